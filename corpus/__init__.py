@@ -1,0 +1,1 @@
+"""Emphora: a corpus of word timing and emphasis."""

@@ -1,0 +1,1 @@
+"""Forced alignment: finding where each word of a text was spoken."""

@@ -1,0 +1,1 @@
+"""Command groups: parse, call a workflow, render."""

@@ -1,0 +1,1 @@
+"""The schema, bulk loading and the private server."""

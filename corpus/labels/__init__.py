@@ -1,0 +1,1 @@
+"""Emphasis labels from word timing."""

@@ -1,0 +1,1 @@
+"""Printed text to sentences, tokens, spoken forms and pronunciations."""

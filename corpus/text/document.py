@@ -1,0 +1,49 @@
+"""Printed text, cut into sentences and tokens."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    """A printed word or a punctuation mark. `start` and `end` are offsets into the document's text."""
+
+    text: str
+    start: int
+    end: int
+    is_word: bool
+    print_emphasis: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """Tokens, at least one of them a word. `speaker` is the label of the turn, in a transcript."""
+
+    tokens: tuple[Token, ...]
+    speaker: str | None = None
+
+    @property
+    def words(self) -> list[Token]:
+        return [token for token in self.tokens if token.is_word]
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    text: str
+    sentences: tuple[Sentence, ...]
+
+    @property
+    def words(self) -> list[Token]:
+        return [word for sentence in self.sentences for word in sentence.words]
+
+
+@dataclass(frozen=True, slots=True)
+class Pronunciation:
+    """One way to read a printed word aloud.
+
+    `spoken` is the reading in lower-case words (`$43` may be `forty three dollars`), and `phones` holds
+    the ARPAbet phones, without stress, of each of those words.
+    """
+
+    spoken: str
+    phones: tuple[tuple[str, ...], ...]
+    guessed: bool = False

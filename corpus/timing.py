@@ -1,0 +1,43 @@
+"""Where words were spoken: what an aligner finds and what an import reads."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Status(StrEnum):
+    ALIGNED = "aligned"
+    DOUBTFUL = "doubtful"
+    UNSPOKEN = "unspoken"
+
+
+class Span(NamedTuple):
+    start_s: float
+    end_s: float
+
+
+class Phone(NamedTuple):
+    symbol: str
+    start_s: float
+    end_s: float
+
+
+class AlignedWord(NamedTuple):
+    """An unspoken word has no times and no phones; the others have times."""
+
+    status: Status
+    confidence: float | None = None
+    start_s: float | None = None
+    end_s: float | None = None
+    spoken: str | None = None
+    phones: tuple[Phone, ...] = ()
+    guessed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Alignment:
+    """One entry for each word of a document, in its order, and the speech that no word accounts for."""
+
+    words: list[AlignedWord]
+    unmatched: list[Span]
+    duration_s: float
