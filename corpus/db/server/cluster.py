@@ -1,0 +1,51 @@
+"""The files of a private cluster, and what they say about its server."""
+
+import socket
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+USER = DATABASE = "emphora"
+
+
+class PidFile(NamedTuple):
+    pid: int
+    data: Path
+    port: int
+    socket_folder: Path
+    state: str
+
+
+@dataclass(frozen=True)
+class Cluster:
+    folder: Path
+
+    @property
+    def data(self) -> Path:
+        return self.folder / "pgdata"
+
+    @property
+    def log(self) -> Path:
+        return self.folder / "server.log"
+
+    def exists(self) -> bool:
+        return (self.data / "PG_VERSION").exists()
+
+    def pid_file(self) -> PidFile | None:
+        """What the server last wrote about itself. It may have died since."""
+        try:
+            pid, data, _, port, sockets, _, _, state = (self.data / "postmaster.pid").read_text().splitlines()
+            return PidFile(int(pid), Path(data), int(port), Path(sockets), state.strip())
+        except (OSError, ValueError):
+            return None
+
+    def url(self) -> str | None:
+        """The URL of this folder's server, if it is answering."""
+        server = self.pid_file()
+        # The pid file of a copied folder describes the server of the original.
+        if server is None or server.state != "ready" or server.data != self.data:
+            return None
+        with socket.socket(socket.AF_UNIX) as probe:
+            if probe.connect_ex(f"{server.socket_folder}/.s.PGSQL.{server.port}"):
+                return None
+        return f"postgresql://{USER}@/{DATABASE}?host={server.socket_folder}&port={server.port}"
