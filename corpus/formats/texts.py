@@ -1,16 +1,65 @@
 """Read a text file of any supported kind."""
 
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
+from corpus.errors import EmphoraError
+from corpus.formats.transcripts import find_turns
+from corpus.text.decoding import read_text
 from corpus.text.document import Document
 from corpus.text.sentences import split_sentences
 
 TEXT_SUFFIXES = (".txt", ".lab", ".xhtml", ".html", ".htm", ".epub", ".srt", ".vtt")
 
+# `living-` at the end of a line and `room` on the next are one word; `pre-` and `and post-war` are not.
+_BROKEN_WORD = re.compile(r"-(?<=[^\W\d_]-)[ \t]{0,9}\n[ \t]{0,40}(?!(?:and|or|to)\s)(?=[a-z])")
+_TIMED_LABEL = re.compile(r"[ \t]*[0-9.]+[ \t]+[0-9.]+[ \t]+(\S+).*")
+
 
 def read_document(path: Path) -> Document:
-    if "htm" in path.suffix:
-        import lxml.html
+    """The file's text in sentences. Its suffix, in any letter case, names its format."""
+    if path.suffix.lower() == ".epub":
+        from corpus.formats.epub import read_pages
 
-        return split_sentences(lxml.html.fromstring(path.read_bytes()).body.text_content())
-    return split_sentences(path.read_text())
+        return _with_words(_from_markup(read_pages(path)), path)
+    return parse_document(read_text(path), path.suffix, path)
+
+
+def parse_document(text: str, suffix: str, name: object) -> Document:
+    """As `read_document`, for decoded text. `name` is for messages."""
+    suffix = suffix.lower()
+    if suffix in (".xhtml", ".html", ".htm"):
+        document = _from_markup([text])
+    elif suffix in (".srt", ".vtt") and text.strip():
+        from corpus.formats.subtitles import read_subtitles
+
+        document = read_subtitles(text, name)
+    else:
+        text = _BROKEN_WORD.sub("-", _without_times(text) if suffix == ".lab" else text)
+        document = split_sentences(text, turns=find_turns(text))
+    return _with_words(document, name)
+
+
+def _from_markup(pages: Iterable[str]) -> Document:
+    from corpus.formats.markup import VisibleText
+
+    visible = VisibleText()
+    for page in pages:
+        visible.add_page(page)
+    text = visible.text
+    return split_sentences(text, emphasis=visible.emphasis, turns=find_turns(text))
+
+
+def _without_times(text: str) -> str:
+    """A .lab file is plain text, or else HTK's lines of start, end and word."""
+    rows = [_TIMED_LABEL.fullmatch(line) for line in text.split("\n") if line.strip()]
+    if len(rows) < 2 or not all(rows):
+        return text
+    return " ".join(row[1] for row in rows if row and row[1].lower() not in ("sil", "sp", "pau"))
+
+
+def _with_words(document: Document, name: object) -> Document:
+    if not document.sentences:
+        raise EmphoraError(f"{name} holds no words. Put the text of the recording in it.")
+    return document

@@ -1,10 +1,10 @@
 """Printed text, cut into sentences and tokens."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True, slots=True)
-class Token:
+class Token(NamedTuple):
     """A printed word or a punctuation mark. `start` and `end` are offsets into the document's text."""
 
     text: str
@@ -36,8 +36,7 @@ class Document:
         return [word for sentence in self.sentences for word in sentence.words]
 
 
-@dataclass(frozen=True, slots=True)
-class Pronunciation:
+class Pronunciation(NamedTuple):
     """One way to read a printed word aloud.
 
     `spoken` is the reading in lower-case words (`$43` may be `forty three dollars`), and `phones` holds

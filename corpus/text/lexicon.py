@@ -1,43 +1,162 @@
 """The readings of each word of a document."""
 
+import hashlib
+import json
+import re
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 
+from corpus.errors import EmphoraError
+from corpus.text import numbers
+from corpus.text.abbreviations import MONTHS, UNITS
+from corpus.text.decoding import read_text
+from corpus.text.dictionary import PHONES, Phones
 from corpus.text.document import Document, Pronunciation
+from corpus.text.readings import Reader, distinct, fold, in_sequence
+
+Readings = tuple[Pronunciation, ...]
+
+_NUMBERED = frozenset(
+    "chapter chap. book part volume vol. act scene canto section sonnet psalm letter war appendix".split()
+)
+_MONEY = re.compile(rf"(?:US)?([$£€¥₹])({numbers.AMOUNT})")
+# Words whose readings depend on their neighbours. Every other word is read once and remembered.
+_SENSITIVE = re.compile(r"[0-9]{1,2}|(?:US)?[$£€¥₹].*|[A-Z]+(?:['’]?[sS])?|[ivxlc]+")
+_PHONE_ALIASES = {"AX": ("AH",), "AXR": ("ER",), "IX": ("IH",), "UX": ("UW",), "DX": ("D",)}
 
 
 @dataclass(frozen=True)
 class Lexicon:
-    entries: dict[str, tuple[tuple[str, ...], ...]] = field(default_factory=dict)
+    """A user's own pronunciations by folded spelling. They replace all other readings of those words."""
+
+    entries: dict[str, tuple[Phones, ...]] = field(default_factory=dict, hash=False)
     digest: str | None = None
 
 
 def read_lexicon(path: Path) -> Lexicon:
-    raise NotImplementedError
+    """Read lines of a word and its ARPAbet phones, as CMUdict and the Montreal Forced Aligner write them."""
+    entries: dict[str, list[Phones]] = {}
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        fields = re.sub(r"^\s*(?:;;|#(?![0-9])).*|\s#.*", "", line).split()
+        if not fields:
+            continue
+        word = fold(re.sub(r"(?<=.)\([0-9]+\)$", "", fields[0]))
+        # Probabilities may stand between the word and its phones.
+        symbols = [f.upper().rstrip("012") for f in fields[1:] if not re.fullmatch(r"[0-9.]+(?:e-?\d+)?", f)]
+        if symbols in (["SPN"], ["SIL"]):
+            continue
+        phones = tuple(phone for symbol in symbols for phone in _PHONE_ALIASES.get(symbol, (symbol,)))
+        unknown = [phone for phone in phones if phone not in PHONES]
+        if unknown or not phones:
+            cause = f"{unknown[0][:20]!r} is not an ARPAbet phone" if unknown else "the word has no phones"
+            raise EmphoraError(f"{path}, line {number}: {cause}. Write lines like `tomato T AH M EY T OW`.")
+        variants = entries.setdefault(word, [])
+        if phones not in variants:
+            variants.append(phones)
+    if not entries:
+        raise EmphoraError(f"{path} holds no pronunciations. Write lines like `tomato T AH M EY T OW`.")
+    digest = hashlib.sha256(json.dumps(entries, sort_keys=True).encode()).hexdigest()
+    return Lexicon({word: tuple(variants) for word, variants in entries.items()}, digest)
+
+
+def pronounce(document: Document, lexicon: Lexicon) -> list[Readings]:
+    """For each of `document.words`, its readings, likeliest first; none if it cannot be read at all.
+
+    Words that are read alike share one tuple, which lives as long as the process.
+    """
+    memory = _memory(lexicon)
+    known = memory.by_word
+    result = []
+    for sentence in document.sentences:
+        words = [token.text for token in sentence.tokens if token.is_word]
+        for index, word in enumerate(words):
+            readings = known.get(word)
+            if readings is None:
+                if _is_sensitive(word):
+                    before, after = words[index - 1] if index else "", "".join(words[index + 1 : index + 2])
+                    readings = memory.read(word, _setting(word, before, after))
+                else:
+                    readings = known[word] = memory.read(word, "")
+            result.append(readings)
+    return result
 
 
 @cache
-def _dictionary() -> dict[str, str]:
-    spec = find_spec("pocketsphinx")
-    assert spec and spec.origin
-    text = (Path(spec.origin).parent / "model/en-us/cmudict-en-us.dict").read_text()
-    return dict(line.split(" ", 1) for line in text.splitlines())
+def _is_sensitive(word: str) -> bool:
+    lower = word.lower()
+    return lower in UNITS or lower in numbers.SCALES or _SENSITIVE.fullmatch(word) is not None
+
+
+def _setting(word: str, before: str, after: str) -> str:
+    """What the neighbours say about a word, as a key for `_Memory.read`."""
+    lower = word.lower()
+    if _MONEY.fullmatch(word):
+        return "amount" if after.lower() in numbers.SCALES else ""
+    if lower in numbers.SCALES:
+        return money[1] if (money := _MONEY.fullmatch(before)) else ""
+    if word.isdigit():
+        return "day" if {before.lower().rstrip("."), after.lower().rstrip(".")} & MONTHS else ""
+    if lower in UNITS and before[-1:].isdigit():
+        return "unit"
+    if numbers.is_roman(word.upper()):
+        if before.lower() in _NUMBERED or not (before or after):
+            return "numeral"
+        if word == "I":  # `Charles I`, where nothing shows it to be the pronoun
+            return "numeral too" if before.istitle() and not after[:1].islower() else ""
+        if len(word) > 1 or word in "VX":
+            return "numeral" if set(lower) <= set("ivx") and len(word) > 1 else "numeral too"
+    if word[:2].isupper() and len(word) > 1 and not (_shouts(before) or _shouts(after)):
+        return "acronym"
+    return "capitals" if word[:2].isupper() and len(word) > 1 else ""
+
+
+def _shouts(word: str) -> bool:
+    return len(word) > 1 and word.isupper()
+
+
+class _Memory:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self.reader = Reader(lexicon.entries)
+        self.by_word: dict[str, Readings] = {}
+        self.by_setting: dict[tuple[str, str], Readings] = {}
+        self.shared: dict[Readings, Readings] = {}
+
+    def read(self, printed: str, setting: str) -> Readings:
+        if setting == "" and printed[:2].isupper() and re.fullmatch(r"[A-Z][A-Z0-9&'’-]+s?", printed):
+            setting = "capitals"
+        word = fold(printed)
+        if setting in ("acronym", "capitals") and re.fullmatch("[A-Z]{2,}s", printed):
+            word = f"{word[:-1]}'s"
+        readings = self.by_setting.get((word, setting))
+        if readings is None:
+            readings = tuple(distinct(self.reader.own(word) or self._in_setting(word, setting)))
+            readings = self.by_setting[word, setting] = self.shared.setdefault(readings, readings)
+        return readings
+
+    def _in_setting(self, word: str, setting: str) -> list[Pronunciation]:
+        reader = self.reader
+        if not setting:
+            return reader.read(word)
+        if setting == "amount":
+            return reader.phrases(numbers.amounts(re.sub("^[^0-9.]+", "", word)))
+        if setting in numbers.CURRENCIES:  # `$5 million` is `five million dollars`
+            plural, singular, _ = numbers.CURRENCIES[setting]
+            return reader.phrases([f"{word} {plural}", f"{word} {singular}", word])
+        if setting == "day" and word.isascii():
+            nth = numbers.ordinals(int(word))[0]
+            return reader.phrases([nth, numbers.amounts(word)[0], f"the {nth}", f"{nth} of", f"the {nth} of"])
+        if setting == "unit":
+            letters = in_sequence([reader.spelt(letter) for letter in word if letter.isalpha()])
+            return reader.phrases(UNITS[word])[:5] + letters + reader.read(word)
+        if setting.startswith("numeral"):
+            numerals = reader.phrases(numbers.read_roman(word.upper()))[:4]
+            usual = reader.read(word, capitals=True)
+            return numerals + usual if setting == "numeral" else usual + numerals
+        # Amid other capitals, a dictionary word is only a word.
+        return reader.read(word, setting == "acronym" or (setting == "capitals" and not reader.look_up(word)))
 
 
 @cache
-def _readings(word: str) -> tuple[Pronunciation, ...]:
-    known = _dictionary()
-    found = [known[k] for k in (word, f"{word}(2)", f"{word}(3)", f"{word}(4)") if k in known]
-    if found:
-        return tuple(Pronunciation(word, (tuple(p.split()),)) for p in found)
-    if "-" in word:
-        parts = [_readings(part)[0] for part in word.split("-")]
-        return (Pronunciation(word.replace("-", " "), tuple(p for part in parts for p in part.phones)),)
-    sounds = dict(zip("abcdefghijklmnopqrstuvwxyz", "AE B K D EH F G HH IH JH K L M N AA P K R S T AH V W S IY Z".split()))
-    return (Pronunciation(word, (tuple(sounds.get(c, "AH") for c in word),), True),)
-
-
-def pronounce(document: Document, lexicon: Lexicon) -> list[tuple[Pronunciation, ...]]:
-    return [_readings(word.text.lower().replace("’", "'")) for word in document.words]
+def _memory(lexicon: Lexicon) -> _Memory:
+    return _Memory(lexicon)
