@@ -1,0 +1,19 @@
+"""The `emphora` command."""
+
+from corpus.commands import browse
+from corpus.commands.main import global_options, run
+from corpus.commands.options import group
+
+app = group("Turn recordings and their text into a corpus of word timing and emphasis.")
+app.callback()(global_options)
+app.command()(browse.stats)
+app.command()(browse.show)
+app.command()(browse.sql)
+
+
+def main() -> None:
+    run(app)
+
+
+if __name__ == "__main__":
+    main()

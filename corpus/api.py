@@ -1,0 +1,52 @@
+"""The Python API: what `corpus.open` returns. Each method hands over to a workflow, imported when needed."""
+
+from typing import TYPE_CHECKING, Any, Self
+
+from corpus.db.connection import connect
+from corpus.rows import Rows
+
+if TYPE_CHECKING:
+    from corpus.passages import PassageView
+    from corpus.query import Parameters
+
+
+class Corpus:
+    """An open corpus. Close it, or use it in a `with` block."""
+
+    def __init__(self, url: str) -> None:
+        self.url = url
+        self.connection = connect(url)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def sql(self, query: str, parameters: "Parameters" = None, *, run: str | None = None) -> Rows:
+        """The result of one read-only statement. Parameters fill its `%s` or `%(name)s` places."""
+        result = self.stream(query, parameters, run=run)
+        return Rows(result.columns, list(result))
+
+    def stream(self, query: str, parameters: "Parameters" = None, *, run: str | None = None) -> Rows:
+        """Like `sql`, for results of any size: the rows arrive as they are read, once."""
+        from corpus.query import stream_query
+
+        return stream_query(self.url, query, parameters, run)
+
+    def stats(self, *, run: str | None = None) -> dict[str, Any]:
+        """The figures of Chen and Pan's Table 1, with hours and the share of emphatic words."""
+        from corpus.stats import corpus_stats
+
+        return corpus_stats(self.connection, run)
+
+    def show(
+        self, passage: str, *, book: str | None = None, reader: str | None = None, run: str | None = None
+    ) -> "PassageView":
+        """A passage's quality report, words and printed sentences."""
+        from corpus.passages import read_passage
+
+        return read_passage(self.connection, passage, book, reader, run)

@@ -1,0 +1,115 @@
+"""`stats`, `show` and `sql`."""
+
+import sys
+from collections.abc import Iterator
+from itertools import groupby
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import corpus
+from corpus.commands.emphasis import marked, styled, terminal_width
+from corpus.commands.options import Db, Format, Output, Run
+from corpus.commands.render import print_record, print_rows
+
+if TYPE_CHECKING:
+    from corpus.passages import PassageView, Piece
+
+_MARGIN = 9
+
+
+def stats(run: Run = None, output: Format = Output.TABLE, db: Db = None) -> None:
+    """Count the corpus's books, passages, sentences and words."""
+    with corpus.open(db) as opened:
+        print_record(opened.stats(run=run), output)
+
+
+def sql(
+    query: Annotated[
+        str, typer.Argument(help="One read-only statement, or - to read it from standard input.")
+    ],
+    run: Run = None,
+    output: Format = Output.TABLE,
+    db: Db = None,
+) -> None:
+    """Query the corpus in SQL.
+
+    The views are books, passages, sentences, words, phones, unmatched_speech and runs.
+    """
+    with corpus.open(db) as opened:
+        print_rows(opened.stream(sys.stdin.read() if query == "-" else query, run=run), output)
+
+
+def show(
+    passage: Annotated[str, typer.Argument(help="The passage's name: its file's stem, or BOOK/STEM.")],
+    book: Annotated[str | None, typer.Option(help="Its book's title, where books share the name.")] = None,
+    reader: Annotated[str | None, typer.Option(help="Its reader, where two have read the book.")] = None,
+    run: Run = None,
+    output: Format = Output.TABLE,
+    db: Db = None,
+) -> None:
+    """Print a passage with its emphatic words and their levels."""
+    with corpus.open(db) as opened:
+        view = opened.show(passage, book=book, reader=reader, run=run)
+    if output == Output.TABLE:
+        sys.stdout.writelines(f"{line}\n" for line in _passage_lines(view))
+    else:
+        print_rows(view.words, output)
+
+
+def _passage_lines(view: "PassageView") -> Iterator[str]:
+    about = view.details
+    yield styled(f"{about['book']} / {about['passage']}", "bold")
+    yield (
+        f"{about['aligned']} words aligned, {about['doubtful']} doubtful, {about['unspoken']} unspoken; "
+        f"{about['emphatic'] or 0} emphatic; {about['unmatched_s']:.1f} s of speech not in the text"
+    )
+    yield styled("Levels (1 to 30) stand under the words: *emphatic*, ~unspoken~, ? doubtful.", "dim")
+    unmatched, speaker = view.unmatched[::-1], None
+    for sentence_id, group in groupby(view.words.dicts(), lambda word: word["sentence_id"]):
+        words = list(group)
+        times = [word["start_s"] for word in words if word["start_s"] is not None]
+        while times and unmatched and unmatched[-1].start_s < times[0]:
+            yield from _other_speech(*unmatched.pop())
+        yield ""
+        if words[0]["speaker"] != speaker:
+            speaker = words[0]["speaker"]
+            yield styled(f"{speaker or 'unknown speaker'}:", "cyan")
+        yield from _sentence_lines(_clock(times[0]) if times else "", view.sentences[sentence_id], words)
+    for span in reversed(unmatched):
+        yield from _other_speech(*span)
+
+
+def _other_speech(start_s: float, end_s: float) -> list[str]:
+    return [
+        "",
+        styled(f"{_clock(start_s):{_MARGIN}}[{end_s - start_s:.1f} s of speech not in the text]", "yellow"),
+    ]
+
+
+def _sentence_lines(time: str, pieces: "list[Piece]", words: list[dict[str, Any]]) -> Iterator[str]:
+    """The text, wrapped, with a line of levels under each of its lines."""
+    from rich.cells import cell_len
+
+    above, below, width = styled(f"{time:{_MARGIN}}", "dim"), "", _MARGIN
+    limit = terminal_width()
+    for piece in pieces:
+        text, style, level, space = piece.text, "none", "", piece.space
+        if piece.word is not None:
+            word = words[piece.word]
+            text, style = marked(text, word["status"], word["emphatic"])
+            level = "?" if word["status"] == "doubtful" else str(word["level"] or "")
+        if space and width + cell_len(text) + 3 > limit:
+            yield from filter(None, (above, below and styled(below, "dim")))
+            above, below, width, space = " " * _MARGIN, "", _MARGIN, ""
+        if level:
+            space = space.ljust(len(below) + 1 - width)
+            below = below.ljust(width + len(space)) + level
+        above += space + styled(text, style)
+        width += len(space) + cell_len(text)
+    yield from filter(None, (above, below and styled(below, "dim")))
+
+
+def _clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(abs(seconds) * 10), 600)
+    return f"{'-' if seconds < 0 else ''}{minutes}:{tenths / 10:04.1f}"

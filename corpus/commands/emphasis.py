@@ -1,0 +1,37 @@
+"""Words with their emphasis shown. Marks carry the meaning; colour, on a terminal, only adds to it."""
+
+from functools import cache
+from typing import TYPE_CHECKING
+
+from corpus.commands.render import printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+def styled(text: str, style: str) -> str:
+    """Users' text goes through here as text: it is never parsed as markup."""
+    console, text = _console(), printable(text)
+    if not console.is_terminal or console.color_system is None:
+        return text
+    return console.get_style(style).render(text)
+
+
+def marked(word: str, status: str, emphatic: bool | None) -> tuple[str, str]:
+    """A word's text and style."""
+    if status == "unspoken":
+        return f"~{word}~", "dim"
+    if status == "doubtful":
+        return word, "italic"
+    return (f"*{word}*", "bold red") if emphatic else (word, "none")
+
+
+def terminal_width() -> int:
+    return _console().width
+
+
+@cache
+def _console() -> "Console":
+    from rich.console import Console
+
+    return Console()

@@ -1,0 +1,42 @@
+"""What surrounds every command: the options before it, and its failures as exit codes."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from corpus.commands.options import Db
+from corpus.commands.render import say
+from corpus.errors import EmphoraError, UsageError
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"emphora {version('emphora')}")
+        raise typer.Exit
+
+
+def global_options(
+    db: Db = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def run(app: typer.Typer) -> None:
+    try:
+        try:
+            app(prog_name="emphora")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader (`head`, say) has what it wanted. Keep Python from flushing again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (EmphoraError, OSError) as error:
+        say(f"error: {error}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)

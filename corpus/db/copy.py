@@ -1,0 +1,87 @@
+"""Bulk rows by binary COPY."""
+
+import struct
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from psycopg import sql
+
+from corpus.db.connection import Connection, scalar
+
+_BOOL, _INT4, _TEXT, _FLOAT8, _VARBIT = 16, 23, 25, 701, 1562
+_header = struct.Struct("!5i").pack
+_length = struct.Struct("!i").pack
+
+
+def typed(**names_by_type: str) -> dict[str, str]:
+    """Columns for `copy_rows`, as in `typed(int4="id number", text="word")`.
+
+    An `encoded` column takes what the functions below return: PostgreSQL's own binary form, which they
+    write several times as fast as psycopg, whose arrays are encoded an element at a time in Python.
+    """
+    return {
+        name: "bytea" if kind == "encoded" else kind
+        for kind, names in names_by_type.items()
+        for name in names.split()
+    }
+
+
+def reserve_ids(connection: Connection, table: str, count: int) -> int:
+    """The first of `count` consecutive ids. Only a holder of the write lock may ask."""
+    query = "select setval(ids, nextval(ids) + %s) from pg_get_serial_sequence(%s, 'id') as ids"
+    after_first = max(count - 1, 0)
+    return int(scalar(connection, query, after_first, table)) - after_first
+
+
+def copy_rows(
+    connection: Connection, table: str, columns: Mapping[str, str], rows: Iterable[Sequence[Any]]
+) -> None:
+    """Append rows to a table. `columns` maps each column's name to its type, in the rows' order."""
+    statement = sql.SQL("copy {} ({}) from stdin (format binary)").format(
+        sql.Identifier(*table.split(".")), sql.SQL(", ").join(map(sql.Identifier, columns))
+    )
+    with connection.cursor().copy(statement) as copy:
+        copy.set_types(list(columns.values()))
+        for row in rows:
+            copy.write_row(row)
+
+
+def bool_array(values: Sequence[bool]) -> bytes:
+    return _fixed_width_array(_BOOL, "?", 1, values)
+
+
+def int_array(values: Sequence[int]) -> bytes:
+    return _fixed_width_array(_INT4, "i", 4, values)
+
+
+def float_array(values: Sequence[float]) -> bytes:
+    return _fixed_width_array(_FLOAT8, "d", 8, values)
+
+
+def text_array(values: Sequence[str]) -> bytes:
+    return _array(_TEXT, [value.encode() for value in values])
+
+
+def mask(flags: ArrayLike) -> bytes:
+    """A bit string."""
+    bits = np.asarray(flags, dtype=bool)
+    return _length(len(bits)) + np.packbits(bits).tobytes()
+
+
+def mask_array(rows_of_flags: ArrayLike) -> bytes:
+    bits = np.asarray(rows_of_flags, dtype=bool)
+    length = _length(bits.shape[1])
+    return _array(_VARBIT, [length + row.tobytes() for row in np.packbits(bits, axis=1)])
+
+
+def _array(element_type: int, elements: Sequence[bytes]) -> bytes:
+    body = b"".join([_length(len(element)) + element for element in elements])
+    return _header(1, 0, element_type, len(elements), 1) + body
+
+
+def _fixed_width_array(element_type: int, code: str, width: int, values: Sequence[float]) -> bytes:
+    fields: list[float] = [width] * (2 * len(values))
+    fields[1::2] = values
+    return _header(1, 0, element_type, len(values), 1) + struct.pack("!" + f"i{code}" * len(values), *fields)

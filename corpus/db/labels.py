@@ -1,0 +1,96 @@
+"""Read the spoken words of alignments as arrays, and write their labels."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from corpus.db.connection import Connection
+from corpus.db.copy import copy_rows, mask, mask_array, typed
+from corpus.labels.paper import Ints
+from corpus.labels.passages import Labels, SpokenWords
+
+_BATCH_WORDS = 50_000
+_LABELLING = typed(int4="run_id alignment_id emphatic")
+_BLOCK_LABEL = typed(
+    int4="run_id alignment_id block_id",
+    bytea="levels syllables",
+    encoded="emphatic level_masks syllable_masks",
+)
+_SPOKEN_WORDS = """
+    select block.alignment_id, block.id, words.*
+    from store.block, lateral (
+        select
+            array_agg(sentence_id), array_agg(speaker_id), array_agg(status = 'aligned'), array_agg(vowels),
+            array_agg(store.seconds(start_s, end_s)), array_agg(lowercase), array_agg(coalesce(spoken, word))
+        from (select * from store.word where block_id = block.id and slot is not null order by position) as word
+    ) as words
+    where block.alignment_id = any(%b::int[])
+    order by block.alignment_id, block.id
+"""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Whole alignments in one language. `blocks` holds each block's alignment, id and number of words."""
+
+    blocks: list[tuple[int, int, int]]
+    words: SpokenWords
+
+
+def read_spoken_words(connection: Connection, alignments: Sequence[int]) -> Iterator[Batch]:
+    for language, ids in _batches(connection, alignments):
+        rows = connection.execute(_SPOKEN_WORDS, [ids], binary=True).fetchall()
+        blocks = [(row[0], row[1], len(row[2] or ())) for row in rows]
+        sentences, speakers, aligned, vowels, durations, lowercase, spoken = (
+            list(chain.from_iterable(row[column] or () for row in rows)) for column in range(2, 9)
+        )
+        words = SpokenWords(
+            language=language,
+            passages=np.repeat([block[0] for block in blocks], [block[2] for block in blocks]),
+            sentences=np.array(sentences, dtype=np.int64),
+            speakers=np.array(speakers, dtype=np.int64),
+            aligned=np.array(aligned, dtype=bool),
+            vowels=np.array(vowels, dtype=np.int64),
+            durations=np.array(durations, dtype=np.float64),
+            lowercase=lowercase,
+            spoken=spoken,
+        )
+        yield Batch(blocks, words)
+
+
+def write_labels(connection: Connection, run: int, batch: Batch, labels: Labels) -> None:
+    rows, start = [], 0
+    totals: Counter[int] = Counter()
+    for alignment_id, block_id, size in batch.blocks:
+        syllables, levels, emphatic = (column[start : start + size] for column in labels)
+        totals[alignment_id] += int(emphatic.sum())
+        values = levels.astype(np.uint8).tobytes(), syllables.astype(np.uint8).tobytes()
+        rows.append((run, alignment_id, block_id, *values, mask(emphatic), _masks(levels), _masks(syllables)))
+        start += size
+    copy_rows(connection, "store.labelling", _LABELLING, [(run, *total) for total in totals.items()])
+    copy_rows(connection, "store.block_label", _BLOCK_LABEL, rows)
+
+
+def _masks(values: Ints) -> bytes:
+    return mask_array(values >= np.arange(1, values.max(initial=1) + 1)[:, None])
+
+
+def _batches(connection: Connection, alignments: Sequence[int]) -> Iterator[tuple[str, list[int]]]:
+    rows = connection.execute(
+        """
+        select language, alignment.id, aligned + doubtful
+        from store.alignment join store.revision on revision.id = revision_id
+        where alignment.id = any(%b::int[]) order by 1, 2
+        """,
+        [list(alignments)],
+    ).fetchall()
+    ids, size = [], 0
+    for index, (language, alignment_id, words) in enumerate(rows, 1):
+        ids.append(alignment_id)
+        size += words
+        if size >= _BATCH_WORDS or index == len(rows) or rows[index][0] != language:
+            yield language, ids
+            ids, size = [], 0

@@ -1,0 +1,112 @@
+"""Write documents, transcripts and their sentences."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from corpus.db.catalogue import Entry, enter_speakers
+from corpus.db.connection import Connection
+from corpus.db.copy import bool_array, copy_rows, int_array, reserve_ids, text_array, typed
+from corpus.records import Recording
+from corpus.text.document import Sentence
+
+_TRANSCRIPT = typed(int4="id document_id char_start char_end revision_id", text="digest sentence_source")
+_SENTENCE = typed(
+    int4="id transcript_id number speaker_id",
+    bool="partial",
+    text="text",
+    encoded="tokens is_word char_starts char_ends",
+)
+
+
+class StoredTranscript(NamedTuple):
+    """Its sentences' ids follow one another. `speaker_ids` has an entry for each sentence."""
+
+    id: int
+    first_sentence_id: int
+    speaker_ids: list[int]
+
+
+def write_transcripts(
+    connection: Connection, recordings: Sequence[Recording], entries: Sequence[Entry]
+) -> list[StoredTranscript]:
+    """A revision that already has these very sentences keeps them, and their ids."""
+    pairs = list(zip(recordings, entries, strict=True))
+    speakers = enter_speakers(
+        connection,
+        (
+            (entry.passage_id, label, recording.passage)
+            for recording, entry in pairs
+            for label in dict.fromkeys(sentence.speaker or "" for sentence in recording.document.sentences)
+        ),
+    )
+    documents = _write_documents(connection, [recording.document.text for recording in recordings])
+    known = _known_transcripts(connection, [entry.revision_id for entry in entries])
+    next_id = reserve_ids(connection, "store.transcript", len(pairs))
+    next_sentence = reserve_ids(
+        connection, "store.sentence", sum(len(r.document.sentences) for r in recordings)
+    )
+
+    stored, transcript_rows, sentence_rows = [], [], []
+    for recording, entry in pairs:
+        text, sentences = recording.document.text, recording.document.sentences
+        speaker_ids = [speakers[entry.passage_id, sentence.speaker or ""] for sentence in sentences]
+        contents = [
+            (index + 1, speaker_ids[index], index in recording.partial, *_tokens(sentence, text))
+            for index, sentence in enumerate(sentences)
+        ]
+        key = entry.revision_id, _transcript_digest(documents[text], recording.sentence_source, contents)
+        if key not in known:
+            known[key] = next_id, next_sentence
+            span = sentences[0].tokens[0].start, sentences[-1].tokens[-1].end
+            transcript_rows.append((next_id, documents[text], *span, *key, recording.sentence_source))
+            sentence_rows += [(next_sentence + i, next_id, *row) for i, row in enumerate(contents)]
+            next_id, next_sentence = next_id + 1, next_sentence + len(sentences)
+        stored.append(StoredTranscript(*known[key], speaker_ids))
+    copy_rows(connection, "store.transcript", _TRANSCRIPT, transcript_rows)
+    copy_rows(connection, "store.sentence", _SENTENCE, sentence_rows)
+    return stored
+
+
+def _write_documents(connection: Connection, texts: Sequence[str]) -> dict[str, int]:
+    digests = {text: hashlib.sha256(text.encode()).hexdigest() for text in dict.fromkeys(texts)}
+    query = "select digest, id from store.document where digest = any(%b)"
+    ids: dict[str, int] = dict(connection.execute(query, [list(digests.values())]).fetchall())
+    new = [(digest, text) for text, digest in digests.items() if digest not in ids]
+    first = reserve_ids(connection, "store.document", len(new))
+    rows = [(first + index, digest, text) for index, (digest, text) in enumerate(new)]
+    copy_rows(connection, "store.document", typed(int4="id", text="digest text"), rows)
+    ids |= {digest: document_id for document_id, digest, _ in rows}
+    return {text: ids[digest] for text, digest in digests.items()}
+
+
+def _known_transcripts(
+    connection: Connection, revisions: list[int]
+) -> dict[tuple[int, str], tuple[int, int]]:
+    rows = connection.execute(
+        """
+        select revision_id, digest, id, (select id from store.sentence where transcript_id = transcript.id and number = 1)
+        from store.transcript where revision_id = any(%b::int[])
+        """,
+        [revisions],
+    )
+    return {(revision, digest): (transcript, sentence) for revision, digest, transcript, sentence in rows}
+
+
+def _tokens(sentence: Sentence, text: str) -> tuple[str, bytes, bytes, bytes, bytes]:
+    tokens = sentence.tokens
+    return (
+        " ".join(text[tokens[0].start : tokens[-1].end].split()),
+        text_array([token.text for token in tokens]),
+        bool_array([token.is_word for token in tokens]),
+        int_array([token.start for token in tokens]),
+        int_array([token.end for token in tokens]),
+    )
+
+
+def _transcript_digest(document_id: int, source: str, sentences: Sequence[Sequence[object]]) -> str:
+    digest = hashlib.sha256(f"{document_id} {source}".encode())
+    for sentence in sentences:
+        for field in sentence:
+            digest.update(field if isinstance(field, bytes) else repr(field).encode())
+    return digest.hexdigest()

@@ -1,0 +1,84 @@
+"""From the spoken words of whole passages to their labels."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from corpus.labels import paper
+from corpus.labels.paper import Flags, Floats, Ints
+from corpus.labels.recipe import LabelRecipe, Scope, SyllableSource
+from corpus.labels.stop_words import built_in_stop_words
+from corpus.labels.syllables import count_syllables
+from corpus.labels.words import base_language
+
+MOST_SYLLABLES = 255
+
+Percentiles = Mapping[int, tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class SpokenWords:
+    """An entry per aligned or doubtful word, in reading order. `vowels` is 0 where no phones tell."""
+
+    language: str
+    passages: Ints
+    sentences: Ints
+    speakers: Ints
+    aligned: Flags
+    vowels: Ints
+    durations: Floats
+    lowercase: list[str]
+    spoken: list[str]
+
+
+class Labels(NamedTuple):
+    """A doubtful word has syllables, level 0, and no emphasis."""
+
+    syllables: Ints
+    levels: Ints
+    emphatic: Flags
+
+
+def label_words(words: SpokenWords, recipe: LabelRecipe, by_speaker: Percentiles | None = None) -> Labels:
+    """`by_speaker`, from `speaker_percentiles`, is needed for that scope only."""
+    aligned, syllables = words.aligned, _syllables(words, recipe)
+    durations = paper.standard_durations(words.durations, syllables)[aligned]
+    if by_speaker is not None:
+        speakers, speaker = np.unique(words.speakers[aligned], return_inverse=True)
+        low, high = np.array([by_speaker[each] for each in speakers]).reshape(-1, 2)[speaker].T
+    else:
+        groups = words.sentences if recipe.scope == Scope.SENTENCE else words.passages
+        low, high = paper.group_percentiles(durations, groups[aligned], recipe)
+    levels, emphatic = np.zeros(len(aligned), dtype=np.int64), np.zeros(len(aligned), dtype=bool)
+    levels[aligned] = paper.emphatic_levels(durations, low, high)
+    starts = paper.starts_of(words.sentences[aligned])
+    emphatic[aligned] = paper.binarize(levels[aligned], starts, recipe) & paper.has_spread(low, high)
+    stop_words = built_in_stop_words(words.language) if recipe.stop_words is None else set(recipe.stop_words)
+    emphatic &= ~np.array([word in stop_words for word in words.lowercase], dtype=bool)
+    return Labels(syllables, levels, emphatic)
+
+
+def speaker_percentiles(
+    batches: Iterable[SpokenWords], people: Mapping[int, Hashable], recipe: LabelRecipe
+) -> Percentiles:
+    """Pool the words of each person. `people` says who is behind each of the passages' speakers."""
+    tallies: defaultdict[Hashable, Counter[float]] = defaultdict(Counter)
+    for words in batches:
+        durations = paper.standard_durations(words.durations, _syllables(words, recipe))
+        for speaker in np.unique(words.speakers[words.aligned]):
+            tallies[people[speaker]].update(durations[words.aligned & (words.speakers == speaker)].tolist())
+    pooled = {person: paper.tallied_percentiles(tally, recipe) for person, tally in tallies.items()}
+    return {speaker: pooled[person] for speaker, person in people.items() if person in pooled}
+
+
+def _syllables(words: SpokenWords, recipe: LabelRecipe) -> Ints:
+    from_phones = recipe.syllables == SyllableSource.PHONES and base_language(words.language) == "en"
+    counts = words.vowels.copy() if from_phones else np.zeros_like(words.vowels)
+    missing = np.flatnonzero(counts == 0)
+    counts[missing] = [
+        count_syllables(words.spoken[index], words.language, recipe.syllables) for index in missing.tolist()
+    ]
+    return np.minimum(counts, MOST_SYLLABLES)

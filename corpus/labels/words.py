@@ -1,0 +1,13 @@
+"""The forms by which words and languages are compared."""
+
+import re
+import unicodedata
+
+
+def lowercase(word: str) -> str:
+    return unicodedata.normalize("NFC", word.lower()).replace("’", "'")
+
+
+def base_language(tag: str) -> str:
+    """`en` for `en-GB` or `en_US`."""
+    return re.split("[-_]", tag)[0].lower()

@@ -1,0 +1,105 @@
+"""What `ingest` and `import` hand to the store, and what they get back."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from corpus.errors import EmphoraError
+from corpus.text.document import Document
+from corpus.timing import AlignedWord, Alignment, Status
+
+
+@dataclass(frozen=True, slots=True)
+class Book:
+    """A book is its title and reader; the rest can be corrected later."""
+
+    title: str
+    reader: str | None = None
+    author: str | None = None
+    genre: str | None = None
+    language: str = "en"
+    license: str | None = None
+    source: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """A named recording. `revision` is a hash of its content; `speakers` maps turn labels to people."""
+
+    book: Book
+    name: str
+    revision: str
+    chapter: str | None = None
+    audio: Path | None = None
+    speakers: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Recording:
+    """A passage with its aligned text. `partial` holds the indexes of sentences that a clip cuts short."""
+
+    passage: Passage
+    document: Document
+    alignment: Alignment
+    sentence_source: str = "text"
+    partial: frozenset[int] = frozenset()
+
+    def __post_init__(self) -> None:
+        """Refuse what the schema would, so that one bad recording does not take a batch down with it."""
+        name, words, timings = self.passage.name, self.document.words, self.alignment.words
+        if not words:
+            raise EmphoraError(f"{name}: there are no words to store; check that it is the right file")
+        if len(words) != len(timings):
+            raise EmphoraError(f"{name}: {len(words)} words but {len(timings)} timings; align it again")
+        if "\0" in self.document.text:
+            raise EmphoraError(f"{name}: the text holds a NUL character; save it as plain UTF-8 text")
+        for word, timing in zip(words, timings, strict=True):
+            if not _is_possible(timing):
+                raise EmphoraError(
+                    f"{name}: {word.text!r} cannot be {timing.status} from {timing.start_s} to "
+                    f"{timing.end_s} s with confidence {timing.confidence}; correct the alignment"
+                )
+
+    def trimmed(self) -> "Recording":
+        """Keep only the sentences from the first that was spoken to the last."""
+        bounds, spoken = [0], []
+        for index, sentence in enumerate(self.document.sentences):
+            bounds.append(bounds[-1] + len(sentence.words))
+            timings = self.alignment.words[bounds[-2] : bounds[-1]]
+            if any(timing.status != Status.UNSPOKEN for timing in timings):
+                spoken.append(index)
+        if not spoken:
+            return self
+        first, stop = spoken[0], spoken[-1] + 1
+        return replace(
+            self,
+            document=replace(self.document, sentences=self.document.sentences[first:stop]),
+            alignment=replace(self.alignment, words=self.alignment.words[bounds[first] : bounds[stop]]),
+            partial=frozenset(index - first for index in self.partial if first <= index < stop),
+        )
+
+
+class Quality(NamedTuple):
+    """How well a passage was aligned, in words and seconds."""
+
+    words: int
+    aligned: int
+    doubtful: int
+    unspoken: int
+    guessed: int
+    emphatic: int
+    unmatched_s: float
+    duration_s: float
+
+
+def _is_possible(word: AlignedWord) -> bool:
+    if word.confidence is not None and not 0 <= word.confidence <= 1:
+        return False
+    if word.status == Status.UNSPOKEN:
+        return word.start_s is None and word.end_s is None
+    if word.start_s is None or word.end_s is None:
+        return False
+    length = word.end_s - word.start_s
+    return math.isfinite(length) and (length > 0 if word.status == Status.ALIGNED else length >= 0)

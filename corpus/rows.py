@@ -1,0 +1,75 @@
+"""Tabular results, as the Python API returns them and the commands print them."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+from corpus.errors import EmphoraError
+
+if TYPE_CHECKING:
+    import pandas
+    import pyarrow
+
+# A lone dash or a signed number is no formula, and stays as it is.
+_FORMULA = re.compile(r"[\t\r]|\s*(?:=|[-+@](?![-+\d.,]*$))")
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Named columns and their rows. Streamed rows can be read once; a list, any number of times."""
+
+    columns: Sequence[str]
+    rows: Iterable[Sequence[Any]]
+
+    @classmethod
+    def of(cls, records: Sequence[Mapping[str, Any]]) -> "Rows":
+        """Rows from dictionaries that all have the same keys."""
+        columns = list(records[0]) if records else []
+        return cls(columns, [tuple(record[column] for column in columns) for record in records])
+
+    def __iter__(self) -> Iterator[Sequence[Any]]:
+        return iter(self.rows)
+
+    @property
+    def keys(self) -> list[str]:
+        """The columns' names, numbered where they repeat (`avg`, `avg_2`), so that none hides another."""
+        keys: list[str] = []
+        for column in self.columns:
+            key, number = column, 1
+            while key in keys or (number > 1 and key in self.columns):
+                number += 1
+                key = f"{column}_{number}"
+            keys.append(key)
+        return keys
+
+    def dicts(self) -> list[dict[str, Any]]:
+        keys = self.keys
+        return [dict(zip(keys, row, strict=True)) for row in self]
+
+    def to_arrow(self) -> "pyarrow.Table":
+        import pyarrow
+
+        columns = list(zip(*self, strict=True)) or [() for _ in self.columns]
+        return pyarrow.table([pyarrow.array(_without_decimals(column)) for column in columns], self.keys)
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        from importlib.util import find_spec
+
+        if find_spec("pandas") is None:
+            raise EmphoraError("pandas is not installed; run `pip install pandas`, or use to_arrow()")
+        frame: pandas.DataFrame = self.to_arrow().to_pandas()
+        return frame
+
+
+def spreadsheet_safe(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def _without_decimals(column: Sequence[Any]) -> Sequence[Any]:
+    """SQL's `avg` gives decimals, which pandas could only hold as objects."""
+    if isinstance(next((value for value in column if value is not None), None), Decimal):
+        return [None if value is None else float(value) for value in column]
+    return column

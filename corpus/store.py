@@ -1,0 +1,120 @@
+"""Put aligned recordings into the corpus: the last step of both `ingest` and `import`."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Self
+
+from corpus.db import catalogue
+from corpus.db.alignments import quality_of, write_alignments
+from corpus.db.connection import Connection, writing
+from corpus.db.runs import ensure_run, find_run, run_name
+from corpus.db.transcripts import write_transcripts
+from corpus.db.upkeep import refresh_statistics
+from corpus.labelling import complete_labels, label_as_chosen
+from corpus.records import Passage, Quality, Recording
+
+_BATCH_WORDS = 20_000
+
+
+class Store:
+    """Adds passages to the alignment run of one recipe, which is named after `name` when it is made."""
+
+    def __init__(self, connection: Connection, name: str, recipe: Mapping[str, Any]) -> None:
+        self._connection = connection
+        self._name = name
+        self._recipe = recipe
+        self._words_added = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        if failure is None:
+            with writing(self._connection, by_key=True):
+                complete_labels(self._connection)
+            refresh_statistics(self._connection, self._words_added)
+
+    @property
+    def run_name(self) -> str | None:
+        """None until the run has its first passage."""
+        run = find_run(self._connection, "alignment", self._recipe)
+        return None if run is None else run_name(self._connection, run)
+
+    def already_stored(self, passages: Sequence[Passage]) -> list[bool]:
+        """Which passages the run has. Their metadata is corrected, and their content made current again."""
+        connection = self._connection
+        if not passages:
+            return []
+        with writing(connection, by_key=True):
+            found = catalogue.find_alignments(
+                connection, passages, find_run(connection, "alignment", self._recipe)
+            )
+            known = [passage for passage, alignment in zip(passages, found, strict=True) if alignment]
+            if known:
+                catalogue.correct(connection, known)
+                self._make_current(filter(None, found), over_other_revisions_only=True)
+        return [alignment is not None for alignment in found]
+
+    def add(self, recordings: Sequence[Recording]) -> list[Quality]:
+        """Store and label recordings in one transaction, and make them current."""
+        connection = self._connection
+        if not recordings:
+            return []
+        with writing(connection, by_key=True):
+            run = ensure_run(connection, "alignment", self._recipe, stem=self._name)
+            entries = catalogue.enter(connection, [recording.passage for recording in recordings])
+            # Another command may have stored some of them since `already_stored` was asked.
+            query = "select revision_id, id from store.alignment where revision_id = any(%b::int[]) and run_id = %s"
+            ids = dict(connection.execute(query, [[entry.revision_id for entry in entries], run]).fetchall())
+            new = {e: each for e, each in zip(entries, recordings, strict=True) if e.revision_id not in ids}
+            if new:
+                transcripts = write_transcripts(connection, list(new.values()), list(new))
+                made = write_alignments(connection, run, list(new.values()), list(new), transcripts)
+                ids.update(zip((entry.revision_id for entry in new), made, strict=True))
+            self._make_current({entry.passage_id: ids[entry.revision_id] for entry in entries}.values())
+            label_as_chosen(connection, run, list(ids.values()))
+            emphatic = self._emphatic_words(list(ids.values()))
+        self._words_added += sum(len(recording.alignment.words) for recording in new.values())
+        return [
+            quality_of(recording, emphatic.get(ids[entry.revision_id]) or 0)
+            for recording, entry in zip(recordings, entries, strict=True)
+        ]
+
+    def _make_current(self, alignments: Iterable[int], over_other_revisions_only: bool = False) -> None:
+        """With `over_other_revisions_only`, a run that the user chose for the same content stays in use."""
+        self._connection.execute(
+            """
+            update store.passage set alignment_id = alignment.id, label_run_id = null
+            from store.alignment
+            where alignment.id = any(%b::int[]) and passage.id = alignment.passage_id
+                and not (%s and alignment.revision_id is not distinct from (
+                    select revision_id from store.alignment as present where present.id = passage.alignment_id
+                ))
+            """,
+            [list(alignments), over_other_revisions_only],
+        )
+
+    def _emphatic_words(self, alignments: list[int]) -> dict[int, int]:
+        rows = self._connection.execute(
+            """
+            select alignment_id, (
+                select emphatic from store.labelling
+                where (alignment_id, run_id) = (passage.alignment_id, passage.label_run_id)
+            )
+            from store.passage where alignment_id = any(%b::int[])
+            """,
+            [alignments],
+        )
+        return dict(rows.fetchall())
+
+
+def batches(recordings: Iterable[Recording]) -> Iterator[list[Recording]]:
+    """Group short recordings, for which a transaction each would be most of the work."""
+    batch, words = [], 0
+    for recording in recordings:
+        batch.append(recording)
+        words += len(recording.alignment.words)
+        if words >= _BATCH_WORDS:
+            yield batch
+            batch, words = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,18 @@
+"""Alembic's entry point, for Emphora itself and for the `alembic` command."""
+
+from alembic import context
+
+from corpus.db.migrate import engine
+from corpus.db.models import Base
+from corpus.db.server import resolve
+
+url = context.config.attributes.get("url") or resolve(context.get_x_argument(as_dictionary=True).get("db"))
+with engine(url).connect() as connection:
+    context.configure(
+        connection=connection,
+        target_metadata=Base.metadata,
+        include_schemas=True,
+        include_name=lambda name, kind, parents: kind != "schema" or name == Base.metadata.schema,
+    )
+    with context.begin_transaction():
+        context.run_migrations()

@@ -1,0 +1,76 @@
+-- What keys and checks cannot say.
+
+create function store.refuse_update() returns trigger language plpgsql as $$
+begin
+    raise integrity_constraint_violation using message = format('rows of %s never change', tg_table_name);
+end $$;
+
+do $$
+declare
+    name text;
+begin
+    foreach name in array array[
+        'document', 'transcript', 'sentence', 'alignment', 'unmatched', 'block', 'aligned_sentence', 'word',
+        'sentence_phones', 'labelling', 'block_label', 'run_parent'
+    ] loop
+        execute format(
+            'create trigger never_changes before update on store.%I execute function store.refuse_update()', name
+        );
+    end loop;
+end $$;
+
+create trigger never_changes before update of kind, parameters, digest on store.run
+execute function store.refuse_update();
+
+-- The foreign keys of words, checked once a statement: row by row they would cost more than the COPY itself.
+create function store.check_words() returns trigger language plpgsql as $$
+begin
+    if exists (
+        select from (select distinct block_id, sentence_id, speaker_id from added) as word
+        where word.speaker_id is distinct from (
+            select sentence.speaker_id
+            from store.aligned_sentence as aligned join store.sentence on sentence.id = aligned.sentence_id
+            where (aligned.block_id, aligned.sentence_id) = (word.block_id, word.sentence_id)
+        )
+    ) then
+        raise foreign_key_violation using message = 'a word belongs to an aligned sentence and its speaker';
+    end if;
+    insert into store.vocabulary select distinct lowercase from added where slot is not null on conflict do nothing;
+    return null;
+end $$;
+
+create trigger has_a_sentence after insert on store.word referencing new table as added
+execute function store.check_words();
+
+create function store.delete_words() returns trigger language plpgsql as $$
+begin
+    delete from store.word where block_id = old.id;
+    return null;
+end $$;
+
+create trigger takes_its_words after delete on store.block for each row execute function store.delete_words();
+
+create function store.check_labels() returns trigger language plpgsql as $$
+begin
+    if exists (select from added where level_masks[1] <> (select aligned from store.block where id = block_id)) then
+        raise check_violation using message = 'aligned words have levels, and no others do';
+    end if;
+    return null;
+end $$;
+
+create trigger only_aligned_words after insert on store.block_label referencing new table as added
+execute function store.check_labels();
+
+-- No plan depends on what is inside the arrays, and sampling them would be most of the work of ANALYZE.
+do $$
+declare
+    name text;
+    field text;
+begin
+    for name, field in
+        select table_name, column_name from information_schema.columns
+        where table_schema = 'store' and data_type in ('ARRAY', 'bytea', 'bit varying')
+    loop
+        execute format('alter table store.%I alter %I set statistics 0', name, field);
+    end loop;
+end $$;

@@ -1,0 +1,261 @@
+create function store.chosen_run() returns integer language plpgsql stable parallel safe as $$
+declare
+    wanted text := current_setting('emphora.run', true);
+    chosen integer := (select id from store.run where name = wanted);
+begin
+    if chosen is null and wanted <> '' then
+        raise undefined_object using
+            message = format('there is no run named "%s"', wanted), hint = 'The view runs lists them.';
+    end if;
+    return chosen;
+end $$;
+
+-- Each passage's alignment and labels: the current ones, or those of the run named in `emphora.run`.
+create view store.shown as
+select id as passage_id, alignment_id, label_run_id
+from store.passage
+where alignment_id is not null and store.chosen_run() is null
+union all (
+    select distinct on (alignment.passage_id) alignment.passage_id, alignment.id, labelling.run_id
+    from store.alignment
+    join store.passage on passage.id = alignment.passage_id
+    left join store.alignment as present on present.id = passage.alignment_id
+    left join store.labelling on labelling.alignment_id = alignment.id
+    left join store.run on run.id = labelling.run_id
+    where store.chosen_run() is not null
+        and (alignment.run_id = (select store.chosen_run()) or labelling.run_id = (select store.chosen_run()))
+    order by
+        alignment.passage_id, alignment.id = present.id desc, alignment.revision_id = present.revision_id desc,
+        alignment.id desc, labelling.run_id = passage.label_run_id desc, run.chosen_at desc nulls last, run.id desc
+);
+
+create function store.seconds(start_s double precision, end_s double precision) returns double precision
+immutable parallel safe
+-- To the microsecond, so that words of one length have one duration wherever in the file they lie.
+return round((end_s - start_s) * 1e6::double precision) / 1e6::double precision;
+
+-- In the views below, outer joins to a key cost nothing when a query uses none of their columns.
+
+-- `words`, with the block and slot by which a search finds them.
+create view store.shown_word as
+select
+    book.title as book,
+    passage.name as passage,
+    passage.chapter,
+    speaker.name as speaker,
+    book.genre,
+    word.sentence_id,
+    word.position,
+    word.word,
+    word.spoken,
+    word.status,
+    word.confidence,
+    word.start_s,
+    word.end_s,
+    get_byte(label.syllables, word.slot) as syllables,
+    case when word.status = 'aligned' then
+        store.seconds(word.start_s, word.end_s) / get_byte(label.syllables, word.slot)
+    end as standard_duration,
+    nullif(get_byte(label.levels, word.slot), 0) as level,
+    case when word.status = 'aligned' then get_bit(label.emphatic, word.slot) = 1 end as emphatic,
+    null::double precision as prominence,
+    store.seconds(word.start_s, word.end_s) as duration_s,
+    word.lowercase collate "default" as lowercase,
+    word.punctuation,
+    word.number,
+    word.print_emphasis,
+    word.guessed,
+    nullif(speaker.label, '') as speaker_label,
+    shown.passage_id,
+    word.block_id,
+    word.slot
+from store.shown
+join store.block on block.alignment_id = shown.alignment_id
+left join store.block_label as label on (label.block_id, label.run_id) = (block.id, shown.label_run_id)
+left join store.passage on passage.id = shown.passage_id
+left join store.book on book.id = passage.book_id
+join store.word on word.block_id = block.id
+left join store.speaker on speaker.id = word.speaker_id;
+
+create view words as
+select
+    book, passage, chapter, speaker, genre, sentence_id, position, word, spoken, status, confidence, start_s, end_s,
+    syllables, standard_duration, level, emphatic, prominence, duration_s, lowercase, punctuation, number,
+    print_emphasis, guessed, speaker_label, passage_id
+from store.shown_word;
+
+create view sentences as
+select
+    aligned.sentence_id,
+    book.title as book,
+    passage.name as passage,
+    passage.chapter,
+    speaker.name as speaker,
+    book.genre,
+    revision.language,
+    sentence.number,
+    sentence.text,
+    aligned.start_s,
+    aligned.end_s,
+    cardinality(aligned.slots) as words,
+    aligned.usable,
+    sentence.partial,
+    case
+        when aligned.usable then substring(label.emphatic from aligned.slots[1] + 1 for cardinality(aligned.slots))::text
+        when label.emphatic is not null then (
+            select string_agg(
+                case when get_byte(label.levels, nullif(slot, -1)) > 0 then get_bit(label.emphatic, slot)::text
+                else '-' end, ''
+            )
+            from unnest(aligned.slots) as slot
+        )
+    end as pattern,
+    array(select nullif(get_byte(label.levels, nullif(slot, -1)), 0) from unnest(aligned.slots) as slot) as levels,
+    array(
+        select case when get_byte(label.levels, nullif(slot, -1)) > 0 then get_bit(label.emphatic, slot) = 1 end
+        from unnest(aligned.slots) as slot
+    ) as emphatic,
+    array(
+        select case when status = 'aligned' then store.seconds(start_s, end_s) / get_byte(label.syllables, slot) end
+        from store.word
+        where block_id = aligned.block_id
+            and position between aligned.first_position and aligned.first_position + cardinality(aligned.slots) - 1
+        order by position
+    ) as standard_durations,
+    sentence.tokens,
+    sentence.is_word,
+    sentence.char_starts,
+    sentence.char_ends,
+    passage.book_id,
+    shown.passage_id,
+    alignment.run_id as alignment_run_id,
+    shown.label_run_id
+from store.shown
+join store.block on block.alignment_id = shown.alignment_id
+left join store.block_label as label on (label.block_id, label.run_id) = (block.id, shown.label_run_id)
+left join store.passage on passage.id = shown.passage_id
+left join store.book on book.id = passage.book_id
+left join store.alignment on alignment.id = shown.alignment_id
+left join store.revision on revision.id = alignment.revision_id
+join store.aligned_sentence as aligned on aligned.block_id = block.id
+left join store.sentence on sentence.id = aligned.sentence_id
+left join store.speaker on speaker.id = sentence.speaker_id;
+
+create view phones as
+select
+    book.title as book,
+    passage.name as passage,
+    speaker.name as speaker,
+    phones.sentence_id,
+    phone.position,
+    word.word,
+    phone.symbol as phone,
+    phone.start_s,
+    phone.end_s,
+    store.seconds(phone.start_s, phone.end_s) as duration_s,
+    shown.passage_id
+from store.shown
+join store.block on block.alignment_id = shown.alignment_id
+left join store.passage on passage.id = shown.passage_id
+left join store.book on book.id = passage.book_id
+join store.sentence_phones as phones on phones.block_id = block.id
+left join store.sentence on sentence.id = phones.sentence_id
+left join store.speaker on speaker.id = sentence.speaker_id
+cross join lateral (
+    select unnest(positions) as position, unnest(symbols) as symbol, unnest(starts) as start_s, unnest(ends) as end_s
+) as phone
+left join store.word on (word.block_id, word.position) = (phones.block_id, phone.position);
+
+create view passages as
+select
+    shown.passage_id,
+    book.title as book,
+    passage.name as passage,
+    passage.chapter,
+    book.reader,
+    book.genre,
+    revision.language,
+    revision.audio,
+    alignment.duration_s,
+    alignment.sentences,
+    alignment.aligned + alignment.doubtful + alignment.unspoken as words,
+    alignment.aligned,
+    alignment.doubtful,
+    alignment.unspoken,
+    alignment.guessed,
+    alignment.unmatched_s,
+    labelling.emphatic,
+    transcript.sentence_source,
+    transcript.char_start,
+    transcript.char_end,
+    revision.digest as revision,
+    alignment_run.name as alignment_run,
+    label_run.name as label_run,
+    passage.book_id,
+    alignment.run_id as alignment_run_id,
+    shown.label_run_id
+from store.shown
+join store.alignment on alignment.id = shown.alignment_id
+join store.passage on passage.id = shown.passage_id
+left join store.book on book.id = passage.book_id
+left join store.revision on revision.id = alignment.revision_id
+left join store.transcript on transcript.id = alignment.transcript_id
+left join store.labelling on (labelling.alignment_id, labelling.run_id) = (shown.alignment_id, shown.label_run_id)
+left join store.run as alignment_run on alignment_run.id = alignment.run_id
+left join store.run as label_run on label_run.id = shown.label_run_id;
+
+create view books as
+select
+    book.id as book_id,
+    book.title as book,
+    book.title,
+    book.author,
+    book.reader,
+    book.genre,
+    book.language,
+    book.license,
+    book.source,
+    count(*) as passages,
+    sum(passages.aligned + passages.doubtful) as spoken_words,
+    sum(passages.duration_s) as duration_s
+from store.book join passages on passages.book_id = book.id
+group by book.id;
+
+create view unmatched_speech as
+select
+    book.title as book,
+    passage.name as passage,
+    unmatched.start_s,
+    unmatched.end_s,
+    store.seconds(unmatched.start_s, unmatched.end_s) as duration_s,
+    shown.passage_id
+from store.shown
+join store.unmatched on unmatched.alignment_id = shown.alignment_id
+left join store.passage on passage.id = shown.passage_id
+left join store.book on book.id = passage.book_id;
+
+create view runs as
+with covered as (
+    select run_id, passage_id, passage.alignment_id = alignment.id as is_current
+    from store.alignment join store.passage on passage.id = passage_id
+    union all
+    select labelling.run_id, passage_id, passage.alignment_id = alignment.id and label_run_id = labelling.run_id
+    from store.labelling
+    join store.alignment on alignment.id = labelling.alignment_id
+    join store.passage on passage.id = passage_id
+)
+select
+    run.id as run_id,
+    run.name,
+    run.kind,
+    (
+        select string_agg(parent.name, ', ' order by parent.name)
+        from store.run_parent join store.run as parent on parent.id = parent_id
+        where run_parent.run_id = run.id
+    ) as parent,
+    count(distinct passage_id) as passages,
+    count(*) filter (where is_current) as current_passages,
+    run.parameters,
+    run.created_at
+from store.run left join covered on covered.run_id = run.id
+group by run.id;
