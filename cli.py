@@ -1,14 +1,17 @@
 """The `emphora` command."""
 
-from corpus.commands import browse
+from corpus.commands import browse, db, demo, ingest
 from corpus.commands.main import global_options, run
 from corpus.commands.options import group
 
 app = group("Turn recordings and their text into a corpus of word timing and emphasis.")
 app.callback()(global_options)
+app.command()(demo.demo)
+app.command()(ingest.ingest)
 app.command()(browse.stats)
 app.command()(browse.show)
 app.command()(browse.sql)
+app.add_typer(db.app, name="db")
 
 
 def main() -> None:

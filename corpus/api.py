@@ -1,11 +1,14 @@
 """The Python API: what `corpus.open` returns. Each method hands over to a workflow, imported when needed."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from corpus.db.connection import connect
 from corpus.rows import Rows
 
 if TYPE_CHECKING:
+    from corpus.intake.files import Paths
+    from corpus.intake.report import Progress, Report
     from corpus.passages import PassageView
     from corpus.query import Parameters
 
@@ -25,6 +28,24 @@ class Corpus:
 
     def close(self) -> None:
         self.connection.close()
+
+    def ingest(
+        self,
+        paths: "Paths",
+        *,
+        jobs: int | None = None,
+        aligner: str = "emphora",
+        lexicon: str | Path | None = None,
+        progress: "Progress | None" = None,
+        **book: str | None,
+    ) -> "Report":
+        """Align, label and store recordings. Other keywords (`title`, `reader`, ...) override book.toml.
+
+        A bad file raises nothing: the report gives every input's fate, and `report.ok` sums them up.
+        """
+        from corpus.intake.ingest import ingest
+
+        return ingest(self.connection, paths, jobs, aligner, lexicon, book, progress)
 
     def sql(self, query: str, parameters: "Parameters" = None, *, run: str | None = None) -> Rows:
         """The result of one read-only statement. Parameters fill its `%s` or `%(name)s` places."""

@@ -12,7 +12,7 @@ _ROOT_DEFAULT = Path("/var/lib/emphora")
 
 def locate(location: str | Path | None) -> str | Cluster:
     """The URL or the private cluster that `location` names, without touching either."""
-    location = location or os.environ.get("EMPHORA_DB") or _default_folder()
+    location = location or os.environ.get("EMPHORA_DB") or default_folder()
     if isinstance(location, str):
         if scheme := re.match(r"\s*postgres(ql)?(\+\w+)?://", location, re.IGNORECASE):
             return "postgresql://" + location[scheme.end() :].strip()
@@ -40,7 +40,7 @@ def resolve(location: str | Path | None) -> str:
         ) from error
 
 
-def _default_folder() -> Path:
+def default_folder() -> Path:
     # The server never runs as root, and no other user can enter /root.
     if os.geteuid() == 0:
         return _ROOT_DEFAULT

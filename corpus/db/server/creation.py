@@ -15,12 +15,12 @@ unix_socket_permissions = 0700
 fsync = on
 jit = off
 shared_buffers = 256MB
-work_mem = 64MB
+work_mem = 128MB
 maintenance_work_mem = 256MB
 random_page_cost = 1.1
 wal_level = minimal
 max_wal_senders = 0
-max_wal_size = 2GB
+max_wal_size = 4GB
 log_checkpoints = off
 """
 if sys.platform == "linux":

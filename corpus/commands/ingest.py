@@ -1,0 +1,56 @@
+"""`emphora ingest`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import corpus
+from corpus.commands import intake
+from corpus.commands.options import Db, Format, Output
+
+
+def ingest(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", readable=False, help="Folders to search, or files.")
+    ],
+    jobs: intake.Jobs = None,
+    aligner: Annotated[
+        str,
+        typer.Option(metavar="emphora|pocketsphinx", help="Ours, or the stock decoder in a run of its own."),
+    ] = "emphora",
+    lexicon: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Your own pronunciations: a word and its phones a line."),
+    ] = None,
+    title: intake.Title = None,
+    author: intake.Author = None,
+    reader: intake.Reader = None,
+    genre: intake.Genre = None,
+    language: intake.Language = None,
+    license: intake.License = None,
+    source: intake.Source = None,
+    db: Db = None,
+    output: Format = Output.TABLE,
+) -> None:
+    """Align recordings with their text, label the words and store them.
+
+    A recording (MP3, M4A/M4B, FLAC, Ogg/Opus, WAV) takes the text of the same name (TXT, LAB, HTML, EPUB,
+    SRT, VTT), or else the one whole-book text in its folder. What is already stored is skipped.
+    """
+    with corpus.open(db) as opened, intake.progress_bar("Aligning") as progress:
+        report = opened.ingest(
+            paths,
+            jobs=jobs,
+            aligner=aligner,
+            lexicon=lexicon,
+            progress=progress,
+            title=title,
+            author=author,
+            reader=reader,
+            genre=genre,
+            language=language,
+            license=license,
+            source=source,
+        )
+    intake.finish(report, output)

@@ -1,0 +1,127 @@
+"""What `ingest` and `import` share: their options, progress bar and closing summary."""
+
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from corpus.commands.options import Output
+from corpus.commands.render import print_rows, say
+from corpus.rows import Rows
+
+if TYPE_CHECKING:
+    from corpus.intake.report import Progress, Report
+
+Jobs = Annotated[
+    int | None, typer.Option("--jobs", "-j", min=1, metavar="N", help="Worker processes. Default: all cores.")
+]
+Title = Annotated[
+    str | None, typer.Option(help="The book's title. Default: book.toml, or the folder's name.")
+]
+Author = Annotated[str | None, typer.Option(help="The book's author, overriding book.toml.")]
+Reader = Annotated[str | None, typer.Option(help="Who reads the book, overriding book.toml.")]
+Genre = Annotated[str | None, typer.Option(help="The book's genre, overriding book.toml.")]
+Language = Annotated[str | None, typer.Option(help="The book's language code, overriding book.toml.")]
+License = Annotated[str | None, typer.Option(help="The book's licence, overriding book.toml.")]
+Source = Annotated[str | None, typer.Option(help="Where the book comes from, overriding book.toml.")]
+
+_LONGEST_TABLE = 100
+_REDRAW_S = 0.1
+_LOG_EVERY_S = 15
+
+
+@contextmanager
+def progress_bar(doing: str) -> Iterator["Progress"]:
+    """A bar on a terminal; in a log, a line now and then."""
+    try:
+        with _bar(doing) if sys.stderr.isatty() else _log_lines(doing) as progress:
+            yield progress
+    except KeyboardInterrupt:
+        say("Interrupted. Finished passages are kept; the same command carries on from there.")
+        raise
+
+
+@contextmanager
+def _bar(doing: str) -> Iterator["Progress"]:
+    from rich import progress as rich
+    from rich.console import Console
+
+    columns = (doing, rich.BarColumn(), rich.MofNCompleteColumn(), rich.TimeRemainingColumn())
+    # No thread of its own to redraw it: the workers are forked while it is shown.
+    with rich.Progress(*columns, console=Console(stderr=True), auto_refresh=False, transient=True) as bar:
+        task, drawn = bar.add_task(doing, total=None), 0.0
+
+        def update(done: int, total: int) -> None:
+            nonlocal drawn
+            if due := time.monotonic() > drawn + _REDRAW_S:
+                drawn = time.monotonic()
+            bar.update(task, completed=done, total=total, refresh=due)
+
+        yield update
+
+
+@contextmanager
+def _log_lines(doing: str) -> Iterator["Progress"]:
+    said = time.monotonic()
+
+    def update(done: int, total: int) -> None:
+        nonlocal said
+        if time.monotonic() > said + _LOG_EVERY_S:
+            said = time.monotonic()
+            say(f"{doing} {done}/{total}")
+
+    yield update
+
+
+def finish(report: "Report", output: Output) -> None:
+    """Print the quality report and the summary, and exit with 1 unless all went well."""
+    from corpus.intake.report import Fate
+
+    if output == Output.TABLE:
+        _print_quality(report)
+    else:
+        print_rows(report.rows(), output)
+    sys.stdout.flush()
+    if kinds := Counter(each.file.suffix.lower() or "no suffix" for each in report.having(Fate.IGNORED)):
+        say("ignored: " + ", ".join(f"{count} × {kind}" for kind, count in kinds.most_common(8)))
+    # A faulty book.toml fails all its book's recordings with the same words.
+    troubles = (*report.having(Fate.UNPAIRED), *report.having(Fate.FAILED))
+    for line, files in Counter(f"{each.fate}: {each.message}" for each in troubles).items():
+        say(line if files == 1 else f"{line} ({files} files)")
+    say(_summary(report))
+    if not report.ok:
+        raise typer.Exit(1)
+
+
+def _print_quality(report: "Report") -> None:
+    stored = [row for row in report.rows().dicts() if row["status"] == "stored"]
+    if len(stored) > _LONGEST_TABLE:
+        stored = sorted(stored, key=lambda row: row["aligned"] / row["words"])[:20]
+        say("The 20 passages with the smallest share of aligned words; the view `passages` has them all:")
+    for row in stored:
+        del row["status"], row["file"], row["reason"]
+        row["book"] = row["book"] if len(row["book"]) <= 28 else row["book"][:27] + "…"
+    print_rows(Rows.of(stored), Output.TABLE)
+
+
+def _summary(report: "Report") -> str:
+    from corpus.intake.report import Fate
+
+    fates = Counter(each.fate for each in report.outcomes)
+    if not fates.keys() & {Fate.STORED, Fate.SKIPPED, Fate.FAILED}:
+        return "error: found nothing to store; --help says which files this command reads"
+    summary = f"{fates[Fate.STORED]:,} stored, {fates[Fate.SKIPPED]:,} skipped as already there"
+    summary += f", {fates[Fate.FAILED]:,} failed"
+    summary += f", {fates[Fate.UNPAIRED]:,} without a partner." if fates[Fate.UNPAIRED] else "."
+    if qualities := [each.quality for each in report.outcomes if each.quality]:
+        words, aligned = sum(q.words for q in qualities), sum(q.aligned for q in qualities)
+        emphatic, minutes = sum(q.emphatic for q in qualities), sum(q.duration_s for q in qualities) / 60
+        summary += (
+            f"\nRun {report.run}: {minutes:,.1f} minutes, {words:,} words, {aligned / words:.1%} aligned, "
+            f"{emphatic / max(aligned, 1):.1%} of those emphatic."
+        )
+    return summary

@@ -1,0 +1,1 @@
+"""Files into the corpus: what `ingest` and `import` share, and `ingest` itself."""

@@ -1,0 +1,99 @@
+"""`book.toml`: what a folder of recordings says about itself."""
+
+import tomllib
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import fields
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from corpus.errors import EmphoraError, UsageError
+from corpus.records import Book
+
+NAME = "book.toml"
+_BOOK_KEYS = [field.name for field in fields(Book)]
+_KEYS = [*_BOOK_KEYS, "speakers"]
+_SYNONYMS = {"narrator": "reader", "speaker": "reader", "name": "title", "lang": "language", "url": "source"}
+
+
+class BookFile(NamedTuple):
+    book: Book
+    speakers: Mapping[str, str]
+
+
+def read_book(
+    folder: Path, overrides: Mapping[str, str | None] | None = None, top: Path | None = None
+) -> BookFile:
+    """The book that the files in `folder` belong to. Overrides that are None do not count.
+
+    A folder without a book.toml takes the nearest one above it, looking as far up as `top`.
+    """
+    above = [parent for parent in folder.parents if top and parent.is_relative_to(top)]
+    path = next(filter(None, map(_book_file_in, (folder, *above))), None)
+    settings = _read(path) if path else {}
+    speakers = {label: _tidy(person) for label, person in settings.pop("speakers", {}).items()}
+    settings |= checked_overrides(overrides or {})
+    given = {key: _tidy(value) for key, value in settings.items() if value.strip()}
+    return BookFile(Book(**{"title": _tidy(folder.name) or "untitled", **given}), speakers)
+
+
+def checked_overrides(overrides: Mapping[str, str | None]) -> dict[str, str]:
+    for key in overrides:
+        if key not in _BOOK_KEYS:
+            raise UsageError(_unknown(key))
+    return {key: value for key, value in overrides.items() if value is not None}
+
+
+def _book_file_in(folder: Path) -> Path | None:
+    return next(
+        (folder / name for name in (NAME, "Book.toml", "BOOK.TOML") if (folder / name).exists()), None
+    )
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        written = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise EmphoraError(f"{path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise EmphoraError(f"{path}: not UTF-8, as TOML must be; save it as UTF-8") from error
+    except tomllib.TOMLDecodeError as error:
+        raise EmphoraError(f'{path}: {error}; write each line as key = "value"') from error
+
+    settings = {key.lower(): value for key, value in written.items()}
+    if len(settings) < len(written):
+        raise EmphoraError(f"{path}: a key stands twice, in different letter case; remove one")
+    for key, value in settings.items():
+        if key not in _KEYS:
+            raise EmphoraError(f"{path}: {_unknown(key)}")
+        if key == "speakers":
+            _check_speakers(path, value)
+        elif not _is_text(value):
+            raise EmphoraError(f'{path}: {key} must be one text in quotes: {key} = "..."')
+    return settings
+
+
+def _check_speakers(path: Path, speakers: Any) -> None:
+    if not isinstance(speakers, dict) or not all(
+        _is_text(name) and name.strip() for name in speakers.values()
+    ):
+        raise EmphoraError(f'{path}: speakers must be a table: [speakers], then lines such as A = "Ann"')
+    # In TOML, whatever follows a table's heading belongs to the table.
+    if strays := [label for label in speakers if label in _BOOK_KEYS and label not in ("reader", "author")]:
+        raise EmphoraError(f"{path}: {strays[0]} stands inside the [speakers] table; move it above")
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str) and "\0" not in value
+
+
+def _unknown(key: str) -> str:
+    guess = _SYNONYMS.get(key) or next(iter(get_close_matches(key, _KEYS, 1)), None)
+    remedy = f"did you mean {guess!r}?" if guess else f"the keys are {', '.join(_KEYS)}"
+    return f"unknown key {key!r}; {remedy}"
+
+
+def _tidy(text: str) -> str:
+    """One spelling for names that look the same, since a book is known by its title and reader."""
+    return unicodedata.normalize("NFC", text.strip())

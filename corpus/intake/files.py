@@ -1,0 +1,67 @@
+"""Find the files that a command was pointed at, and tell their contents apart."""
+
+import hashlib
+import os
+import unicodedata
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from corpus.intake import book_file
+from corpus.intake.report import Report
+
+Paths = str | Path | Iterable[str | Path]
+
+
+class Found(NamedTuple):
+    """`top` is the folder that was searched to find the file, or None if the file itself was named."""
+
+    path: Path
+    top: Path | None
+
+
+def find_files(paths: Paths, report: Report) -> list[Found]:
+    """Every file in or among `paths`, once each, but for hidden files and book.toml."""
+    found: dict[Path, Path | None] = {}
+    visited: set[Path] = set()
+    given = [paths] if isinstance(paths, str | Path) else paths
+    # Links stay unresolved: the name that the user gave a link is the passage's name.
+    for path in sorted({Path(os.path.normpath(Path(each).expanduser().absolute())) for each in given}):
+        if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where permission is denied)
+            found.update(dict.fromkeys(_walk(path, visited, report), path))
+        elif os.path.lexists(path):
+            found.setdefault(path, None)
+        else:
+            report.failed(path, "no such file or folder")
+    return [Found(path, top) for path, top in found.items() if path.name.lower() != book_file.NAME]
+
+
+def visible(folder: Path) -> list[os.DirEntry[str]]:
+    with os.scandir(folder) as entries:
+        shown = [entry for entry in entries if not entry.name.startswith((".", "~$", "__MACOSX"))]
+    return sorted(shown, key=lambda entry: entry.name)
+
+
+def stem(path: Path) -> str:
+    """A passage's name. macOS and Linux spell accents in file names differently."""
+    return unicodedata.normalize("NFC", path.stem)
+
+
+def digest(path: Path) -> bytes:
+    if path.exists() and not path.is_file():
+        raise OSError(0, "not an ordinary file", str(path))
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+def _walk(folder: Path, visited: set[Path], report: Report) -> Iterator[Path]:
+    if (real := folder.resolve()) in visited:
+        return
+    visited.add(real)
+    try:
+        entries = [(folder / entry.name, entry.is_dir()) for entry in visible(folder)]
+    except OSError as error:
+        report.failed(folder, error.strerror)
+        return
+    for path, is_folder in entries:
+        yield from _walk(path, visited, report) if is_folder else [path]

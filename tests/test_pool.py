@@ -1,0 +1,51 @@
+import multiprocessing
+import os
+import signal
+import time
+from contextlib import closing
+
+import numpy  # noqa: F401 (loads the BLAS whose threads are counted)
+import pytest
+from threadpoolctl import threadpool_info
+
+from corpus.errors import EmphoraError
+from corpus.intake.pool import FORKS, run_jobs
+
+pytestmark = pytest.mark.skipif(not FORKS, reason="a spawned worker cannot import a test module")
+
+
+def job(task):
+    match task:
+        case "die":
+            os.kill(os.getpid(), signal.SIGKILL)
+        case "refuse":
+            raise EmphoraError("not this one")
+        case "bug":
+            return [][1]
+        case "hang":
+            time.sleep(600)
+        case "threads":
+            return {library["num_threads"] for library in threadpool_info()}
+    return task * 2
+
+
+def test_a_failure_or_a_death_costs_only_its_own_task():
+    results = list(run_jobs(job, [1, "die", 2, "refuse", 3, "bug", *range(4, 12), "die"], 2))
+    assert sorted(result for _, result in results if isinstance(result, int)) == list(range(2, 24, 2))
+    failures = sorted((task, str(result)) for task, result in results if isinstance(result, EmphoraError))
+    assert [task for task, _ in failures] == ["bug", "die", "die", "refuse"]
+    assert "IndexError" in failures[0][1] and "died" in failures[1][1] and failures[3][1] == "not this one"
+
+
+def test_giving_up_ends_busy_workers():
+    with closing(run_jobs(job, ["hang", 1, "hang"], 2)) as results:
+        assert next(results) == (1, 2)
+    assert not multiprocessing.active_children()
+
+
+def test_workers_compute_on_one_thread():
+    assert list(run_jobs(job, ["threads"], 1)) == [("threads", {1})]
+
+
+def test_nothing_is_warmed_up_for_no_work():
+    assert list(run_jobs(job, [], 2, warm_up=pytest.fail)) == []
