@@ -1,1 +1,3 @@
-"""Decoding recordings."""
+"""Recordings to samples."""
+
+AUDIO_SUFFIXES = (".mp3", ".m4a", ".m4b", ".aac", ".flac", ".ogg", ".oga", ".opus", ".wav", ".aif", ".aiff")

@@ -1,0 +1,93 @@
+"""Fit the features to the model for this voice and microphone (constrained MLLR; Gales, 1998)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from corpus.align.boundaries import GAP_FRAMES, Units
+from corpus.align.compiled import Doubles, Floats, Ints, compiled
+from corpus.align.features import stream_features
+from corpus.align.model import DIMENSIONS, GAUSSIANS, STATES, STREAMS, Model
+from corpus.align.scoring import BLOCK, score_codebook
+from corpus.align.speech import UNADAPTED, Speech
+
+# How many frames' worth of pull each kind of entry has toward no adaptation. A sentence is enough to shift
+# and scale the features; mixing them takes longer.
+SHIFT_PRIOR, SCALE_PRIOR, MIXING_PRIOR = 50.0, 100.0, 400.0
+SWEEPS = 3
+
+
+class Statistics:
+    """What the frames seen so far say of the transform. Old frames fade, since readers and rooms change."""
+
+    def __init__(self) -> None:
+        self.frames = 0.0
+        self.quadratic = np.zeros((STREAMS, DIMENSIONS, DIMENSIONS + 1, DIMENSIONS + 1))
+        self.linear = np.zeros((STREAMS, DIMENSIONS, DIMENSIONS + 1))
+
+    def add(self, speech: Speech, all_units: Sequence[Units], fading: float) -> None:
+        self.frames *= fading
+        self.quadratic *= fading
+        self.linear *= fading
+        for units in all_units:
+            edges = np.rint(units.state_edges).astype(np.int32)
+            start, end = int(edges[0]), int(edges[-1])
+            lengths = np.diff(edges)
+            senones = np.repeat(np.where(lengths > GAP_FRAMES, -1, units.senones.ravel()), lengths)
+            phones = np.repeat(np.repeat(units.phones, STATES), lengths)
+            precisions, targets = _expect(speech.model, speech.frames(start, end).features, phones, senones)
+            raw = stream_features(speech.cepstra, start, end, UNADAPTED)[: end - start].swapaxes(0, 1)
+            raw = np.concatenate([raw, np.ones_like(raw[..., :1])], axis=-1)
+            products = (raw[..., :, None] * raw[..., None, :]).reshape(STREAMS, end - start, -1)
+            self.frames += np.count_nonzero(senones >= 0)
+            self.quadratic += (precisions @ products).reshape(self.quadratic.shape)
+            self.linear += targets @ raw
+
+    def transform(self) -> Doubles:
+        priors = np.where(UNADAPTED == 1, SCALE_PRIOR, MIXING_PRIOR)
+        priors[..., -1] = SHIFT_PRIOR
+        pull = priors * self.quadratic.diagonal(axis1=-2, axis2=-1) / self.frames + 1e-6
+        inverses = np.linalg.inv(self.quadratic + pull[..., None] * np.eye(DIMENSIONS + 1))
+        fitted = (inverses @ (self.linear + pull * UNADAPTED)[..., None])[..., 0]
+        transform = UNADAPTED.copy()
+        for _ in range(SWEEPS):
+            for row in range(DIMENSIONS):
+                cofactors = np.linalg.inv(transform[..., :-1])[..., row]
+                direction = (inverses[:, row, :, :-1] @ cofactors[..., None])[..., 0]
+                a = (cofactors * direction[:, :-1]).sum(axis=1)
+                b = (cofactors * fitted[:, row, :-1]).sum(axis=1)
+                step = (np.sqrt(b * b + 4 * a * self.frames) - b) / (2 * a)
+                transform[:, row] = fitted[:, row] + step[:, None] * direction
+        return transform
+
+
+@compiled
+def _expect(model: Model, features: Floats, phones: Ints, senones: Ints) -> tuple[Floats, Floats]:
+    """[stream, dimension, frame]: precision, and mean times precision, over the Gaussians likely to have spoken."""
+    precisions = np.zeros((STREAMS, DIMENSIONS, len(senones)), np.float32)
+    targets = np.zeros_like(precisions)
+    densities = np.empty((len(model.codebooks) * BLOCK, STREAMS, GAUSSIANS), np.float32)
+    shares = np.empty(GAUSSIANS, np.float32)
+    first = -BLOCK
+    for t, senone in enumerate(senones):
+        phone = phones[t]
+        if senone < 0:
+            continue
+        if t >= first + BLOCK or phone != phones[first]:
+            first = t
+            score_codebook(model.codebooks, phone, features, t, densities)
+        for stream in range(STREAMS):
+            total = np.float32(0)
+            for g in range(GAUSSIANS):
+                shares[g] = model.weights[senone, stream, g] * densities[phone * BLOCK + t - first, stream, g]
+                total += shares[g]
+            if total < 1e-20:
+                continue  # Unlike any speech: a click must not steer the transform.
+            for i in range(DIMENSIONS):
+                precision, target = np.float32(0), np.float32(0)
+                for g in range(GAUSSIANS):
+                    scale = model.codebooks[phone, stream, i, g]
+                    precision += shares[g] * scale * scale
+                    target += shares[g] * scale * model.codebooks[phone, stream, DIMENSIONS + i, g]
+                precisions[stream, i, t], targets[stream, i, t] = 2 * precision / total, 2 * target / total
+    return precisions, targets

@@ -1,0 +1,22 @@
+"""How the aligner's inner loops are compiled, and the arrays they exchange."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Ints = NDArray[np.int32]
+Flags = NDArray[np.bool_]
+
+# A log-probability of nothing. It is finite because fast math assumes that there are no infinities.
+NEVER = np.float32(-1e30)
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def compiled(function: _Function) -> _Function:
+    return cast(_Function, numba.njit(cache=True, fastmath=True, error_model="numpy")(function))

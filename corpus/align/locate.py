@@ -1,0 +1,64 @@
+"""Guess where in a long text some speech belongs, from the phones that the free loop heard in it.
+
+About half of those phones are right. So some runs of three are, and they agree on one offset into the text.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from corpus.align.compiled import Ints
+from corpus.align.model import PHONE_COUNT, SILENCE, SPOKEN_NOISE
+from corpus.align.script import Script
+
+# Offsets are pooled over two bins of this many phones, since heard and printed phones drift apart.
+BIN = 6
+GUESSES = 4
+SPARE_WORDS = 15
+
+
+class TextIndex(NamedTuple):
+    word_starts: Ints  # in phones of the text
+    positions: Ints  # of every three phones, grouped by which they are
+    group_starts: Ints
+
+
+def index_text(script: Script) -> TextIndex:
+    first = script.first_slot[script.first_reading]
+    lengths = script.first_slot[script.first_reading + 1] - first
+    word_starts = np.cumsum(lengths, dtype=np.int32) - lengths
+    triples = _triples(script.phones[_spread(first, lengths)])
+    counts = np.bincount(triples, minlength=PHONE_COUNT**3)
+    positions = np.argsort(triples, kind="stable").astype(np.int32)
+    return TextIndex(word_starts, positions, np.cumsum(np.concatenate([[0], counts]), dtype=np.int32))
+
+
+def locate(index: TextIndex, heard: Ints) -> list[tuple[int, int]]:
+    """A few ranges of words, the likeliest first, for the phones heard in some frames."""
+    phones = heard[np.flatnonzero(np.diff(heard, prepend=-1))]
+    triples = _triples(phones[(phones > SPOKEN_NOISE) & (phones != SILENCE)])
+    first = index.group_starts[triples]
+    counts = index.group_starts[triples + 1] - first
+    if not counts.any():
+        return []
+    offsets = index.positions[_spread(first, counts)] - np.repeat(np.arange(len(triples)), counts)
+    rarity = np.log(len(index.positions) / (counts + 1) + 1)
+    votes = np.bincount(offsets.clip(0) // BIN, np.repeat(rarity, counts))
+    votes[:-1] += votes[1:].copy()
+    ranges = []
+    for _ in range(GUESSES):
+        peak = int(votes.argmax())
+        votes[max(0, peak - 3) : peak + 4] = 0
+        low, high = np.searchsorted(index.word_starts, [peak * BIN, peak * BIN + len(triples)]).tolist()
+        ranges.append((low - SPARE_WORDS, high + SPARE_WORDS))
+    return ranges
+
+
+def _triples(phones: Ints) -> Ints:
+    return (phones[:-2] * PHONE_COUNT + phones[1:-1]) * PHONE_COUNT + phones[2:]
+
+
+def _spread(starts: Ints, lengths: Ints) -> Ints:
+    """The ranges of these starts and lengths, end to end."""
+    spread: Ints = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+    return spread

@@ -1,0 +1,109 @@
+"""Likelihoods of frames: under one senone, and under any speech at all."""
+
+import numpy as np
+
+from corpus.align.compiled import Floats, Ints, compiled
+from corpus.align.model import (
+    DIMENSIONS,
+    GAUSSIANS,
+    PHONE_COUNT,
+    SILENCE,
+    SKETCH_GAUSSIANS,
+    STATES,
+    STREAMS,
+    Model,
+)
+
+# Frames scored together, so that a codebook is read from memory once for all of them.
+BLOCK = 4
+# No frame counts for less than this against the free phone loop: one click must not sink a word.
+WORST_MARGIN = np.float32(-15)
+PHONE_CHANGE = 1 / 200
+
+
+@compiled
+def _exp_bits(x: np.float32) -> np.int32:
+    """The bits of a float32 within 3% of exp(x), after Schraudolph (1999). Unlike exp, it vectorises."""
+    bounded = min(max(x, np.float32(-68)), np.float32(80))
+    return np.int32(bounded * np.float32(2**23 / np.log(2)) + np.float32(127 * 2**23 - 366000))
+
+
+@compiled
+def score_codebook(codebooks: Floats, index: int, features: Floats, first: int, densities: Floats) -> None:
+    """Fill densities[index * BLOCK + frame, stream, gaussian] for the block of frames from `first`."""
+    rows, bits = codebooks[index].ravel(), densities[index * BLOCK :].view(np.int32)
+    for stream in range(STREAMS):
+        at = stream * (2 * DIMENSIONS + 1) * GAUSSIANS
+        for frame in range(BLOCK):
+            for g in range(GAUSSIANS):
+                log_density = rows[at + 2 * DIMENSIONS * GAUSSIANS + g]
+                for i in range(DIMENSIONS):
+                    scale, mean = rows[at + i * GAUSSIANS + g], rows[at + (DIMENSIONS + i) * GAUSSIANS + g]
+                    distance = features[first + frame, stream, i] * scale - mean
+                    log_density -= distance * distance
+                bits[frame, stream, g] = _exp_bits(log_density)
+
+
+@compiled
+def senone_margin(weights: Floats, senone: int, densities: Floats, row: int, reference: float) -> np.float32:
+    """How much better the senone explains the frame of densities[row] than the free phone loop does."""
+    a = b = c = np.float32(0)
+    for g in range(GAUSSIANS):
+        a += weights[senone, 0, g] * densities[row, 0, g]
+        b += weights[senone, 1, g] * densities[row, 1, g]
+        c += weights[senone, 2, g] * densities[row, 2, g]
+    return max(np.float32(np.log(np.float64(a) * np.float64(b) * np.float64(c)) - reference), WORST_MARGIN)
+
+
+@compiled
+def listen(model: Model, features: Floats, reference: Floats, silence: Floats, heard: Ints) -> None:
+    """Run a loop of all phones over the frames, knowing nothing of the text.
+
+    Per frame, `reference` gets the log-likelihood that the best path gains, `silence` the margin of a pause
+    over that, and `heard` the best path's phone.
+    """
+    frame_count, state_count = len(reference), PHONE_COUNT * STATES
+    stay, leave = np.exp(model.stay).ravel(), np.exp(model.leave).ravel()
+    sketched = np.empty((SKETCH_GAUSSIANS * BLOCK, STREAMS, GAUSSIANS), np.float32)
+    silent = np.empty((BLOCK, STREAMS, GAUSSIANS), np.float32)
+    likelihood = np.empty(GAUSSIANS)
+    # Probabilities, rescaled at each frame; `since` is the frame at which a state's path entered its phone.
+    path, since = np.ones(state_count), np.zeros(state_count, np.int32)
+    ended, ended_since = np.zeros(frame_count, np.int32), np.zeros(frame_count, np.int32)
+    entering, scale = 0.0, 1.0
+    for t in range(frame_count):
+        row = t % BLOCK
+        if row == 0:
+            score_codebook(model.codebooks[SILENCE:], 0, features, t, silent)
+            for component in range(SKETCH_GAUSSIANS):
+                score_codebook(model.sketch, component, features, t, sketched)
+        for state in range(GAUSSIANS):
+            product = scale
+            for stream in range(STREAMS):
+                total = np.float32(0)
+                for component in range(SKETCH_GAUSSIANS):
+                    total += sketched[component * BLOCK + row, stream, state]
+                product *= total
+            likelihood[state] = product
+        best, best_exit, best_state = 0.0, 0.0, 0
+        for phone in range(PHONE_COUNT):
+            arriving, arriving_since = entering, np.int32(t)
+            for state in range(phone * STATES, (phone + 1) * STATES):
+                staying, leaving, leaving_since = path[state] * stay[state], path[state] * leave[state], since[state]
+                since[state] = arriving_since if arriving > staying else leaving_since
+                path[state] = max(max(arriving, staying), 1e-100 / scale) * likelihood[state]
+                best = max(best, path[state])
+                arriving, arriving_since = leaving, leaving_since
+            last = (phone + 1) * STATES - 1
+            if path[last] * leave[last] > best_exit:
+                best_exit, best_state = path[last] * leave[last], last
+        ended[t], ended_since[t] = best_state // STATES, since[best_state]
+        entering, scale = best_exit * PHONE_CHANGE, 1 / best
+        reference[t] = np.log(best)
+        silence[t] = WORST_MARGIN
+        for senone in range(SILENCE * STATES, (SILENCE + 1) * STATES):
+            silence[t] = max(silence[t], senone_margin(model.weights, senone, silent, row, reference[t]))
+    end = frame_count
+    while end > 0:
+        heard[ended_since[end - 1] : end] = ended[end - 1]
+        end = ended_since[end - 1]

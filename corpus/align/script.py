@@ -1,0 +1,47 @@
+"""The text as the search sees it: each word's readings, in flat arrays."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from corpus.align.compiled import Flags, Ints
+from corpus.align.model import FIRST, LAST, PHONE_IDS, SPOKEN_NOISE
+from corpus.text.document import Pronunciation
+
+Readings = Sequence[tuple[Pronunciation, ...]]
+
+# Stands in for a word that has no reading, such as one in another script.
+UNREADABLE = Pronunciation("", (("+SPN+",) * 3,), guessed=True)
+
+
+class Script(NamedTuple):
+    """Equal words share their readings. A *slot* is one phone of one reading."""
+
+    first_reading: Ints  # by word
+    reading_count: Ints
+    first_slot: Ints  # by reading, and one past the last
+    guessed: Flags  # by slot
+    phones: Ints
+    places: Ints  # FIRST and LAST, within each spoken word of the reading
+
+
+def compile_script(readings: Readings) -> tuple[Script, list[Pronunciation]]:
+    """The script, and the pronunciations that its readings are numbered by."""
+    distinct = {id(choices): choices or (UNREADABLE,) for choices in readings}
+    pronunciations: list[Pronunciation] = []
+    ranges = {}
+    for key, choices in distinct.items():
+        ranges[key] = (len(pronunciations), len(choices))
+        pronunciations += choices
+    first_reading, reading_count = np.array([ranges[id(choices)] for choices in readings], np.int32).T.copy()
+
+    spoken_words = [word for pronunciation in pronunciations for word in pronunciation.phones]
+    phones = np.array([PHONE_IDS.get(phone, SPOKEN_NOISE) for word in spoken_words for phone in word], np.int32)
+    word_edges = np.cumsum([0, *map(len, spoken_words)], dtype=np.int32)
+    places = np.zeros(len(phones), np.int32)
+    places[word_edges[:-1]] |= FIRST
+    places[word_edges[1:] - 1] |= LAST
+    first_slot = word_edges[np.cumsum([0, *(len(p.phones) for p in pronunciations)])]
+    guessed = np.repeat([p.guessed for p in pronunciations], np.diff(first_slot))
+    return Script(first_reading, reading_count, first_slot, guessed, phones, places), pronunciations

@@ -1,0 +1,49 @@
+"""Cut stretches out of a recording, in one pass over it."""
+
+import wave
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpus.audio.decode import Samples, describe, read_blocks
+from corpus.errors import EmphoraError
+from corpus.timing import Span
+
+
+def read_spans(audio: Path, spans: Iterable[Span], rate: int) -> Iterator[Samples]:
+    """The samples of each span. Spans come in the order of their starts, and may overlap."""
+    blocks = read_blocks(audio, rate)
+    held: list[Samples] = []
+    held_from = held_to = 0
+    for span in spans:
+        first, last = (max(0, round(seconds * rate)) for seconds in span)
+        while True:
+            while held and held_from + len(held[0]) <= first:
+                held_from += len(held.pop(0))
+            if held_to >= last or (block := next(blocks, None)) is None:
+                break
+            held.append(block)
+            held_to += len(block)
+        if not held and last > first:
+            raise EmphoraError(
+                f"{audio}: ends at {held_to / rate:.2f} s, before a clip at {span.start_s:.2f} s. "
+                "Is it the recording that was aligned?"
+            )
+        yield np.concatenate([np.empty(0, np.float32), *held])[first - held_from : last - held_from]
+
+
+def to_int16(samples: Samples) -> NDArray[np.int16]:
+    return np.clip(np.rint(samples * 32768), -32768, 32767).astype("<i2")
+
+
+def write_clips(audio: Path, clips: Iterable[tuple[Span, Path]]) -> None:
+    """Write each span as a mono 16-bit WAV file, at the recording's own rate."""
+    rate = describe(audio).rate
+    ordered = sorted(clips)
+    spans = (span for span, _ in ordered)
+    for (_, path), samples in zip(ordered, read_spans(audio, spans, rate), strict=True):
+        with path.open("wb") as file, wave.open(file, "wb") as clip:
+            clip.setparams((1, 2, rate, len(samples), "NONE", "not compressed"))
+            clip.writeframes(to_int16(samples).tobytes())

@@ -1,0 +1,101 @@
+"""Decode a recording block by block, so that memory does not depend on its length."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+import av.filter
+import numpy as np
+from numpy.typing import NDArray
+
+from corpus.errors import EmphoraError
+
+Samples = NDArray[np.float32]
+
+BLOCK_SAMPLES = 1 << 16
+# A stray tag or a scratch costs a packet or two; a longer run of bad ones is not audio.
+MAX_BAD_PACKETS = 200
+# Named, so that a playlist under an audio file's name cannot make FFmpeg open other files.
+CONTAINERS = "aac,aiff,caf,flac,matroska,mov,mp3,nistsphere,ogg,w64,wav"
+
+
+@dataclass(frozen=True, slots=True)
+class AudioInfo:
+    """What the header says. Its length is a claim: only the decoded samples give times."""
+
+    rate: int
+    channels: int
+    claimed_duration_s: float | None
+
+
+def describe(path: Path) -> AudioInfo:
+    try:
+        if path.stat().st_size == 0:
+            raise EmphoraError(f"{path}: the file is empty. Copy or download it again.")
+        options = {"format_whitelist": CONTAINERS}
+        with av.open(_address(path), options=options, metadata_errors="ignore") as container:
+            stream = container.streams.best("audio")
+            if not isinstance(stream, av.AudioStream) or not stream.codec_context or not stream.rate:
+                raise EmphoraError(f"{path}: the file holds no audio. Replace it with the recording.")
+            claimed = container.duration / av.time_base if container.duration else None
+            return AudioInfo(stream.rate, stream.channels, claimed)
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise EmphoraError(f"{path}: cannot be opened ({error.strerror}).") from None
+    except av.FFmpegError:
+        raise _damaged(path) from None
+
+
+def read_blocks(path: Path, rate: int) -> Iterator[Samples]:
+    """The recording as mono samples at `rate`, with full scale at 1."""
+    describe(path)
+    # A filter graph demuxes, decodes and resamples without a return to Python for each packet.
+    graph = av.filter.Graph()
+    try:
+        graph.link_nodes(
+            graph.add("amovie", filename=_address(path), dec_threads="1"),
+            graph.add("asetnsamples", n=str(BLOCK_SAMPLES), p="0"),
+            graph.add("aresample", str(rate)),
+            graph.add("aformat", sample_fmts="flt"),
+            graph.add("abuffersink"),
+        ).configure()
+    except av.FFmpegError:
+        raise _damaged(path) from None
+    bad_packets = 0
+    while True:
+        try:
+            frame = graph.pull()
+        except av.EOFError:
+            return
+        except av.PatchWelcomeError:
+            raise EmphoraError(
+                f"{path}: the sample rate or channel count changes midway. Convert the file to one format."
+            ) from None
+        except av.FFmpegError:
+            bad_packets += 1
+            if bad_packets > MAX_BAD_PACKETS:
+                raise _damaged(path) from None
+            continue
+        bad_packets = 0
+        assert isinstance(frame, av.AudioFrame)
+        yield _mix(frame.to_ndarray().astype(np.float32, copy=False).reshape(frame.samples, -1))
+
+
+def _mix(channels: Samples) -> Samples:
+    if channels.shape[1] == 1:
+        return channels[:, 0]
+    products = channels[::8].T @ channels[::8]
+    loudest = products.diagonal().argmax()
+    # A channel wired the wrong way round would cancel the others.
+    inverted = products[loudest] < -0.5 * products[loudest, loudest]
+    weights = np.where(inverted, -1, 1).astype(np.float32) / np.float32(len(inverted))
+    return channels @ weights
+
+
+def _address(path: Path) -> str:
+    """FFmpeg reads `name:` at the start of a path as a protocol."""
+    return f"file:{path.absolute()}"
+
+
+def _damaged(path: Path) -> EmphoraError:
+    return EmphoraError(f"{path}: not audio, or truncated or damaged. Copy or download it again.")
