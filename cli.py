@@ -1,6 +1,6 @@
 """The `emphora` command."""
 
-from corpus.commands import browse, db, demo, ingest
+from corpus.commands import browse, db, demo, ingest, runs, search
 from corpus.commands.main import global_options, run
 from corpus.commands.options import group
 
@@ -11,6 +11,9 @@ app.command()(ingest.ingest)
 app.command()(browse.stats)
 app.command()(browse.show)
 app.command()(browse.sql)
+app.command()(search.search)
+app.command()(runs.label)
+app.add_typer(runs.app, name="runs")
 app.add_typer(db.app, name="db")
 
 

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from corpus.intake.report import Progress, Report
     from corpus.passages import PassageView
     from corpus.query import Parameters
+    from corpus.run_diff import RunDiff
+    from corpus.search import Search
 
 
 class Corpus:
@@ -57,6 +59,60 @@ class Corpus:
         from corpus.query import stream_query
 
         return stream_query(self.url, query, parameters, run)
+
+    def label(self, name: str | None = None, **parameters: Any) -> str:
+        """Make a label run with the fields of `LabelRecipe`, and make it current. Returns its name."""
+        from corpus.labelling import label_corpus
+        from corpus.labels.recipe import LabelRecipe
+
+        return label_corpus(self.connection, LabelRecipe(**parameters), name)
+
+    def runs(self) -> Rows:
+        from corpus.runs import list_runs
+
+        return list_runs(self.connection)
+
+    def run(self, name: str) -> dict[str, Any]:
+        """A run's recipe and what it holds."""
+        from corpus.runs import describe_run
+
+        return describe_run(self.connection, name)
+
+    def diff_runs(self, a: str, b: str, examples: int = 5) -> "RunDiff":
+        from corpus.run_diff import diff_runs
+
+        return diff_runs(self.connection, a, b, examples)
+
+    def use_run(self, name: str) -> int:
+        """Make a run current for the passages that it covers. Returns their number."""
+        from corpus.runs import use_run
+
+        return use_run(self.connection, name)
+
+    def drop_run(self, name: str, *, force: bool = False) -> None:
+        """Delete a run. Without `force`, refuse if a passage would be left with no other."""
+        from corpus.runs import drop_run
+
+        drop_run(self.connection, name, force)
+
+    def search(
+        self,
+        pattern: str,
+        *,
+        book: str | list[str] | None = None,
+        passage: str | list[str] | None = None,
+        speaker: str | list[str] | None = None,
+        genre: str | list[str] | None = None,
+        run: str | None = None,
+    ) -> "Search":
+        """A search for a token pattern. Ask it for its `count()`, `rows()` or `hits()`."""
+        from corpus.search import Search
+        from corpus.search.sql import Filters
+
+        given = (
+            [names] if isinstance(names, str) else names or () for names in (book, passage, genre, speaker)
+        )
+        return Search(self.connection, self.url, pattern, Filters(*given), run)
 
     def stats(self, *, run: str | None = None) -> dict[str, Any]:
         """The figures of Chen and Pan's Table 1, with hours and the share of emphatic words."""

@@ -75,7 +75,7 @@ def _chosen_recipe(connection: Connection) -> LabelRecipe:
 
 def _label_all(connection: Connection, recipe: LabelRecipe, name: str | None) -> int:
     current = connection.execute(
-        "select id, run_id from store.alignment where id in (select alignment_id from store.passage) order by id"
+        "select a.id, run_id from store.alignment as a join store.passage on alignment_id = a.id order by 1"
     ).fetchall()
     if not current:
         raise EmphoraError("the corpus has no passages to label; add some with `emphora ingest` or `import`")

@@ -15,6 +15,7 @@ _WORD_COLUMNS = (
     "sentence_id, position, speaker, word, spoken, status, confidence, start_s, end_s, syllables, "
     "standard_duration, level, emphatic"
 )
+_TOKEN_COLUMNS = "tokens, is_word, char_starts, char_ends"
 _CHOICES_NAMED = 5
 
 
@@ -50,7 +51,7 @@ def read_passage(
             f"select {_WORD_COLUMNS} from words where passage_id = %s order by position", key
         )
         sentences = connection.execute(
-            "select sentence_id, tokens, is_word, char_starts, char_ends from sentences where passage_id = %s",
+            f"select sentence_id, {_TOKEN_COLUMNS} from sentences where passage_id = %s",
             key,
         )
         unmatched = connection.execute(

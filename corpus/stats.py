@@ -15,7 +15,8 @@ _TOTALS = """
         coalesce(sum(spoken_sentences), 0) as sentences,
         coalesce(sum(aligned + doubtful), 0) as words,
         null as vocabulary,
-        round(sum(aligned + doubtful)::numeric / nullif(sum(spoken_sentences), 0), 2)::float8 as mean_sentence_length,
+        round(sum(aligned + doubtful)::numeric / nullif(sum(spoken_sentences), 0), 2)::float8
+            as mean_sentence_length,
         round(coalesce(sum(duration_s), 0)::numeric / 3600, 3)::float8 as hours,
         coalesce(sum(aligned), 0) as aligned_words,
         coalesce(sum(emphatic), 0) as emphatic_words,
@@ -24,7 +25,7 @@ _TOTALS = """
     join store.alignment on alignment.id = shown.alignment_id
     join store.passage on passage.id = shown.passage_id
     join store.book on book.id = passage.book_id
-    left join store.labelling on (labelling.alignment_id, labelling.run_id) = (alignment.id, shown.label_run_id)
+    left join store.labelling on labelling.alignment_id = alignment.id and labelling.run_id = shown.label_run_id
 """
 _VOCABULARY_BY_READING = """
     select count(*) from (select distinct lowercase from words where status <> 'unspoken') as vocabulary

@@ -13,6 +13,7 @@ from corpus.labelling import complete_labels, label_as_chosen
 from corpus.records import Passage, Quality, Recording
 
 _BATCH_WORDS = 20_000
+_STORED = "select revision_id, id from store.alignment where revision_id = any(%b::int[]) and run_id = %s"
 
 
 class Store:
@@ -63,8 +64,9 @@ class Store:
             run = ensure_run(connection, "alignment", self._recipe, stem=self._name)
             entries = catalogue.enter(connection, [recording.passage for recording in recordings])
             # Another command may have stored some of them since `already_stored` was asked.
-            query = "select revision_id, id from store.alignment where revision_id = any(%b::int[]) and run_id = %s"
-            ids = dict(connection.execute(query, [[entry.revision_id for entry in entries], run]).fetchall())
+            ids: dict[int, int] = dict(
+                connection.execute(_STORED, [[entry.revision_id for entry in entries], run]).fetchall()
+            )
             new = {e: each for e, each in zip(entries, recordings, strict=True) if e.revision_id not in ids}
             if new:
                 transcripts = write_transcripts(connection, list(new.values()), list(new))

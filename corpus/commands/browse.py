@@ -10,7 +10,7 @@ import typer
 import corpus
 from corpus.commands.emphasis import marked, styled, terminal_width
 from corpus.commands.options import Db, Format, Output, Run
-from corpus.commands.render import print_record, print_rows
+from corpus.commands.render import clock, print_record, print_rows
 
 if TYPE_CHECKING:
     from corpus.passages import PassageView, Piece
@@ -75,7 +75,7 @@ def _passage_lines(view: "PassageView") -> Iterator[str]:
         if words[0]["speaker"] != speaker:
             speaker = words[0]["speaker"]
             yield styled(f"{speaker or 'unknown speaker'}:", "cyan")
-        yield from _sentence_lines(_clock(times[0]) if times else "", view.sentences[sentence_id], words)
+        yield from _sentence_lines(clock(times[0]) if times else "", view.sentences[sentence_id], words)
     for span in reversed(unmatched):
         yield from _other_speech(*span)
 
@@ -83,7 +83,7 @@ def _passage_lines(view: "PassageView") -> Iterator[str]:
 def _other_speech(start_s: float, end_s: float) -> list[str]:
     return [
         "",
-        styled(f"{_clock(start_s):{_MARGIN}}[{end_s - start_s:.1f} s of speech not in the text]", "yellow"),
+        styled(f"{clock(start_s):{_MARGIN}}[{end_s - start_s:.1f} s of speech not in the text]", "yellow"),
     ]
 
 
@@ -108,8 +108,3 @@ def _sentence_lines(time: str, pieces: "list[Piece]", words: list[dict[str, Any]
         above += space + styled(text, style)
         width += len(space) + cell_len(text)
     yield from filter(None, (above, below and styled(below, "dim")))
-
-
-def _clock(seconds: float) -> str:
-    minutes, tenths = divmod(round(abs(seconds) * 10), 600)
-    return f"{'-' if seconds < 0 else ''}{minutes}:{tenths / 10:04.1f}"

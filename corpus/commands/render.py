@@ -26,6 +26,11 @@ def say(message: str) -> None:
     print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr)
 
 
+def clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(abs(seconds) * 10), 600)
+    return f"{'-' if seconds < 0 else ''}{minutes}:{tenths / 10:04.1f}"
+
+
 def print_rows(rows: Rows, output: Output) -> None:
     {Output.TABLE: _print_table, Output.CSV: _print_csv, Output.JSON: _print_json}[output](rows)
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+from corpus.db.blocks import BLOCK_WORDS
 from corpus.db.catalogue import Entry
 from corpus.db.connection import Connection
 from corpus.db.copy import copy_rows, float_array, int_array, mask, reserve_ids, text_array, typed
@@ -17,8 +18,6 @@ from corpus.records import Quality, Recording
 from corpus.text.document import Sentence, Token
 from corpus.timing import AlignedWord, Span, Status
 
-# Enough that a search handles few rows; little enough that a block's labels fit a page uncompressed.
-BLOCK_WORDS = 512
 # Speech that only touches a sentence's edge is not inside it.
 _EDGE_S = 0.005
 

@@ -20,7 +20,8 @@ def enter(connection: Connection, passages: Sequence[Passage]) -> list[Entry]:
     named = {(books[each.book], each.name): each.chapter or each.name for each in passages}
     rows = connection.execute(
         """
-        insert into store.passage (book_id, name, chapter) select * from unnest(%b::int[], %b::text[], %b::text[])
+        insert into store.passage (book_id, name, chapter)
+        select * from unnest(%b::int[], %b::text[], %b::text[])
         on conflict (book_id, name) do update
             set chapter = coalesce(nullif(excluded.chapter, excluded.name), passage.chapter)
         returning book_id, name, id
@@ -73,7 +74,8 @@ def enter_speakers(
     names = {(passage_id, label): _speaker_name(passage, label) for passage_id, label, passage in voices}
     rows = connection.execute(
         """
-        insert into store.speaker (passage_id, label, name) select * from unnest(%b::int[], %b::text[], %b::text[])
+        insert into store.speaker (passage_id, label, name)
+        select * from unnest(%b::int[], %b::text[], %b::text[])
         on conflict (passage_id, label) do update set name = excluded.name
         returning passage_id, label, id
         """,

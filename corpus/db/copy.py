@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -61,7 +62,7 @@ def float_array(values: Sequence[float]) -> bytes:
 
 
 def text_array(values: Sequence[str]) -> bytes:
-    return _array(_TEXT, [value.encode() for value in values])
+    return _header(1, 0, _TEXT, len(values), 1) + b"".join(map(_text_element, values))
 
 
 def mask(flags: ArrayLike) -> bytes:
@@ -72,13 +73,17 @@ def mask(flags: ArrayLike) -> bytes:
 
 def mask_array(rows_of_flags: ArrayLike) -> bytes:
     bits = np.asarray(rows_of_flags, dtype=bool)
-    length = _length(bits.shape[1])
-    return _array(_VARBIT, [length + row.tobytes() for row in np.packbits(bits, axis=1)])
+    packed = np.packbits(bits, axis=1)
+    elements = np.empty((len(packed), 8 + packed.shape[1]), dtype=np.uint8)
+    elements[:, :8] = np.frombuffer(_length(4 + packed.shape[1]) + _length(bits.shape[1]), dtype=np.uint8)
+    elements[:, 8:] = packed
+    return _header(1, 0, _VARBIT, len(packed), 1) + elements.tobytes()
 
 
-def _array(element_type: int, elements: Sequence[bytes]) -> bytes:
-    body = b"".join([_length(len(element)) + element for element in elements])
-    return _header(1, 0, element_type, len(elements), 1) + body
+@lru_cache(maxsize=1 << 16)
+def _text_element(text: str) -> bytes:
+    encoded = text.encode()
+    return _length(len(encoded)) + encoded
 
 
 def _fixed_width_array(element_type: int, code: str, width: int, values: Sequence[float]) -> bytes:

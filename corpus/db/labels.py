@@ -7,9 +7,10 @@ from itertools import chain
 
 import numpy as np
 
+from corpus.db.blocks import SLICED, Sliced
 from corpus.db.connection import Connection
 from corpus.db.copy import copy_rows, mask, mask_array, typed
-from corpus.labels.paper import Ints
+from corpus.labels.paper import Flags, Floats, Ints
 from corpus.labels.passages import Labels, SpokenWords
 
 _BATCH_WORDS = 50_000
@@ -17,7 +18,7 @@ _LABELLING = typed(int4="run_id alignment_id emphatic")
 _BLOCK_LABEL = typed(
     int4="run_id alignment_id block_id",
     bytea="levels syllables",
-    encoded="emphatic level_masks syllable_masks",
+    encoded="emphatic level_masks syllable_masks duration_masks",
 )
 _SPOKEN_WORDS = """
     select block.alignment_id, block.id, words.*
@@ -25,7 +26,9 @@ _SPOKEN_WORDS = """
         select
             array_agg(sentence_id), array_agg(speaker_id), array_agg(status = 'aligned'), array_agg(vowels),
             array_agg(store.seconds(start_s, end_s)), array_agg(lowercase), array_agg(coalesce(spoken, word))
-        from (select * from store.word where block_id = block.id and slot is not null order by position) as word
+        from (
+            select * from store.word where block_id = block.id and slot is not null order by position
+        ) as word
     ) as words
     where block.alignment_id = any(%b::int[])
     order by block.alignment_id, block.id
@@ -62,20 +65,29 @@ def read_spoken_words(connection: Connection, alignments: Sequence[int]) -> Iter
 
 
 def write_labels(connection: Connection, run: int, batch: Batch, labels: Labels) -> None:
+    levels, syllables = labels.levels.astype(np.uint8), labels.syllables.astype(np.uint8)
+    sliced = [
+        _binary_digits(labels.levels, SLICED["level"]),
+        _binary_digits(labels.syllables, SLICED["syllables"]),
+        _binary_digits(labels.standard_durations, SLICED["standard_duration"]),
+    ]
     rows, start = [], 0
     totals: Counter[int] = Counter()
     for alignment_id, block_id, size in batch.blocks:
-        syllables, levels, emphatic = (column[start : start + size] for column in labels)
-        totals[alignment_id] += int(emphatic.sum())
-        values = levels.astype(np.uint8).tobytes(), syllables.astype(np.uint8).tobytes()
-        rows.append((run, alignment_id, block_id, *values, mask(emphatic), _masks(levels), _masks(syllables)))
-        start += size
+        words = slice(start, start := start + size)
+        totals[alignment_id] += int(np.count_nonzero(labels.emphatic[words]))
+        masks = mask(labels.emphatic[words]), *(mask_array(digits[:, words]) for digits in sliced)
+        rows.append(
+            (run, alignment_id, block_id, levels[words].tobytes(), syllables[words].tobytes(), *masks)
+        )
     copy_rows(connection, "store.labelling", _LABELLING, [(run, *total) for total in totals.items()])
     copy_rows(connection, "store.block_label", _BLOCK_LABEL, rows)
 
 
-def _masks(values: Ints) -> bytes:
-    return mask_array(values >= np.arange(1, values.max(initial=1) + 1)[:, None])
+def _binary_digits(values: Ints | Floats, column: Sliced) -> Flags:
+    """A row per digit, the lowest first."""
+    whole = np.rint(np.minimum(values, column.ceiling) * column.scale).astype(np.uint32)
+    return np.array([whole & (1 << digit) for digit in range(column.digits)], dtype=bool)
 
 
 def _batches(connection: Connection, alignments: Sequence[int]) -> Iterator[tuple[str, list[int]]]:

@@ -25,6 +25,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import BIT, JSONB
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, registry
 
+from corpus.db.blocks import BLOCK_WORDS
 from corpus.timing import Status
 
 RUN_KIND = Enum("alignment", "label", name="run_kind", schema="store")
@@ -243,6 +244,7 @@ class Block(Base):
     __tablename__ = "block"
     __table_args__ = (
         UniqueConstraint("alignment_id", "id"),
+        CheckConstraint(f"length(aligned) <= {BLOCK_WORDS}", "block_size"),
         _equal("block_masks_agree", "length", "aligned", "sentence_starts", "guessed", "print_emphasis"),
     )
     id: Mapped[Id]
@@ -284,7 +286,7 @@ class Word(Base):
             end""",
             "word_times_fit_status",
         ),
-        Index("word_lowercase_idx", "lowercase", "block_id", "slot", postgresql_where="slot is not null"),
+        Index("word_lowercase_idx", "lowercase", "block_id", "slot"),
     )
     start_s: Mapped[float | None]
     end_s: Mapped[float | None]
@@ -300,7 +302,7 @@ class Word(Base):
     guessed: Mapped[bool]
     print_emphasis: Mapped[bool]
     word: Mapped[str]
-    lowercase: Mapped[str] = mapped_column(Text(collation="C"))
+    lowercase: Mapped[str]
     spoken: Mapped[str | None]
     punctuation: Mapped[str]
 
@@ -325,7 +327,7 @@ class Vocabulary(Base):
     """Every spoken word once, so that a regular expression is tried once on each. A trigger fills it."""
 
     __tablename__ = "vocabulary"
-    lowercase: Mapped[str] = mapped_column(Text(collation="C"), primary_key=True)
+    lowercase: Mapped[str] = mapped_column(primary_key=True)
 
 
 class Labelling(Base):
@@ -340,15 +342,16 @@ class Labelling(Base):
 
 
 class BlockLabel(Base):
-    """A byte per slot for reading (level 0 is none); for searching, mask n marks the values of n or more."""
+    """A byte per slot for reading (level 0 is none); for searching, a mask per binary digit."""
 
     __tablename__ = "block_label"
     __table_args__ = (
         _owned_by("labelling", alignment_id="alignment_id", run_id="run_id"),
         _owned_by("block", alignment_id="alignment_id", block_id="id"),
         _equal("labels_agree", "length", "emphatic", "levels", "syllables"),
-        CheckConstraint("cardinality(level_masks) between 1 and 30", "levels_up_to_30"),
-        CheckConstraint("(emphatic & level_masks[1]) = emphatic", "emphatic_has_a_level"),
+        CheckConstraint(
+            r"position('\x1f' in levels) = 0 and cardinality(level_masks) = 5", "levels_up_to_30"
+        ),
         Index("block_label_alignment_id_idx", "alignment_id", "run_id"),
     )
     alignment_id: Mapped[int]
@@ -359,3 +362,4 @@ class BlockLabel(Base):
     syllables: Mapped[bytes]
     level_masks: Mapped[Masks]
     syllable_masks: Mapped[Masks]
+    duration_masks: Mapped[Masks]

@@ -85,7 +85,8 @@ def _known_transcripts(
 ) -> dict[tuple[int, str], tuple[int, int]]:
     rows = connection.execute(
         """
-        select revision_id, digest, id, (select id from store.sentence where transcript_id = transcript.id and number = 1)
+        select revision_id, digest, id,
+            (select id from store.sentence where transcript_id = transcript.id and number = 1)
         from store.transcript where revision_id = any(%b::int[])
         """,
         [revisions],

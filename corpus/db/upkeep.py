@@ -3,6 +3,7 @@
 from corpus.db.connection import Connection, plain_errors, scalar
 
 _WORTH_A_REFRESH = 0.05
+_TABLES = "select string_agg(format('store.%I', tablename), ', ') from pg_tables where schemaname = 'store'"
 
 
 def refresh_statistics(connection: Connection, words_changed: int) -> None:
@@ -10,8 +11,5 @@ def refresh_statistics(connection: Connection, words_changed: int) -> None:
     with plain_errors():
         known = scalar(connection, "select reltuples from pg_class where oid = 'store.word'::regclass")
         if words_changed > max(known * _WORTH_A_REFRESH, 0):
-            tables = scalar(
-                connection,
-                "select string_agg(format('store.%I', tablename), ', ') from pg_tables where schemaname = 'store'",
-            )
+            tables = scalar(connection, _TABLES)
             connection.execute(f"vacuum (analyze, skip_locked) {tables}")

@@ -36,8 +36,8 @@ def group_percentiles(durations: Floats, groups: Ints, recipe: LabelRecipe) -> t
 
     def percentile(percent: float) -> Floats:
         below, above, weight = _ranks(sizes, percent)
-        values: Floats = ordered[first + below] + weight * (ordered[first + above] - ordered[first + below])
-        return values[group]
+        lower, upper = ordered[first + below], ordered[first + above]
+        return np.repeat(lower + weight * (upper - lower), sizes)
 
     return percentile(recipe.low_percentile), percentile(recipe.high_percentile)
 

@@ -38,6 +38,7 @@ class Labels(NamedTuple):
     """A doubtful word has syllables, level 0, and no emphasis."""
 
     syllables: Ints
+    standard_durations: Floats
     levels: Ints
     emphatic: Flags
 
@@ -45,7 +46,8 @@ class Labels(NamedTuple):
 def label_words(words: SpokenWords, recipe: LabelRecipe, by_speaker: Percentiles | None = None) -> Labels:
     """`by_speaker`, from `speaker_percentiles`, is needed for that scope only."""
     aligned, syllables = words.aligned, _syllables(words, recipe)
-    durations = paper.standard_durations(words.durations, syllables)[aligned]
+    standard_durations = paper.standard_durations(words.durations, syllables)
+    durations = standard_durations[aligned]
     if by_speaker is not None:
         speakers, speaker = np.unique(words.speakers[aligned], return_inverse=True)
         low, high = np.array([by_speaker[each] for each in speakers]).reshape(-1, 2)[speaker].T
@@ -58,7 +60,7 @@ def label_words(words: SpokenWords, recipe: LabelRecipe, by_speaker: Percentiles
     emphatic[aligned] = paper.binarize(levels[aligned], starts, recipe) & paper.has_spread(low, high)
     stop_words = built_in_stop_words(words.language) if recipe.stop_words is None else set(recipe.stop_words)
     emphatic &= ~np.array([word in stop_words for word in words.lowercase], dtype=bool)
-    return Labels(syllables, levels, emphatic)
+    return Labels(syllables, standard_durations, levels, emphatic)
 
 
 def speaker_percentiles(

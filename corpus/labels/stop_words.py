@@ -30,10 +30,12 @@ def built_in_stop_words(language: str) -> frozenset[str]:
     return frozenset(_BUILT_IN.get(base_language(language), "").split())
 
 
-def parse_stop_words(text: str, source: Path) -> tuple[str, ...]:
+def read_stop_words(path: Path) -> tuple[str, ...]:
     """Words separated by white space, commas or semicolons. `#` and `|` start comments."""
-    words = (word.strip('"') for word in re.findall(r"[^\s,;]+", re.sub(r"[#|].*", "", text)))
+    from corpus.text.decoding import read_text
+
+    words = (word.strip('"') for word in re.findall(r"[^\s,;]+", re.sub(r"[#|].*", "", read_text(path))))
     found = tuple(lowercase(word) for word in words if word)
     if not found:
-        raise EmphoraError(f"{source}: no stop words in it; list one a line, or pass --stop-words none")
+        raise EmphoraError(f"{path}: no stop words in it; list one a line, or pass --stop-words none")
     return found

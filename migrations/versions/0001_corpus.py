@@ -9,7 +9,7 @@ down_revision = None
 
 
 def upgrade() -> None:
-    for part in ("tables", "rules", "views", "comments"):
+    for part in ("tables", "rules", "views", "comments", "search"):
         script = Path(__file__).with_name(f"0001_{part}.sql").read_text(encoding="utf-8")
         op.get_bind().exec_driver_sql(script, execution_options={"no_parameters": True})
 

@@ -52,8 +52,11 @@ create trigger takes_its_words after delete on store.block for each row execute 
 
 create function store.check_labels() returns trigger language plpgsql as $$
 begin
-    if exists (select from added where level_masks[1] <> (select aligned from store.block where id = block_id)) then
-        raise check_violation using message = 'aligned words have levels, and no others do';
+    if exists (
+        select from added, lateral (select aligned from store.block where id = block_id limit 1) as block
+        where aligned <> (select bit_or(digit) from unnest(level_masks) as digit) or emphatic & aligned <> emphatic
+    ) then
+        raise check_violation using message = 'aligned words have labels, and no others do';
     end if;
     return null;
 end $$;

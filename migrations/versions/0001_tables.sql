@@ -140,6 +140,7 @@ create table store.block (
     guessed bit varying not null,
     print_emphasis bit varying not null,
     unique (alignment_id, id),
+    constraint block_size check (length(aligned) <= 512),
     constraint block_masks_agree check (
         length(aligned) = all(array[length(sentence_starts), length(guessed), length(print_emphasis)])
     )
@@ -173,7 +174,7 @@ create table store.word (
     guessed boolean not null,
     print_emphasis boolean not null,
     word text not null,
-    lowercase text collate "C" not null,
+    lowercase text not null,
     spoken text,
     punctuation text not null,
     primary key (block_id, position),
@@ -185,7 +186,7 @@ create table store.word (
         end
     )
 );
-create index word_lowercase_idx on store.word (lowercase, block_id, slot) where slot is not null;
+create index word_lowercase_idx on store.word (lowercase, block_id, slot);
 
 create table store.sentence_phones (
     block_id integer,
@@ -202,7 +203,7 @@ create table store.sentence_phones (
 ) with (toast_tuple_target = 8160);
 
 create table store.vocabulary (
-    lowercase text collate "C" primary key
+    lowercase text primary key
 );
 
 create table store.labelling (
@@ -223,12 +224,12 @@ create table store.block_label (
     syllables bytea not null,
     level_masks bit varying[] not null,
     syllable_masks bit varying[] not null,
+    duration_masks bit varying[] not null,
     primary key (block_id, run_id),
     foreign key (alignment_id, run_id) references store.labelling on delete cascade,
     foreign key (alignment_id, block_id) references store.block (alignment_id, id) on delete cascade,
     constraint labels_agree check (length(emphatic) = all(array[length(levels), length(syllables)])),
-    constraint levels_up_to_30 check (cardinality(level_masks) between 1 and 30),
-    constraint emphatic_has_a_level check ((emphatic & level_masks[1]) = emphatic)
+    constraint levels_up_to_30 check (position('\x1f' in levels) = 0 and cardinality(level_masks) = 5)
 ) with (toast_tuple_target = 8160);
 create index block_label_alignment_id_idx on store.block_label (alignment_id, run_id);
 

@@ -29,10 +29,11 @@ union all (
         alignment.id desc, labelling.run_id = passage.label_run_id desc, run.chosen_at desc nulls last, run.id desc
 );
 
-create function store.seconds(start_s double precision, end_s double precision) returns double precision
-immutable parallel safe
--- To the microsecond, so that words of one length have one duration wherever in the file they lie.
-return round((end_s - start_s) * 1e6::double precision) / 1e6::double precision;
+-- The length of each of some equal parts. It starts from whole microseconds, so that words of one length
+-- have one duration wherever in the file they lie.
+create function store.seconds(start_s double precision, end_s double precision, parts integer default 1)
+returns double precision immutable parallel safe
+return round((end_s - start_s) * 1e6::double precision) / (1e6::double precision * parts);
 
 -- In the views below, outer joins to a key cost nothing when a query uses none of their columns.
 
@@ -54,13 +55,13 @@ select
     word.end_s,
     get_byte(label.syllables, word.slot) as syllables,
     case when word.status = 'aligned' then
-        store.seconds(word.start_s, word.end_s) / get_byte(label.syllables, word.slot)
+        store.seconds(word.start_s, word.end_s, get_byte(label.syllables, word.slot))
     end as standard_duration,
     nullif(get_byte(label.levels, word.slot), 0) as level,
     case when word.status = 'aligned' then get_bit(label.emphatic, word.slot) = 1 end as emphatic,
     null::double precision as prominence,
     store.seconds(word.start_s, word.end_s) as duration_s,
-    word.lowercase collate "default" as lowercase,
+    word.lowercase,
     word.punctuation,
     word.number,
     word.print_emphasis,
@@ -116,7 +117,7 @@ select
         from unnest(aligned.slots) as slot
     ) as emphatic,
     array(
-        select case when status = 'aligned' then store.seconds(start_s, end_s) / get_byte(label.syllables, slot) end
+        select case when status = 'aligned' then store.seconds(start_s, end_s, get_byte(label.syllables, slot)) end
         from store.word
         where block_id = aligned.block_id
             and position between aligned.first_position and aligned.first_position + cardinality(aligned.slots) - 1

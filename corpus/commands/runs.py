@@ -1,0 +1,120 @@
+"""`label` and `runs`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+import corpus
+from corpus.commands.options import Db, Format, Output, group
+from corpus.commands.render import print_record, print_rows, say
+from corpus.labels.recipe import LabelRecipe, Scope, SyllableSource
+from corpus.rows import Rows
+
+if TYPE_CHECKING:
+    from corpus.api import Corpus
+
+app = group("List, compare, choose and drop runs.")
+
+Name = Annotated[str, typer.Argument(help="A run's name, from `emphora runs list`.")]
+_PAPER = LabelRecipe()
+
+
+def label(
+    name: Annotated[str | None, typer.Option(help="A name for the run.")] = None,
+    method: Annotated[Literal["paper"], typer.Option(help="Chen and Pan's Algorithm 1.")] = "paper",
+    scope: Annotated[Scope, typer.Option(help="What the percentiles are taken over.")] = _PAPER.scope,
+    low_percentile: Annotated[float, typer.Option(help="Shorter words get level 1.")] = _PAPER.low_percentile,
+    high_percentile: Annotated[
+        float, typer.Option(help="Longer words get level 30.")
+    ] = _PAPER.high_percentile,
+    threshold: Annotated[
+        int, typer.Option(help="An emphatic word's level is above this.")
+    ] = _PAPER.threshold,
+    rise: Annotated[int, typer.Option(help="Emphasis begins with a rise of more than this.")] = _PAPER.rise,
+    fall: Annotated[int, typer.Option(help="Emphasis lasts through a fall of less than this.")] = _PAPER.fall,
+    stop_words: Annotated[
+        str,
+        typer.Option(
+            "--stop-words", "--stop-list", metavar="FILE|default|none", help="Words never emphatic."
+        ),
+    ] = "default",
+    syllables: Annotated[SyllableSource, typer.Option(help="How syllables are counted.")] = _PAPER.syllables,
+    output: Format = Output.TABLE,
+    db: Db = None,
+) -> None:
+    """Label the stored alignments anew, as a run that becomes current."""
+    from corpus.labels.stop_words import read_stop_words
+
+    named: dict[str, tuple[str, ...] | None] = {"default": None, "none": ()}
+    words = named[stop_words] if stop_words in named else read_stop_words(Path(stop_words))
+    recipe = LabelRecipe(scope, low_percentile, high_percentile, threshold, rise, fall, words, syllables)
+    with corpus.open(db) as opened:
+        _print_run(opened, opened.label(name, **asdict(recipe)), output)
+
+
+@app.command("list")
+def list_runs(output: Format = Output.TABLE, db: Db = None) -> None:
+    """List the runs, with the passages that each covers and is current for."""
+    with corpus.open(db) as opened:
+        print_rows(opened.runs(), output)
+
+
+@app.command()
+def show(name: Name, output: Format = Output.TABLE, db: Db = None) -> None:
+    """Print a run's recipe and what it holds."""
+    with corpus.open(db) as opened:
+        _print_run(opened, name, output)
+
+
+@app.command()
+def diff(
+    a: Name,
+    b: Name,
+    examples: Annotated[int, typer.Option(min=0, help="Examples of each kind of change.")] = 5,
+    output: Format = Output.TABLE,
+    db: Db = None,
+) -> None:
+    """Compare two runs: their parameters, labels and boundaries."""
+    with corpus.open(db) as opened:
+        found = opened.diff_runs(a, b, examples)
+    changes, shown = asdict(found.changes), [example._asdict() for example in found.examples]
+    if output != Output.TABLE:
+        print_record({"a": a, "b": b, "parameters": found.parameters, **changes, "examples": shown}, output)
+        return
+    if found.parameters:
+        print_rows(
+            Rows(["parameter", a, b], [(name, *pair) for name, pair in found.parameters.items()]), output
+        )
+        print()
+    print_record(changes, output)
+    if shown:
+        print()
+        print_rows(Rows([*list(shown[0])[:-2], a, b], found.examples), output)
+
+
+@app.command()
+def use(name: Name, db: Db = None) -> None:
+    """Make a run current for the passages that it covers."""
+    with corpus.open(db) as opened:
+        say(f"{name} is now current for {opened.use_run(name)} passages.")
+
+
+@app.command()
+def drop(
+    name: Name,
+    force: Annotated[bool, typer.Option("--force", help="Even if some passages have no other run.")] = False,
+    db: Db = None,
+) -> None:
+    """Delete a run. Its passages go back to the run before it."""
+    with corpus.open(db) as opened:
+        opened.drop_run(name, force=force)
+    say(f"Dropped {name}.")
+
+
+def _print_run(opened: "Corpus", name: str, output: Output) -> None:
+    run = opened.run(name)
+    if output == Output.TABLE:
+        run |= {f"parameters.{key}": value for key, value in run.pop("parameters").items()}
+    print_record(run, output)

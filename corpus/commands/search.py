@@ -1,0 +1,144 @@
+"""`search`."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import corpus
+from corpus.commands.emphasis import marked, styled, terminal_width
+from corpus.commands.options import Db, Format, Output, Run
+from corpus.commands.render import clock, print_rows, printable, say
+from corpus.rows import Rows
+
+if TYPE_CHECKING:
+    from corpus.passages import Piece
+    from corpus.search.hits import Hit
+    from corpus.search.sql import Statement
+
+_PAGE = 50
+_LEAST_CONTEXT = 24
+_MOST_ROWS = 10**9
+
+
+def _filter(what: str) -> object:
+    return typer.Option(metavar="NAME", help=f"Only this {what}; may be repeated.")
+
+
+def search(
+    pattern: Annotated[str, typer.Argument(help="Such as '[word=\"very\"] [emphatic]' or '[emphatic]{3,}'.")],
+    book: Annotated[list[str] | None, _filter("book")] = None,
+    passage: Annotated[list[str] | None, _filter("passage")] = None,
+    speaker: Annotated[list[str] | None, _filter("speaker")] = None,
+    genre: Annotated[list[str] | None, _filter("genre")] = None,
+    run: Run = None,
+    count: Annotated[bool, typer.Option("--count", help="Print only the number of hits.")] = False,
+    limit: Annotated[
+        int | None,
+        typer.Option(
+            min=0, max=_MOST_ROWS, help=f"Hits a page; 0 for all. Default: {_PAGE} in a concordance, or all."
+        ),
+    ] = None,
+    page: Annotated[int | None, typer.Option(min=1, max=_MOST_ROWS, help="The page to print.")] = None,
+    clips: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Write each hit as a WAV file.")
+    ] = None,
+    padding: Annotated[float, typer.Option(min=0, max=60, help="Seconds of audio around each clip.")] = 0,
+    show_sql: Annotated[
+        bool, typer.Option("--show-sql", help="Print the SQL instead of running it.")
+    ] = False,
+    output: Format = Output.TABLE,
+    db: Db = None,
+) -> None:
+    """Find sequences of words by a pattern.
+
+    Each [...] is one word, tested on any column of words. Text values are regular expressions, in any
+    letter case. Combine tests with & | ! and repeat words with ? * + {2,4}.
+    """
+    if count and clips:
+        raise corpus.UsageError("--count writes no clips; give one or the other")
+    if limit is None and (page or (output == Output.TABLE and not clips)):
+        limit = _PAGE
+    page, limit = page or 1, limit or None
+    offset = (page - 1) * (limit or 0)
+    with corpus.open(db) as opened:
+        found = opened.search(pattern, book=book, passage=passage, speaker=speaker, genre=genre, run=run)
+        if show_sql:
+            _print_statement(found.count_sql() if count else found.sql(limit, offset), run)
+        elif count:
+            print(found.count())
+        elif clips:
+            _print_with_clips(list(found.hits(limit, offset)), clips, padding, output)
+        elif output == Output.TABLE:
+            hits = found.hits(limit and limit + 1, offset)
+            _print_concordance(islice(hits, limit))
+            if next(hits, None):
+                say(f"There are more: --page {page + 1} goes on, --limit 0 prints all, --count counts them.")
+        else:
+            from corpus.search.hits import COLUMNS
+
+            print_rows(Rows(COLUMNS, (hit.row() for hit in found.hits(limit, offset))), output)
+
+
+def _print_statement(statement: "Statement", run: str | None) -> None:
+    if run:
+        print(f"-- with emphora.run set to {json.dumps(run)}")
+    print(f"{statement.text};")
+    for name, value in statement.parameters.items():
+        print(f"-- {name} = {json.dumps(value, ensure_ascii=False)}")
+
+
+def _print_with_clips(hits: "list[Hit]", folder: Path, padding_s: float, output: Output) -> None:
+    from corpus.search.hits import COLUMNS, write_hit_clips
+
+    paths = write_hit_clips(hits, folder, padding_s)
+    if output == Output.TABLE:
+        _print_concordance(iter(hits))
+    else:
+        rows = ((*hit.row(), path and str(path)) for hit, path in zip(hits, paths, strict=True))
+        print_rows(Rows([*COLUMNS, "clip"], rows), output)
+    silent = paths.count(None)
+    say(
+        f"Wrote {len(paths) - silent} clips to {folder}."
+        + (f" {silent} hits have no audio." if silent else "")
+    )
+
+
+def _print_concordance(hits: "Iterator[Hit]") -> None:
+    first = list(islice(hits, _PAGE))
+    if not first:
+        say("No hits.")
+        return
+    name_width = max(len(hit.passage) for hit in first)
+    context = max((terminal_width() - name_width - 34) // 2, _LEAST_CONTEXT)
+    for hit in chain(first, hits):
+        left, width = _context(hit, reversed(hit.left), context)
+        right, _ = _context(hit, hit.right, context)
+        match = "".join(_context(hit, hit.match, sys.maxsize)[0]).lstrip()
+        levels = " ".join(str(hit.label(p.word).level or "?") for p in hit.match if p.word is not None)
+        place = styled(f"{printable(hit.passage):{name_width}} {clock(hit.start_s):>7}", "dim")
+        padding = " " * (context - width)
+        print(
+            f"{place} {padding}{''.join(reversed(left))} [{match}]{''.join(right)}  {styled(levels, 'dim')}"
+        )
+
+
+def _context(hit: "Hit", pieces: "Iterable[Piece]", room: int) -> tuple[list[str], int]:
+    """As many pieces as fit, and their width."""
+    from rich.cells import cell_len
+
+    shown, width = [], 0
+    for piece in pieces:
+        text, style = piece.text, "none"
+        if piece.word is not None:
+            label = hit.label(piece.word)
+            text, style = marked(text, label.status, label.emphatic)
+        if width + cell_len(piece.space + text) > room:
+            break
+        shown.append(piece.space + styled(text, style))
+        width += cell_len(piece.space + text)
+    return shown, width

@@ -1,0 +1,26 @@
+"""How blocks hold their words: what the writers and the search agree on."""
+
+from typing import NamedTuple
+
+# Enough that a search handles few rows; little enough that a block's labels fit a page uncompressed.
+BLOCK_WORDS = 512
+
+
+class Sliced(NamedTuple):
+    """A column of `words` kept as whole numbers (its values times `scale`), a mask per binary digit."""
+
+    masks: str
+    digits: int
+    scale: int = 1
+
+    @property
+    def ceiling(self) -> float:
+        """Greater values are kept as this one."""
+        return float((1 << self.digits) - 1) / self.scale
+
+
+SLICED = {
+    "level": Sliced("level_masks", 5),
+    "syllables": Sliced("syllable_masks", 8),
+    "standard_duration": Sliced("duration_masks", 32, 10**9),
+}

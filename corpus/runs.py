@@ -1,0 +1,103 @@
+"""List runs, put them to use, and drop them."""
+
+from typing import Any
+
+import psycopg
+from psycopg.rows import dict_row
+
+from corpus.db.connection import Connection, reading, run_id, scalar, show_run, writing
+from corpus.errors import EmphoraError
+from corpus.rows import Rows
+
+_LISTED = "name, kind, parent, passages, current_passages, created_at"
+
+# Each passage that loses its current run falls back on the same content's latest alignment, and on the
+# labels last chosen for that.
+_FALL_BACK = """
+    update store.passage set (alignment_id, label_run_id) = (
+        select alignment.id, labelling.run_id
+        from store.alignment
+        left join store.labelling on labelling.alignment_id = alignment.id and labelling.run_id <> %(run)s
+        left join store.run on run.id = labelling.run_id
+        where alignment.run_id <> %(run)s
+            and alignment.revision_id in (select id from store.revision where passage_id = passage.id)
+        order by
+            alignment.id = present.id desc, alignment.revision_id = present.revision_id desc,
+            alignment.id desc, run.chosen_at desc nulls last, run.id desc
+        limit 1
+    )
+    from store.alignment as present
+    where present.id = passage.alignment_id and %(run)s in (present.run_id, passage.label_run_id)
+    returning passage.alignment_id is null, passage.label_run_id is null
+"""
+_REMOVE_UNUSED = """
+    delete from store.run where kind = 'label' and id not in (select run_id from store.run_parent);
+    delete from store.transcript as t where not exists (select from store.alignment where transcript_id = t.id);
+    delete from store.document as d where not exists (select from store.transcript where document_id = d.id);
+    delete from store.revision as r where not exists (select from store.transcript where revision_id = r.id);
+    delete from store.passage where alignment_id is null;
+    delete from store.book where not exists (select from store.passage where book_id = book.id);
+"""
+
+
+def list_runs(connection: Connection) -> Rows:
+    with reading(connection):
+        return Rows(
+            _LISTED.split(", "), connection.execute(f"select {_LISTED} from runs order by run_id").fetchall()
+        )
+
+
+def describe_run(connection: Connection, name: str) -> dict[str, Any]:
+    """Its row of `runs`, and the words that it holds."""
+    with reading(connection, name):
+        [run] = connection.cursor(row_factory=dict_row).execute(
+            f"""
+            select {_LISTED}, totals.*, parameters from runs, (
+                select sum(aligned) as aligned, sum(doubtful) as doubtful, sum(unspoken) as unspoken,
+                    sum(emphatic) as emphatic
+                from passages
+            ) as totals
+            where name = %s
+            """,
+            [name],
+        )
+    return run
+
+
+def use_run(connection: Connection, name: str) -> int:
+    """Make a run current for the passages that it covers. Returns their number."""
+    from corpus.labelling import choose, complete_labels
+
+    with writing(connection):
+        run = run_id(connection, name)
+        show_run(connection, name)
+        covered = connection.execute(
+            """
+            update store.passage set alignment_id = shown.alignment_id, label_run_id = shown.label_run_id
+            from store.shown where shown.passage_id = passage.id
+            """
+        ).rowcount
+        if scalar(connection, "select kind = 'label' from store.run where id = %s", run):
+            choose(connection, run)
+        complete_labels(connection)
+    return covered
+
+
+def drop_run(connection: Connection, name: str, force: bool = False) -> None:
+    """Delete a run, and the labels made from it. Without `force`, no passage may be left with nothing."""
+    with writing(connection):
+        run = run_id(connection, name)
+        losses = connection.execute(_FALL_BACK, {"run": run}).fetchall()
+        emptied, unlabelled = (sum(loss[column] for loss in losses) for column in (0, 1))
+        try:
+            connection.execute("delete from store.run where id = %s", [run])
+            connection.execute(_REMOVE_UNUSED)
+        except psycopg.errors.ForeignKeyViolation:
+            raise EmphoraError(f"a dataset was made from the run {name!r}, so it cannot be dropped") from None
+        if unlabelled and not force:
+            loss = (
+                f"remove {emptied} passages from the corpus"
+                if emptied
+                else f"leave {unlabelled} passages unlabelled"
+            )
+            raise EmphoraError(f"dropping {name!r} would {loss}; add --force if you mean it")

@@ -1,0 +1,86 @@
+"""Find sequences of words by a pattern."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import psycopg
+
+from corpus.db.connection import Connection, plain_errors, reading
+from corpus.errors import UsageError
+from corpus.query import stream_query
+from corpus.rows import Rows
+from corpus.search.automaton import build
+from corpus.search.hits import COLUMNS, Hit, write_hit_clips
+from corpus.search.masks import whole_text_regex
+from corpus.search.pattern import ColumnKind, PatternError, parse
+from corpus.search.sql import Filters, Statement, count_statement, hits_statement
+
+# A page is looked for in this many passages before the whole corpus is searched.
+_FIRST_PASSAGES = 50
+_LARGEST_PAGE = 1000
+_KINDS: dict[str, ColumnKind] = {"N": "number", "B": "flag"}
+
+
+class Search:
+    """A checked pattern. Its hits come in the order of book, passage and position."""
+
+    def __init__(
+        self, connection: Connection, url: str, pattern: str, filters: Filters, run: str | None
+    ) -> None:
+        self._connection, self._url, self._filters, self._run = connection, url, filters, run
+        with plain_errors():
+            columns = connection.execute(
+                """
+                select attname, atttypid::regtype::text, typcategory
+                from pg_attribute join pg_type on pg_type.oid = atttypid
+                where attrelid = 'words'::regclass order by attnum
+                """
+            ).fetchall()
+            self._types = {name: kind for name, kind, _ in columns}
+            self._pattern = parse(pattern, {name: _KINDS.get(group, "text") for name, _, group in columns})
+            build(self._pattern.node)
+            self._check_regexes(pattern)
+
+    def count(self) -> int:
+        with reading(self._connection, self._run):
+            [(hits,)] = self._connection.execute(*self.count_sql())
+        return int(hits)
+
+    def hits(self, limit: int | None = None, offset: int = 0) -> Iterator[Hit]:
+        if limit is None or limit > _LARGEST_PAGE:
+            return map(Hit.from_row, stream_query(self._url, *self.sql(limit, offset), self._run))
+        with reading(self._connection, self._run):
+            rows = self._connection.execute(*self._statement(limit, offset, _FIRST_PASSAGES)).fetchall()
+            if len(rows) < limit:
+                rows = self._connection.execute(*self.sql(limit, offset)).fetchall()
+        return map(Hit.from_row, rows)
+
+    def rows(self, limit: int | None = None, offset: int = 0) -> Rows:
+        """The hits as a table, with the text to their left and right."""
+        return Rows(COLUMNS, [hit.row() for hit in self.hits(limit, offset)])
+
+    def write_clips(
+        self, folder: str | Path, limit: int | None = None, offset: int = 0, padding_s: float = 0
+    ) -> list[Path | None]:
+        """A WAV file for each hit; None for one in a passage without audio."""
+        return write_hit_clips(self.hits(limit, offset), Path(folder), padding_s)
+
+    def sql(self, limit: int | None = None, offset: int = 0) -> Statement:
+        return self._statement(limit, offset, None)
+
+    def count_sql(self) -> Statement:
+        return count_statement(self._pattern, self._types, self._filters)
+
+    def _statement(self, limit: int | None, offset: int, first_passages: int | None) -> Statement:
+        if offset < 0 or (limit or 0) < 0:
+            raise UsageError("limit and offset cannot be negative")
+        return hits_statement(self._pattern, self._types, self._filters, limit, offset, first_passages)
+
+    def _check_regexes(self, pattern: str) -> None:
+        for test in self._pattern.tests:
+            if isinstance(test.value, str) and test.operator == "=":
+                try:
+                    self._connection.execute("select '' ~* %s", [whole_text_regex(test)])
+                except psycopg.errors.InvalidRegularExpression as error:
+                    problem = f"{error.diag.message_primary}; use == to match text as it is"
+                    raise PatternError(pattern, test.offset, problem) from None

@@ -1,0 +1,113 @@
+"""A match in its sentence."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from corpus.errors import EmphoraError
+from corpus.passages import Piece, pieces
+from corpus.timing import Span, Status
+
+COLUMNS = "book passage speaker sentence_id position start_s end_s left match right levels emphatic".split()
+
+
+class WordLabel(NamedTuple):
+    status: Status
+    level: int | None
+    emphatic: bool | None
+
+
+@dataclass(frozen=True)
+class Hit:
+    """`position` is that of the first word. The sentence's tokens lie in `left`, `match` and `right`."""
+
+    book: str
+    passage: str
+    speaker: str | None
+    sentence_id: int
+    position: int
+    start_s: float
+    end_s: float
+    audio: str | None
+    left: list[Piece]
+    match: list[Piece]
+    right: list[Piece]
+    _slots: list[int]
+    _levels: bytes | None
+    _emphatic: str | None
+
+    @classmethod
+    def from_row(cls, row: Sequence[Any]) -> "Hit":
+        """From a row of `store.hit`."""
+        first_word, last_word, slots, levels, emphatic = row[8:13]
+        tokens = list(pieces(*row[13:]))
+        words = [index for index, is_word in enumerate(row[14]) if is_word]
+        start, stop = words[first_word - 1], words[last_word - 1] + 1
+        parts: list[Any] = [tokens[:start], tokens[start:stop], tokens[stop:], slots, levels, emphatic]
+        return cls(*row[:8], *parts)
+
+    def label(self, word: int) -> WordLabel:
+        """The label of a piece's `word`."""
+        slot = self._slots[word]
+        if slot < 0:
+            return WordLabel(Status.UNSPOKEN, None, None)
+        if self._levels is None or self._emphatic is None:
+            return WordLabel(Status.ALIGNED, None, None)
+        if not self._levels[slot]:
+            return WordLabel(Status.DOUBTFUL, None, None)
+        return WordLabel(Status.ALIGNED, self._levels[slot], self._emphatic[slot] == "1")
+
+    def row(self) -> tuple[Any, ...]:
+        """Its values for `COLUMNS`."""
+        labels = [self.label(piece.word) for piece in self.match if piece.word is not None]
+        spoken = [label for label in labels if label.status != Status.UNSPOKEN]
+        return (
+            *(
+                self.book,
+                self.passage,
+                self.speaker,
+                self.sentence_id,
+                self.position,
+                self.start_s,
+                self.end_s,
+            ),
+            *(
+                "".join([p.space + p.text for p in part]).strip()
+                for part in (self.left, self.match, self.right)
+            ),
+            [label.level for label in spoken],
+            [label.emphatic for label in spoken],
+        )
+
+
+def write_hit_clips(hits: Iterable[Hit], folder: Path, padding_s: float) -> list[Path | None]:
+    """A WAV file for each hit; None for a hit in a passage that has no audio."""
+    from corpus.audio.clips import write_clips
+
+    paths: list[Path | None] = []
+    by_audio: defaultdict[Path, list[tuple[Span, Path]]] = defaultdict(list)
+    for hit in hits:
+        paths.append(path := folder / _clip_name(hit) if hit.audio else None)
+        if path and hit.audio:
+            by_audio[Path(hit.audio)].append((Span(hit.start_s - padding_s, hit.end_s + padding_s), path))
+    if paths and not by_audio:
+        raise EmphoraError("none of the hits is in a passage with audio, so there are no clips to write")
+    for audio in by_audio:
+        if not audio.is_file():
+            raise EmphoraError(f"{audio}: no longer there; ingest its folder from where it is now")
+    folder.mkdir(parents=True, exist_ok=True)
+    for audio, clips in by_audio.items():
+        write_clips(audio, clips)
+    return paths
+
+
+def _clip_name(hit: Hit) -> str:
+    """The sentence and position make it unique; the rest is for people."""
+    passage, words = (
+        re.sub(r"[^\w-]+", "-", text).encode()[:80].decode(errors="ignore").strip("-")
+        for text in (hit.passage, " ".join(piece.text for piece in hit.match))
+    )
+    return f"{passage}_{hit.sentence_id}_{hit.position}_{words}.wav"

@@ -1,0 +1,147 @@
+"""Conditions on one word as SQL for a bit mask: a bit for each spoken word of a block."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any, TypeGuard
+
+from corpus.db.blocks import BLOCK_WORDS, SLICED, Sliced
+from corpus.labels.words import lowercase
+from corpus.search.pattern import Condition, Test
+
+_NONE = "(block.aligned # block.aligned)"
+_ALL = f"(~{_NONE})"
+_OF_SLOTS = f"bit_or(B'1'::bit({BLOCK_WORDS}) >> slot)"
+_FLAGS = {
+    "emphatic": ("label.emphatic", "block.aligned"),
+    "guessed": ("block.guessed", _ALL),
+    "print_emphasis": ("block.print_emphasis", _ALL),
+}
+_OF_PASSAGE = ("book", "passage", "chapter", "genre", "passage_id")
+_OF_SPEAKER = {"speaker": "speaker.name", "speaker_label": "nullif(speaker.label, '')"}
+_PLAIN_WORDS = re.compile(r"[\w' |-]*")
+
+
+class Masks:
+    """Writes expressions over `block`, `label` and `chosen`, and collects the joins and values they need.
+
+    Labels and flags are stored as masks, and words are found in an index. Other columns are read row by row.
+    """
+
+    def __init__(self, types: Mapping[str, str]) -> None:
+        self.parameters: dict[str, Any] = {}
+        self.joins: dict[str, str] = {}
+        self._types = types
+
+    def parameter(self, value: Any, name: str | None = None) -> str:
+        name = name or f"value{len(self.parameters) + 1}"
+        self.parameters[name] = value
+        return f"%({name})s"
+
+    def of(self, condition: Condition, known_word: Test | None = None) -> str:
+        """`known_word` is a test that the word must pass as well, which narrows the rows to read."""
+        if isinstance(condition, Test):
+            return f"coalesce({self._of_test(condition, known_word)}, {_NONE})"
+        if condition.operator == "&":
+            known_word = next(filter(_names_words, condition.parts), known_word)
+        parts = [self.of(part, known_word) for part in condition.parts]
+        return "(" + f" {condition.operator} ".join(parts) + ")" if parts else _ALL
+
+    def of_speakers(self, predicate: str) -> str:
+        """Only a passage whose speakers differ in this has its words read."""
+        speakers = "from store.speaker where speaker.passage_id = chosen.passage_id"
+        words = "from store.word join store.speaker on speaker.id = speaker_id where block_id = block.id"
+        share = f"(select avg((({predicate}) is true)::int) {speakers})"
+        by_word = _cut(f"(select {_OF_SLOTS} {words} and {predicate})")
+        return f"case {share} when 1 then {_ALL} when 0 then {_NONE} else coalesce({by_word}, {_NONE}) end"
+
+    def _of_test(self, test: Test, known_word: Test | None) -> str:
+        column = test.column
+        if column in ("word", "lowercase"):
+            found = self._joined(f"store.word where {self._is_word(test)}")
+            return f"~coalesce({found}, {_NONE})" if test.negated else found
+        if column in _FLAGS:
+            return _either_way(test, *_FLAGS[column])
+        if column in SLICED and isinstance(test.value, float) and test.value < SLICED[column].ceiling:
+            known = _ALL if column == "syllables" else "block.aligned"
+            return _either_way(test, _compare(SLICED[column], test.operator, test.value), known)
+        if column == "status":
+            aligned, doubtful = (self._predicate(test, f"'{status}'") for status in ("aligned", "doubtful"))
+            return f"({_when(aligned, 'block.aligned')} | {_when(doubtful, '(~block.aligned)')})"
+        if column in _OF_PASSAGE:
+            return _when(self._predicate(test, f"chosen.{column}"), _ALL)
+        if column in _OF_SPEAKER:
+            return self.of_speakers(self._predicate(test, _OF_SPEAKER[column]))
+        narrowed = f" and {self._is_word(known_word)}" if known_word else ""
+        return self._joined(
+            f"store.shown_word where {self._predicate(test, column)}{narrowed}\n"
+            "            and passage_id in (select passage_id from chosen)"
+        )
+
+    def _joined(self, rows: str) -> str:
+        query = f"select block_id, {_OF_SLOTS} as mask\n        from {rows}\n        group by block_id"
+        return _cut(self.joins.setdefault(query, f"found{len(self.joins) + 1}") + ".mask")
+
+    def _is_word(self, test: Test) -> str:
+        text = str(test.value)
+        if test.operator == "==" or _PLAIN_WORDS.fullmatch(lowercase(text)):
+            words = [text] if test.operator == "==" else text.split("|")
+            return f"lowercase = any({self.parameter([lowercase(word) for word in words])}::text[])"
+        matches = self._predicate(replace(test, negated=False), "lowercase")
+        return f"lowercase in (select lowercase from store.vocabulary where {matches})"
+
+    def _predicate(self, test: Test, column: str) -> str:
+        if not isinstance(test.value, str):
+            # A real compared as a double would never equal the number that the user typed.
+            kind = self._types[test.column] if self._types[test.column] in ("real", "boolean") else "float8"
+            predicate = f"{column} {test.operator} {self.parameter(test.value)}::{kind}"
+        elif test.operator == "==":
+            predicate = f"lower({column}::text) = lower({self.parameter(test.value)})"
+        else:
+            predicate = f"{column}::text ~* {self.parameter(whole_text_regex(test))}"
+        return f"not ({predicate})" if test.negated else predicate
+
+
+def whole_text_regex(test: Test) -> str:
+    regex = unicodedata.normalize("NFC", str(test.value)).removeprefix("(?i)")
+    if test.column in ("word", "lowercase"):
+        regex = re.sub(r"(\\.)|[^\\]+", lambda part: part[1] or lowercase(part[0]), regex)
+    return f"^(?:{regex})$"
+
+
+def _names_words(condition: Condition) -> TypeGuard[Test]:
+    return isinstance(condition, Test) and condition.column in ("word", "lowercase") and not condition.negated
+
+
+def _cut(mask: str) -> str:
+    return f"substring({mask} for length(block.aligned))"
+
+
+def _when(predicate: str, mask: str) -> str:
+    return f"case when {predicate} then {mask} else {_NONE} end"
+
+
+def _either_way(test: Test, mask: str, has_value: str) -> str:
+    return f"({has_value} & (~{mask}))" if test.negated else f"({has_value} & {mask})"
+
+
+def _compare(column: Sliced, operator: str, value: float) -> str:
+    scaled = Fraction(str(value)) * column.scale
+    at_least, above = _at_least(column, math.ceil(scaled)), _at_least(column, math.floor(scaled) + 1)
+    return {">=": at_least, ">": above, "=": f"({at_least} & (~{above}))"}[operator]
+
+
+def _at_least(column: Sliced, bound: int) -> str:
+    """Compare binary numbers from their lowest digit up, every word of the block at once."""
+    digits = f"label.{column.masks}"
+    if bound <= 0:
+        return f"({digits}[1] | (~{digits}[1]))"
+    lowest = (bound & -bound).bit_length() - 1
+    mask = f"{digits}[{lowest + 1}]"
+    for digit in range(lowest + 1, column.digits):
+        mask += f" {'&' if bound >> digit & 1 else '|'} {digits}[{digit + 1}]"
+    # SQL gives & and | one precedence, and reads them from the left.
+    return f"({mask})"

@@ -1,0 +1,248 @@
+"""Parse token patterns in the style of CQL, the Corpus Query Language."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from typing import Literal, NamedTuple
+
+from corpus.errors import UsageError
+
+LONGEST_PATTERN = 20_000
+DEEPEST_NESTING = 40
+
+ColumnKind = Literal["text", "number", "flag"]
+
+_LEXEME = re.compile(
+    r"""\s*(?:(?P<text>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|“[^”]*”)
+            |(?P<number>[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?)
+            |(?P<name>[^\W\d]\w*)
+            |(?P<mark></?s>|%c|!==|[=!<>]=|\S)
+            |(?P<end>\Z))""",
+    re.VERBOSE | re.DOTALL,
+)
+_REPEATS: dict[str, tuple[int, int | None]] = {"?": (0, 1), "*": (0, None), "+": (1, None)}
+# Each operator as a plain one and whether it is negated.
+_OPERATORS = {"=": ("=", False), "!=": ("=", True), "==": ("==", False), "!==": ("==", True)}
+_ORDERINGS = {">=": (">=", False), "<": (">=", True), ">": (">", False), "<=": (">", True)}
+_TRUTHS = {"true": True, "1": True, "false": False, "0": False}
+
+
+@dataclass(frozen=True)
+class Test:
+    """A comparison. On text, `=` takes a regular expression and `==` the very text. Null fails either way."""
+
+    column: str
+    operator: str
+    value: str | float | bool
+    negated: bool = False
+    offset: int = field(default=0, compare=False)
+
+
+@dataclass(frozen=True)
+class Combination:
+    """All of the parts (`&`) or any of them (`|`). All of none is any word."""
+
+    operator: Literal["&", "|"]
+    parts: tuple["Condition", ...]
+
+
+Condition = Test | Combination
+ANY_WORD = Combination("&", ())
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One of several sequences."""
+
+    sequences: tuple[tuple["Node", ...], ...]
+
+
+@dataclass(frozen=True)
+class Repeat:
+    node: "Node"
+    least: int
+    most: int | None
+
+
+Node = Condition | Choice | Repeat
+
+
+class Pattern(NamedTuple):
+    node: Node
+    starts_sentence: bool
+    ends_sentence: bool
+    tests: list[Test]
+
+
+class PatternError(UsageError):
+    """Points at the place in the pattern."""
+
+    def __init__(self, pattern: str, offset: int, problem: str) -> None:
+        self.column = offset + 1
+        start = max(offset - 60, 0)
+        excerpt = re.sub(r"\s", " ", pattern[start : offset + 30])
+        super().__init__(
+            f"column {self.column} of the pattern: {problem}\n  {excerpt}\n  {' ' * (offset - start)}^"
+        )
+
+
+def parse(pattern: str, columns: Mapping[str, ColumnKind]) -> Pattern:
+    if len(pattern) > LONGEST_PATTERN:
+        raise UsageError(f"the pattern is longer than {LONGEST_PATTERN} characters; split it up, or use SQL")
+    return _Parser(pattern, columns).pattern()
+
+
+def negate(condition: Condition) -> Condition:
+    if isinstance(condition, Test):
+        return replace(condition, negated=not condition.negated)
+    return Combination("|" if condition.operator == "&" else "&", tuple(map(negate, condition.parts)))
+
+
+class _Lexeme(NamedTuple):
+    kind: str
+    text: str
+    offset: int
+
+
+class _Parser:
+    def __init__(self, source: str, columns: Mapping[str, ColumnKind]) -> None:
+        self._source, self._columns = source, columns
+        found = ((match, match.lastgroup or "end") for match in _LEXEME.finditer(source))
+        self._ahead = [_Lexeme(kind, match[kind], match.start(kind)) for match, kind in found][::-1]
+        self._tests: list[Test] = []
+
+    def pattern(self) -> Pattern:
+        starts = self._accept("<s>")
+        node = self._choice(0)
+        last = self._next
+        ends = self._accept("</s>")
+        if (starts or ends) and len(node.sequences) > 1:
+            raise self._error("beside <s> or </s>, put the alternatives in parentheses", last)
+        if self._accept("within") and not (self._accept("s") or self._accept("<s>")):
+            raise self._error("a search is always within s, one sentence")
+        self._accept(";")
+        if self._next.kind != "end":
+            raise self._unexpected('a word such as [word="very"], or the end')
+        return Pattern(node, starts, ends, self._tests)
+
+    def _choice(self, depth: int) -> Choice:
+        sequences = [self._sequence(depth)]
+        while self._accept("|"):
+            sequences.append(self._sequence(depth))
+        return Choice(tuple(sequences))
+
+    def _sequence(self, depth: int) -> tuple[Node, ...]:
+        nodes = [self._repeated(self._item(depth))]
+        while self._next.kind == "text" or self._next.text in ("[", "("):
+            nodes.append(self._repeated(self._item(depth)))
+        return tuple(nodes)
+
+    def _item(self, depth: int) -> Node:
+        node: Node
+        if self._next.kind == "text":
+            return self._compared("word", "=", False)
+        if self._accept("("):
+            node = self._choice(self._deeper(depth))
+            self._expect(")")
+        elif self._accept("["):
+            node = ANY_WORD if self._next.text == "]" else self._combination("|", depth)
+            self._expect("]", "&, | or ]")
+        else:
+            raise self._unexpected('a word such as [word="very"], "very" or []')
+        return node
+
+    def _repeated(self, node: Node) -> Node:
+        if self._next.text in _REPEATS:
+            return Repeat(node, *_REPEATS[self._ahead.pop().text])
+        opening = self._next
+        if not self._accept("{"):
+            return node
+        least = 0 if self._next.text == "," else self._count()
+        most: int | None = least
+        if self._accept(","):
+            most = None if self._next.text == "}" else self._count()
+        self._expect("}")
+        if most is not None and most < max(least, 1):
+            raise self._error("the most must be at least 1, and no less than the least", opening)
+        return Repeat(node, least, most)
+
+    def _count(self) -> int:
+        if not re.fullmatch(r"\d{1,9}", self._next.text):
+            raise self._unexpected("a whole number")
+        return int(self._ahead.pop().text)
+
+    def _combination(self, operator: Literal["&", "|"], depth: int) -> Condition:
+        parts: list[Condition] = []
+        while not parts or self._accept(operator):
+            parts.append(self._combination("&", depth) if operator == "|" else self._operand(depth))
+        return parts[0] if len(parts) == 1 else Combination(operator, tuple(parts))
+
+    def _operand(self, depth: int) -> Condition:
+        if self._accept("!"):
+            return negate(self._operand(self._deeper(depth)))
+        if self._accept("("):
+            condition = self._combination("|", self._deeper(depth))
+            self._expect(")", "&, | or )")
+            return condition
+        if self._next.kind != "name":
+            raise self._unexpected("a column of words, such as word, level or emphatic")
+        column = self._next.text.lower()
+        if column not in self._columns:
+            close = get_close_matches(column, self._columns, 1)
+            remedy = f"did you mean {close[0]}?" if close else f"it has {', '.join(self._columns)}"
+            raise self._error(f"words has no column {column}; {remedy}")
+        self._ahead.pop()
+        kind = self._columns[column]
+        operators = _OPERATORS | _ORDERINGS if kind == "number" else _OPERATORS
+        if self._next.text in operators:
+            return self._compared(column, *operators[self._ahead.pop().text])
+        if kind == "flag" and self._next.text not in _ORDERINGS:
+            return Test(column, "=", True)
+        raise self._unexpected(f"one of {' '.join(operators)} after {column}")
+
+    def _compared(self, column: str, operator: str, negated: bool) -> Test:
+        kind, lexeme = self._columns[column], self._next
+        text = lexeme.text[1:-1] if lexeme.kind == "text" else lexeme.text
+        if kind == "text":
+            if lexeme.kind != "text":
+                raise self._unexpected(f'text in quotes, as in {column}="..."')
+            value = re.sub(r"\\(.)", r"\1", text) if operator == "==" else text
+            test = Test(column, operator, value, negated, lexeme.offset)
+        elif kind == "flag":
+            if text.lower() not in _TRUTHS:
+                raise self._unexpected("true or false")
+            test = Test(column, "=", True, negated == _TRUTHS[text.lower()])
+        else:
+            number = _LEXEME.fullmatch(text)
+            if not (number and number["number"]) or len(text) > 40:
+                raise self._unexpected("a number")
+            test = Test(column, operator.replace("==", "="), float(text), negated)
+        self._ahead.pop()
+        self._accept("%c")
+        self._tests.append(test)
+        return test
+
+    @property
+    def _next(self) -> _Lexeme:
+        return self._ahead[-1]
+
+    def _accept(self, text: str) -> bool:
+        return self._next.text == text and bool(self._ahead.pop())
+
+    def _expect(self, text: str, wanted: str | None = None) -> None:
+        if not self._accept(text):
+            raise self._unexpected(wanted or text)
+
+    def _deeper(self, depth: int) -> int:
+        if depth >= DEEPEST_NESTING:
+            raise self._error(f"nested more than {DEEPEST_NESTING} deep")
+        return depth + 1
+
+    def _unexpected(self, wanted: str) -> PatternError:
+        if self._next.text in ('"', "'", "“"):
+            return self._error("this quote is never closed")
+        return self._error(f"expected {wanted}, found {self._next.text[:20] or 'the end'}")
+
+    def _error(self, problem: str, lexeme: _Lexeme | None = None) -> PatternError:
+        return PatternError(self._source, (lexeme or self._next).offset, problem)

@@ -1,0 +1,134 @@
+"""A pattern as one SQL statement.
+
+Each condition becomes a bit mask over a block's words. Blocks are strung into lines of some thousand
+words, and `store.match` runs the pattern's automaton on a whole line at once.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from corpus.search.automaton import build
+from corpus.search.masks import Masks
+from corpus.search.pattern import Pattern
+
+_LINE_WORDS = 8192
+
+_LINES = """\
+with chosen as not materialized (
+    select shown.*, book.title as book, book.reader, book.genre, passage.name as passage, passage.chapter
+    from store.shown
+    join store.passage on passage.id = shown.passage_id
+    join store.book on book.id = passage.book_id
+    where {filters}{first_passages}
+), blocks as (
+    select
+        block.id, chosen.label_run_id, block.sentence_starts,
+        sum(length(block.aligned)) over in_order - length(block.aligned) as place,
+        {masks}
+    from chosen
+    join store.block on block.alignment_id = chosen.alignment_id
+    left join store.block_label as label on label.block_id = block.id and run_id = label_run_id{joins}
+    where length(block.aligned) > 0
+    window in_order as (order by book, reader, passage, block.id rows unbounded preceding)
+), lines as (
+    select
+        min(place) as place, array_agg(place) as block_places, array_agg(id) as block_ids,
+        array_agg(label_run_id) as label_run_ids,
+        store.strung(sentence_starts) as sentence_starts, array[{strung}] as masks
+    from (select * from blocks order by place) as blocks group by blocks.place / {line_words}
+)"""
+_MATCH = """store.match(
+        masks, sentence_starts, %(state_masks)s::int[], %(first_states)s::int[], %(last_states)s::int[],
+        %(moves_from)s::int[], %(moves_to)s::int[], %(starts_sentence)s, %(ends_sentence)s
+    ) as matched"""
+_COUNT = f"""
+select coalesce(sum(bit_count(starts)), 0)::bigint as hits
+from lines, {_MATCH}"""
+_HITS = f""", hits as (
+    select lines.place + start - 1 as place, length, block_ids[nth] as block_id, label_run_ids[nth] as run_id,
+        (lines.place + start - 1 - block_places[nth])::int as slot
+    from (select * from lines order by place) as lines, {_MATCH},
+        unnest(array_positions(string_to_array(starts::text, null), '1')) as start,
+        width_bucket(lines.place + start - 1, block_places) as nth
+    order by lines.place, start limit %(limit)s offset %(offset)s
+)
+select hit.*
+from (select * from hits order by place) as hits, store.hit(block_id, run_id, slot, length) as hit
+order by hits.place"""
+
+
+class Statement(NamedTuple):
+    text: str
+    parameters: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Filters:
+    """Each takes any of its values, in any letter case; an empty one takes all."""
+
+    book: Sequence[str] = ()
+    passage: Sequence[str] = ()
+    genre: Sequence[str] = ()
+    speaker: Sequence[str] = ()
+
+
+def count_statement(pattern: Pattern, types: Mapping[str, str], filters: Filters) -> Statement:
+    lines = _lines(pattern, types, filters, None)
+    return Statement(lines.text + _COUNT, lines.parameters)
+
+
+def hits_statement(
+    pattern: Pattern,
+    types: Mapping[str, str],
+    filters: Filters,
+    limit: int | None,
+    offset: int,
+    first_passages: int | None = None,
+) -> Statement:
+    lines = _lines(pattern, types, filters, first_passages)
+    return Statement(lines.text + _HITS, lines.parameters | {"limit": limit, "offset": offset})
+
+
+def _lines(
+    pattern: Pattern, types: Mapping[str, str], filters: Filters, first_passages: int | None
+) -> Statement:
+    automaton, masks = build(pattern.node), Masks(types)
+    numbers = {condition: number for number, condition in enumerate(dict.fromkeys(automaton.conditions), 1)}
+
+    def among(name: str, column: str) -> str:
+        values = masks.parameter(list(getattr(filters, name)), name)
+        return f"lower({column}) in (select lower(unnest({values}::text[])))"
+
+    columns = {"book": "book.title", "passage": "passage.name", "genre": "book.genre"}
+    wanted = [among(name, column) for name, column in columns.items() if getattr(filters, name)]
+    expressions = [masks.of(condition) for condition in numbers]
+    if filters.speaker:
+        is_speaker = f"({among('speaker', 'speaker.name')} or {among('speaker', 'speaker.label')})"
+        wanted.append(f"passage.id in (select passage_id from store.speaker where {is_speaker})")
+        expressions = [f"{mask} & {masks.of_speakers(is_speaker)}" for mask in expressions]
+    text = _LINES.format(
+        filters=" and ".join(wanted) or "true",
+        first_passages=f" order by book, reader, passage limit {first_passages}" if first_passages else "",
+        masks=",\n        ".join(f"{mask} as mask{number}" for number, mask in enumerate(expressions, 1)),
+        joins="".join(
+            f"\n    left join (\n        {query}\n    ) as {name} on {name}.block_id = block.id"
+            for query, name in masks.joins.items()
+        ),
+        strung=", ".join(f"store.strung(mask{number})" for number in numbers.values()),
+        line_words=_LINE_WORDS,
+    )
+    moves = sorted(automaton.moves)
+    return Statement(
+        text,
+        masks.parameters
+        | {
+            "state_masks": [numbers[condition] for condition in automaton.conditions],
+            "first_states": sorted(automaton.firsts),
+            "last_states": sorted(automaton.lasts),
+            "moves_from": [source for source, _ in moves],
+            "moves_to": [target for _, target in moves],
+            "starts_sentence": pattern.starts_sentence,
+            "ends_sentence": pattern.ends_sentence,
+        },
+    )

@@ -1,0 +1,89 @@
+-- What the statements of `emphora search` call. A mask has a bit for each spoken word.
+
+create aggregate store.strung(bit varying) (sfunc = bitcat, stype = bit varying);
+
+-- Run a position automaton from every word at once, a word further each round. Returns where the matches
+-- of each length start, less those that lie inside a longer one.
+create function store.match(
+    masks bit varying[], sentence_starts bit varying, state_masks integer[], first_states integer[],
+    last_states integer[], moves_from integer[], moves_to integer[], starts_sentence boolean, ends_sentence boolean
+) returns table (length integer, starts bit varying) language plpgsql immutable parallel safe rows 2 as $$
+declare
+    nowhere bit varying := sentence_starts # sentence_starts;
+    inside bit varying := ~sentence_starts;
+    may_start bit varying := case when starts_sentence then sentence_starts else ~nowhere end;
+    may_end bit varying := case when ends_sentence then ~(inside << 1) else ~nowhere end;
+    live bit varying[];  -- by state: the words at which a match of this round's length is in it
+    entering bit varying[];
+    endings bit varying[];  -- by length
+    covered bit varying := nowhere;
+    words bit varying;
+    state integer;
+begin
+    foreach state in array first_states loop
+        live[state] := masks[state_masks[state]] & may_start;
+    end loop;
+    while live is not null loop
+        words := nowhere;
+        foreach state in array last_states loop
+            words := coalesce(words | live[state], words);
+        end loop;
+        endings := array_append(endings, (words & may_end)::bit varying);
+        entering := null;
+        for step in 1 .. cardinality(moves_from) loop
+            words := live[moves_from[step]];
+            continue when words is null;
+            entering[moves_to[step]] := coalesce(entering[moves_to[step]] | words, words);
+        end loop;
+        live := null;
+        exit when entering is null;
+        for state in array_lower(entering, 1) .. array_upper(entering, 1) loop
+            words := (entering[state] >> 1) & inside & masks[state_masks[state]];
+            if words <> nowhere then
+                live[state] := words;
+            end if;
+        end loop;
+    end loop;
+    for size in reverse cardinality(endings) .. 1 loop
+        -- A stretch one word shorter lies inside if it ends at the same word or at the one before.
+        covered := covered | (covered << 1);
+        words := endings[size] & (~covered);
+        if words <> nowhere then
+            length := size;
+            starts := words << (size - 1);
+            return next;
+            covered := covered | words;
+        end if;
+    end loop;
+end $$;
+
+-- The sentence around a match, with what a concordance shows of it.
+create function store.hit(hit_block integer, label_run integer, first_slot integer, length integer)
+returns table (
+    book text, passage text, speaker text, sentence_id integer, "position" integer, start_s double precision,
+    end_s double precision, audio text, first_word integer, last_word integer, slots integer[], levels bytea,
+    emphatic text, tokens text[], is_word boolean[], char_starts integer[], char_ends integer[]
+) language sql stable rows 1 as $$
+    select
+        book.title, passage.name, speaker.name, sentence.id, aligned.first_position + first_word - 1,
+        times.start_s, times.end_s, revision.audio, first_word, last_word, aligned.slots, label.levels,
+        label.emphatic::text, sentence.tokens, sentence.is_word, sentence.char_starts, sentence.char_ends
+    from (
+        select *, array_position(slots, first_slot) as first_word,
+            array_position(slots, first_slot + length - 1) as last_word
+        from store.aligned_sentence where block_id = hit_block and first_slot = any(slots) limit 1
+    ) as aligned
+    cross join lateral (
+        select min(start_s) as start_s, max(end_s) as end_s from store.word
+        where block_id = hit_block
+            and position between aligned.first_position + first_word - 1 and aligned.first_position + last_word - 1
+    ) as times
+    join store.sentence on sentence.id = aligned.sentence_id
+    join store.speaker on speaker.id = sentence.speaker_id
+    join store.transcript on transcript.id = sentence.transcript_id
+    join store.revision on revision.id = transcript.revision_id
+    join store.passage on passage.id = revision.passage_id
+    join store.book on book.id = passage.book_id
+    left join store.block_label as label on (label.block_id, label.run_id) = (hit_block, label_run)
+    offset 0  -- so that it is planned by itself, as a chain of look-ups by key
+$$;
