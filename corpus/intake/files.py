@@ -54,6 +54,18 @@ def digest(path: Path) -> bytes:
         return hashlib.file_digest(file, "sha256").digest()
 
 
+def revision(audio: bytes | None, *others: bytes) -> str:
+    """A revision, from the digests of its files. The audio's stays legible, for `audio_digest`."""
+    rest = hashlib.sha256(b"".join(others)).hexdigest()
+    return f"{audio.hex()}+{rest}" if audio else rest
+
+
+def audio_digest(revision: str) -> str | None:
+    """The digest that a revision's recording had when it was stored."""
+    audio, has_audio, _ = revision.partition("+")
+    return audio if has_audio else None
+
+
 def _walk(folder: Path, visited: set[Path], report: Report) -> Iterator[Path]:
     if (real := folder.resolve()) in visited:
         return

@@ -1,6 +1,5 @@
 """Recordings and their texts into the corpus."""
 
-import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -14,7 +13,7 @@ from corpus.db.connection import Connection
 from corpus.errors import EmphoraError, UsageError
 from corpus.intake.aligning import Task, align, warm_up
 from corpus.intake.book_file import checked_overrides, read_book
-from corpus.intake.files import Paths, digest, find_files, stem
+from corpus.intake.files import Paths, digest, find_files, revision, stem
 from corpus.intake.pairing import Pair, pair_files, report_unused_texts
 from corpus.intake.pool import attempt, run_jobs, worker_count
 from corpus.intake.report import Progress, Report
@@ -98,8 +97,8 @@ def _plan(pairs: list[Pair], metadata: Mapping[str, str | None], jobs: int, repo
             )
         if re.search("[\ud800-\udfff]", str(pair.audio)):
             raise EmphoraError("its path is not valid UTF-8; rename it")
-        revision = hashlib.sha256(digest(pair.audio) + text_digest(pair.text)).hexdigest()
-        passage = Passage(book, stem(pair.audio), revision, audio=pair.audio, speakers=speakers)
+        content = revision(digest(pair.audio), text_digest(pair.text))
+        passage = Passage(book, stem(pair.audio), content, audio=pair.audio, speakers=speakers)
         return Task(pair, passage, pair.audio.stat().st_size / _BULK.get(pair.audio.suffix.lower(), 1))
 
     tasks = []
