@@ -1,6 +1,6 @@
 """The `emphora` command."""
 
-from corpus.commands import browse, db, demo, ingest, runs, search
+from corpus.commands import browse, dataset, db, demo, imports, ingest, runs, search
 from corpus.commands.main import global_options, run
 from corpus.commands.options import group
 
@@ -8,12 +8,14 @@ app = group("Turn recordings and their text into a corpus of word timing and emp
 app.callback()(global_options)
 app.command()(demo.demo)
 app.command()(ingest.ingest)
+app.command("import")(imports.import_alignments)
 app.command()(browse.stats)
 app.command()(browse.show)
-app.command()(browse.sql)
+app.command(context_settings={"ignore_unknown_options": True})(browse.sql)  # a query may open with --
 app.command()(search.search)
 app.command()(runs.label)
 app.add_typer(runs.app, name="runs")
+app.add_typer(dataset.app, name="dataset")
 app.add_typer(db.app, name="db")
 
 

@@ -7,6 +7,7 @@ they have. A few are doubtful or unspoken. The same scale always gives the same 
 """
 
 import argparse
+import gc
 import sys
 import time
 from pathlib import Path
@@ -119,6 +120,7 @@ if __name__ == "__main__":
     parser.add_argument("--scale", type=float, default=1.0, help="1 is 5.9 million words")
     parser.add_argument("--phones", action="store_true", help="store phones too")
     arguments = parser.parse_args()
+    gc.set_threshold(200_000)  # millions of small records, none of them in a cycle
     started = time.perf_counter()
     print(generate(arguments.db, arguments.scale, arguments.phones))
     print(f"{time.perf_counter() - started:.1f} s", file=sys.stderr)

@@ -1,5 +1,6 @@
 """The Python API: what `corpus.open` returns. Each method hands over to a workflow, imported when needed."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -7,6 +8,7 @@ from corpus.db.connection import connect
 from corpus.rows import Rows
 
 if TYPE_CHECKING:
+    from corpus.datasets.dataset import Dataset
     from corpus.intake.files import Paths
     from corpus.intake.report import Progress, Report
     from corpus.passages import PassageView
@@ -48,6 +50,21 @@ class Corpus:
         from corpus.intake.ingest import ingest
 
         return ingest(self.connection, paths, jobs, aligner, lexicon, book, progress)
+
+    def import_alignments(
+        self,
+        paths: "Paths",
+        *,
+        tier: str | list[str] | None = None,
+        keep_overlaps: bool = False,
+        jobs: int | None = None,
+        progress: "Progress | None" = None,
+        **book: str | None,
+    ) -> "Report":
+        """Label and store alignments made elsewhere. Other keywords and the report are as for `ingest`."""
+        from corpus.imports.workflow import import_alignments
+
+        return import_alignments(self.connection, paths, tier, keep_overlaps, jobs, book, progress)
 
     def sql(self, query: str, parameters: "Parameters" = None, *, run: str | None = None) -> Rows:
         """The result of one read-only statement. Parameters fill its `%s` or `%(name)s` places."""
@@ -113,6 +130,51 @@ class Corpus:
             [names] if isinstance(names, str) else names or () for names in (book, passage, genre, speaker)
         )
         return Search(self.connection, self.url, pattern, Filters(*given), run)
+
+    def create_dataset(
+        self,
+        name: str,
+        sql: str | None = None,
+        *,
+        of: str = "sentences",
+        split_by: str | None = None,
+        shares: Sequence[float] | None = None,
+        run: str | None = None,
+        include_unusable: bool = False,
+    ) -> "Dataset":
+        """Freeze what `sql` selects, by default every usable sentence, as the next version of `name`."""
+        from corpus.datasets.create import create_from_corpus
+
+        return create_from_corpus(
+            self.connection, self.url, name, sql, of, split_by, shares, run, include_unusable
+        )
+
+    def create_dataset_from_files(
+        self,
+        name: str,
+        files: "Paths",
+        *,
+        annotator: int | None = None,
+        shares: Sequence[float] | None = None,
+        license: str | None = None,
+        source: str | None = None,
+    ) -> "Dataset":
+        """Freeze labelled text: train, dev and test, or one input to be split."""
+        from corpus.datasets.create import create_from_files
+
+        credit = {"license": license, "source": source}
+        return create_from_files(self.connection, name, files, annotator, shares, credit)
+
+    def dataset(self, reference: str) -> "Dataset":
+        """NAME@VERSION, or the latest version of NAME: to read, export or verify."""
+        from corpus.datasets.dataset import find_dataset
+
+        return find_dataset(self.connection, reference)
+
+    def datasets(self) -> Rows:
+        from corpus.datasets.dataset import list_datasets
+
+        return list_datasets(self.connection)
 
     def stats(self, *, run: str | None = None) -> dict[str, Any]:
         """The figures of Chen and Pan's Table 1, with hours and the share of emphatic words."""

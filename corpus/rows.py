@@ -55,12 +55,16 @@ class Rows:
         return pyarrow.table([pyarrow.array(_without_decimals(column)) for column in columns], self.keys)
 
     def to_pandas(self) -> "pandas.DataFrame":
-        from importlib.util import find_spec
+        return as_pandas(self.to_arrow())
 
-        if find_spec("pandas") is None:
-            raise EmphoraError("pandas is not installed; run `pip install pandas`, or use to_arrow()")
-        frame: pandas.DataFrame = self.to_arrow().to_pandas()
-        return frame
+
+def as_pandas(table: "pyarrow.Table") -> "pandas.DataFrame":
+    from importlib.util import find_spec
+
+    if find_spec("pandas") is None:
+        raise EmphoraError("pandas is not installed; run `pip install pandas`, or use to_arrow()")
+    frame: pandas.DataFrame = table.to_pandas()
+    return frame
 
 
 def spreadsheet_safe(text: str) -> str:

@@ -22,7 +22,8 @@ _WORDS = """
 # Two labellings of one alignment are compared by their masks, without reading a word.
 _RELABELLED = """
     select
-        pair.alignment_id, (select aligned + doubtful + unspoken from store.alignment where id = pair.alignment_id),
+        pair.alignment_id,
+        (select aligned + doubtful + unspoken from store.alignment where id = pair.alignment_id),
         sum(bit_count(b.emphatic & (~a.emphatic)))::int, sum(bit_count(a.emphatic & (~b.emphatic)))::int,
         sum(bit_count((select bit_or(x # y) from unnest(a.level_masks, b.level_masks) as digits (x, y))))::int
     from unnest(%b::int[], %b::int[], %b::int[]) as pair (alignment_id, run_a, run_b)

@@ -32,7 +32,8 @@ _FALL_BACK = """
 """
 _REMOVE_UNUSED = """
     delete from store.run where kind = 'label' and id not in (select run_id from store.run_parent);
-    delete from store.transcript as t where not exists (select from store.alignment where transcript_id = t.id);
+    delete from store.transcript as t
+        where not exists (select from store.alignment where transcript_id = t.id);
     delete from store.document as d where not exists (select from store.transcript where document_id = d.id);
     delete from store.revision as r where not exists (select from store.transcript where revision_id = r.id);
     delete from store.passage where alignment_id is null;

@@ -1,6 +1,7 @@
 """What surrounds every command: the options before it, and its failures as exit codes."""
 
 import os
+import signal
 import sys
 from typing import Annotated
 
@@ -32,11 +33,15 @@ def run(app: typer.Typer) -> None:
     try:
         try:
             app(prog_name="emphora")
-        finally:
+        except SystemExit as ending:
+            if isinstance(ending.__context__, BrokenPipeError):
+                raise ending.__context__ from None
             sys.stdout.flush()
+            raise
     except BrokenPipeError:
-        # The reader (`head`, say) has what it wanted. Keep Python from flushing again as it exits.
+        # The reader (`head`, say) has what it wanted. End as other programs do, and flush no more.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (EmphoraError, OSError) as error:
+        sys.exit(128 + signal.SIGPIPE)
+    except (EmphoraError, OSError, UnicodeError) as error:
         say(f"error: {error}")
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,0 +1,122 @@
+"""Time whole commands on the generated corpus, and searches beside window-function SQL over `words`.
+
+    python benchmarks/queries.py DB [--scale 1] [--no-windows]
+
+An empty DB is filled first. Each time is the best of three; the SQL must give the same counts.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from generate import generate
+
+
+def in_a_row(*conditions):
+    """A count of the words at which the conditions hold one after another."""
+    ahead = (f"lead({each}, {index}) over w" if index else each for index, each in enumerate(conditions))
+    return windowed(" and ".join(ahead))
+
+
+def windowed(hit):
+    return (
+        f"select count(*) from (select {hit} as hit from words where status <> 'unspoken' "
+        "window w as (partition by sentence_id order by position)) as marked where hit"
+    )
+
+
+STRONG, NEGATION = "level > 25 and syllables = 1", "lower(word) in ('not', 'never')"
+SEARCHES = {
+    '[word="very"] [emphatic]': in_a_row("lower(word) = 'very'", "emphatic"),
+    "[emphatic]{3,}": windowed(
+        "emphatic and lead(emphatic) over w and lead(emphatic, 2) over w and lag(emphatic) over w is not true"
+    ),
+    # Counts the negations that start a match, a few of which lie inside a longer one.
+    '[word="not|never"] []{0,2} [level>25 & syllables=1]': windowed(
+        f"{NEGATION} and bool_or({STRONG}) over (w rows between 1 following and 3 following)"
+    ),
+    '"of" "the" [level>=28]': in_a_row("lower(word) = 'of'", "lower(word) = 'the'", "level >= 28"),
+    '[word=".*ly" & emphatic] [!emphatic]': in_a_row("word ~* 'ly$' and emphatic", "not emphatic"),
+    '[word="whale"]': in_a_row("lower(word) = 'whale'"),
+    "[syllables>=4] [standard_duration>0.3]": in_a_row("syllables >= 4", "standard_duration > 0.3"),
+    "[level<5] [level>25] [level<5]": in_a_row("level < 5", "level > 25", "level < 5"),
+    '[word="if"] []* [word="then"] </s>': windowed(
+        "lower(word) = 'then' and lead(word) over w is null and bool_or(lower(word) = 'if') over w"
+    ),
+    '[confidence<0.7] [speaker="Reader 7"]': in_a_row("confidence < 0.7::real", "speaker = 'Reader 7'"),
+}
+NESTED = {'[word="not|never"] []{0,2} [level>25 & syllables=1]'}
+COMMANDS = [
+    ["stats"],
+    ["show", "passage-00007"],
+    ["sql", "select avg(level) from words where lowercase = 'very'"],
+    ["sql", "select count(*) from words where word = 'very' and emphatic"],
+    ["sql", "select genre, avg(emphatic::int) from words group by 1"],
+    ["sql", "select word, avg(level) from words group by 1 having count(*) > 20 order by 2 desc limit 10"],
+]
+
+
+def emphora(*arguments, repeats=3):
+    """Seconds, standard output, and the command's peak memory in MB."""
+    results = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        command = [Path(sys.executable).with_name("emphora"), *arguments]
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        ) as process:
+            output = process.stdout.read()
+            _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(output)
+        results.append((time.perf_counter() - started, output, usage.ru_maxrss / 1024))
+    return min(results)
+
+
+def time_searches(with_windows):
+    print("   page   count  window       hits  pattern")
+    pages = counts = windows = 0
+    for pattern, query in SEARCHES.items():
+        page, (count, hits, _) = emphora("search", pattern)[0], emphora("search", pattern, "--count")
+        window = 0
+        if with_windows:
+            window, table, _ = emphora("sql", query, repeats=1)
+            expected = int(table.split()[-1])
+            assert expected * (0.97 if pattern in NESTED else 1) <= int(hits) <= expected, (
+                pattern,
+                hits,
+                table,
+            )
+        print(f"{page:7.2f} {count:7.2f} {window:7.2f} {int(hits):10}  {pattern}")
+        pages, counts, windows = pages + page, counts + count, windows + window
+    print(f"{pages:7.2f} {counts:7.2f} {windows:7.2f}  all ten; windows / counts = {windows / counts:.1f}")
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("db")
+    parser.add_argument("--scale", type=float, default=1.0)
+    parser.add_argument("--no-windows", action="store_true", help="skip the slow comparison")
+    arguments = parser.parse_args()
+    os.environ["EMPHORA_DB"] = arguments.db
+    print(generate(arguments.db, arguments.scale))
+    time_searches(not arguments.no_windows)
+    for command in [["--help"], *COMMANDS]:
+        seconds, _, megabytes = emphora(*command)
+        print(f"{seconds:7.2f} s {megabytes:5.0f} MB  {' '.join(command)}")
+    for command in [
+        "label --name benchmark --threshold 20",
+        "runs diff paper benchmark",
+        "runs drop benchmark",
+    ]:
+        seconds, _, megabytes = emphora(*command.split(), repeats=1)
+        print(f"{seconds:7.2f} s {megabytes:5.0f} MB  {command}")
+
+
+if __name__ == "__main__":
+    main()
