@@ -17,13 +17,13 @@ _BROKEN_WORD = re.compile(r"-(?<=[^\W\d_]-)[ \t]{0,9}\n[ \t]{0,40}(?!(?:and|or|t
 _TIMED_LABEL = re.compile(r"[ \t]*[0-9.]+[ \t]+[0-9.]+[ \t]+(\S+).*")
 
 
-def read_document(path: Path) -> Document:
+def read_document(path: Path, language: str = "en") -> Document:
     """The file's text in sentences. Its suffix, in any letter case, names its format."""
     if path.suffix.lower() == ".epub":
         from corpus.formats.epub import read_pages
 
         return _with_words(_from_markup(read_pages(path)), path)
-    return parse_document(read_text(path), path.suffix, path)
+    return parse_document(read_text(path, language), path.suffix, path)
 
 
 def parse_document(text: str, suffix: str, name: object) -> Document:

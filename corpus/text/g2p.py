@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 from corpus.text.dictionary import VOWELS, Phones
 
@@ -34,9 +35,15 @@ class Guesser:
     def __init__(self, weights: Mapping[str, NDArray[Any]]) -> None:
         self.sounds = [tuple(str(sound).split()) for sound in weights["sounds"]]
         self.weights = {name: weights[name].astype(np.float32) for name in weights if name != "sounds"}
+        self.threads = ThreadpoolController().select(user_api="blas")
 
     def guess(self, word: str) -> list[Phones]:
         """One or two pronunciations of a word written in LETTERS, the likelier first."""
+        # On products this small, threads only wait for each other: six times slower on a busy machine.
+        with self.threads.limit(limits=1):
+            return self._search(word)
+
+    def _search(self, word: str) -> list[Phones]:
         w = self.weights
         spelling = w["letters"][letter_windows(word)].reshape(len(word), -1) @ w["spelling"] + w["bias1"]
         paths = np.full((1, HISTORY), len(self.sounds))

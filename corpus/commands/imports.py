@@ -1,0 +1,59 @@
+"""`emphora import`."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import corpus
+from corpus.commands import intake
+from corpus.commands.options import Db, Format, Output
+from corpus.commands.render import say
+
+
+def import_alignments(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", readable=False, help="Files, folders or archives.")
+    ],
+    tier: Annotated[
+        list[str] | None,
+        typer.Option(metavar="T", help="The TextGrid tier with the words; repeat it for several speakers."),
+    ] = None,
+    keep_overlaps: Annotated[
+        bool,
+        typer.Option(
+            "--keep-overlaps", help="Trust words said over another speaker's (separate microphones)."
+        ),
+    ] = False,
+    language: intake.Language = None,
+    jobs: intake.Jobs = None,
+    title: intake.Title = None,
+    author: intake.Author = None,
+    reader: intake.Reader = None,
+    genre: intake.Genre = None,
+    license: intake.License = None,
+    source: intake.Source = None,
+    db: Db = None,
+    output: Format = Output.TABLE,
+) -> None:
+    """Label and store alignments made elsewhere, in any language.
+
+    Reads TextGrid, CTM, Whisper or Gentle JSON, and CSV or TSV word tables. Sentences come from a text of
+    the same name, from LJ Speech's metadata.csv, from the words' own punctuation, or else from pauses.
+    """
+    book = {"title": title, "author": author, "reader": reader, "genre": genre}
+    book |= {"language": language, "license": license, "source": source}
+    with corpus.open(db) as opened, intake.progress_bar("Importing") as progress:
+        report = opened.import_alignments(
+            paths, tier=tier, keep_overlaps=keep_overlaps, jobs=jobs, progress=progress, **book
+        )
+    noted = defaultdict(list)
+    for outcome in report.outcomes:
+        if outcome.quality and outcome.passage and outcome.reason:
+            for note in outcome.reason.splitlines():
+                noted[note].append(outcome.passage.name)
+    for note, names in noted.items():
+        more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
+        say(f"note: {', '.join(names[:3])}{more}: {note}")
+    intake.finish(report, output)

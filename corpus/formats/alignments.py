@@ -1,0 +1,54 @@
+"""Read an alignment file of any supported kind."""
+
+import gzip
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from corpus.errors import EmphoraError
+from corpus.formats.ctm import parse_ctm
+from corpus.formats.recognisers import parse_json_words
+from corpus.formats.textgrid import parse_textgrid
+from corpus.formats.tiers import words_of_tiers
+from corpus.formats.timed import TimedText
+from corpus.formats.word_tables import parse_word_table
+from corpus.text.decoding import MEGABYTE, decode, read_bytes, too_large
+
+# Where one recording has several, the first is read.
+ALIGNMENT_SUFFIXES = (".textgrid", ".json", ".ctm", ".tsv", ".csv")
+LARGEST_ALIGNMENT = 128 * MEGABYTE
+
+
+def unzipped(path: Path) -> Path:
+    """The path less any `.gz`."""
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+
+def read_alignments(path: Path, language: str = "en", tiers: Sequence[str] = ()) -> list[TimedText]:
+    """The recordings of a file, gzipped or not. An unknown suffix is taken for a table's."""
+    text = decode(read_unzipped(path, LARGEST_ALIGNMENT), path, language)
+    suffix = unzipped(path).suffix.lower()
+    if not text or text.isspace():
+        raise EmphoraError(f"{path} is empty.")
+    if suffix == ".textgrid":
+        grid = parse_textgrid(text, path)
+        return [words_of_tiers(grid.tiers, tiers, path, end_s=grid.end_s)]
+    if suffix == ".json":
+        return [parse_json_words(text, path)]
+    recordings = parse_ctm(text, path) if suffix == ".ctm" else parse_word_table(text, path, tiers)
+    if not recordings:
+        raise EmphoraError(f"{path} holds no words.")
+    return recordings
+
+
+def read_unzipped(path: Path, limit: int) -> bytes:
+    data = read_bytes(path, limit)
+    if data.startswith(b"\x1f\x8b"):
+        try:
+            with gzip.open(path) as file:
+                data = file.read(limit + 1)
+        except (OSError, EOFError, zlib.error) as error:
+            raise EmphoraError(f"{path} is a damaged gzip file ({error}). Get a new copy.") from error
+        if len(data) > limit:
+            raise too_large(path, limit)
+    return data

@@ -1,0 +1,41 @@
+"""LJ Speech's metadata.csv: `id|text|normalised text`, with no header and no quoting."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from corpus.errors import EmphoraError
+from corpus.text.decoding import MEGABYTE, read_text
+
+NAME = "metadata.csv"
+_LARGEST = 256 * MEGABYTE
+_NUMBERED = re.compile(r"(.+)[-_]([0-9]{1,9})")
+
+
+class Clip(NamedTuple):
+    """`before` is the text of the clip that comes just before it in its chapter, if that is listed."""
+
+    texts: tuple[str, ...]
+    chapter: str | None
+    before: str | None
+
+
+def read_clips(path: Path, language: str = "en") -> dict[str, Clip]:
+    """By id; nothing if the file is some other metadata.csv."""
+    lines = read_text(path, language, _LARGEST).split("\n")
+    if 2 * sum("|" in line for line in lines) <= sum(bool(line.strip()) for line in lines):
+        return {}
+    texts: dict[str, tuple[str, ...]] = {}
+    for number, line in enumerate(lines, 1):
+        name, bar, rest = line.partition("|")
+        if bar:
+            name = name.strip().rpartition("/")[2].removesuffix(".wav")
+            texts[name] = tuple(dict.fromkeys(filter(None, map(str.strip, rest.split("|")))))
+        elif line.strip():
+            raise EmphoraError(f"{path}, line {number}: expected `id|text`, found {line[:40]!r}.")
+    clips = {}
+    for name, own in texts.items():
+        match = _NUMBERED.fullmatch(name)
+        previous = match and texts.get(f"{name[: match.start(2)]}{int(match[2]) - 1:0{len(match[2])}}")
+        clips[name] = Clip(own, match[1] if match else None, previous[-1] if previous else None)
+    return clips

@@ -1,0 +1,134 @@
+"""Delimited tables as people and spreadsheets save them."""
+
+import csv
+import math
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from corpus.errors import EmphoraError
+
+# None is any run of white space.
+_SEPARATORS = ("\t", ",", ";", "|", None)
+_HEADER_WITHIN = 50  # lines
+_LONGEST_CELL = 50  # lines
+_MISSING = frozenset(
+    {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "--", "*", "--undefined--"}
+)
+_RULE = re.compile(r"[\s,;|\"]*|[\s,;|\"=:+-]*(?:---|===)[\s,;|\"=:+-]*")
+
+
+class Row(NamedTuple):
+    """`cells` lacks the columns that the table, or a short line, does not have."""
+
+    line: int
+    cells: dict[str, str]
+
+
+class Table(NamedTuple):
+    """`headings` gives each column that was found as the file spells it. `rows` can be read once."""
+
+    headings: dict[str, str]
+    rows: Iterator[Row]
+
+
+def heading_key(heading: str) -> str:
+    """`Start Time (s)`, `start_time` and `startTime` are one heading."""
+    return re.sub(r"\(.{0,20}\)|\[.{0,20}\]|[\W_]", "", heading.casefold())
+
+
+def parse_table(
+    text: str, name: object, columns: Mapping[str, Sequence[str]], required: Collection[str]
+) -> Table:
+    """Find the header, under any title lines, and the separator that it uses.
+
+    `columns` maps each wanted column to the headings it may have, best first. `name` is for messages.
+    """
+    lines = text.split("\n")
+    wanted = {column: [heading_key(each) for each in headings] for column, headings in columns.items()}
+    closest: dict[str, int] = {}
+    for index, line in enumerate(lines[:_HEADER_WITHIN]):
+        for separator in _SEPARATORS:
+            header = _split(line[:10_000], separator)
+            keys = [heading_key(cell) for cell in header]
+            found = {column: [key for key in options if key in keys] for column, options in wanted.items()}
+            places = {column: keys.index(options[0]) for column, options in found.items() if options}
+            if separator is None and (len(places) < len(keys) - len(places) or re.search("[,;|\t]", line)):
+                continue  # a title that happens to hold the words
+            if places.keys() >= set(required):
+                if twice := [header[place] for place in places.values() if keys.count(keys[place]) > 1]:
+                    raise EmphoraError(f"{name}, line {index + 1}: two columns are {twice[0]!r}; rename one.")
+                headings = {column: header[place].strip() for column, place in places.items()}
+                return Table(headings, _rows(lines, index, separator, header, places, name))
+            closest = max(closest, places, key=len)
+    if not text.strip():
+        raise EmphoraError(f"{name} is empty.")
+    missing = next(column for column in required if column not in closest)
+    raise EmphoraError(
+        f"{name}, line 1: no header names a {missing!r} column. Head it {' or '.join(columns[missing][:3])}."
+    )
+
+
+def _quoted(lines: Sequence[str], separator: str | None) -> tuple[list[str], int] | None:
+    """The first record of `lines` and how many of them it takes; None if its quotes are not CSV's."""
+    reader = csv.reader(
+        (f"{line.strip(' ')}\n" for line in lines),
+        delimiter=separator or " ",
+        skipinitialspace=True,
+        strict=True,
+    )
+    try:
+        return next(reader), reader.line_num
+    except csv.Error:
+        return None
+
+
+def _split(line: str, separator: str | None) -> list[str]:
+    record = _quoted([line], separator) if '"' in line else None
+    return record[0] if record else line.split(separator)
+
+
+def _rows(
+    lines: list[str],
+    index: int,
+    separator: str | None,
+    header: list[str],
+    places: dict[str, int],
+    name: object,
+) -> Iterator[Row]:
+    header_line, width = lines[index], len(header)
+    columns = list(places.items())
+    index += 1
+    while index < len(lines):
+        line = lines[index]
+        index += 1
+        number, cells = index, line.split(separator)
+        if line == header_line or (line.startswith("#") and len(cells) != width) or _RULE.fullmatch(line):
+            continue
+        if '"' in line:
+            # Unquoted files hold stray quotes, so a cell runs on only over lines that are no rows.
+            whole = len(cells) >= width and len("".join(lines[index : index + 1]).split(separator)) >= width
+            if record := _quoted(lines[index - 1 : index + (0 if whole else _LONGEST_CELL)], separator):
+                cells = record[0]
+                index += record[1] - 1
+        if len(cells) > width and any(cell.strip() for cell in cells[width:]):
+            raise EmphoraError(
+                f"{name}, line {number}: {len(cells)} cells under {width} headings. "
+                "Put quotes around a cell that holds the separator."
+            )
+        yield Row(number, {column: cells[place].strip() for column, place in columns if place < len(cells)})
+
+
+def parse_number(cell: str) -> float | None:
+    """None for an empty cell or `NA`; ValueError for what is no number. A lone comma is a decimal one."""
+    try:
+        value = float(cell)
+    except ValueError:
+        if cell.lower() in _MISSING:
+            return None
+        cell = re.sub(r"(?<=\d)[\s'](?=\d{3})", "", cell).replace("−", "-")
+        grouping = "." if cell.rfind(",") > cell.rfind(".") else ","
+        value = float(cell.replace(grouping, "").replace(",", "."))
+    if math.isinf(value):
+        raise ValueError(cell)
+    return None if math.isnan(value) else value

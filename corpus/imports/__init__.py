@@ -1,0 +1,1 @@
+"""Alignments made elsewhere, turned into the same records as our own."""

@@ -1,0 +1,90 @@
+"""What a worker does: read alignment files, with the book, text and audio that belong to each."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from corpus.errors import EmphoraError
+from corpus.formats.alignments import read_alignments, unzipped
+from corpus.formats.ljspeech_metadata import Clip
+from corpus.formats.texts import read_document
+from corpus.formats.timed import TimedText
+from corpus.imports.recordings import Imported, to_recording
+from corpus.imports.sources import recording_name
+from corpus.intake.book_file import BookFile
+from corpus.intake.files import stem
+from corpus.intake.pool import attempt
+from corpus.labels.words import base_language
+from corpus.records import Passage
+
+_LJ_CLIP = re.compile(r"(LJ[0-9]{3})-[0-9]{4}")
+_LONGEST_NAME = 250
+
+
+@dataclass(frozen=True)
+class Settings:
+    tiers: Sequence[str]
+    keep_overlaps: bool
+    language_given: bool
+
+
+@dataclass(frozen=True)
+class Task:
+    """A file, and what its recordings may find beside it, by their names."""
+
+    path: Path
+    book: BookFile
+    texts: Mapping[str, Path]
+    recordings: Mapping[str, Path]
+    clips: Mapping[str, Clip]
+
+
+class Read(NamedTuple):
+    """A file's recordings, and the other files that they used."""
+
+    imported: list[Imported]
+    used: list[Path]
+
+
+def own_name(path: Path) -> str:
+    return recording_name(stem(unzipped(path)))
+
+
+def read_files(tasks: Sequence[Task], settings: Settings) -> list[Read | EmphoraError]:
+    return [attempt(partial(_read, settings=settings), task) for task in tasks]
+
+
+def _read(task: Task, settings: Settings) -> Read:
+    book, speakers = task.book
+    found = read_alignments(task.path, book.language, settings.tiers)
+    result = Read([], [])
+    for timed in found:
+        name = recording_name(timed.name) if timed.name else own_name(task.path)
+        _check(timed, name, book.language, settings)
+        keys = [name.casefold(), own_name(task.path).casefold()][: 2 if len(found) == 1 else 1]
+        text = next((task.texts[key] for key in keys if task.texts.get(key, task.path) != task.path), None)
+        audio = next((task.recordings[key] for key in keys if key in task.recordings), None)
+        clip, lj = task.clips.get(name), _LJ_CLIP.fullmatch(name)
+        chapter = clip.chapter if clip else lj[1] if lj else None
+        passage = Passage(book, name, "", chapter, audio, speakers)
+        beside = read_document(text, book.language) if text and not clip else None
+        result.imported.append(to_recording(timed, passage, beside, clip, settings.keep_overlaps))
+        result.used.extend(filter(None, (text, audio)))
+    return result
+
+
+def _check(timed: TimedText, name: str, language: str, settings: Settings) -> None:
+    if re.search("[\ud800-\udfff]", name):
+        raise EmphoraError("its name is not valid UTF-8; rename it")
+    if max(map(len, {name, *(word.speaker or "" for word in timed.words)})) > _LONGEST_NAME:
+        raise EmphoraError(f"a recording's or speaker's name is over {_LONGEST_NAME} characters; shorten it")
+    stated = (timed.language or "en").lower()
+    if (
+        not settings.language_given
+        and base_language(language) == "en"
+        and not re.match("en(g|$|[-_])", stated)
+    ):
+        raise EmphoraError(f"it says that its language is {stated[:20]!r}, not English; give --language")

@@ -1,0 +1,212 @@
+"""Alignments made elsewhere into the corpus."""
+
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from functools import cache, partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+from corpus.db.connection import Connection
+from corpus.errors import EmphoraError
+from corpus.formats import ljspeech_metadata
+from corpus.formats.alignments import unzipped
+from corpus.imports.reading import Read, Settings, Task, own_name, read_files
+from corpus.imports.recordings import Imported
+from corpus.imports.sentences import SENTENCE_PAUSE_S
+from corpus.imports.sources import Folder, Sources, find_sources
+from corpus.imports.transfer import rare_collections
+from corpus.intake.book_file import checked_overrides, read_book
+from corpus.intake.files import Found, Paths
+from corpus.intake.pool import attempt, run_jobs, worker_count
+from corpus.intake.report import Fate, Outcome, Progress, Report
+from corpus.store import Store, batches
+from corpus.text import TEXT_VERSION
+
+# Part of the run's recipe: raise it when the same files would give other words, statuses or sentences.
+IMPORT_VERSION = 1
+_CHUNK_BYTES = 2 << 20  # small files go to a worker, and then to the database, together
+
+Value = TypeVar("Value")
+
+
+def import_alignments(
+    connection: Connection,
+    paths: Paths,
+    tier: str | Sequence[str] | None,
+    keep_overlaps: bool,
+    jobs: int | None,
+    metadata: Mapping[str, str | None],
+    progress: Progress | None = None,
+) -> Report:
+    jobs, metadata = worker_count(jobs), checked_overrides(metadata)
+    tiers = [tier] if isinstance(tier, str) else list(tier or ())
+    settings = Settings(tiers, keep_overlaps, language_given="language" in metadata)
+    progress = progress or (lambda done, total: None)
+    report = Report()
+    with TemporaryDirectory(prefix="emphora-") as scratch, rare_collections(), ExitStack() as stack:
+        sources = find_sources(paths, Path(scratch), report)
+        tasks, used = _plan(sources, metadata, report)
+        writer = _Writer(connection, settings, report, stack)
+        done = 0
+        progress(done, len(tasks))
+        for chunk, results in stack.enter_context(closing(_read_in_order(tasks, settings, jobs))):
+            read = []
+            for task, result in zip(chunk, results, strict=True):
+                file = Path(sources.as_given(task.path))
+                if isinstance(result, Read):
+                    read += [(file, imported) for imported in result.imported]
+                    used.update(result.used)
+                else:
+                    report.failed(file, sources.as_given(result))
+            writer.write(read)
+            progress(done := done + len(chunk), len(tasks))
+    for other, _ in sources.others:
+        if other not in used and other.name.lower() != "book.toml":
+            report.ignored(Path(sources.as_given(other)))
+    return report
+
+
+def _plan(
+    sources: Sources, metadata: Mapping[str, str | None], report: Report
+) -> tuple[list[Task], set[Path]]:
+    """A task for each file, and the metadata.csv files that they draw on."""
+    used = set()
+    clips_in = cache(ljspeech_metadata.read_clips)
+    listing = cache(Folder)
+
+    @cache
+    def surroundings(folder: Path, top: Path | None) -> Task:
+        book = read_book(folder, metadata, top)
+        audio = listing(sources.outside(folder)).recordings
+        for root in (folder, *folder.parents[:2]):
+            path = root / ljspeech_metadata.NAME
+            if path.is_file() and (clips := clips_in(path, book.book.language)):
+                used.add(path)
+                audio = listing(sources.outside(root) / "wavs").recordings | audio
+                return Task(root, book, listing(folder).texts, audio, clips)
+        return Task(folder, book, listing(folder).texts, audio, {})
+
+    # The folder of a metadata.csv is the book of the clips that it lists.
+    book_of = cache(lambda root, top: read_book(root, metadata, top))
+
+    def plan(found: Found) -> Task:
+        shared = surroundings(found.path.parent, found.top)
+        name = own_name(found.path)
+        has_own = name not in shared.clips or (found.path.parent / "book.toml").exists()
+        book = shared.book if has_own else book_of(shared.path, found.top)
+        if unzipped(found.path).suffix.lower() not in (".textgrid", ".json"):
+            return Task(found.path, book, shared.texts, shared.recordings, shared.clips)
+        # These hold one recording, so its worker need not be sent the whole folder.
+        key = name.casefold()
+        return Task(
+            found.path,
+            book,
+            _only(shared.texts, key),
+            _only(shared.recordings, key),
+            _only(shared.clips, name),
+        )
+
+    tasks = []
+    for found in sources.files:
+        if isinstance(task := attempt(plan, found), Task):
+            tasks.append(task)
+        else:
+            report.failed(Path(sources.as_given(found.path)), sources.as_given(task))
+    return tasks, used
+
+
+def _only(mapping: Mapping[str, Value], key: str) -> dict[str, Value]:
+    return {key: mapping[key]} if key in mapping else {}
+
+
+def _chunks(tasks: list[Task]) -> Iterator[list[Task]]:
+    chunk: list[Task] = []
+    size = 0
+    for task in tasks:
+        length = attempt(lambda path: path.stat().st_size, task.path)
+        weight = 0 if isinstance(length, EmphoraError) else length * (5 if task.path.suffix == ".gz" else 1)
+        if chunk and size + weight > _CHUNK_BYTES:
+            yield chunk
+            chunk, size = [], 0
+        chunk.append(task)
+        size += weight + 1000
+    if chunk:
+        yield chunk
+
+
+def _read_in_order(
+    tasks: list[Task], settings: Settings, jobs: int
+) -> Generator[tuple[list[Task], Sequence[Read | EmphoraError]], None, None]:
+    """In the files' order, so that the number of workers cannot decide between namesakes."""
+    chunks = list(_chunks(tasks))
+    ready: dict[Path, Sequence[Read | EmphoraError]] = {}
+    due = 0
+    with closing(run_jobs(partial(read_files, settings=settings), chunks, jobs)) as finished:
+        for chunk, results in finished:
+            ready[chunk[0].path] = [results] * len(chunk) if isinstance(results, EmphoraError) else results
+            while due < len(chunks) and chunks[due][0].path in ready:
+                yield chunks[due], ready.pop(chunks[due][0].path)
+                due += 1
+
+
+class _Writer:
+    """Stores recordings. Those whose sentences come from pauses go in a run that says so."""
+
+    def __init__(self, connection: Connection, settings: Settings, report: Report, stack: ExitStack) -> None:
+        self.connection, self.report, self.stack = connection, report, stack
+        self.recipe = {
+            "import": IMPORT_VERSION,
+            "text": TEXT_VERSION,
+            "tiers": list(settings.tiers),
+            "keep_overlaps": settings.keep_overlaps,
+        }
+        self.stores: dict[bool, Store] = {}
+        self.seen: dict[tuple[str, str | None, str], tuple[Path, str]] = {}
+
+    def write(self, read: list[tuple[Path, Imported]]) -> None:
+        read = [(file, imported) for file, imported in read if self._is_first(file, imported)]
+        for by_pauses in (False, True):
+            if part := [
+                each for each in read if (each[1].recording.sentence_source == "pauses") == by_pauses
+            ]:
+                self._add(self._store(by_pauses), part)
+        self.report.run = (
+            " and ".join(filter(None, (store.run_name for store in self.stores.values()))) or None
+        )
+
+    def _is_first(self, file: Path, imported: Imported) -> bool:
+        passage = imported.recording.passage
+        key = passage.book.title, passage.book.reader, passage.name
+        if key not in self.seen:
+            self.seen[key] = file, passage.revision
+            return True
+        first, revision = self.seen[key]
+        if revision == passage.revision:
+            self.report.skipped(file, passage, f"a copy of {first}")
+        else:
+            conflict = f"passage {passage.name!r} of {passage.book.title!r} is already given by {first}"
+            self.report.failed(file, f"{conflict}; rename one, or import it under another --title", passage)
+        return False
+
+    def _store(self, by_pauses: bool) -> Store:
+        if by_pauses not in self.stores:
+            name, sentences = "import", "punctuation"
+            if by_pauses:
+                name, sentences = "import-pauses", f"pauses of {SENTENCE_PAUSE_S} s"
+            store = Store(self.connection, name, {**self.recipe, "sentences": sentences})
+            self.stores[by_pauses] = self.stack.enter_context(store)
+        return self.stores[by_pauses]
+
+    def _add(self, store: Store, read: list[tuple[Path, Imported]]) -> None:
+        known = store.already_stored([imported.recording.passage for _, imported in read])
+        due = []
+        for (file, imported), is_known in zip(read, known, strict=True):
+            if is_known:
+                self.report.skipped(file, imported.recording.passage)
+            else:
+                due.append((file, imported))
+        qualities = (q for batch in batches(each.recording for _, each in due) for q in store.add(batch))
+        for (file, (recording, notes)), quality in zip(due, qualities, strict=True):
+            reason = "\n".join(notes) or None
+            self.report.outcomes.append(Outcome(file, Fate.STORED, recording.passage, quality, reason))
