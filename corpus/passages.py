@@ -15,7 +15,6 @@ _WORD_COLUMNS = (
     "sentence_id, position, speaker, word, spoken, status, confidence, start_s, end_s, syllables, "
     "standard_duration, level, emphatic"
 )
-_TOKEN_COLUMNS = "tokens, is_word, char_starts, char_ends"
 _CHOICES_NAMED = 5
 
 
@@ -51,7 +50,7 @@ def read_passage(
             f"select {_WORD_COLUMNS} from words where passage_id = %s order by position", key
         )
         sentences = connection.execute(
-            f"select sentence_id, {_TOKEN_COLUMNS} from sentences where passage_id = %s",
+            "select sentence_id, text, tokens, is_word from sentences where passage_id = %s",
             key,
         )
         unmatched = connection.execute(
@@ -65,15 +64,13 @@ def read_passage(
         )
 
 
-def pieces(
-    tokens: Sequence[str], is_word: Sequence[bool], starts: Sequence[int], ends: Sequence[int]
-) -> Iterator[Piece]:
-    words = 0
-    for index, text in enumerate(tokens):
-        yield Piece(
-            " " if index and starts[index] > ends[index - 1] else "", text, words if is_word[index] else None
-        )
-        words += is_word[index]
+def pieces(text: str, tokens: Sequence[str], is_word: Sequence[bool]) -> Iterator[Piece]:
+    """A sentence's text is its tokens, some with a space before them."""
+    words = offset = 0
+    for token, word in zip(tokens, is_word, strict=True):
+        space = " " if text[offset : offset + 1] == " " else ""
+        yield Piece(space, token, words if word else None)
+        words, offset = words + word, offset + len(space) + len(token)
 
 
 def _find(connection: Connection, name: str, book: str | None, reader: str | None) -> dict[str, Any]:

@@ -85,7 +85,8 @@ def test_sql_changes_nothing(db, emphora, open_folder):
 
 def test_sql_formats(db_url, emphora):
     query = """-- a remark
-        select '=1+1' as a, '-' as b, -2 as c, avg(2), avg(1.5), null as d, 'NaN'::float as e, '[red]5%' as f;"""
+        select '=1+1' as a, '-' as b, -2 as c, avg(2), avg(1.5),
+        null as d, 'NaN'::float as e, '[red]5%' as f;"""
     assert emphora("sql", query, "--format", "json").rows == [
         {"a": "=1+1", "b": "-", "c": -2, "avg": 2, "avg_2": 1.5, "d": None, "e": None, "f": "[red]5%"}
     ]

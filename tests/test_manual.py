@@ -38,7 +38,7 @@ def test_the_cookbook_answers_its_questions(sea):
         (1, 0.2, 0.2),
     ]
     assert sorted(answers[7]) == [("", 40, 0), (".", 9, 0)]
-    assert answers[8:] == [[("AH", 40, pytest.approx(4.5))], [("00101", 10, "We saw _very_ little whale.")]]
+    assert answers[8:] == [[("AH", 40, pytest.approx(4.5))], [("00101", 10, "We saw very little whale.")]]
 
 
 @pytest.mark.parametrize("page", ["runs.md", "search.md"])

@@ -83,7 +83,7 @@ def test_the_schema_holds_the_rules(db):
         "update store.passage set alignment_id = (select max(id) from store.alignment)",
         "update store.passage set label_run_id = (select id from store.run where kind = 'alignment')",
         "insert into store.book (title, reader, language) values ('Tales', 'Ann', 'en')",
-        "insert into store.labelling (alignment_id, run_id, emphatic) select id, run_id, 0 from store.alignment",
+        "insert into store.labelling select id, run_id, 'label', 0 from store.alignment",
         "delete from store.sentence",
         copied_word.format('"status": "unspoken"'),
         copied_word.format('"end_s": null'),

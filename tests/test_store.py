@@ -40,7 +40,7 @@ def test_what_goes_in_comes_out_of_the_views(db):
         *("All gone.", ["All", "gone", "."]),
         *("0-", [16, None], [0.2, None]),
     )
-    assert "Nobody stopped." in " ".join(column(db, "select text from sentences"))
+    assert " ".join(column(db, "select text from sentences")) == "“Stop, thief!” Nobody stopped. All gone."
 
 
 def test_a_sentence_is_usable_if_all_aligned_and_uninterrupted(db):

@@ -1,5 +1,7 @@
 """Words with their emphasis shown. Marks carry the meaning; colour, on a terminal, only adds to it."""
 
+import shutil
+import sys
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -11,10 +13,9 @@ if TYPE_CHECKING:
 
 def styled(text: str, style: str) -> str:
     """Users' text goes through here as text: it is never parsed as markup."""
-    console, text = _console(), printable(text)
-    if not console.is_terminal or console.color_system is None:
-        return text
-    return console.get_style(style).render(text)
+    if not sys.stdout.isatty() or _console().no_color or _console().color_system is None:
+        return printable(text)
+    return _console().get_style(style).render(printable(text))
 
 
 def marked(word: str, status: str, emphatic: bool | None) -> tuple[str, str]:
@@ -27,7 +28,7 @@ def marked(word: str, status: str, emphatic: bool | None) -> tuple[str, str]:
 
 
 def terminal_width() -> int:
-    return _console().width
+    return shutil.get_terminal_size((120, 0)).columns
 
 
 @cache

@@ -1,5 +1,6 @@
 """What surrounds every command: the options before it, and its failures as exit codes."""
 
+import gc
 import os
 import signal
 import sys
@@ -30,6 +31,8 @@ def global_options(
 
 
 def run(app: typer.Typer) -> None:
+    # Imports and words are a great many small objects, hardly any of them in a cycle.
+    gc.set_threshold(100_000)
     try:
         try:
             app(prog_name="emphora")

@@ -39,8 +39,7 @@ _COLUMNS = {
     "sentence_phones": typed(int4="block_id sentence_id", encoded="positions symbols starts ends"),
     "word": typed(
         int4="block_id sentence_id speaker_id position number slot",
-        float8="start_s end_s",
-        float4="confidence",
+        float8="start_s end_s confidence",
         int2="vowels",
         bool="guessed print_emphasis",
         text="status word lowercase spoken punctuation",

@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 from sqlalchemy import (
     ARRAY,
-    REAL,
     Boolean,
     CheckConstraint,
     DateTime,
@@ -290,7 +289,7 @@ class Word(Base):
     )
     start_s: Mapped[float | None]
     end_s: Mapped[float | None]
-    confidence: Mapped[float | None] = mapped_column(REAL)
+    confidence: Mapped[float | None]
     block_id: Mapped[Key]
     position: Mapped[Key]
     sentence_id: Mapped[int]
@@ -349,9 +348,7 @@ class BlockLabel(Base):
         _owned_by("labelling", alignment_id="alignment_id", run_id="run_id"),
         _owned_by("block", alignment_id="alignment_id", block_id="id"),
         _equal("labels_agree", "length", "emphatic", "levels", "syllables"),
-        CheckConstraint(
-            r"position('\x1f' in levels) = 0 and cardinality(level_masks) = 5", "levels_up_to_30"
-        ),
+        CheckConstraint(rf"btrim(levels, '\x{bytes(range(31)).hex()}') = ''", "levels_up_to_30"),
         Index("block_label_alignment_id_idx", "alignment_id", "run_id"),
     )
     alignment_id: Mapped[int]

@@ -31,13 +31,12 @@ class Search:
         with plain_errors():
             columns = connection.execute(
                 """
-                select attname, atttypid::regtype::text, typcategory
+                select attname, typcategory
                 from pg_attribute join pg_type on pg_type.oid = atttypid
                 where attrelid = 'words'::regclass order by attnum
                 """
             ).fetchall()
-            self._types = {name: kind for name, kind, _ in columns}
-            self._pattern = parse(pattern, {name: _KINDS.get(group, "text") for name, _, group in columns})
+            self._pattern = parse(pattern, {name: _KINDS.get(group, "text") for name, group in columns})
             build(self._pattern.node)
             self._check_regexes(pattern)
 
@@ -69,12 +68,12 @@ class Search:
         return self._statement(limit, offset, None)
 
     def count_sql(self) -> Statement:
-        return count_statement(self._pattern, self._types, self._filters)
+        return count_statement(self._pattern, self._filters)
 
     def _statement(self, limit: int | None, offset: int, first_passages: int | None) -> Statement:
         if offset < 0 or (limit or 0) < 0:
             raise UsageError("limit and offset cannot be negative")
-        return hits_statement(self._pattern, self._types, self._filters, limit, offset, first_passages)
+        return hits_statement(self._pattern, self._filters, limit, offset, first_passages)
 
     def _check_regexes(self, pattern: str) -> None:
         for test in self._pattern.tests:

@@ -44,7 +44,7 @@ class Hit:
         """From a row of `store.hit`."""
         first_word, last_word, slots, levels, emphatic = row[8:13]
         tokens = list(pieces(*row[13:]))
-        words = [index for index, is_word in enumerate(row[14]) if is_word]
+        words = [index for index, is_word in enumerate(row[15]) if is_word]
         start, stop = words[first_word - 1], words[last_word - 1] + 1
         parts: list[Any] = [tokens[:start], tokens[start:stop], tokens[stop:], slots, levels, emphatic]
         return cls(*row[:8], *parts)

@@ -3,18 +3,17 @@
 import math
 import re
 import unicodedata
-from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any, TypeGuard
 
-from corpus.db.blocks import BLOCK_WORDS, SLICED, Sliced
+from corpus.db.blocks import SLICED, Sliced
 from corpus.labels.words import lowercase
 from corpus.search.pattern import Condition, Test
 
 _NONE = "(block.aligned # block.aligned)"
 _ALL = f"(~{_NONE})"
-_OF_SLOTS = f"bit_or(B'1'::bit({BLOCK_WORDS}) >> slot)"
+_OF_SLOTS = "store.marked(slot, 1)"
 _FLAGS = {
     "emphatic": ("label.emphatic", "block.aligned"),
     "guessed": ("block.guessed", _ALL),
@@ -22,7 +21,9 @@ _FLAGS = {
 }
 _OF_PASSAGE = ("book", "passage", "chapter", "genre", "passage_id")
 _OF_SPEAKER = {"speaker": "speaker.name", "speaker_label": "nullif(speaker.label, '')"}
-_PLAIN_WORDS = re.compile(r"[\w' |-]*")
+_AS_STORED = "sentence_id position number spoken punctuation confidence start_s end_s".split()
+_IN_CHOSEN = "block_id in (select id from store.block join chosen using (alignment_id))"
+_REGEX_SYNTAX = re.compile(r"[][\\.^$*+?(){}|]")
 
 
 class Masks:
@@ -31,10 +32,10 @@ class Masks:
     Labels and flags are stored as masks, and words are found in an index. Other columns are read row by row.
     """
 
-    def __init__(self, types: Mapping[str, str]) -> None:
+    def __init__(self, few_passages: bool) -> None:
         self.parameters: dict[str, Any] = {}
         self.joins: dict[str, str] = {}
-        self._types = types
+        self._among_chosen = f"\n            and {_IN_CHOSEN}" if few_passages else ""
 
     def parameter(self, value: Any, name: str | None = None) -> str:
         name = name or f"value{len(self.parameters) + 1}"
@@ -76,18 +77,16 @@ class Masks:
         if column in _OF_SPEAKER:
             return self.of_speakers(self._predicate(test, _OF_SPEAKER[column]))
         narrowed = f" and {self._is_word(known_word)}" if known_word else ""
-        return self._joined(
-            f"store.shown_word where {self._predicate(test, column)}{narrowed}\n"
-            "            and passage_id in (select passage_id from chosen)"
-        )
+        source = "store.word" if column in _AS_STORED else "store.shown_word"
+        return self._joined(f"{source} where {self._predicate(test, column)}{narrowed}")
 
     def _joined(self, rows: str) -> str:
-        query = f"select block_id, {_OF_SLOTS} as mask\n        from {rows}\n        group by block_id"
+        query = f"select block_id, {_OF_SLOTS} as mask\n        from {rows}{self._among_chosen}\n        group by block_id"
         return _cut(self.joins.setdefault(query, f"found{len(self.joins) + 1}") + ".mask")
 
     def _is_word(self, test: Test) -> str:
         text = str(test.value)
-        if test.operator == "==" or _PLAIN_WORDS.fullmatch(lowercase(text)):
+        if test.operator == "==" or not _REGEX_SYNTAX.search(text.replace("|", "")):
             words = [text] if test.operator == "==" else text.split("|")
             return f"lowercase = any({self.parameter([lowercase(word) for word in words])}::text[])"
         matches = self._predicate(replace(test, negated=False), "lowercase")
@@ -95,11 +94,10 @@ class Masks:
 
     def _predicate(self, test: Test, column: str) -> str:
         if not isinstance(test.value, str):
-            # A real compared as a double would never equal the number that the user typed.
-            kind = self._types[test.column] if self._types[test.column] in ("real", "boolean") else "float8"
-            predicate = f"{column} {test.operator} {self.parameter(test.value)}::{kind}"
-        elif test.operator == "==":
-            predicate = f"lower({column}::text) = lower({self.parameter(test.value)})"
+            predicate = f"{column} {test.operator} {self.parameter(test.value)}"
+        elif test.operator == "==" or not _REGEX_SYNTAX.search(test.value):
+            fold = "lower" if test.value.lower() != test.value.upper() else ""
+            predicate = f"{fold}({column}::text) = {fold}({self.parameter(test.value)})"
         else:
             predicate = f"{column}::text ~* {self.parameter(whole_text_regex(test))}"
         return f"not ({predicate})" if test.negated else predicate

@@ -4,8 +4,8 @@ Each condition becomes a bit mask over a block's words. Blocks are strung into l
 words, and `store.match` runs the pattern's automaton on a whole line at once.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
 from typing import Any, NamedTuple
 
 from corpus.search.automaton import build
@@ -73,27 +73,25 @@ class Filters:
     speaker: Sequence[str] = ()
 
 
-def count_statement(pattern: Pattern, types: Mapping[str, str], filters: Filters) -> Statement:
-    lines = _lines(pattern, types, filters, None)
+def count_statement(pattern: Pattern, filters: Filters) -> Statement:
+    lines = _lines(pattern, filters, None)
     return Statement(lines.text + _COUNT, lines.parameters)
 
 
 def hits_statement(
     pattern: Pattern,
-    types: Mapping[str, str],
     filters: Filters,
     limit: int | None,
     offset: int,
     first_passages: int | None = None,
 ) -> Statement:
-    lines = _lines(pattern, types, filters, first_passages)
+    lines = _lines(pattern, filters, first_passages)
     return Statement(lines.text + _HITS, lines.parameters | {"limit": limit, "offset": offset})
 
 
-def _lines(
-    pattern: Pattern, types: Mapping[str, str], filters: Filters, first_passages: int | None
-) -> Statement:
-    automaton, masks = build(pattern.node), Masks(types)
+def _lines(pattern: Pattern, filters: Filters, first_passages: int | None) -> Statement:
+    automaton = build(pattern.node)
+    masks = Masks(few_passages=bool(first_passages) or any(astuple(filters)))
     numbers = {condition: number for number, condition in enumerate(dict.fromkeys(automaton.conditions), 1)}
 
     def among(name: str, column: str) -> str:

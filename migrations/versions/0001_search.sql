@@ -2,8 +2,16 @@
 
 create aggregate store.strung(bit varying) (sfunc = bitcat, stype = bit varying);
 
+-- `store.marked(slot, 1)` is the mask of some words of a block, at the full width of one.
+do $$ begin
+    execute format(
+        'create aggregate store.marked(integer, integer) '
+        '(sfunc = set_bit, combinefunc = bitor, stype = bit, initcond = %L, parallel = safe)', repeat('0', 512)
+    );
+end $$;
+
 -- Run a position automaton from every word at once, a word further each round. Returns where the matches
--- of each length start, less those that lie inside a longer one.
+-- of each length start, less those that lie inside a longer one. An empty mask is kept as null, to save work.
 create function store.match(
     masks bit varying[], sentence_starts bit varying, state_masks integer[], first_states integer[],
     last_states integer[], moves_from integer[], moves_to integer[], starts_sentence boolean, ends_sentence boolean
@@ -16,19 +24,22 @@ declare
     live bit varying[];  -- by state: the words at which a match of this round's length is in it
     entering bit varying[];
     endings bit varying[];  -- by length
-    covered bit varying := nowhere;
+    covered bit varying;
     words bit varying;
     state integer;
 begin
     foreach state in array first_states loop
         live[state] := masks[state_masks[state]] & may_start;
     end loop;
+    for test in 1 .. cardinality(masks) loop
+        masks[test] := masks[test] & inside;
+    end loop;
     while live is not null loop
-        words := nowhere;
+        words := null;
         foreach state in array last_states loop
-            words := coalesce(words | live[state], words);
+            words := coalesce(words | live[state], words, live[state]);
         end loop;
-        endings := array_append(endings, (words & may_end)::bit varying);
+        endings := array_append(endings, nullif(words & may_end, nowhere)::bit varying);
         entering := null;
         for step in 1 .. cardinality(moves_from) loop
             words := live[moves_from[step]];
@@ -38,7 +49,7 @@ begin
         live := null;
         exit when entering is null;
         for state in array_lower(entering, 1) .. array_upper(entering, 1) loop
-            words := (entering[state] >> 1) & inside & masks[state_masks[state]];
+            words := (entering[state] >> 1) & masks[state_masks[state]];
             if words <> nowhere then
                 live[state] := words;
             end if;
@@ -47,12 +58,12 @@ begin
     for size in reverse cardinality(endings) .. 1 loop
         -- A stretch one word shorter lies inside if it ends at the same word or at the one before.
         covered := covered | (covered << 1);
-        words := endings[size] & (~covered);
+        words := coalesce(endings[size] & (~covered), endings[size]);
         if words <> nowhere then
             length := size;
             starts := words << (size - 1);
             return next;
-            covered := covered | words;
+            covered := coalesce(covered | words, words);
         end if;
     end loop;
 end $$;
@@ -62,12 +73,12 @@ create function store.hit(hit_block integer, label_run integer, first_slot integ
 returns table (
     book text, passage text, speaker text, sentence_id integer, "position" integer, start_s double precision,
     end_s double precision, audio text, first_word integer, last_word integer, slots integer[], levels bytea,
-    emphatic text, tokens text[], is_word boolean[], char_starts integer[], char_ends integer[]
+    emphatic text, text text, tokens text[], is_word boolean[]
 ) language sql stable rows 1 as $$
     select
         book.title, passage.name, speaker.name, sentence.id, aligned.first_position + first_word - 1,
         times.start_s, times.end_s, revision.audio, first_word, last_word, aligned.slots, label.levels,
-        label.emphatic::text, sentence.tokens, sentence.is_word, sentence.char_starts, sentence.char_ends
+        label.emphatic::text, sentence.text, sentence.tokens, sentence.is_word
     from (
         select *, array_position(slots, first_slot) as first_word,
             array_position(slots, first_slot + length - 1) as last_word

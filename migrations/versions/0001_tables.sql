@@ -162,7 +162,7 @@ create index aligned_sentence_sentence_id_idx on store.aligned_sentence (sentenc
 create table store.word (
     start_s double precision,
     end_s double precision,
-    confidence real check (confidence between 0 and 1),
+    confidence double precision check (confidence between 0 and 1),
     block_id integer,
     position integer,
     sentence_id integer not null,
@@ -229,7 +229,9 @@ create table store.block_label (
     foreign key (alignment_id, run_id) references store.labelling on delete cascade,
     foreign key (alignment_id, block_id) references store.block (alignment_id, id) on delete cascade,
     constraint labels_agree check (length(emphatic) = all(array[length(levels), length(syllables)])),
-    constraint levels_up_to_30 check (position('\x1f' in levels) = 0 and cardinality(level_masks) = 5)
+    constraint levels_up_to_30 check (
+        btrim(levels, '\x000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e') = ''
+    )
 ) with (toast_tuple_target = 8160);
 create index block_label_alignment_id_idx on store.block_label (alignment_id, run_id);
 

@@ -17,13 +17,12 @@ from store.passage
 where alignment_id is not null and store.chosen_run() is null
 union all (
     select distinct on (alignment.passage_id) alignment.passage_id, alignment.id, labelling.run_id
-    from store.alignment
+    from store.chosen_run() as chosen, store.alignment
     join store.passage on passage.id = alignment.passage_id
     left join store.alignment as present on present.id = passage.alignment_id
     left join store.labelling on labelling.alignment_id = alignment.id
     left join store.run on run.id = labelling.run_id
-    where store.chosen_run() is not null
-        and (alignment.run_id = (select store.chosen_run()) or labelling.run_id = (select store.chosen_run()))
+    where store.chosen_run() is not null and chosen in (alignment.run_id, labelling.run_id)
     order by
         alignment.passage_id, alignment.id = present.id desc, alignment.revision_id = present.revision_id desc,
         alignment.id desc, labelling.run_id = passage.label_run_id desc, run.chosen_at desc nulls last, run.id desc
