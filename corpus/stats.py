@@ -25,7 +25,8 @@ _TOTALS = """
     join store.alignment on alignment.id = shown.alignment_id
     join store.passage on passage.id = shown.passage_id
     join store.book on book.id = passage.book_id
-    left join store.labelling as label on label.alignment_id = alignment.id and label.run_id = label_run_id
+    left join store.labelling as label on label.alignment_id = alignment.id
+        and label.run_id = shown.label_run_id
 """
 _VOCABULARY_BY_READING = """
     select count(*) from (select distinct lowercase from words where status <> 'unspoken') as vocabulary

@@ -81,7 +81,12 @@ class Masks:
         return self._joined(f"{source} where {self._predicate(test, column)}{narrowed}")
 
     def _joined(self, rows: str) -> str:
-        query = f"select block_id, {_OF_SLOTS} as mask\n        from {rows}{self._among_chosen}\n        group by block_id"
+        lines = (
+            f"select block_id, {_OF_SLOTS} as mask",
+            f"from {rows}{self._among_chosen}",
+            "group by block_id",
+        )
+        query = "\n        ".join(lines)
         return _cut(self.joins.setdefault(query, f"found{len(self.joins) + 1}") + ".mask")
 
     def _is_word(self, test: Test) -> str:
