@@ -13,6 +13,8 @@ from corpus.labels.passages import Percentiles, label_words, speaker_percentiles
 from corpus.labels.recipe import LabelRecipe, Scope
 from corpus.labels.words import lowercase
 
+_DEFAULT_NAME = "paper"
+
 
 def label_corpus(connection: Connection, recipe: LabelRecipe, name: str | None = None) -> str:
     """Label every passage's current alignment, all or nothing. Returns the run's name."""
@@ -35,7 +37,7 @@ def choose(connection: Connection, run: int) -> None:
 
 def label_as_chosen(connection: Connection, alignment_run: int, alignments: Sequence[int]) -> None:
     """Label with the recipe last chosen. One that pools speakers is left to `complete_labels`."""
-    recipe = _chosen_recipe(connection)
+    name, recipe = _last_chosen(connection)
     if recipe.scope == Scope.SPEAKER:
         return
     run = scalar(
@@ -47,7 +49,10 @@ def label_as_chosen(connection: Connection, alignment_run: int, alignments: Sequ
         alignment_run,
         Jsonb(recipe.parameters()),
     )
-    run = run or ensure_run(connection, "label", recipe.parameters(), [alignment_run], stem="paper")
+    if run is None:
+        taken = scalar(connection, "select true from store.run where name = %s", name)
+        stem = f"{name}-{run_name(connection, alignment_run)}" if taken else name
+        run = ensure_run(connection, "label", recipe.parameters(), [alignment_run], stem=stem)
     _apply(connection, run, recipe, alignments)
 
 
@@ -60,17 +65,17 @@ def complete_labels(connection: Connection) -> None:
         where passage.label_run_id is null group by 1 order by 1
         """
     ).fetchall()
-    recipe = _chosen_recipe(connection)
+    _, recipe = _last_chosen(connection)
     if rows and recipe.scope == Scope.SPEAKER:
         choose(connection, _label_all(connection, recipe, None))
     for alignment_run, alignments in rows:
         label_as_chosen(connection, alignment_run, alignments)
 
 
-def _chosen_recipe(connection: Connection) -> LabelRecipe:
-    query = "select parameters from store.run where chosen_at is not null order by chosen_at desc limit 1"
-    parameters = scalar(connection, query)
-    return LabelRecipe() if parameters is None else LabelRecipe.from_parameters(parameters)
+def _last_chosen(connection: Connection) -> tuple[str, LabelRecipe]:
+    query = "select name, parameters from store.run where chosen_at is not null order by chosen_at desc"
+    row = connection.execute(query).fetchone()
+    return (_DEFAULT_NAME, LabelRecipe()) if row is None else (row[0], LabelRecipe.from_parameters(row[1]))
 
 
 def _label_all(connection: Connection, recipe: LabelRecipe, name: str | None) -> int:
@@ -82,7 +87,9 @@ def _label_all(connection: Connection, recipe: LabelRecipe, name: str | None) ->
     alignments, parameters, by_speaker = [row[0] for row in current], recipe.parameters(), None
     if recipe.scope == Scope.SPEAKER:
         parameters["inputs"], by_speaker = _pool_speakers(connection, recipe, alignments)
-    run = ensure_run(connection, "label", parameters, {row[1] for row in current}, stem="paper", name=name)
+    run = ensure_run(
+        connection, "label", parameters, {row[1] for row in current}, stem=_DEFAULT_NAME, name=name
+    )
     _apply(connection, run, recipe, alignments, by_speaker)
     return run
 

@@ -48,7 +48,7 @@ def test_new_passages_are_labelled_with_the_recipe_last_chosen(whale):
     store(whale, recording(TEXT, SECONDS, name="two"))
     store(whale, recording(TEXT, SECONDS, name="zed"), aligner="second")
     assert column(whale, PATTERN) == ["00001"] * 3
-    assert current(whale)[:2] == [("first", "strict")] * 2
+    assert current(whale) == [("first", "strict")] * 2 + [("second", "strict-second")]
     whale.label("all", threshold=10)
     assert whale.run("all")["parent"] == "first, second"
 

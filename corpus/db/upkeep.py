@@ -3,6 +3,7 @@
 from corpus.db.connection import Connection, plain_errors, scalar
 
 _WORTH_A_REFRESH = 0.05
+_SMALL_CORPUS = 300_000
 _TABLES = "select string_agg(format('store.%I', tablename), ', ') from pg_tables where schemaname = 'store'"
 
 
@@ -11,5 +12,7 @@ def refresh_statistics(connection: Connection, words_changed: int) -> None:
     with plain_errors():
         known = scalar(connection, "select reltuples from pg_class where oid = 'store.word'::regclass")
         if words_changed > max(known * _WORTH_A_REFRESH, 0):
-            tables = scalar(connection, _TABLES)
-            connection.execute(f"vacuum (analyze, skip_locked) {tables}")
+            # On a small corpus, PostgreSQL's usual sample would be all of it.
+            target = 10 if known + words_changed < _SMALL_CORPUS else 100
+            connection.execute(f"set default_statistics_target = {target}")
+            connection.execute(f"vacuum (analyze, skip_locked) {scalar(connection, _TABLES)}")
