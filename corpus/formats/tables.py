@@ -103,7 +103,11 @@ def _rows(
         line = lines[index]
         index += 1
         number, cells = index, line.split(separator)
-        if line == header_line or (line.startswith("#") and len(cells) != width) or _RULE.fullmatch(line):
+        if (
+            line == header_line
+            or (line.startswith(("#", "```")) and len(cells) != width)
+            or _RULE.fullmatch(line)
+        ):
             continue
         if '"' in line:
             # Unquoted files hold stray quotes, so a cell runs on only over lines that are no rows.

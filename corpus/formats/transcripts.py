@@ -10,7 +10,7 @@ _LABEL = re.compile(
     rf"""^[ \t]{{0,40}}(?P<tag>(?:\[[\w .:,-]{{1,30}}\]|{_STAMP})[ \t]{{0,9}})?\*{{0,2}}
          (?:(?P<name>\w[\w.'’-]{{0,24}}(?:[ ][\w\#][\w.'’-]{{0,24}}){{0,2}})
            | \[(?P<boxed>\w[\w .-]{{0,30}})\])
-         (?:[ ]?{_STAMP})?\*{{0,2}}[ ]?:\*{{0,2}}(?!//)(?!(?<=[0-9]:)[0-9])""",
+         (?:[ ]?{_STAMP})?\*{{0,2}}[ ]?(?::|(?<=\][ ]\w);)\*{{0,2}}(?!//)(?!(?<=[0-9]:)[0-9])""",
     re.MULTILINE | re.VERBOSE,
 )
 _ROLE = re.compile(
@@ -39,9 +39,13 @@ def _is_name(name: str) -> bool:
     return not _NOT_PEOPLE.match(name) and not any(part[0].islower() for part in name.split())
 
 
+def _count_lines(text: str) -> int:
+    return sum(1 for line in text.split("\n") if line.strip())
+
+
 def _is_transcript(text: str, labels: list[re.Match[str]]) -> bool:
     """Most paragraphs are turns, and the labels are plainly labels or the same few come back."""
-    lines = sum(1 for line in text.split("\n") if line.strip())
+    lines = _count_lines(text)
     paragraphs = len(re.findall(r"\n[ \t]*\n(?=[ \t]*\S)", text)) + 1
     if 3 * len(labels) < paragraphs or 40 * len(labels) < lines:
         return False
@@ -56,7 +60,11 @@ def _is_transcript(text: str, labels: list[re.Match[str]]) -> bool:
 
 def find_turns(text: str) -> list[Turn] | None:
     """The turns, without their labels; None where the colons are those of ordinary prose."""
-    labels = [match for match in _LABEL.finditer(text) if _is_plainly_label(match) or _is_name(_name(match))]
+    labels = list(_LABEL.finditer(text))
+    # Names in lower case count only where nearly every line opens with one.
+    single = [name for name in map(_name, labels) if " " not in name and not _NOT_PEOPLE.match(name)]
+    if not (1 < len(set(single)) <= len(single) // 2 and len(single) >= 0.8 * _count_lines(text)):
+        labels = [label for label in labels if _is_plainly_label(label) or _is_name(_name(label))]
     if not labels or not _is_transcript(text, labels):
         return None
     spellings: dict[str, str] = {}

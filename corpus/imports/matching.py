@@ -153,6 +153,8 @@ def _agreeing(
     def spelling(keys: list[str], indexes: range, count: int) -> str:
         return "".join(keys[index] for index in (indexes[-count:] if from_end else indexes[:count]))
 
+    if heard[theirs[-1 if from_end else 0]] == _UNKNOWN:
+        return None
     possible = forms(own[-1 if from_end else 0])
     for count in range(min(len(theirs), _LONGEST_READING), 0, -1):
         if spelling(heard, theirs, count) in possible:

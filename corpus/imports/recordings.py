@@ -5,6 +5,7 @@ import marshal
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from corpus.errors import EmphoraError
@@ -14,6 +15,7 @@ from corpus.imports import transfer
 from corpus.imports.matching import Match, match_text
 from corpus.imports.sentences import Transcript, from_labels, is_punctuated
 from corpus.imports.words import as_aligned, by_speaker, judged, spoken_words
+from corpus.intake.files import digest, revision
 from corpus.labels.words import base_language
 from corpus.records import Passage, Recording
 from corpus.text import dictionary
@@ -75,7 +77,10 @@ def to_recording(
     alignment = Alignment(aligned, _merged(unmatched), max(timed.duration_s, max(ends, default=0.0), 0.0))
     partial = _partial(transcript.document, clip) if clip and best else frozenset()
     passage = replace(
-        passage, revision=_revision(timed, [*strings, beside.text if beside else None, clip and clip.before])
+        passage,
+        revision=_revision(
+            timed, [*strings, beside.text if beside else None, clip and clip.before], passage.audio
+        ),
     )
     recording = Recording(passage, transcript.document, alignment, transcript.source, partial)
     return Imported(recording.trimmed() if beside else recording, tuple(notes))
@@ -152,8 +157,8 @@ def _partial(document: Document, clip: Clip) -> frozenset[int]:
     return frozenset([0] * begun + [len(document.sentences) - 1] * unfinished)
 
 
-def _revision(timed: TimedText, texts: list[str | None]) -> str:
+def _revision(timed: TimedText, texts: list[str | None], audio: Path | None) -> str:
     """Of what the files say, so that another encoding or layout of them is no change."""
     words = [(word[:5], list(map(tuple, word.phones)), word.trusted) for word in timed.words]
     content = [words, [tuple(span) for span in timed.unmatched], timed.duration_s, texts]
-    return hashlib.sha256(marshal.dumps(content, 2)).hexdigest()
+    return revision(digest(audio) if audio else None, hashlib.sha256(marshal.dumps(content, 2)).digest())

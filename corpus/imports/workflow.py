@@ -75,7 +75,6 @@ def _plan(
     clips_in = cache(ljspeech_metadata.read_clips)
     listing = cache(Folder)
 
-    @cache
     def surroundings(folder: Path, top: Path | None) -> Task:
         book = read_book(folder, metadata, top)
         audio = listing(sources.outside(folder)).recordings
@@ -90,8 +89,12 @@ def _plan(
     # The folder of a metadata.csv is the book of the clips that it lists.
     book_of = cache(lambda root, top: read_book(root, metadata, top))
 
+    tried = cache(lambda folder, top: attempt(partial(surroundings, top=top), folder))
+
     def plan(found: Found) -> Task:
-        shared = surroundings(found.path.parent, found.top)
+        shared = tried(found.path.parent, found.top)
+        if isinstance(shared, EmphoraError):
+            raise EmphoraError(str(shared))
         name = own_name(found.path)
         has_own = name not in shared.clips or (found.path.parent / "book.toml").exists()
         book = shared.book if has_own else book_of(shared.path, found.top)

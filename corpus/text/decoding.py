@@ -17,7 +17,7 @@ _CODE_PAGES = dict.fromkeys("cs sk pl hu sl hr ro bs sq".split(), "cp1250")
 _CODE_PAGES |= dict.fromkeys("ru uk be bg mk sr".split(), "cp1251")
 _CODE_PAGES |= {"el": "cp1253", "tr": "cp1254", "he": "cp1255", "ar": "cp1256", "th": "cp874"}
 _CODE_PAGES |= {"lt": "cp1257", "lv": "cp1257", "et": "cp1257", "ja": "cp932", "zh": "gb18030", "ko": "cp949"}
-_CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ufeff\ud800-\udfff]")
+_CONTROLS = re.compile("\x1b\\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ufeff\ud800-\udfff]")
 _UNUSUAL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\u2028\ufeff\ud800-\udfff]")
 _LINE_ENDS = re.compile("\r{1,2}\n|[\r\x0b\x0c\x85\u2028]")
 

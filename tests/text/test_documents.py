@@ -130,6 +130,11 @@ def test_turns(read, text):
     assert said(read("a.txt", text)) == expected
 
 
+def test_labels_in_lower_case_or_mistyped(read):
+    assert [who for who, _ in said(read("a.txt", "al: hi\nbo: yes\nal: so\nbo: no"))] == ["al", "bo"] * 2
+    assert said(read("a.txt", "[D-1] D: Hi.\n[P-1] P; Yes.")) == [("D", "Hi"), ("P", "Yes")]
+
+
 @pytest.mark.parametrize(
     "text",
     [

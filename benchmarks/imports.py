@@ -1,0 +1,86 @@
+"""Import the 13,100 LJ Speech TextGrids beside praatio merely parsing them, then the large word tables.
+
+EMPHORA_DATA=... python benchmarks/imports.py
+"""
+
+import os
+import subprocess
+import sys
+import tarfile
+import tempfile
+import time
+from itertools import accumulate
+from pathlib import Path
+
+from praatio import textgrid
+
+from corpus.formats.alignments import read_alignments
+from corpus.imports.sentences import from_labels
+from corpus.imports.words import spoken_words
+
+EMPHORA = Path(sys.executable).with_name("emphora")
+
+
+def run(*arguments):
+    """Seconds, and the megabytes of the largest process."""
+    start = time.perf_counter()
+    process = subprocess.Popen([EMPHORA, *arguments], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def parse_all(name, parse, paths):
+    start = time.perf_counter()
+    for path in paths:
+        parse(path)
+    seconds = time.perf_counter() - start
+    print(f"{name}, parsing {len(paths):,} unpacked TextGrids in one process: {seconds:.1f} s")
+    return seconds
+
+
+def ends(words):
+    """Each sentence's last word, by its speaker and start."""
+    document, timed, _ = from_labels(words)
+    last = (timed[count - 1] for count in accumulate(len(each.words) for each in document.sentences))
+    return {(word.speaker, word.start_s) for word in last if word.start_s is not None}
+
+
+def score_pauses(path):
+    right = found = true = 0
+    for recording in read_alignments(path):
+        words = spoken_words(recording.words, english=True)
+        truth, guess = ends(words), ends([w._replace(label=w.label.rstrip(".?!…,") or "x") for w in words])
+        right, found, true = right + len(truth & guess), found + len(guess), true + len(truth)
+    print(f"{path.name}, sentence ends from pauses: precision {right / found:.0%}, recall {right / true:.0%}")
+
+
+def main():
+    data = Path(os.environ["EMPHORA_DATA"])
+    archive = data / "ljspeech/alignments.tar.xz"
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch).chmod(0o755)
+        db = ["--db", f"{scratch}/db"]
+        run("stats", *db)
+        try:
+            whole, megabytes = run("import", archive, *db)
+            print(f"emphora import of the archive: {whole:.1f} s, {megabytes:.0f} MB")
+            print(
+                "emphora import of timed-words: {:.1f} s, {:.0f} MB".format(
+                    *run("import", data / "timed-words", *db)
+                )
+            )
+        finally:
+            run("db", "stop", *db)
+        with tarfile.open(archive) as tar:
+            tar.extractall(scratch, filter="data")
+        paths = sorted(Path(scratch).glob("TextGrid/*"))
+        peer = parse_all("praatio", lambda path: textgrid.openTextgrid(str(path), False, "silence"), paths)
+        ours = parse_all("Emphora", read_alignments, paths)
+    print(f"parsing takes {ours / peer:.2f} of praatio's time, and the whole import {whole / peer:.2f}")
+    for path in sorted(data.glob("timed-words/*")):
+        score_pauses(path)
+
+
+if __name__ == "__main__":
+    main()
