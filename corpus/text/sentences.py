@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from corpus.text.abbreviations import BEFORE_NUMBER, TITLES
 from corpus.text.document import Document, Sentence, Token
+from corpus.text.numbers import is_roman
 from corpus.text.tokens import OPENERS, Stretch, Tokenizer
 
 # In tokens. A longer sentence is cut at its last strong mark, so that text without full stops stays usable.
@@ -28,7 +29,7 @@ _ATTRIBUTION = re.compile(
     r"""(?:I|(?!He\b|She\b|They\b|We\b|It\b|You\b)(?:[A-Z]\w*\.?\s){0,2}[A-Z]\w*)\s
         (?:said|says|asked|asks|cried|replied|answered|exclaimed|shouted|whispered|demanded|inquired|called
           |murmured|muttered|repeated|added|continued|retorted|gasped|screamed|yelled|thought)
-        (?:\s\w+){0,2}[.,;]""",
+        (?:\s\w+ly|\sagain|\s(?:in|with|at|to)(?:\s\w+){1,3})?[.,;]""",
     re.VERBOSE,
 )
 
@@ -106,8 +107,8 @@ def _ends(text: str, word: Token, marks: list[Token], following: Token, one_case
     lower = following.text.lstrip("'’‘")[:1].islower()
     if stop.text == "…" or len(stop.text) > 1:
         return not lower and (following.text != "I" or stop.text.count(".") > 3)
-    if lower and word.text[-1].isdigit() and stop.text == "." and not one_case:
-        return False  # an ordinal, in most of Europe
+    if lower and stop.text == "." and not one_case and (word.text[-1].isdigit() or is_roman(word.text)):
+        return False  # an ordinal: `1. ledna`, `Louis XIV. said`
     if lower:
         return stop.end < following.start and (one_case or (stop.text == "." and stop is marks[-1]))
     quoted = stop is not marks[-1] and stop.text in "?!" and marks[-1].end < following.start

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from corpus.text.abbreviations import BEFORE_NUMBER, COMMON, TITLES
+from corpus.text.abbreviations import BEFORE_NUMBER, COMMON, TITLES, UNITS
 from corpus.text.document import Token
 
 Stretch = tuple[int, int]
@@ -131,7 +131,7 @@ class Tokenizer:
             return False
         next_word, next_stop = following.groups()
         if lower in COMMON or _DOTTED.fullmatch(word):
-            return True
+            return lower not in UNITS or not word.istitle() or word == "Ft"  # `6 oz.`, but `the Land of Oz.`
         if lower in TITLES:
             return word[0].isupper() or lower in ("mr", "mrs", "ms", "dr", "st", "prof")
         if lower in BEFORE_NUMBER and (next_word[:1].isdigit() or re.fullmatch("[IVX]{2,}|[VX]", next_word)):

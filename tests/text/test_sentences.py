@@ -21,6 +21,8 @@ def cut(text):
         ("Pens, etc. are here, etc. Go.", "Pens , etc. are here , etc. / Go ."),
         ('"Stop!" he said. "Why?" Tom asked.', '" Stop ! " he said . / " Why ? " Tom asked .'),
         ("“Go.” “No!” She went.", "“ Go . ” / “ No ! ” / She went ."),
+        ("In Oz. Louis XIV. had 6 oz. left.", "In Oz . / Louis XIV . had 6 oz. left ."),
+        ("“Why?” Tom said nothing.", "“ Why ? ” / Tom said nothing ."),
         ("Oh! how nice.", "Oh ! how nice ."),
         ("Well... maybe . . . not… No.", "Well ... maybe . . . not … / No ."),
         ("A well-known man--tall—came.--“Hi.”", "A well-known man -- tall — came . -- / “ Hi . ”"),
