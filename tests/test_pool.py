@@ -1,3 +1,4 @@
+import gc
 import multiprocessing
 import os
 import signal
@@ -24,6 +25,8 @@ def job(task):
             return [][1]
         case "hang":
             time.sleep(600)
+        case "collect":
+            return gc.collect()
         case "threads":
             return {library["num_threads"] for library in threadpool_info()}
     return task * 2
@@ -45,6 +48,20 @@ def test_giving_up_ends_busy_workers():
 
 def test_workers_compute_on_one_thread():
     assert list(run_jobs(job, ["threads"], 1)) == [("threads", {1})]
+
+
+def test_workers_leave_the_parents_garbage_alone():
+    class FatalInAWorker:
+        def __del__(self, parent=os.getpid()):  # noqa: B008
+            if os.getpid() != parent:
+                os._exit(1)
+
+    garbage = FatalInAWorker()
+    garbage.cycle = garbage
+    gc.collect()
+    del garbage
+    [(_, collected)] = run_jobs(job, ["collect"], 1)
+    assert isinstance(collected, int)
 
 
 def test_nothing_is_warmed_up_for_no_work():

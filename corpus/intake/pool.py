@@ -1,5 +1,6 @@
 """Run one job per file on all cores, so that no file can harm another's."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -97,6 +98,9 @@ def _local_executor(workers: int) -> Iterator[Executor]:
     others = set(multiprocessing.active_children())
     context = multiprocessing.get_context("fork" if FORKS else "spawn")
     with ProcessPoolExecutor(workers, context, _become_worker) as executor:
+        # A forked worker must never collect its parent's garbage: freeing an FFmpeg filter, for one, waits
+        # for threads that only the parent has.
+        gc.freeze()
         try:
             yield executor
         except BaseException:
@@ -104,6 +108,8 @@ def _local_executor(workers: int) -> Iterator[Executor]:
             for worker in set(multiprocessing.active_children()) - others:
                 worker.kill()
             raise
+        finally:
+            gc.unfreeze()
 
 
 def _become_worker() -> None:

@@ -1,0 +1,1 @@
+"""Frozen, versioned datasets: making them, reading them and exporting them."""

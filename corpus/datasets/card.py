@@ -1,0 +1,66 @@
+"""The dataset card: a README that credits the sources, and that Hugging Face reads."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+_LABELS = {
+    "emphasis": "A label is 1 where the word is emphatic, 0 where it is not or is punctuation, and null "
+    "where it was not aligned. The labels are automatic, made from the timing of speech.",
+    "boundaries": "A label is 1 on the last word of a sentence. Word times and `emphatic` are automatic.",
+    "compression": "A label is 1 where the token is kept in the compression, and 0 where it is deleted.",
+    "gaze": "A label is a class of first-pass reading time: 0 for a word not fixated, then 1 to 5, cut "
+    "at -1, -0.5, +0.5 and +1 standard deviations from the mean. It is null where nothing was measured.",
+    "tagging": "The labels are those of the source files.",
+}
+_HUB_SPLITS = {"train": "train", "dev": "validation", "test": "test"}
+
+
+def dataset_card(about: Mapping[str, Any], fields: Mapping[str, str], layout: str) -> str:
+    """From the contents of the manifest, so that it too is the same in every export."""
+    sections = [
+        f"# {about['name']}@{about['version']}",
+        f"A dataset of {about['holds']} for the task *{about['task']}*, split by {about['split_by']}, "
+        f"frozen by Emphora. {_LABELS[about['task']]}",
+        _table(about["splits"]),
+        *map(_escaped, about["notes"]),
+        "## Files",
+        f"{layout} `manifest.json` gives each file's SHA-256; `emphora dataset verify FOLDER` checks them.",
+        "## Sources",
+        "The terms of each source apply to this dataset. Where no licence is given, none was recorded.",
+        _table(about["sources"]),
+        "## How it was made",
+        f"Content hash: `{about['hash']}`",
+    ]
+    if about["query"]:
+        sections += ["Selected by:", "\n".join(f"    {line}" for line in about["query"].splitlines())]
+    if about["runs"]:
+        sections.append(
+            _table([run | {"parameters": json.dumps(run["parameters"])} for run in about["runs"]])
+        )
+    return "\n".join(_front_matter(about, fields)) + "\n\n" + "\n\n".join(sections) + "\n"
+
+
+def _front_matter(about: Mapping[str, Any], fields: Mapping[str, str]) -> Iterator[str]:
+    yield f'---\npretty_name: "{about["name"]}@{about["version"]}"'
+    if about["format"] in ("parquet", "jsonl"):
+        yield "configs:\n- config_name: default\n  data_files:"
+        for split in (each["split"] for each in about["splits"] if each["sentences"]):
+            yield f"  - split: {_HUB_SPLITS[split]}\n    path: {split}.{about['format']}"
+        # Without these, a column that starts with nulls could not be given its type.
+        yield "dataset_info:\n  features:"
+        for name, kind in fields.items():
+            yield f"  - name: {name}\n    {'sequence' if '[' in kind else 'dtype'}: {kind.strip('[]')}"
+    yield "---"
+
+
+def _table(rows: Sequence[Mapping[str, Any]]) -> str:
+    columns = list(rows[0])
+    cells = [[_escaped("" if row[name] is None else str(row[name])) for name in columns] for row in rows]
+    lines = [[name.replace("_", " ") for name in columns], ["---"] * len(columns), *cells]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\`*\[\]<>|&~]|\b_|_\b", r"\\\g<0>", " ".join(text.split()))

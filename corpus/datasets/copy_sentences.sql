@@ -1,0 +1,83 @@
+-- Copy each picked sentence into a dataset version, as one line of JSON.
+--
+-- The lists have an entry per token, and the corpus has values per word. `layout` spreads the one over the other:
+-- for "Yes , sir ." it is the format string [%%s,null,%%s,null].
+insert into store.example
+    (version_id, number, split, source, sentence_id, words, labelled, positive, text_key, content)
+select
+    %(version)s, each.place, each.split, each.source, each.sentence_id, each.words, word.labelled, word.positive,
+    each.text_key,
+    concat(
+        '{"id":"', each.key, '_', to_char(sentence.number, 'FM99990000'), '","split":"', each.split, '",', each.origin,
+        ',"start_s":', coalesce(store.seconds(0, aligned.start_s)::text, 'null'),
+        ',"end_s":', coalesce(store.seconds(0, aligned.end_s)::text, 'null'),
+        ',"text":', to_json(sentence.text),
+        ',"tokens":', array_to_json(sentence.tokens),
+        ',"is_word":', array_to_json(sentence.is_word),
+        ',"labels":', format(replace(layout, 'null', '0'), variadic word.labels),
+        ',"levels":', format(layout, variadic word.levels),
+        ',"syllables":', format(layout, variadic word.syllables),
+        ',"status":', format(replace(layout, '%%s', '"%%s"'), variadic word.status),
+        ',"spoken":', format(layout, variadic word.spoken),
+        ',"starts":', format(layout, variadic word.starts),
+        ',"ends":', format(layout, variadic word.ends),
+        '}'
+    )
+from (
+    select
+        row_number() over (order by picked.split, voice.source, sentence.number) as place,
+        picked.split, picked.sentence_id, picked.words, picked.text_key, voice.*
+    from picked
+    join store.sentence on sentence.id = picked.sentence_id
+    join (
+        select
+            speaker.id, source.number as source, source.key, source.alignment_id, source.label_run_id,
+            format(
+                '"book":%%s,"passage":%%s,"chapter":%%s,"speaker":%%s,"genre":%%s,"language":%%s',
+                to_json(book.title), to_json(passage.name), to_json(passage.chapter),
+                coalesce(to_json(speaker.name), 'null'), coalesce(to_json(book.genre), 'null'),
+                to_json(revision.language)
+            ) as origin
+        from store.dataset_source as source
+        join store.alignment on alignment.id = source.alignment_id
+        join store.revision on revision.id = alignment.revision_id
+        join store.passage on passage.id = alignment.passage_id
+        join store.book on book.id = passage.book_id
+        join store.speaker on speaker.passage_id = passage.id
+        where source.version_id = %(version)s
+        offset 0
+    ) as voice on voice.id = picked.speaker_id
+) as each
+-- `offset 0` keeps each of these a look-up by key, made once a sentence.
+cross join lateral (
+    select *, '[' || replace(replace(array_to_string(is_word, ','), 't', '%%s'), 'f', 'null') || ']' as layout
+    from store.sentence where id = each.sentence_id offset 0
+) as sentence
+cross join lateral (
+    select aligned.*, label.emphatic, label.levels, label.syllables
+    from store.aligned_sentence as aligned
+    join store.block_label as label on (label.block_id, label.run_id) = (aligned.block_id, each.label_run_id)
+    where aligned.sentence_id = each.sentence_id and label.alignment_id = each.alignment_id
+    offset 0
+) as aligned
+cross join lateral (
+    select
+        count(label) as labelled,
+        count(nullif(label, 0)) as positive,
+        array_agg(coalesce(label::text, 'null')) as labels,
+        array_agg(coalesce(nullif(get_byte(aligned.levels, slot), 0)::text, 'null')) as levels,
+        array_agg(coalesce(get_byte(aligned.syllables, slot)::text, 'null')) as syllables,
+        array_agg(status) as status,
+        array_agg(coalesce(to_json(spoken), 'null')) as spoken,
+        array_agg(coalesce(store.seconds(0, start_s)::text, 'null')) as starts,
+        array_agg(coalesce(store.seconds(0, end_s)::text, 'null')) as ends
+    from (
+        select
+            slot, status, spoken, start_s, end_s,
+            case when status = 'aligned' then get_bit(aligned.emphatic, slot) end as label
+        from store.word
+        where block_id = aligned.block_id
+            and position between aligned.first_position and aligned.first_position + each.words - 1
+        order by position
+    ) as word
+) as word

@@ -1,0 +1,162 @@
+"""A frozen version of a dataset, as the Python API hands it out."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from corpus.db.connection import Connection, plain_errors
+from corpus.db.examples import content_blocks, example_batches
+from corpus.errors import EmphoraError, UsageError
+from corpus.formats.examples import SPLITS, Example, Part, fields_of
+from corpus.rows import Rows
+
+if TYPE_CHECKING:
+    import pandas
+    import pyarrow
+
+
+@dataclass(frozen=True)
+class Dataset:
+    connection: Connection = field(repr=False, compare=False)
+    name: str
+    version: int
+    holds: str
+    split_by: str
+    hash: str
+    details: dict[str, Any] = field(repr=False)
+    id: int = field(repr=False)
+
+    def __str__(self) -> str:
+        return f"{self.name}@{self.version}"
+
+    @property
+    def task(self) -> str:
+        return str(self.details["task"])
+
+    @property
+    def fields(self) -> dict[str, str]:
+        return fields_of(self.holds, self.task)
+
+    @property
+    def splits(self) -> Rows:
+        """Sizes and label rates, a row per split."""
+        return Rows.of(self.details["splits"])
+
+    def examples(self, split: str | None = None) -> Iterator[Example]:
+        """The examples of a split, or of all, streamed in a fixed order."""
+        if self.holds == "passages":
+            return (_joined(sentences) for _, _, sentences in self.by_passage(split))
+        blocks = content_blocks(self.connection, self.id, *self.span(split))
+        return (json.loads(line) for block in blocks for line in block.splitlines())
+
+    def lines(self, split: str | None = None) -> Iterator[bytes]:
+        """The same as blocks of JSON Lines."""
+        if self.holds == "passages":
+            return (json_line(example).encode() + b"\n" for example in self.examples(split))
+        return content_blocks(self.connection, self.id, *self.span(split))
+
+    def parts(self, *, audio: bool = False, phones: bool = False) -> Iterator[Part]:
+        from corpus.datasets.parts import read_parts
+
+        return read_parts(self, audio, phones)
+
+    def to_arrow(self, split: str | None = None) -> "pyarrow.Table":
+        from corpus.formats.parquet import to_table
+
+        return to_table(self.lines(split), self.fields)
+
+    def to_pandas(self, split: str | None = None) -> "pandas.DataFrame":
+        from corpus.rows import as_pandas
+
+        return as_pandas(self.to_arrow(split))
+
+    def export(self, folder: str | Path, to: str = "parquet") -> list[str]:
+        """Write the version to a new folder, whole or not at all. Returns notes on what was left out."""
+        from corpus.datasets.export import export
+
+        return export(self, Path(folder), to)
+
+    def verify(self, folder: str | Path | None = None) -> list[str]:
+        """Raise unless the content has its hash and exports as it did. Returns what was checked."""
+        from corpus.datasets.export import verify
+
+        return verify(self, None if folder is None else Path(folder))
+
+    def span(self, split: str | None) -> tuple[int, int]:
+        """The numbers of a split's first and last sentence."""
+        sizes = [each["sentences"] for each in self.details["splits"]]
+        if split is None:
+            return 1, sum(sizes)
+        if split not in SPLITS:
+            raise UsageError(f"there is no split {split!r}; the splits are {', '.join(SPLITS)}")
+        return sum(sizes[: SPLITS.index(split)]) + 1, sum(sizes[: SPLITS.index(split) + 1])
+
+    def by_passage(self, split: str | None) -> Iterator[tuple[int, list[int], list[Example]]]:
+        """For each passage in a split: its source's number, and its sentences' ids and content."""
+        batches = example_batches(self.connection, "source, sentence_id, content", self.id, *self.span(split))
+        for source, group in groupby((row for batch in batches for row in batch), lambda row: row[0]):
+            rows = list(group)
+            yield source, [row[1] for row in rows], [json.loads(row[2]) for row in rows]
+
+
+json_line = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+_VERSIONS = """
+    select name, number, holds, unit, digest, details, version.id
+    from store.dataset join store.dataset_version as version on version.dataset_id = dataset.id
+    where %(name)s::text is null or name = %(name)s
+    order by name, number
+"""
+
+
+def _versions(connection: Connection, name: str | None) -> list[Dataset]:
+    with plain_errors():
+        return [Dataset(connection, *row) for row in connection.execute(_VERSIONS, {"name": name})]
+
+
+def find_dataset(connection: Connection, reference: str) -> Dataset:
+    """NAME@VERSION, or the latest version of NAME."""
+    name, pinned, number = reference.partition("@")
+    if not (versions := _versions(connection, name)):
+        raise EmphoraError(f"there is no dataset named {name!r}; `emphora dataset list` shows the datasets")
+    for version in reversed(versions):
+        if not pinned or str(version.version) == number:
+            return version
+    raise EmphoraError(f"there is no {reference}; the latest version is {versions[-1]}")
+
+
+def list_datasets(connection: Connection) -> Rows:
+    """A row per version, with the number of examples in each split."""
+    rows = []
+    for each in _versions(connection, None):
+        counted = "passages" if each.holds == "passages" else "sentences"
+        sizes = [split[counted] for split in each.details["splits"]]
+        rows.append((each.name, each.version, each.holds, each.task, each.split_by, *sizes, each.hash))
+    return Rows(("name", "version", "holds", "task", "split_by", *SPLITS, "hash"), rows)
+
+
+def _joined(sentences: list[Example]) -> Example:
+    """A passage as one example. Its labels mark the last word of each sentence."""
+    passage = dict(sentences[0])
+    for name, value in passage.items():
+        if isinstance(value, list):
+            passage[name] = [entry for sentence in sentences for entry in sentence[name]]
+    boundaries = []
+    for sentence in sentences:
+        last = max(index for index, is_word in enumerate(sentence["is_word"]) if is_word)
+        boundaries += [int(index == last) for index in range(len(sentence["tokens"]))]
+    timed = [sentence for sentence in sentences if sentence["start_s"] is not None]
+    speakers = [sentence["speaker"] for sentence in sentences for _ in sentence["tokens"]]
+    return passage | {
+        "id": passage["id"].rpartition("_")[0],
+        "speaker": passage["speaker"] if len(set(speakers)) == 1 else None,
+        "start_s": min((sentence["start_s"] for sentence in timed), default=None),
+        "end_s": max((sentence["end_s"] for sentence in timed), default=None),
+        "text": " ".join(sentence["text"] for sentence in sentences),
+        "labels": boundaries,
+        "emphatic": passage["labels"],
+        "speakers": speakers,
+    }

@@ -1,0 +1,120 @@
+"""Write a dataset version to a folder, and check that it still gives the same bytes."""
+
+import hashlib
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from pathlib import Path
+
+import psycopg
+
+from corpus.datasets import manifest
+from corpus.datasets.card import dataset_card
+from corpus.datasets.dataset import Dataset
+from corpus.db.connection import plain_errors, scalar
+from corpus.db.examples import content_blocks
+from corpus.errors import EmphoraError, UsageError
+from corpus.intake.files import digest
+
+# Each is a module of corpus.formats with `write_dataset(folder, examples) -> notes` and a `LAYOUT`.
+_TEXT_FORMATS = {"parquet": "parquet", "jsonl": "jsonl", "conll": "conll", "csv": "token_table"}
+_SPEECH_FORMATS = {"textgrid": "dataset_grids", "lhotse": "lhotse", "ljspeech": "speech_clips"}
+FORMATS = _TEXT_FORMATS | _SPEECH_FORMATS
+_ALIASES = {"clips": "ljspeech", "tts": "ljspeech", "jsonlines": "jsonl"}
+_WHY_OTHER_BYTES = "another version of Emphora, pyarrow or FFmpeg may be the cause"
+
+
+def export(dataset: Dataset, folder: Path, to: str) -> list[str]:
+    to = _ALIASES.get(to.lower(), to.lower())
+    if to not in FORMATS:
+        raise UsageError(f"there is no format {to!r}; choose one of {', '.join(FORMATS)}")
+    if to in _SPEECH_FORMATS and dataset.holds == "text":
+        raise EmphoraError(f"{dataset} is text without times; export it to {', '.join(_TEXT_FORMATS)}")
+    folder = folder.expanduser().resolve()
+    if folder.exists() and not (folder.is_dir() and next(folder.iterdir(), None) is None):
+        raise EmphoraError(
+            f"{folder} already exists and is not an empty folder; choose another, or remove it"
+        )
+    with _all_or_nothing(folder) as draft:
+        notes = _write(dataset, draft, to)
+    written = digest(folder / manifest.NAME).hex()
+    # Somebody who may only read the corpus can export too.
+    with suppress(psycopg.errors.InsufficientPrivilege, psycopg.errors.ReadOnlySqlTransaction):
+        query = "insert into store.dataset_export values (%s, %s, %s) on conflict do nothing"
+        dataset.connection.execute(query, [dataset.id, to, written])
+    query = "select digest from store.dataset_export where version_id = %s and format = %s"
+    if scalar(dataset.connection, query, dataset.id, to) not in (None, written):
+        notes.append(f"The files differ from the first {to} export of {dataset}; {_WHY_OTHER_BYTES}.")
+    return notes
+
+
+def verify(dataset: Dataset, folder: Path | None) -> list[str]:
+    """Without a folder, repeat each export that has been made. With one, repeat that export."""
+    _check_content(dataset)
+    checked = [f"{dataset}: the content has its hash, {dataset.hash}"]
+    if folder is None:
+        query = "select format, digest from store.dataset_export where version_id = %s order by format"
+        expected = dict(dataset.connection.execute(query, [dataset.id]).fetchall())
+    else:
+        found = manifest.check_files(folder)
+        named = f"{found['name']}@{found['version']}"
+        if (named, found["hash"]) != (str(dataset), dataset.hash) or found["format"] not in FORMATS:
+            raise EmphoraError(
+                f"{folder} is an export of {named} (hash {found['hash']:.12}), not of {dataset}"
+            )
+        checked.append(f"{folder}: {len(found['files'])} files match the manifest")
+        expected = {found["format"]: digest(folder / manifest.NAME).hex()}
+    for to, manifest_digest in expected.items():
+        with tempfile.TemporaryDirectory(prefix="emphora-verify-") as scratch:
+            _write(dataset, Path(scratch), to)
+            if digest(Path(scratch, manifest.NAME)).hex() != manifest_digest:
+                cause = f"{folder} was edited, or {_WHY_OTHER_BYTES}" if folder else _WHY_OTHER_BYTES
+                raise EmphoraError(f"{dataset} now exports other bytes as {to}; {cause}")
+        checked.append(f"{dataset}: exports the same bytes as {to}")
+    return checked
+
+
+def _check_content(dataset: Dataset) -> None:
+    content = hashlib.sha256()
+    for block in content_blocks(dataset.connection, dataset.id, *dataset.span(None)):
+        content.update(block)
+    if content.hexdigest() != dataset.hash:
+        raise EmphoraError(f"{dataset} no longer has its hash: the database was altered; restore a backup")
+
+
+def _write(dataset: Dataset, folder: Path, to: str) -> list[str]:
+    writer = import_module(f"corpus.formats.{FORMATS[to]}")
+    with plain_errors():
+        notes: list[str] = writer.write_dataset(folder, dataset) or []
+    for path in folder.iterdir():
+        # A split with nothing in it has no file: readers refuse empty ones.
+        if path.is_file() and not path.stat().st_size:
+            path.unlink()
+    about = {"name": dataset.name, "version": dataset.version, "hash": dataset.hash, "format": to}
+    about |= {"holds": dataset.holds, "split_by": dataset.split_by, **dataset.details}
+    about["notes"] = [*dataset.details["notes"], *notes]
+    (folder / "README.md").write_bytes(dataset_card(about, dataset.fields, writer.LAYOUT).encode())
+    manifest.write_manifest(folder, about)
+    return notes
+
+
+@contextmanager
+def _all_or_nothing(folder: Path) -> Iterator[Path]:
+    """A hidden folder to write in, whose content becomes that of `folder` if all goes well."""
+    near = next(place for place in (folder, *folder.parents) if place.exists())
+    try:
+        with tempfile.TemporaryDirectory(prefix=".emphora-export-", dir=near) as hidden:
+            draft = Path(hidden, "draft")  # unlike its parent, it has the usual permissions
+            draft.mkdir()
+            yield draft
+            if near == folder:
+                # An existing folder may be a mount point, or the shell's own. The manifest goes last.
+                for path in sorted(draft.iterdir(), key=lambda path: path.name == manifest.NAME):
+                    shutil.move(path, folder)
+            else:
+                folder.parent.mkdir(parents=True, exist_ok=True)
+                draft.rename(folder)
+    except OSError as error:
+        raise EmphoraError(f"{folder}: cannot export there ({error.strerror or error})") from error

@@ -1,0 +1,236 @@
+"""Freeze sentences or whole passages of the corpus."""
+
+import hashlib
+import json
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from psycopg.rows import dict_row
+
+from corpus.datasets.draft import Draft
+from corpus.datasets.selection import selection
+from corpus.datasets.splits import UNITS, Cell, key
+from corpus.db.connection import Connection, scalar, show_run
+from corpus.db.copy import copy_rows
+from corpus.errors import EmphoraError, UsageError
+from corpus.intake.files import audio_digest, digest
+
+_COPY_SENTENCES = Path(__file__).with_name("copy_sentences.sql")
+
+
+class _Voice(NamedTuple):
+    """One speaker's share of one passage."""
+
+    speaker_id: int
+    passage_id: int
+    title: str
+    reader: str | None
+    passage: str
+    chapter: str
+    label: str
+    speaker: str | None
+    words: int
+
+    def cell(self, unit: str) -> Cell:
+        passage = key("passage", self.title, self.reader, self.passage)
+        if unit == "speaker":
+            voice = key("voice", self.title, self.reader, self.passage, self.label)
+            # A book with no named reader is taken to have one of its own.
+            return Cell(voice, key("speaker", self.speaker, None if self.speaker else self.title), self.words)
+        # By title alone: two readings of a book have the same sentences.
+        groups = {"book": key("book", self.title), "chapter": key("chapter", self.title, self.chapter)}
+        return Cell(passage, groups.get(unit, passage), self.words)
+
+
+def freeze_corpus(
+    draft: Draft, url: str, query: str | None, run: str | None, split_by: str | None, unusable: bool
+) -> None:
+    connection, whole = draft.connection, draft.holds == "passages"
+    if split_by not in (None, *(UNITS[:-1] if whole else UNITS)):
+        raise UsageError(f"--split-by must be one of {', '.join(UNITS[:-1] if whole else UNITS)}")
+    show_run(connection, run)
+    condition = "true" if query is None else selection(connection, url, query, run, whole)
+    left_out = _pick(draft, condition, keep_unusable=whole or unusable)
+    _split(draft, split_by)
+    duplicates = {} if whole else draft.drop_duplicates()
+    runs, sources = _record_sources(draft)
+    connection.execute(_COPY_SENTENCES.read_text(encoding="utf-8"), {"version": draft.version_id})
+    task = "boundaries" if whole else "emphasis"
+    draft.seal(task, duplicates, query=query, runs=runs, sources=sources, unusable_left_out=left_out)
+
+
+def _pick(draft: Draft, condition: str, keep_unusable: bool) -> int:
+    """Fill the table `chosen`, and return how many unusable sentences were left out."""
+    connection = draft.connection
+    connection.execute(
+        f"""
+        create temp table chosen on commit drop as
+        select
+            sentence_id, passage_id, sentence.speaker_id, words, usable, label_run_id is not null as labelled,
+            store.text_key(sentence.tokens, sentence.is_word)
+        from (select * from sentences where {condition}) as each
+        join store.sentence on sentence.id = sentence_id
+        """
+    )
+    if scalar(connection, "select exists (select from chosen where not labelled)"):
+        raise EmphoraError("some of these passages have no labels; run `emphora label` first")
+    left_out = 0 if keep_unusable else connection.execute("delete from chosen where not usable").rowcount
+    note = (
+        f"Left out {left_out:,} sentence(s) that are not wholly aligned or hold other speech; "
+        "--include-unusable keeps them."
+    )
+    if not scalar(connection, "select exists (select from chosen)"):
+        reason = (
+            "the corpus is empty; `ingest` or `import` first"
+            if condition == "true"
+            else "the query selects none"
+        )
+        raise EmphoraError(f"there are no sentences to freeze: {note if left_out else reason}")
+    if left_out:
+        draft.notes.append(note)
+    connection.execute("analyze chosen")
+    return left_out
+
+
+def _split(draft: Draft, split_by: str | None) -> None:
+    """Make the table `picked`: what was chosen, with its split."""
+    connection = draft.connection
+    rows = connection.execute(
+        """
+        select speaker.id, passage.id, title, reader, passage.name, chapter, label, speaker.name, words
+        from (select speaker_id, sum(words) as words from chosen group by speaker_id) as share
+        join store.speaker on speaker.id = speaker_id
+        join store.passage on passage.id = speaker.passage_id
+        join store.book on book.id = passage.book_id
+        """
+    )
+    voices = [_Voice(*row) for row in rows]
+    unit = _unit(draft, voices, split_by)
+    draft.open(unit)
+    if unit == "sentence":
+        column = "text_key"
+        sizes = connection.execute("select text_key, sum(words) from chosen group by 1").fetchall()
+        keys, cells = [text for text, _ in sizes], [Cell(text.hex, text.hex, words) for text, words in sizes]
+    else:
+        column = "speaker_id"
+        keys, cells = [voice.speaker_id for voice in voices], [voice.cell(unit) for voice in voices]
+    connection.execute("create temp table picked (like chosen, split store.split)")
+    connection.execute(
+        f"""
+        insert into picked
+        select chosen.*, dealt.split::store.split
+        from chosen join unnest(%b, %b::text[]) as dealt (key, split) on dealt.key = chosen.{column}
+        """,
+        [keys, draft.assign(cells)],
+    )
+
+
+def _unit(draft: Draft, voices: Sequence[_Voice], asked: str | None) -> str:
+    """The dataset's unit; for a new one, the first from `asked` on that has enough groups."""
+    whole = draft.holds == "passages"
+    # A whole passage cannot follow each of its speakers to their splits.
+    shared = whole and len({v.passage_id for v in voices}) < len(voices)
+    if draft.unit == "speaker" and shared:
+        raise EmphoraError(
+            f"{draft.name} is split by speaker, and some passages have several; use another name"
+        )
+    if draft.unit and asked in (None, draft.unit):
+        return draft.unit
+    obstacles = []
+    *coarser, unit = UNITS[UNITS.index(asked or "book") : -1 if whole else None]
+    for candidate in coarser:
+        groups = len({voice.cell(candidate).group for voice in voices})
+        if candidate == "speaker" and shared:
+            obstacles.append("several speakers in a passage")
+        elif groups < draft.groups_needed:
+            obstacles.append(f"{groups} {candidate}{'s' * (groups > 1)}")
+        else:
+            unit = candidate
+            break
+    if draft.unit:
+        # The command that made the first version, and fell back, goes on working as the corpus grows.
+        assert asked
+        fell_back = UNITS.index(asked) < UNITS.index(draft.unit)
+        if fell_back:
+            draft.notes.append(f"Split by {draft.unit}, as before; only a new name can be split by {asked}.")
+        return draft.unit if fell_back else asked
+    if obstacles:
+        draft.notes.append(
+            f"Too few groups for {draft.groups_needed} splits ({', '.join(obstacles)}): split by {unit}."
+        )
+    return unit
+
+
+def _record_sources(draft: Draft) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    """Pin the passages and runs under the version. Returns the runs, and the books to credit."""
+    connection = draft.connection
+    cursor = connection.cursor(row_factory=dict_row)
+    passages = cursor.execute(
+        """
+        select
+            title, book.reader, author, license, source, passage, audio, revision, alignment_id,
+            shown.label_run_id
+        from passages join store.shown using (passage_id) join store.book on book.id = book_id
+        where passage_id in (select passage_id from picked)
+        order by title collate "C", book.reader collate "C", passage collate "C"
+        """
+    ).fetchall()
+    types = {"version_id": "int4", "number": "int4", "alignment_id": "int4", "label_run_id": "int4"}
+    rows = [
+        (
+            draft.version_id,
+            number,
+            p["alignment_id"],
+            p["label_run_id"],
+            _source_key(p),
+            p["audio"],
+            _digest(p),
+        )
+        for number, p in enumerate(passages, 1)
+    ]
+    copy_rows(
+        connection,
+        "store.dataset_source",
+        types | dict.fromkeys(("key", "audio", "audio_digest"), "text"),
+        rows,
+    )
+    credited = ("title", "author", "reader", "license", "source")
+    books = Counter(tuple(passage[name] for name in credited) for passage in passages)
+    sources = [{**dict(zip(credited, book, strict=True)), "passages": count} for book, count in books.items()]
+    return _pin_runs(connection, draft.version_id), sources
+
+
+def _pin_runs(connection: Connection, version_id: int | None) -> list[dict[str, Any]]:
+    cursor = connection.cursor(row_factory=dict_row)
+    return cursor.execute(
+        """
+        with pinned as (
+            insert into store.dataset_run
+            select distinct version_id, unnest(array[run_id, label_run_id])
+            from store.dataset_source join store.alignment on alignment.id = alignment_id
+            where version_id = %s
+            returning run_id
+        )
+        select name, kind, parameters from store.run where id in (table pinned)
+        order by kind, name collate "C"
+        """,
+        [version_id],
+    ).fetchall()
+
+
+def _source_key(passage: dict[str, Any]) -> str:
+    """A name for a passage that is safe as a file's, and the same in every corpus and version."""
+    plain = unicodedata.normalize("NFKD", passage["passage"]).encode("ascii", "ignore").decode()
+    name = "-".join(re.findall(r"[A-Za-z0-9]+", plain))[:60] or "passage"
+    identity = json.dumps([passage["title"], passage["reader"], passage["passage"]])
+    return f"{name}_{hashlib.sha256(identity.encode()).hexdigest()[:10]}"
+
+
+def _digest(passage: dict[str, Any]) -> str | None:
+    """That of the audio as it was aligned, or failing that, as it is now."""
+    known, audio = audio_digest(passage["revision"]), Path(passage["audio"] or "")
+    return digest(audio).hex() if not known and audio.is_file() else known

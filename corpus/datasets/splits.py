@@ -1,0 +1,69 @@
+"""Deal groups of sentences to train, dev and test, and never move one that was dealt before."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from corpus.formats.examples import SPLITS
+
+UNITS = ("book", "speaker", "chapter", "passage", "sentence")
+SHARES = (80.0, 10.0, 10.0)
+
+
+class Cell(NamedTuple):
+    """Words that always stay together, such as one speaker's in one passage.
+
+    `identity` survives corrections of metadata; `group`, the name of a speaker or chapter, may not.
+    """
+
+    identity: str
+    group: str
+    words: int
+
+
+def key(*parts: str | None) -> str:
+    return json.dumps(parts, ensure_ascii=False)
+
+
+def assign(cells: Sequence[Cell], known: Mapping[str, str], shares: Sequence[float]) -> dict[str, str]:
+    """The split of each cell's identity and of each group, the `known` ones among them."""
+    splits = dict(known)
+    for cell in sorted(cells):
+        if cell.identity in known:
+            splits.setdefault(cell.group, known[cell.identity])
+    filled = dict.fromkeys(SPLITS, 0)
+    new: Counter[str] = Counter()
+    for cell in cells:
+        if split := splits.get(cell.identity) or splits.get(cell.group):
+            filled[split] += cell.words
+        else:
+            new[cell.group] += cell.words
+    splits |= _deal(new, filled, shares)
+    for cell in cells:
+        splits.setdefault(cell.identity, splits[cell.group])
+    return splits
+
+
+def _deal(sizes: Mapping[str, int], filled: dict[str, int], shares: Sequence[float]) -> dict[str, str]:
+    total = sum(sizes.values()) + sum(filled.values())
+    target = {
+        split: total * share / sum(shares) for split, share in zip(SPLITS, shares, strict=True) if share
+    }
+    small = min(target.values()) / 2
+
+    def turn(group: str) -> tuple[float, bytes]:
+        """Big groups go first, while there is room. The rest are shuffled, so that size decides nothing."""
+        return -max(sizes[group], small), hashlib.sha256(group.encode()).digest()
+
+    dealt = {}
+    for done, group in enumerate(sorted(sizes, key=turn)):
+        size = sizes[group]
+        empty = [split for split in target if not filled[split]]
+        choices = empty if len(sizes) - done <= len(empty) else target
+        # Looking ahead for a small group would send the long sentences to train and the short ones to test.
+        ahead = size / 2 if size > small else 0
+        dealt[group] = min(choices, key=lambda split: (filled[split] + ahead) / target[split])
+        filled[dealt[group]] += size
+    return dealt

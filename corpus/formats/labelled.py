@@ -1,0 +1,94 @@
+"""Read labelled text of any supported kind, told by its content."""
+
+import re
+from pathlib import Path
+
+from corpus.errors import EmphoraError
+from corpus.formats.alignments import read_unzipped
+from corpus.formats.compression import Pair, label_pairs
+from corpus.formats.conll import parse_conll
+from corpus.formats.examples import LabelledText
+from corpus.formats.gaze import READING_TIME, parse_gaze
+from corpus.formats.jsonl import parse_json
+from corpus.formats.tables import heading_key, parse_table
+from corpus.text.decoding import MEGABYTE, decode
+
+_LARGEST = 1024 * MEGABYTE  # a file of Google's release is a few hundred
+_SIDES = (("sentences", "compressions"), ("sentence", "compression"), ("source", "target"), ("src", "tgt"))
+_PAIR_COLUMNS = {
+    "sentence": ("sentence", "source", "text"),
+    "compression": ("compression", "target", "compressed"),
+    "document": ("document", "doc_id"),
+}
+
+
+def group_files(paths: list[Path]) -> list[tuple[Path, ...]]:
+    """The inputs among `paths`. Two line-by-line files are one input, even if only one of them is named."""
+    inputs: list[tuple[Path, ...]] = []
+    for path in paths:
+        files = _with_partner(path)
+        if len(files) == 1 or files not in inputs:
+            inputs.append(files)
+    # Two files cannot be three splits, so they are the two sides, whatever they are called.
+    return [tuple(paths)] if len(paths) == len(inputs) == 2 and all(len(f) == 1 for f in inputs) else inputs
+
+
+def read_labelled(files: tuple[Path, ...], annotator: int | None = None) -> LabelledText:
+    texts = [decode(read_unzipped(path, _LARGEST), path) for path in files]
+    labelled = _parse(texts[0], files[0], annotator) if len(files) == 1 else _parse_parallel(texts, files)
+    if not labelled.sentences:
+        raise EmphoraError(f"{files[0]} holds no sentences")
+    return labelled
+
+
+def _with_partner(path: Path) -> tuple[Path, ...]:
+    for sides in _SIDES:
+        side = re.compile(rf"(?<![a-z])({'|'.join(sides)})(?![a-z])")
+        pair = tuple(path.with_name(side.sub(word, path.name)) for word in sides if side.search(path.name))
+        if path in pair and all(each.is_file() for each in pair):
+            return pair
+    return (path,)
+
+
+def _is_json(text: str) -> bool:
+    return bool(re.match(r'[\s\[]*\{\s*["}]', text))
+
+
+def _parse(text: str, path: Path, annotator: int | None) -> LabelledText:
+    if _is_json(text):
+        return parse_json(text, path, annotator)
+    opening = text[:20_000].split("\n")[:50]
+    for line in opening:
+        headings = {heading_key(cell) for cell in re.split(r"[\t,;|]", line)}
+        if len(headings) > 2 and headings & set(map(heading_key, READING_TIME)):
+            return parse_gaze(text, path)
+        if all(headings & set(_PAIR_COLUMNS[side]) for side in ("sentence", "compression")):
+            rows = parse_table(text, path, _PAIR_COLUMNS, ("sentence", "compression")).rows
+            cells = ((n, [row.get(column, "") for column in _PAIR_COLUMNS]) for n, row in rows)
+            return label_pairs([Pair(f"{path}, line {n}", a, b, d or None) for n, (a, b, d) in cells])
+    if re.match(r"\s*[^\t\n#]+ [^\t\n]+\t[^\t\n]+ [^\t\n]+(\n|$)", text):
+        lines = ((n, line.partition("\t")) for n, line in enumerate(text.split("\n"), 1) if line.strip())
+        return label_pairs([Pair(f"{path}, line {n}", a, b) for n, (a, _, b) in lines])
+    if path.suffix.lower() == ".csv":
+        raise EmphoraError(f"{path}: no header names sentence and compression, or a reading time (gaze_rt)")
+    return parse_conll(text, path)
+
+
+def _parse_parallel(texts: list[str], files: tuple[Path, ...]) -> LabelledText:
+    if any(_is_json(text) or "\t" in text[:1000] for text in texts) or files[0].suffix.lower() == ".csv":
+        raise EmphoraError(
+            "--files takes three files (train, dev, test), one to split, or two sides of a compression"
+        )
+    # The compressions are the shorter side.
+    (long, sentences), (short, compressions) = sorted(
+        zip(files, texts, strict=True), key=lambda s: -len(s[1])
+    )
+    sides = [text.rstrip().split("\n") for text in (sentences, compressions)]
+    if len(sides[0]) != len(sides[1]):
+        sides = [[line for line in side if line.strip()] for side in sides]
+    if len(sides[0]) != len(sides[1]):
+        raise EmphoraError(
+            f"{long} has {len(sides[0])} lines and {short} has {len(sides[1])}; they must be in step"
+        )
+    numbered = enumerate(zip(*sides, strict=True), 1)
+    return label_pairs([Pair(f"{short}, line {n}", a, b) for n, (a, b) in numbered if a.strip() or b.strip()])

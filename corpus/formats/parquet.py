@@ -1,0 +1,64 @@
+"""Examples as Arrow tables and Parquet files."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+import pyarrow
+import pyarrow.json
+import pyarrow.parquet
+
+from corpus.formats.examples import SPLITS, Example, Examples
+
+LAYOUT = 'A Parquet file per split. Open the folder with `datasets.load_dataset("FOLDER")`.'
+_ROW_GROUP_BYTES = 16 << 20
+
+
+def to_table(blocks: Iterable[bytes], fields: Mapping[str, str]) -> pyarrow.Table:
+    """From blocks of JSON Lines."""
+    return pyarrow.concat_tables([_schema(fields).empty_table(), *_tables(blocks, fields)])
+
+
+def write_dataset(folder: Path, data: Examples) -> None:
+    for split in SPLITS:
+        tables = _tables(data.lines(split), data.fields)
+        if (table := next(tables, None)) is None:
+            continue
+        path = folder / f"{split}.parquet"
+        with (
+            path.open("wb") as file,
+            pyarrow.parquet.ParquetWriter(file, table.schema, compression="zstd") as out,
+        ):
+            while table is not None:
+                out.write_table(table)
+                table = next(tables, None)
+
+
+def read_parquet(path: Path) -> Iterator[Example]:
+    with pyarrow.parquet.ParquetFile(path) as file:
+        for group in range(file.num_row_groups):
+            for batch in file.read_row_group(group).to_batches(256):
+                yield from batch.to_pylist()
+
+
+def _tables(blocks: Iterable[bytes], fields: Mapping[str, str]) -> Iterator[pyarrow.Table]:
+    parsing = pyarrow.json.ParseOptions(explicit_schema=_schema(fields), unexpected_field_behavior="error")
+    for block in _gathered(blocks):
+        # In one piece: a line can be a whole passage, longer than any fixed block.
+        reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(block) + 1)
+        yield pyarrow.json.read_json(pyarrow.BufferReader(block), reading, parsing)
+
+
+def _gathered(blocks: Iterable[bytes]) -> Iterator[bytearray]:
+    held = bytearray()
+    for block in blocks:
+        held += block
+        if len(held) >= _ROW_GROUP_BYTES:
+            yield held
+            held = bytearray()
+    if held:
+        yield held
+
+
+def _schema(fields: Mapping[str, str]) -> pyarrow.Schema:
+    types = {name: pyarrow.type_for_alias(kind.strip("[]")) for name, kind in fields.items()}
+    return pyarrow.schema({name: pyarrow.list_(t) if "[" in fields[name] else t for name, t in types.items()})
