@@ -36,7 +36,7 @@ SEARCHES = {
     ),
     # Counts the negations that start a match, a few of which lie inside a longer one.
     '[word="not|never"] []{0,2} [level>25 & syllables=1]': windowed(
-        f"{NEGATION} and bool_or({STRONG}) over (w rows between 1 following and 3 following)"
+        f"{NEGATION} and ({' or '.join(f'lead({STRONG}, {gap}) over w' for gap in (1, 2, 3))})"
     ),
     '"of" "the" [level>=28]': in_a_row("lower(word) = 'of'", "lower(word) = 'the'", "level >= 28"),
     '[word=".*ly" & emphatic] [!emphatic]': in_a_row("word ~* 'ly$' and emphatic", "not emphatic"),

@@ -1,5 +1,6 @@
 """What surrounds every command: the options before it, and its failures as exit codes."""
 
+import atexit
 import gc
 import os
 import signal
@@ -31,8 +32,10 @@ def global_options(
 
 
 def run(app: typer.Typer) -> None:
-    # Imports and words are a great many small objects, hardly any of them in a cycle.
+    # Imports and words are a great many small objects, hardly any of them in a cycle. Collecting
+    # them as often as usual, and once more at exit, would take a fifth of a short command.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         try:
             app(prog_name="emphora")

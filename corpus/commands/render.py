@@ -2,10 +2,10 @@
 
 import csv
 import json
-import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
@@ -76,11 +76,14 @@ def _table_cell(value: Any) -> str:
 
 def _print_csv(rows: Rows) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerows(map(_csv_cell, row) for row in chain([rows.columns], rows))
-
-
-def _csv_cell(value: Any) -> str:
-    return spreadsheet_safe(value) if isinstance(value, str) else _as_text(value)
+    cells: dict[type, Callable[[Any], str]] = {
+        str: lru_cache(1 << 16)(spreadsheet_safe),
+        int: str,
+        float: str,
+    }
+    writer.writerows(
+        [cells.get(type(value), _as_text)(value) for value in row] for row in chain([rows.columns], rows)
+    )
 
 
 def _as_text(value: Any) -> str:
@@ -88,24 +91,30 @@ def _as_text(value: Any) -> str:
         return ""
     if isinstance(value, bool):
         return "true" if value else "false"
-    return _encode(_jsonable(value)) if isinstance(value, list | tuple | dict) else str(value)
+    return _encode(value) if isinstance(value, list | tuple | dict) else str(value)
 
 
 def _print_json(rows: Rows) -> None:
     keys, opening = rows.keys, "[\n"
     for row in rows:
-        sys.stdout.write(opening + _encode(dict(zip(keys, map(_jsonable, row), strict=True))))
+        sys.stdout.write(opening + _encode(dict(zip(keys, row, strict=True))))
         opening = ",\n"
     print("[]" if opening == "[\n" else "\n]")
 
 
-def _jsonable(value: Any) -> Any:
-    """JSON has no decimals, and no NaN or infinity."""
+def _encode(value: Any) -> str:
+    try:
+        return _STRICT_JSON.encode(value)
+    except ValueError:
+        # JSON has no NaN or infinity: they become null.
+        plain = json.loads(json.dumps(value, default=_as_json), parse_constant=lambda _: None)
+        return _STRICT_JSON.encode(plain)
+
+
+def _as_json(value: Any) -> Any:
     if isinstance(value, Decimal):
-        value = int(value) if value.as_tuple().exponent == 0 else float(value)
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    return list(map(_jsonable, value)) if isinstance(value, list | tuple) else value
+        return int(value) if value.as_tuple().exponent == 0 else float(value)
+    return str(value)
 
 
-_encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
+_STRICT_JSON = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_as_json)

@@ -285,6 +285,7 @@ class Word(Base):
             end""",
             "word_times_fit_status",
         ),
+        Index("word_sentence_id_idx", "sentence_id"),
         Index("word_lowercase_idx", "lowercase", "block_id", "slot"),
     )
     start_s: Mapped[float | None]

@@ -31,11 +31,11 @@ def built_in_stop_words(language: str) -> frozenset[str]:
 
 
 def read_stop_words(path: Path) -> tuple[str, ...]:
-    """Words separated by white space, commas or semicolons. `#` and `|` start comments."""
+    """Words separated by white space, commas or semicolons, quoted or not. `#` and `|` start comments."""
     from corpus.text.decoding import read_text
 
-    words = (word.strip('"') for word in re.findall(r"[^\s,;]+", re.sub(r"[#|].*", "", read_text(path))))
-    found = tuple(lowercase(word) for word in words if word)
+    words = re.findall(r'[^][\s,;"]+', re.sub(r"[#|].*", "", read_text(path)))
+    found = tuple(re.sub("^'(.+)'$", r"\1", lowercase(word)) for word in words)
     if not found:
         raise EmphoraError(f"{path}: no stop words in it; list one a line, or pass --stop-words none")
     return found

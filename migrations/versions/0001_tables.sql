@@ -186,6 +186,7 @@ create table store.word (
         end
     )
 );
+create index word_sentence_id_idx on store.word (sentence_id);
 create index word_lowercase_idx on store.word (lowercase, block_id, slot);
 
 create table store.sentence_phones (
