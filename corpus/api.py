@@ -77,12 +77,16 @@ class Corpus:
 
         return stream_query(self.url, query, parameters, run)
 
-    def label(self, name: str | None = None, **parameters: Any) -> str:
+    def label(
+        self, name: str | None = None, *, stop_words: "str | Path | list[str]" = "default", **parameters: Any
+    ) -> str:
         """Make a label run with the fields of `LabelRecipe`, and make it current. Returns its name."""
         from corpus.labelling import label_corpus
         from corpus.labels.recipe import LabelRecipe
+        from corpus.labels.stop_words import resolve_stop_words
 
-        return label_corpus(self.connection, LabelRecipe(**parameters), name)
+        recipe = LabelRecipe(**parameters, stop_words=resolve_stop_words(stop_words))
+        return label_corpus(self.connection, recipe, name)
 
     def runs(self) -> Rows:
         from corpus.runs import list_runs

@@ -1,7 +1,6 @@
 """Label stored alignments, and make those labels current."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 
 from psycopg.types.json import Jsonb
 
@@ -11,7 +10,6 @@ from corpus.db.runs import digest_of, ensure_run, run_name
 from corpus.errors import EmphoraError, UsageError
 from corpus.labels.passages import Percentiles, label_words, speaker_percentiles
 from corpus.labels.recipe import LabelRecipe, Scope
-from corpus.labels.words import lowercase
 
 _DEFAULT_NAME = "paper"
 
@@ -20,8 +18,6 @@ def label_corpus(connection: Connection, recipe: LabelRecipe, name: str | None =
     """Label every passage's current alignment, all or nothing. Returns the run's name."""
     if name is not None and not (name.strip() and name.isprintable() and len(name) <= 100):
         raise UsageError("a run's name is 1 to 100 printable characters")
-    if recipe.stop_words is not None:
-        recipe = replace(recipe, stop_words=tuple(map(lowercase, recipe.stop_words)))
     with writing(connection, by_key=True):
         run = _label_all(connection, recipe, name)
         choose(connection, run)

@@ -92,7 +92,7 @@ class Quality(NamedTuple):
     doubtful: int
     unspoken: int
     guessed: int
-    emphatic: int
+    emphatic: int | None  # unknown until the store closes, where labels pool each speaker's passages
     unmatched_s: float
     duration_s: float
 

@@ -77,7 +77,7 @@ class Store:
             emphatic = self._emphatic_words(list(ids.values()))
         self._words_added += sum(len(recording.alignment.words) for recording in new.values())
         return [
-            quality_of(recording, emphatic.get(ids[entry.revision_id]) or 0)
+            quality_of(recording, emphatic.get(ids[entry.revision_id]))
             for recording, entry in zip(recordings, entries, strict=True)
         ]
 
@@ -95,7 +95,7 @@ class Store:
             [list(alignments), over_other_revisions_only],
         )
 
-    def _emphatic_words(self, alignments: list[int]) -> dict[int, int]:
+    def _emphatic_words(self, alignments: list[int]) -> dict[int, int | None]:
         rows = self._connection.execute(
             """
             select alignment_id, (

@@ -94,6 +94,8 @@ def test_a_stop_word_loses_its_label_but_carries_emphasis_on(db):
     assert column(db, "select pattern from sentences") == ["0001"]
     db.label(stop_words=["Whale"])
     assert column(db, "select pattern from sentences") == ["0010"]
+    db.label(stop_words="none")
+    assert column(db, "select pattern from sentences") == ["0011"]
 
 
 def test_tallied_percentiles_equal_numpys():

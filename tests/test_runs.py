@@ -57,7 +57,7 @@ def test_more_inputs_make_a_new_pooled_run(whale):
     whale.label("pooled", scope="speaker")
     levels = "select level from words where passage = 'one' order by position"
     before = column(whale, levels)
-    store(whale, recording(TEXT, [0.9] * 5, name="two"))
+    assert store(whale, recording(TEXT, [0.9] * 5, name="two"))[0].emphatic is None
     assert column(whale, levels) != before == column(whale, levels, run="pooled")
     assert column(whale, "select parameters->'inputs'->'passages' from runs where current_passages > 0") == [
         None,

@@ -164,6 +164,11 @@ def test_filters(mixed, filters, condition):
     assert mixed.search("[emphatic]", **filters).count() == expected
 
 
+def test_a_filter_that_names_nothing_is_pointed_out(mixed, emphora):
+    outcome = emphora("search", "[]", "--count", "--book", "Bok 1", "--speaker", "d", "--db", mixed.url)
+    assert (outcome.out, outcome.err) == ("0\n", "The corpus has no book 'Bok 1'; give the whole name.\n")
+
+
 def test_every_column_of_words_can_be_searched(mixed):
     [word] = mixed.sql("select * from words where emphatic limit 1").dicts()
     for name, value in word.items():

@@ -1,7 +1,6 @@
 """`label` and `runs`."""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -45,13 +44,19 @@ def label(
     db: Db = None,
 ) -> None:
     """Label the stored alignments anew, as a run that becomes current."""
-    from corpus.labels.stop_words import read_stop_words
-
-    named: dict[str, tuple[str, ...] | None] = {"default": None, "none": ()}
-    words = named[stop_words] if stop_words in named else read_stop_words(Path(stop_words))
-    recipe = LabelRecipe(scope, low_percentile, high_percentile, threshold, rise, fall, words, syllables)
     with corpus.open(db) as opened:
-        _print_run(opened, opened.label(name, **asdict(recipe)), output)
+        made = opened.label(
+            name,
+            scope=scope,
+            low_percentile=low_percentile,
+            high_percentile=high_percentile,
+            threshold=threshold,
+            rise=rise,
+            fall=fall,
+            stop_words=stop_words,
+            syllables=syllables,
+        )
+        _print_run(opened, made, output)
 
 
 @app.command("list")

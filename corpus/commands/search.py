@@ -67,6 +67,8 @@ def search(
     offset = (page - 1) * (limit or 0)
     with corpus.open(db) as opened:
         found = opened.search(pattern, book=book, passage=passage, speaker=speaker, genre=genre, run=run)
+        for kind, name in found.unknown_filters():
+            say(f"The corpus has no {kind} {name!r}; give the whole name.")
         if show_sql:
             _print_statement(found.count_sql() if count else found.sql(limit, offset), run)
         elif count:

@@ -92,7 +92,7 @@ def write_alignments(
     return list(range(first_id, first_id + len(recordings)))
 
 
-def quality_of(recording: Recording, emphatic: int = 0) -> Quality:
+def quality_of(recording: Recording, emphatic: int | None = None) -> Quality:
     words = recording.alignment.words
     statuses = Counter(word.status for word in words)
     return Quality(

@@ -5,6 +5,7 @@ Chen and Pan's list is unpublished, and their Table 2 keeps `up`, `too`, `so`, `
 """
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -28,6 +29,13 @@ _BUILT_IN = {
 @cache
 def built_in_stop_words(language: str) -> frozenset[str]:
     return frozenset(_BUILT_IN.get(base_language(language), "").split())
+
+
+def resolve_stop_words(given: str | Path | Iterable[str]) -> tuple[str, ...] | None:
+    """From `default` (None: each language's own list), `none`, a file, or the words themselves."""
+    if given in ("default", "none"):
+        return None if given == "default" else ()
+    return read_stop_words(Path(given)) if isinstance(given, str | Path) else tuple(map(lowercase, given))
 
 
 def read_stop_words(path: Path) -> tuple[str, ...]:

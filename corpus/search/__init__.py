@@ -1,11 +1,12 @@
 """Find sequences of words by a pattern."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 
 import psycopg
 
-from corpus.db.connection import Connection, plain_errors, reading
+from corpus.db.connection import Connection, plain_errors, reading, scalar
 from corpus.errors import UsageError
 from corpus.query import stream_query
 from corpus.rows import Rows
@@ -18,6 +19,12 @@ from corpus.search.sql import Filters, Statement, count_statement, hits_statemen
 # A page is looked for in this many passages before the whole corpus is searched.
 _FIRST_PASSAGES = 50
 _LARGEST_PAGE = 1000
+_NAMES = {
+    "book": "select lower(title) from store.book",
+    "passage": "select lower(name) from store.passage",
+    "genre": "select lower(genre) from store.book",
+    "speaker": "select lower(unnest(array[name, label])) from store.speaker",
+}
 _KINDS: dict[str, ColumnKind] = {"N": "number", "B": "flag"}
 
 
@@ -63,6 +70,16 @@ class Search:
     ) -> list[Path | None]:
         """A WAV file for each hit; None for one in a passage without audio."""
         return write_hit_clips(self.hits(limit, offset), Path(folder), padding_s)
+
+    def unknown_filters(self) -> list[tuple[str, str]]:
+        """The filters' values that name nothing in the corpus: slips of the keyboard, most likely."""
+        with plain_errors():
+            return [
+                (kind, name)
+                for kind, names in asdict(self._filters).items()
+                for name in names
+                if not scalar(self._connection, f"select lower(%s) in ({_NAMES[kind]})", name)
+            ]
 
     def sql(self, limit: int | None = None, offset: int = 0) -> Statement:
         return self._statement(limit, offset, None)
