@@ -24,9 +24,11 @@ def unzipped(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
-def read_alignments(path: Path, language: str = "en", tiers: Sequence[str] = ()) -> list[TimedText]:
-    """The recordings of a file, gzipped or not. An unknown suffix is taken for a table's."""
-    text = decode(read_unzipped(path, LARGEST_ALIGNMENT), path, language)
+def read_alignments(
+    path: Path, language: str = "en", tiers: Sequence[str] = (), content: bytes | None = None
+) -> list[TimedText]:
+    """The recordings of a file, gzipped or not, or of its `content`. Other suffixes are read as tables."""
+    text = decode(read_unzipped(path, LARGEST_ALIGNMENT) if content is None else content, path, language)
     suffix = unzipped(path).suffix.lower()
     if not text or text.isspace():
         raise EmphoraError(f"{path} is empty.")

@@ -15,6 +15,7 @@ from corpus.text.decoding import MEGABYTE, too_large
 ARCHIVE_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".txz", ".zip")
 LARGEST_EXPANSION = 8192 * MEGABYTE
 MOST_MEMBERS = 1_000_000
+_MOST_HELD = 100 * MEGABYTE
 
 
 def is_archive(path: Path) -> bool:
@@ -36,10 +37,14 @@ def _members(path: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
                     yield member.name, member.size, file
 
 
-def unpack(path: Path, folder: Path, wanted: Callable[[Path], bool]) -> tuple[list[Path], list[Path]]:
-    """Write the wanted files under `folder`, and never outside it. Returns those, and the others."""
-    written: dict[Path, None] = {}
-    others: list[Path] = []
+def unpack(
+    path: Path, folder: Path, wanted: Callable[[Path], bool], holdable: Callable[[Path], bool]
+) -> dict[Path, bytes | None]:
+    """Every file's place under `folder`, never outside it. The wanted ones are written there.
+
+    Writing thousands of small files is slow, so the first `holdable` ones come back as bytes instead.
+    """
+    files: dict[Path, bytes | None] = {}
     made: set[Path] = set()
     total = 0
     try:
@@ -47,22 +52,24 @@ def unpack(path: Path, folder: Path, wanted: Callable[[Path], bool]) -> tuple[li
             parts = PurePosixPath(name.replace("\\", "/").lstrip("/")).parts
             if ".." in parts:
                 raise EmphoraError(f"{path} holds {name[:80]!r}, which points outside it. Pack it again.")
-            if len(written) + len(others) >= MOST_MEMBERS:
+            if len(files) >= MOST_MEMBERS:
                 raise EmphoraError(f"{path} holds more than {MOST_MEMBERS:,} files. Split it up.")
             if not parts or any(part.startswith((".", "__MACOSX")) for part in parts):
                 continue
             target = folder.joinpath(*parts)
+            files[target] = None
             if not wanted(target):
-                others.append(target)
                 continue
             if (total := total + size) > LARGEST_EXPANSION:
                 raise too_large(path, LARGEST_EXPANSION)
+            if total <= _MOST_HELD and holdable(target):
+                files[target] = content.read(size)
+                continue
             if target.parent not in made:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 made.add(target.parent)
             with target.open("wb") as copy:
                 copyfileobj(content, copy)
-            written[target] = None
     except (
         tarfile.TarError,
         zipfile.BadZipFile,
@@ -73,4 +80,4 @@ def unpack(path: Path, folder: Path, wanted: Callable[[Path], bool]) -> tuple[li
     ) as error:
         cause = str(error).partition("\n")[0].rstrip(":")
         raise EmphoraError(f"{path} is not a readable archive ({cause}). Get a new copy.") from error
-    return list(written), others
+    return files

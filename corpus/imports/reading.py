@@ -40,6 +40,7 @@ class Task:
     texts: Mapping[str, Path]
     recordings: Mapping[str, Path]
     clips: Mapping[str, Clip]
+    content: bytes | None = None
 
 
 class Read(NamedTuple):
@@ -59,7 +60,7 @@ def read_files(tasks: Sequence[Task], settings: Settings) -> list[Read | Emphora
 
 def _read(task: Task, settings: Settings) -> Read:
     book, speakers = task.book
-    found = read_alignments(task.path, book.language, settings.tiers)
+    found = read_alignments(task.path, book.language, settings.tiers, task.content)
     result = Read([], [])
     for timed in found:
         name = recording_name(timed.name) if timed.name else own_name(task.path)

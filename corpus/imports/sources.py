@@ -29,6 +29,7 @@ class Sources:
     files: list[Found] = field(default_factory=list)
     others: list[Found] = field(default_factory=list)
     unpacked: dict[str, Path] = field(default_factory=dict)
+    held: dict[Path, bytes | None] = field(default_factory=dict)  # members that were never written out
 
     def as_given(self, text: object) -> str:
         """A path or a message, with archives' names in place of their scratch folders."""
@@ -98,8 +99,9 @@ def _opened(archive: Path, scratch: Path, sources: Sources) -> list[Found]:
     for name in (book_file.NAME, ljspeech_metadata.NAME):
         if (archive.parent / name).is_file():
             shutil.copyfile(archive.parent / name, folder / name)
-    written, others = unpack(archive, folder, _is_read)
-    return [Found(path, folder) for path in sorted([*written, *others], key=str)]
+    files = unpack(archive, folder, _is_read, holdable=lambda path: path.suffix.lower() == ".textgrid")
+    sources.held.update(files)
+    return [Found(path, folder) for path in sorted(files, key=str)]
 
 
 class Folder:

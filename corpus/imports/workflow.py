@@ -108,6 +108,7 @@ def _plan(
             _only(shared.texts, key),
             _only(shared.recordings, key),
             _only(shared.clips, name),
+            sources.held.get(found.path),
         )
 
     tasks = []
@@ -127,7 +128,7 @@ def _chunks(tasks: list[Task]) -> Iterator[list[Task]]:
     chunk: list[Task] = []
     size = 0
     for task in tasks:
-        length = attempt(lambda path: path.stat().st_size, task.path)
+        length = len(task.content or b"") or attempt(lambda path: path.stat().st_size, task.path)
         weight = 0 if isinstance(length, EmphoraError) else length * (5 if task.path.suffix == ".gz" else 1)
         if chunk and size + weight > _CHUNK_BYTES:
             yield chunk
