@@ -95,6 +95,7 @@ def test_gaze_rows_may_be_unordered_and_have_gaps(tmp_path):
         ({"a": "\n"}, "no sentences"),
         ({"a": "One two.\nThree four.\n", "b": "One.\n"}, "2 lines .* has 1"),
         ({"a": "One two.\nThree four.\n", "b": "Three.\nOne.\n"}, "in step"),
+        ({"a": "trialid,ianum,ia,gaze_rt\n1,1,In,90\n1,9,the,80"}, "many words have no row"),
         ({"a": "trialid,ianum,ia,gaze_rt\n1,1,In,slow"}, "line 2: .*gaze_rt"),
     ],
 )

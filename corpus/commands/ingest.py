@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-import corpus
 from corpus.commands import intake
 from corpus.commands.options import Db, Format, Output
 
@@ -38,7 +37,9 @@ def ingest(
     A recording (MP3, M4A/M4B, FLAC, Ogg/Opus, WAV) takes the text of the same name (TXT, LAB, HTML, EPUB,
     SRT, VTT), or else the one whole-book text in its folder. What is already stored is skipped.
     """
-    with corpus.open(db) as opened, intake.progress_bar("Aligning") as progress:
+    from corpus.intake.opening import open_for_ingest
+
+    with open_for_ingest(db, paths) as opened, intake.progress_bar("Aligning") as progress:
         report = opened.ingest(
             paths,
             jobs=jobs,

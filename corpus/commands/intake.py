@@ -119,9 +119,12 @@ def _summary(report: "Report") -> str:
     summary += f", {fates[Fate.UNPAIRED]:,} without a partner." if fates[Fate.UNPAIRED] else "."
     if qualities := [each.quality for each in report.outcomes if each.quality]:
         words, aligned = sum(q.words for q in qualities), sum(q.aligned for q in qualities)
-        emphatic, minutes = sum(q.emphatic for q in qualities), sum(q.duration_s for q in qualities) / 60
+        minutes = sum(q.duration_s for q in qualities) / 60
         summary += (
-            f"\nRun {report.run}: {minutes:,.1f} minutes, {words:,} words, {aligned / words:.1%} aligned, "
-            f"{emphatic / max(aligned, 1):.1%} of those emphatic."
+            f"\nRun {report.run}: {minutes:,.1f} minutes, {words:,} words, {aligned / words:.1%} aligned"
         )
+        # Labels that pool a speaker's passages are made later than the quality reports.
+        if aligned and all(q.emphatic is not None for q in qualities):
+            summary += f", {sum(q.emphatic or 0 for q in qualities) / aligned:.1%} of those emphatic"
+        summary += "."
     return summary

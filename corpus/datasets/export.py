@@ -33,7 +33,7 @@ def export(dataset: Dataset, folder: Path, to: str) -> list[str]:
     if to in _SPEECH_FORMATS and dataset.holds == "text":
         raise EmphoraError(f"{dataset} is text without times; export it to {', '.join(_TEXT_FORMATS)}")
     folder = folder.expanduser().resolve()
-    if folder.exists() and not (folder.is_dir() and next(folder.iterdir(), None) is None):
+    if folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
         raise EmphoraError(
             f"{folder} already exists and is not an empty folder; choose another, or remove it"
         )
@@ -47,6 +47,12 @@ def export(dataset: Dataset, folder: Path, to: str) -> list[str]:
     query = "select digest from store.dataset_export where version_id = %s and format = %s"
     if scalar(dataset.connection, query, dataset.id, to) not in (None, written):
         notes.append(f"The files differ from the first {to} export of {dataset}; {_WHY_OTHER_BYTES}.")
+    query = "select array_agg(audio) from store.dataset_source where version_id = %s and audio is not null"
+    named = scalar(dataset.connection, query, dataset.id) if to == "lhotse" else None
+    if moved := [audio for audio in named or () if not Path(audio).exists()]:
+        notes.append(
+            f"The manifests name {moved[0]}, which has moved; a new version would have its new path."
+        )
     return notes
 
 

@@ -4,6 +4,7 @@ import statistics
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
@@ -35,39 +36,41 @@ class _Trial:
 def parse_gaze(text: str, name: object) -> LabelledText:
     """Rows may come in any order, and words may have none. Several rows for a word are averaged."""
     table = parse_table(text, name, _COLUMNS, ("reading time", "word", "trial", "position"))
-    first = 0 if "context" in table.headings["position"].lower() else 1
     trials: dict[str, _Trial] = defaultdict(_Trial)
     for line, cells in table.rows:
         try:
-            position, time = (parse_number(cells.get(column, "")) for column in ("position", "reading time"))
-        except ValueError:
-            position = time = None
-        if (
-            position is None
-            or position % 1
-            or (time or 0) < 0
-            or not cells.get("trial")
-            or not cells.get("word")
-        ):
-            wanted = ", ".join(
-                table.headings[column] for column in ("trial", "position", "word", "reading time")
-            )
-            raise EmphoraError(
-                f"{name}, line {line}: expected an id, a whole number, a word and a time in {wanted}"
-            )
-        trial, index, word = trials[cells["trial"]], int(position) - first, cells["word"]
-        if cells.get("sentence") and trial.sentence is None:
-            trial.sentence = cells["sentence"].split()
-            trial.words = dict(enumerate(trial.sentence))
-        expected = trial.words.get(index, "") if trial.sentence else trial.words.setdefault(index, word)
-        if _letters(expected) != _letters(word):
-            raise EmphoraError(
-                f"{name}, line {line}: word {position:.0f} of {cells['trial']} is {expected!r}, not {word!r}"
-            )
-        if time is not None:
-            trial.times[index].append(time)
+            _add_row(trials, cells, table.headings)
+        except ValueError as error:
+            raise EmphoraError(f"{name}, line {line}: {error}") from None
+    known = sum(len(trial.words) for trial in trials.values())
+    if known < 0.9 * sum(max(trial.words) - min(trial.words) + 1 for trial in trials.values()):
+        raise EmphoraError(f"{name}: many words have no row; add a column `sentence` with the whole text")
     ordered = sorted(trials, key=lambda label: (len(label), label))
     return LabelledText("gaze", [each for label in ordered for each in _sentences(label, trials[label])])
+
+
+def _add_row(trials: dict[str, _Trial], cells: dict[str, str], headings: dict[str, str]) -> None:
+    def number(column: str) -> float | None:
+        with suppress(ValueError):
+            if (value := parse_number(cells.get(column, ""))) is None or value >= 0:
+                return value
+        raise ValueError(f"{headings[column]} is {cells[column]!r}; it must be a number from 0 up")
+
+    position, time, word = number("position"), number("reading time"), cells.get("word")
+    if position is None or not word or not cells.get("trial"):
+        empty = "position" if position is None else "trial" if word else "word"
+        raise ValueError(f"{headings[empty]} is empty; fill it in or remove the row")
+    # `context_length` counts the words before this one; other positions count from 1.
+    index = int(position) - ("context" not in headings["position"].lower())
+    trial = trials[cells["trial"]]
+    if cells.get("sentence") and trial.sentence is None:
+        trial.sentence = cells["sentence"].split()
+        trial.words = dict(enumerate(trial.sentence))
+    expected = trial.words.get(index, "") if trial.sentence else trial.words.setdefault(index, word)
+    if index not in trial.words or _letters(expected) != _letters(word):
+        raise ValueError(f"{word!r} is not the word at {headings['position']} {position:.0f} of this text")
+    if time is not None:
+        trial.times[index].append(time)
 
 
 def _sentences(label: str, trial: _Trial) -> Iterator[LabelledSentence]:

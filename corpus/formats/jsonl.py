@@ -13,7 +13,7 @@ from corpus.text.decoding import clean
 
 LAYOUT = 'A JSON Lines file per split. Open the folder with `datasets.load_dataset("FOLDER")`.'
 _LABEL_KEYS = {"keep": "compression", "labels": "tagging", "tags": "tagging", "label": "tagging"}
-_BETWEEN = re.compile(r"[\s,\[\]]*")
+BETWEEN_RECORDS = re.compile(r"(?:[\s,\[\]]|(?:#|//|```)[^\n]*)*+")
 
 Record = dict[str, Any]
 
@@ -49,7 +49,7 @@ def parse_json(text: str, name: object, annotator: int | None) -> LabelledText:
 
 def _records(text: str, name: object) -> Iterator[tuple[int, Record]]:
     decode, line, start, end = json.JSONDecoder().raw_decode, 1, 0, 0
-    while (between := _BETWEEN.match(text, end)) and between.end() < len(text):
+    while (between := BETWEEN_RECORDS.match(text, end)) and between.end() < len(text):
         line, start = line + text.count("\n", start, between.end()), between.end()
         try:
             record, end = decode(text, start)

@@ -9,7 +9,7 @@ from corpus.formats.compression import Pair, label_pairs
 from corpus.formats.conll import parse_conll
 from corpus.formats.examples import LabelledText
 from corpus.formats.gaze import READING_TIME, parse_gaze
-from corpus.formats.jsonl import parse_json
+from corpus.formats.jsonl import BETWEEN_RECORDS, parse_json
 from corpus.formats.tables import heading_key, parse_table
 from corpus.text.decoding import MEGABYTE, decode
 
@@ -51,11 +51,11 @@ def _with_partner(path: Path) -> tuple[Path, ...]:
 
 
 def _is_json(text: str) -> bool:
-    return bool(re.match(r'[\s\[]*\{\s*["}]', text))
+    return bool(re.match(BETWEEN_RECORDS.pattern + r'\{\s*["}]', text))
 
 
 def _parse(text: str, path: Path, annotator: int | None) -> LabelledText:
-    if _is_json(text):
+    if _is_json(text) or path.suffix.lower() in (".json", ".jsonl"):
         return parse_json(text, path, annotator)
     opening = text[:20_000].split("\n")[:50]
     for line in opening:

@@ -1,7 +1,7 @@
 """The job that a worker does for one recording. It knows nothing of the database."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from corpus.formats.texts import read_document
@@ -22,6 +22,7 @@ class Task:
     size: float  # grows with the recording's length
 
 
+@cache
 def warm_up() -> None:
     from corpus.align import recording
 

@@ -74,7 +74,9 @@ class Report:
 def _row(outcome: Outcome) -> tuple[object, ...]:
     passage, quality = outcome.passage, outcome.quality
     names = (passage.book.title, passage.name) if passage else (None, None)
-    figures = [round(figure, 2) for figure in quality] if quality else [None] * len(Quality._fields)
+    figures = (
+        [figure and round(figure, 2) for figure in quality] if quality else [None] * len(Quality._fields)
+    )
     file, reason = _legible(str(outcome.file)), outcome.reason and _legible(outcome.reason)
     return (*names, outcome.fate.value, *figures, file, reason)
 

@@ -1,0 +1,25 @@
+"""Open a corpus in order to ingest."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+from pathlib import Path
+
+import corpus
+from corpus.api import Corpus
+from corpus.db.server import locate
+from corpus.intake.aligning import warm_up
+
+
+def open_for_ingest(db: str | Path | None, paths: list[Path]) -> Corpus:
+    """Creating a corpus takes a second or two, in which the aligner can be loaded."""
+    place = locate(db)
+    if isinstance(place, str) or os.path.lexists(place.data) or not all(map(os.path.exists, paths)):
+        return corpus.open(db)
+    with ThreadPoolExecutor(1) as thread:
+        opening = thread.submit(corpus.open, db)
+        import_module("corpus.align.recording")
+        # The first warm-up compiles for half a minute, which a folder that was refused should not wait for.
+        if not opening.done():
+            warm_up()
+        return opening.result()
