@@ -1,6 +1,7 @@
 """Examples as Arrow tables and Parquet files."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow
@@ -21,16 +22,19 @@ def to_table(blocks: Iterable[bytes], fields: Mapping[str, str]) -> pyarrow.Tabl
 def write_dataset(folder: Path, data: Examples) -> None:
     for split in SPLITS:
         tables = _tables(data.lines(split), data.fields)
-        if (table := next(tables, None)) is None:
+        if (first := next(tables, None)) is None:
             continue
-        path = folder / f"{split}.parquet"
         with (
-            path.open("wb") as file,
-            pyarrow.parquet.ParquetWriter(file, table.schema, compression="zstd") as out,
+            (folder / f"{split}.parquet").open("wb") as file,
+            pyarrow.parquet.ParquetWriter(file, first.schema, compression="zstd") as writer,
+            ThreadPoolExecutor(1) as thread,
         ):
-            while table is not None:
-                out.write_table(table)
-                table = next(tables, None)
+            # One row group is written while the next is read.
+            writing = thread.submit(writer.write_table, first)
+            for table in tables:
+                writing.result()
+                writing = thread.submit(writer.write_table, table)
+            writing.result()
 
 
 def read_parquet(path: Path) -> Iterator[Example]:

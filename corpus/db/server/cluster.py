@@ -31,6 +31,13 @@ class Cluster:
     def exists(self) -> bool:
         return (self.data / "PG_VERSION").exists()
 
+    def last_programs(self) -> Path | None:
+        """Where the server last ran from, which may be a conda environment that is no longer active."""
+        try:
+            return Path((self.data / "postmaster.opts").read_text().partition(' "')[0]).parent
+        except (OSError, ValueError):
+            return None
+
     def pid_file(self) -> PidFile | None:
         """What the server last wrote about itself. It may have died since."""
         try:

@@ -79,7 +79,7 @@ def is_running(cluster: Cluster) -> bool:
 
 def _launch(cluster: Cluster, account: Account, lock: int) -> None:
     version = int((cluster.data / "PG_VERSION").read_text()) if cluster.exists() else None
-    programs = find_programs(account, version)
+    programs = find_programs(account, version, cluster.last_programs())
     os.ftruncate(lock, 0)
     os.write(lock, socket.gethostname().encode())
     if version is None:

@@ -23,10 +23,10 @@ _PACKAGED = (
 )
 
 
-def find_programs(account: Account, version: int | None = None) -> Path:
+def find_programs(account: Account, version: int | None = None, last_used: Path | None = None) -> Path:
     """A folder of server programs that `account` can run: of major `version`, or any that is new enough."""
     obstacle = ""
-    for folder in dict.fromkeys(_candidates()):
+    for folder in dict.fromkeys(_candidates(last_used)):
         if not all(os.access(folder / name, os.X_OK) for name in _NEEDED):
             continue
         try:
@@ -51,10 +51,12 @@ def install_command(version: int | None = None) -> str:
     return f"{conda} install -c conda-forge postgresql{f'={version}' if version else ''}"
 
 
-def _candidates() -> Iterator[Path]:
+def _candidates(last_used: Path | None) -> Iterator[Path]:
     if chosen := os.environ.get("EMPHORA_PG_BIN"):
         yield Path(chosen).resolve()
         return
+    if last_used:
+        yield last_used
     # The second is where `make` puts conda-forge's build.
     for folder in (f"{sys.prefix}/bin", f"{sys.prefix}/postgresql/bin", *os.get_exec_path()):
         # A lone link to `postgres` leads to the folder that has its siblings.
