@@ -14,7 +14,9 @@ _BATCH = 2000
 def example_batches(
     connection: Connection, columns: str, version_id: int, first: int, last: int
 ) -> Iterator[list[tuple[Any, ...]]]:
-    query = f"select {columns} from store.example where version_id = %s and number between %s and %s order by number"
+    query = f"""
+        select {columns} from store.example where version_id = %s and number between %s and %s order by number
+    """
     for start in range(first, last + 1, _BATCH):
         with plain_errors():
             span = [version_id, start, min(start + _BATCH - 1, last)]
