@@ -4,17 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from corpus.align.boundaries import GAP_FRAMES, Units
+from corpus.align.boundaries import GAP_FRAMES, settle
 from corpus.align.compiled import Doubles, Floats, Ints, compiled
 from corpus.align.features import stream_features
 from corpus.align.model import DIMENSIONS, GAUSSIANS, STATES, STREAMS, Model
-from corpus.align.scoring import BLOCK, score_codebook
-from corpus.align.speech import UNADAPTED, Speech
+from corpus.align.scoring import BLOCK, new_densities, score_codebook
+from corpus.align.script import Script
+from corpus.align.speech import UNADAPTED, Placed, Speech
 
 # How many frames' worth of pull each kind of entry has toward no adaptation. A sentence is enough to shift
 # and scale the features; mixing them takes longer.
 SHIFT_PRIOR, SCALE_PRIOR, MIXING_PRIOR = 50.0, 100.0, 400.0
 SWEEPS = 3
+FADING = 0.6
 
 
 class Statistics:
@@ -25,11 +27,11 @@ class Statistics:
         self.quadratic = np.zeros((STREAMS, DIMENSIONS, DIMENSIONS + 1, DIMENSIONS + 1))
         self.linear = np.zeros((STREAMS, DIMENSIONS, DIMENSIONS + 1))
 
-    def add(self, speech: Speech, all_units: Sequence[Units], fading: float) -> None:
-        self.frames *= fading
-        self.quadratic *= fading
-        self.linear *= fading
-        for units in all_units:
+    def add(self, speech: Speech, script: Script, placed: Sequence[Placed]) -> None:
+        self.frames *= FADING
+        self.quadratic *= FADING
+        self.linear *= FADING
+        for units in settle(speech, script, placed):
             edges = np.rint(units.state_edges).astype(np.int32)
             start, end = int(edges[0]), int(edges[-1])
             lengths = np.diff(edges)
@@ -66,7 +68,7 @@ def _expect(model: Model, features: Floats, phones: Ints, senones: Ints) -> tupl
     """[stream, dimension, frame]: precision, and mean times precision, over the Gaussians likely to have spoken."""
     precisions = np.zeros((STREAMS, DIMENSIONS, len(senones)), np.float32)
     targets = np.zeros_like(precisions)
-    densities = np.empty((len(model.codebooks) * BLOCK, STREAMS, GAUSSIANS), np.float32)
+    densities = new_densities(len(model.codebooks))
     shares = np.empty(GAUSSIANS, np.float32)
     first = -BLOCK
     for t, senone in enumerate(senones):

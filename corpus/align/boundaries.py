@@ -4,165 +4,170 @@ The search knew neither the readings nor the pauses, so its contexts were guesse
 where the search took the single best path, a boundary is here the mean over all paths (forward-backward).
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from corpus.align.compiled import Doubles, Floats, Ints, compiled
-from corpus.align.model import GAUSSIANS, SILENCE, STATES, STREAMS, Model
-from corpus.align.scoring import BLOCK, score_codebook, senone_margin
+from corpus.align.compiled import Doubles, Flags, Floats, Ints, compiled
+from corpus.align.features import spectral_change
+from corpus.align.model import PHONE_COUNT, SILENCE, STATES, Model
+from corpus.align.scoring import BLOCK, new_densities, score_codebook, senone_margin
 from corpus.align.script import Script
-from corpus.align.search import FILLER_MARGIN, LEAVING_COST, Frames
-from corpus.align.speech import Placed, Speech
+from corpus.align.search import Frames
+from corpus.align.speech import SOUND_MARGIN, Placed, Speech
 
 # Frames by which a boundary may move.
-REACH = 5
+REACH = 6
 # Frames overlap and are far from independent, so raw likelihoods are too sure of themselves.
-ACOUSTIC_SCALE = 0.2
+ACOUSTIC_SCALE = np.float32(0.2)
+# Phones tend to meet where the spectrum changes fastest, which the model's states do not know.
+CHANGE_POWER = 1.5
 # Frames of a gap that are scored beside a word; the rest has no bearing on a boundary.
 GAP_FRAMES = 30
 BATCH_WORDS = 200
 PAUSE, OTHER_SOUND = -1, -2
 
 
-class Settled(NamedTuple):
-    """Per phone of the placed words, inner pauses included, in frames and nats."""
-
-    starts: Doubles
-    ends: Doubles
-    margins: Doubles
-
-
 class Units(NamedTuple):
-    """Phones and gaps in a row: each one's phone, its senones, and the frame at which each of its states starts."""
+    """Phones and gaps in a row."""
 
     phones: Ints
-    senones: Ints
-    state_edges: Doubles
+    senones: Ints  # [unit, state]; -1 in a gap of other sound
+    in_word: Flags
+    state_edges: Doubles  # the frame at which each state starts, and at which the last one ends
+    margins: Doubles  # over the free phone loop, in nats
 
 
-def settle(speech: Speech, script: Script, placed: Sequence[Placed]) -> tuple[Settled, list[Units]]:
-    parts, all_units = [], []
+def settle(speech: Speech, script: Script, placed: Sequence[Placed]) -> Iterator[Units]:
+    """The words' phones and the gaps beside them, a batch at a time."""
     for first, after in _batches(placed):
-        # A neighbour on each side gives the batch's outer boundaries their context.
-        slots, edges, own = _lay_out(speech, placed, first, after)
+        slots, edges, in_word = _lay_out(speech, placed, first, after)
         phones = np.where(slots < 0, SILENCE, script.phones[slots]).astype(np.int32)
-        around = np.pad(phones, 1, constant_values=SILENCE)
+        around = np.concatenate([[SILENCE], phones, [SILENCE]])
         senones = speech.model.triphones[script.places[slots], phones, around[:-2], around[2:]]
         senones[slots == OTHER_SOUND] = -1
-        frames = speech.frames(edges[0], edges[-1])
-        state_edges, margins = _forward_backward(speech.model, frames, phones, senones, edges - edges[0])
-        state_edges += edges[0]
-        parts.append((state_edges[own * STATES], state_edges[(own + 1) * STATES], margins[own]))
-        all_units.append(Units(phones, senones, state_edges))
-    return Settled(*(np.concatenate(column) for column in zip(*parts, strict=True))), all_units
+        start, end = int(edges[0]), int(edges[-1])
+        cells = _score_cells(speech.model, speech.frames(start, end), phones, senones, edges - start)
+        priors = (spectral_change(speech.cepstra, start, end) + 0.5) ** CHANGE_POWER
+        state_edges, margins = _forward_backward(cells, senones, priors)
+        yield Units(phones, senones, in_word, state_edges + start, margins)
 
 
-def _batches(placed: Sequence[Placed]) -> list[tuple[int, int]]:
-    """Runs of words, cut at long gaps and, to bound memory, wherever else they must be."""
-    cuts = [0]
-    for i in range(1, len(placed)):
-        gap, size = placed[i].start - placed[i - 1].end, i - cuts[-1]
-        if gap > 10 * GAP_FRAMES or (gap >= 2 * GAP_FRAMES and size > BATCH_WORDS) or size > 20 * BATCH_WORDS:
-            cuts.append(i)
-    return list(zip(cuts, [*cuts[1:], len(placed)], strict=True))
+def _batches(placed: Sequence[Placed]) -> Iterator[tuple[int, int]]:
+    """Runs of words, cut in long gaps; to bound memory, in shorter ones too, and at last anywhere."""
+    first = 0
+    for i, (before, word) in enumerate(pairwise(placed), 1):
+        gap, size = word.start - before.end, i - first
+        if gap > 3 * GAP_FRAMES or (gap >= GAP_FRAMES and size > BATCH_WORDS) or size > 20 * BATCH_WORDS:
+            yield first, i
+            first = i
+    yield first, len(placed)
 
 
-def _lay_out(speech: Speech, placed: Sequence[Placed], first: int, after: int) -> tuple[Ints, Ints, Ints]:
-    """The slots and edges of a batch with its gaps filled in, and which of the units are the words' own."""
-    opening = (placed[first - 1].end + placed[first].start + 1) // 2 if first else 0
+def _lay_out(speech: Speech, placed: Sequence[Placed], first: int, after: int) -> tuple[Ints, Ints, Flags]:
+    """The slots and edges of a batch with its gaps filled in, and which of them are the words' own."""
+    opening = (placed[first - 1].end + placed[first].start) // 2 if first else 0
     closing = (placed[after - 1].end + placed[after].start) // 2 if after < len(placed) else speech.length
     slots: list[int] = []
-    own: list[int] = []
+    gaps: list[int] = []
     edges = [max(opening, placed[first].start - GAP_FRAMES)]
 
     def fill_gap(end: int) -> None:
         if end > edges[-1]:
-            is_pause = end - edges[-1] >= STATES and speech.sound(edges[-1], end).sum() < LEAVING_COST
-            slots.append(PAUSE if is_pause else OTHER_SOUND)
+            gaps.append(len(slots))
+            slots.append(PAUSE if end - edges[-1] >= STATES and speech.is_pause(edges[-1], end) else OTHER_SOUND)
             edges.append(end)
 
     for word in placed[first:after]:
         fill_gap(word.start)
-        own += range(len(slots), len(slots) + len(word.slots))
         slots += word.slots
         edges += word.edges[1:]
     fill_gap(min(closing, edges[-1] + GAP_FRAMES))
-    return np.array(slots, np.int32), np.array(edges, np.int32), np.array(own, np.int32)
+    in_word = np.ones(len(slots), np.bool_)
+    in_word[gaps] = False
+    return np.array(slots, np.int32), np.array(edges, np.int32), in_word
+
+
+class _Cells(NamedTuple):
+    """A unit may cover the frames from its low to its high. Its cell for frame t is at its base + t."""
+
+    lows: Ints
+    highs: Ints
+    bases: Ints
+    margins: Floats  # [cell, state]
+    factors: Floats  # the same as scaled likelihoods
 
 
 @compiled
-def _forward_backward(
-    model: Model, frames: Frames, phones: Ints, senones: Ints, edges: Ints
-) -> tuple[Doubles, Doubles]:
-    """The mean frame at which each state is entered, with the end last, and each unit's margin."""
-    unit_count, frame_count = len(phones), edges[-1]
-    lows, highs = np.maximum(edges[:-1] - REACH, 0), np.minimum(edges[1:] + REACH, frame_count)
-    # A unit's cells lie in a row, one for each frame that it may cover and one more.
-    offsets = np.zeros(unit_count + 1, np.int64)
-    offsets[1:] = np.cumsum(highs - lows + 1)
-    margins = np.zeros((offsets[-1], STATES), np.float32)
-    factors = np.ones((offsets[-1], STATES), np.float32)
-    densities = np.empty((len(model.codebooks) * BLOCK, STREAMS, GAUSSIANS), np.float32)
-    for unit in range(unit_count):
+def _score_cells(model: Model, frames: Frames, phones: Ints, senones: Ints, edges: Ints) -> _Cells:
+    lows, highs, bases = np.empty_like(phones), np.empty_like(phones), np.empty_like(phones)
+    cell_count = 0
+    for unit in range(len(phones)):
+        lows[unit], highs[unit] = max(edges[unit] - REACH, 0), min(edges[unit + 1] + REACH, edges[-1])
+        bases[unit] = cell_count - lows[unit]
+        cell_count += highs[unit] - lows[unit] + 1
+    margins, factors = np.zeros((cell_count, STATES), np.float32), np.ones((cell_count, STATES), np.float32)
+    densities = new_densities(PHONE_COUNT)
+    for unit in range(len(phones)):
         phone = phones[unit]
         for t in range(lows[unit], highs[unit]):
-            cell, row = offsets[unit] + t - lows[unit], (t - lows[unit]) % BLOCK
+            row = (t - lows[unit]) % BLOCK
             if row == 0 and senones[unit, 0] >= 0:
                 score_codebook(model.codebooks, phone, frames.features, t, densities)
             for state in range(STATES):
                 senone = senones[unit, state]
                 if senone < 0:
-                    margins[cell, state] = max(FILLER_MARGIN, frames.silence[t])
+                    margin = max(np.float32(SOUND_MARGIN), frames.silence[t])
                 else:
                     margin = senone_margin(model.weights, senone, densities, phone * BLOCK + row, frames.reference[t])
-                    margins[cell, state] = margin + model.stay[phone, state]
-    for cell in range(len(margins)):
-        for state in range(STATES):
-            factors[cell, state] = np.exp(np.float32(ACOUSTIC_SCALE) * margins[cell, state])
-    for unit in range(unit_count):
-        if phones[unit] == SILENCE:
-            # Every path is in the unit here, and a long product would leave the range of a float.
-            middle = edges[unit] + GAP_FRAMES, edges[unit + 1] - GAP_FRAMES
-            for t in range(middle[0], middle[1]):
-                factors[offsets[unit] + t - lows[unit]] = 1
+                    margin += model.stay[phone, state]
+                margins[bases[unit] + t, state] = margin
+                # Every path is in a long pause at its middle, and a long product would overflow.
+                if phone != SILENCE or min(t - edges[unit], edges[unit + 1] - t) <= GAP_FRAMES:
+                    factors[bases[unit] + t, state] = np.exp(ACOUSTIC_SCALE * margin)
+    return _Cells(lows, highs, bases, margins, factors)
 
-    # The weight of all paths that enter a state at a frame. Each path enters each state once, so each state
-    # can have a scale of its own.
-    entering = np.zeros((offsets[-1], STATES))
-    leaving, spare = np.zeros(frame_count + 1), np.zeros(frame_count + 1)
-    leaving[0] = 1
-    for unit in range(unit_count):
-        low, high, base = lows[unit], highs[unit], offsets[unit] - lows[unit]
-        for state in range(STATES):
-            # A gap of other sound may be shorter than three frames: its first state stands for all.
-            passes = senones[unit, state] < 0 and state > 0
-            peak, inside = leaving[low : high + 1].max(), 0.0
-            for t in range(low, high + 1):
-                entering[base + t, state] = leaving[t] / peak
-                leaving[t] = entering[base + t, state] if passes else inside
-                inside = (inside + entering[base + t, state]) * factors[base + t, state]
 
-    state_edges = np.empty(unit_count * STATES + 1)
-    state_edges[-1] = frame_count
-    onward = spare
+@compiled
+def _forward_backward(cells: _Cells, senones: Ints, priors: Floats) -> tuple[Doubles, Doubles]:
+    """The mean frame at which each state is entered, with the end last, and each unit's margin.
+
+    Each path enters each state once, so each state's weights can have a scale of their own. A gap of other
+    sound may be shorter than three frames: its first state stands for all.
+    """
+    unit_count, frame_count = len(senones), cells.highs[-1]
+    entering = np.zeros(cells.factors.shape)
+    arriving, peak = np.zeros(frame_count + 1), 1.0
+    arriving[0] = 1
+    for unit in range(unit_count):
+        base = cells.bases[unit]
+        for state in range(STATES if senones[unit, 0] >= 0 else 1):
+            scale, peak, inside = 1 / peak, 0.0, 0.0
+            for t in range(cells.lows[unit], cells.highs[unit] + 1):
+                entering[base + t, state] = arriving[t] * scale * (priors[t] if state == 0 else 1.0)
+                arriving[t], peak = inside, max(peak, inside)
+                inside = (inside + entering[base + t, state]) * cells.factors[base + t, state]
+
+    state_edges, totals = np.full(unit_count * STATES + 1, float(frame_count)), np.zeros(unit_count)
+    onward, peak = np.zeros(frame_count + 1), 1.0
     onward[frame_count] = 1
-    totals = np.zeros(unit_count)
     for unit in range(unit_count - 1, -1, -1):
-        low, high, base = lows[unit], highs[unit], offsets[unit] - lows[unit]
+        base = cells.bases[unit]
         for state in range(STATES - 1, -1, -1):
-            passes = senones[unit, state] < 0 and state > 0
-            peak, inside, later = onward[low : high + 1].max(), 0.0, 0.0
-            weight, moment = 0.0, 0.0
-            for t in range(high, low - 1, -1):
-                inside = (inside + later) * factors[base + t, state]
-                later = onward[t] / peak
-                onward[t] = later if passes else inside
-                weight += onward[t] * entering[base + t, state]
-                moment += onward[t] * entering[base + t, state] * t
             index = unit * STATES + state
+            if state and senones[unit, 0] < 0:
+                state_edges[index] = state_edges[index + 1]
+                continue
+            scale, peak, inside, later, weight, moment = 1 / peak, 0.0, 0.0, 0.0, 0.0, 0.0
+            for t in range(cells.highs[unit], cells.lows[unit] - 1, -1):
+                inside = (inside + later) * cells.factors[base + t, state]
+                later, onward[t] = onward[t] * scale, inside * (priors[t] if state == 0 else 1.0)
+                peak = max(peak, onward[t])
+                weight += inside * entering[base + t, state]
+                moment += inside * entering[base + t, state] * t
             state_edges[index] = moment / weight
-            for t in range(int(state_edges[index] + 0.5), min(int(state_edges[index + 1] + 0.5), high)):
-                totals[unit] += margins[base + t, state]
+            for t in range(int(state_edges[index] + 0.5), int(state_edges[index + 1] + 0.5)):
+                totals[unit] += cells.margins[base + t, state]
     return state_edges, totals

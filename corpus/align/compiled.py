@@ -20,3 +20,8 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 def compiled(function: _Function) -> _Function:
     return cast(_Function, numba.njit(cache=True, fastmath=True, error_model="numpy")(function))
+
+
+def inlined(function: _Function) -> _Function:
+    """For a part of a compiled loop: a call would count references to each array that it passes."""
+    return cast(_Function, numba.njit(inline="always")(function))

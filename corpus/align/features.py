@@ -18,9 +18,10 @@ LEAD_IN = (WINDOW - HOP) // 2 + 1
 # Rounding noise of 16-bit audio, in the units of `Cepstra.loudness`, is near 1e-8.
 SILENT_BELOW = 1e-7
 # Bands are floored this far under loud speech, for the model has never heard digital silence.
-FLOOR = 10 ** (-75 / 10)
-MEAN_STEP = 5 * FRAME_RATE
-MEAN_REACH = 8
+FLOOR = 10 ** (-60 / 10)
+MEAN_STEP = 2 * FRAME_RATE
+MEAN_REACH = 5
+LIFTER = (1 + 11 * np.sin(np.pi * np.arange(DIMENSIONS) / 22)).astype(np.float32)
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,7 +123,7 @@ def _cosines() -> Floats:
     order = np.arange(DIMENSIONS)
     cosines = np.cos(np.pi * np.outer(np.arange(BANDS) + 0.5, order) / BANDS) * np.sqrt(2 / BANDS)
     cosines[:, 0] /= np.sqrt(2)
-    liftered: Floats = (cosines * (1 + 11 * np.sin(np.pi * order / 22))).astype(np.float32)
+    liftered: Floats = (cosines * LIFTER).astype(np.float32)
     return liftered
 
 
@@ -137,6 +138,15 @@ def _subtract_local_mean(frames: Floats, loud: np.ndarray) -> None:
         near = np.arange(max(0, step - MEAN_REACH), min(len(steps), step + MEAN_REACH + 1))
         weights = 1 - abs(near - step) / (MEAN_REACH + 1)
         frames[at : at + MEAN_STEP] -= (weights @ sums[near] + 10 * overall) / (weights @ counts[near] + 10)
+
+
+def spectral_change(cepstra: Floats, start: int, end: int) -> Floats:
+    """At each edge of the frames, the distance between the log spectra of the two frames on either side."""
+    around = cepstra[np.arange(start - 2, end + 2).clip(0, len(cepstra) - 1)] / LIFTER
+    pairs = around[1:] + around[:-1]
+    steps = pairs[2:] - pairs[:-2]
+    change: Floats = np.sqrt(np.einsum("ij,ij->i", steps, steps))
+    return change
 
 
 @compiled

@@ -1,87 +1,104 @@
 """Follow the text through a recording, half a minute at a time, finding it again wherever it is lost."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from statistics import median
 
 from corpus.align.adaptation import Statistics
-from corpus.align.boundaries import settle
-from corpus.align.locate import index_text, locate
+from corpus.align.locate import TextIndex, index_text, locate
 from corpus.align.script import Script
-from corpus.align.speech import Placed, Speech, Window, place, word_ranges
+from corpus.align.search import Ends
+from corpus.align.speech import Placed, Speech, Voice, Window, place, word_ranges
 from corpus.align.trust import believable
 
 # In frames.
 WINDOW = 3000
-UNSETTLED = 150  # at a window's end, where the path may yet change
+UNSETTLED = 120  # at a window's end, where the path may yet change
 LONGEST_WORD = 500
 QUERY = 800
-MISSING_SPEECH = 150
+MISSING_SOUND = 100
 ADAPT_EVERY = 12000
+ENOUGH_TO_ADAPT = 1200
 
-WORDS_BEHIND, WORDS_AHEAD = 60, 400
+WORDS_BEHIND, WORDS_AHEAD = 60, 300
 
 
 def follow(speech: Speech, script: Script) -> list[Placed]:
     """Words in the order they were heard, which may repeat, jump about the text, or be chance likenesses."""
-    word_count = len(script.first_reading)
     text_index = cache(lambda: index_text(script))
     statistics = Statistics()
-    adapted_at = -ADAPT_EVERY
     placed: list[Placed] = []
-    start = anchor = due = 0
+    start = anchor = due = adapted_at = 0
     lost = False
     while True:
-        end = start + WINDOW if start + WINDOW + WINDOW // 4 < speech.length else speech.length
-        ranges = [(anchor - WORDS_BEHIND, anchor + WORDS_AHEAD), (due - WORDS_BEHIND, due + WORDS_BEHIND)]
-        window = Window(start, end, word_ranges(script, *ranges), due, lost, word_count if end == speech.length else -1)
-        found = place(speech, script, window)
-        trusted = believable(speech, script, found)
+        # The first window is searched twice, before and after adapting, so it is a short one.
+        size = WINDOW if start else WINDOW // 2
+        end = start + size if start + size + WINDOW // 4 < speech.length else speech.length
+        words = word_ranges(script, _around(anchor), (due - WORDS_BEHIND, due + WORDS_BEHIND))
+        window = Window(start, end, words, Ends(due, lost, script.word_count if end == speech.length else -1))
+        window, found, trusted = _search_widely(speech, script, window, text_index)
 
-        missing = list(_missing(speech, window, trusted))
-        if missing and len(window.words) <= word_count:
-            ranges += [guess for a, b in missing for guess in locate(text_index(), speech.heard[a:b])]
-            # A guess that proves right says that what else is missing lies near it.
-            for _ in range(2):
-                ranges += [(word.word - WORDS_BEHIND, word.word + WORDS_AHEAD) for word in trusted[:1] + trusted[-1:]]
-                words = word_ranges(script, *ranges)
-                if len(words) > len(window.words) and any(_missing(speech, window, trusted)):
-                    window = replace(window, words=words)
-                    found = place(speech, script, window)
-                    trusted = believable(speech, script, found)
-
-        if trusted and (start >= adapted_at + ADAPT_EVERY or statistics.frames < WINDOW / 2):
-            first_time = not statistics.frames
-            statistics.add(speech, settle(speech, script, trusted)[1], fading=0.6)
-            adapted_at, transform = start, statistics.transform()
-            if first_time:
-                speech.use_transform(start, transform)
-                found = place(speech, script, window)
-                trusted = believable(speech, script, found)
-        else:
-            first_time = True
-
+        if trusted and not statistics.frames:
+            statistics.add(speech, script, trusted)
+            speech.change_voice(Voice(start, statistics.transform(), _fit(trusted)))
+            window, found, trusted = _search_widely(speech, script, window, text_index)
+        voice = speech.voice_at(start)
+        if trusted:
+            voice.fit = _fit(trusted) if voice.start == start else (voice.fit + _fit(trusted)) / 2
         if end == speech.length:
             return placed + found
+
         kept = [word for word in found if word.end <= end - UNSETTLED]
         placed += kept
+        due = kept[-1].word + 1 if kept else due
         anchor = trusted[-1].word + 1 if trusted else anchor
-        if kept:
-            due = kept[-1].word + 1
-            anchor = min(anchor, due + WORDS_BEHIND) if due < anchor < due + WORDS_AHEAD else anchor
         lost = not kept or kept[-1].end < end - UNSETTLED - LONGEST_WORD
         start = end - UNSETTLED - LONGEST_WORD if lost else kept[-1].end
-        if not first_time:
-            speech.use_transform(start, transform)
+        if trusted and (start >= adapted_at + ADAPT_EVERY or statistics.frames < ENOUGH_TO_ADAPT):
+            statistics.add(speech, script, trusted)
+            speech.change_voice(Voice(start, statistics.transform(), voice.fit))
+            adapted_at = start
+
+
+def _search_widely(
+    speech: Speech, script: Script, window: Window, text_index: Callable[[], TextIndex]
+) -> tuple[Window, list[Placed], list[Placed]]:
+    """Search the window; while speech is left over, again with more of the text. Gives all words and the trusted."""
+    found = place(speech, script, window)
+    trusted = believable(speech, script, found)
+    for _ in range(2):
+        missing = list(_missing(speech, window, trusted)) if len(window.words) <= script.word_count else []
+        if not missing:
+            break
+        guesses = [guess for start, end in missing for guess in locate(text_index(), speech.heard[start:end])]
+        nearby = [_around(word.word) for word in trusted[:1] + trusted[-1:]]
+        words = word_ranges(script, *guesses, *nearby, kept=window.words)
+        if len(words) == len(window.words):
+            break
+        window, count_before = replace(window, words=words), len(trusted)
+        found = place(speech, script, window)
+        trusted = believable(speech, script, found)
+        if len(trusted) <= count_before:
+            break
+    return window, found, trusted
+
+
+def _around(word: int) -> tuple[int, int]:
+    return word - WORDS_BEHIND, word + WORDS_AHEAD
+
+
+def _fit(trusted: Sequence[Placed]) -> float:
+    return median(word.margin / (word.end - word.start) for word in trusted)
 
 
 def _missing(speech: Speech, window: Window, trusted: Sequence[Placed]) -> Iterator[tuple[int, int]]:
-    """Stretches of the window, none much longer than a query, that hold speech and no trusted word."""
+    """Stretches of the window, none much longer than a query, that hold sound and no trusted word."""
     starts = [window.start, *(word.end for word in trusted)]
     ends = [*(word.start for word in trusted), window.end]
     for start, end in zip(starts, ends, strict=True):
-        if end - start > MISSING_SPEECH:
+        if end - start > MISSING_SOUND:
             size = -(-(end - start) // max(1, round((end - start) / QUERY)))
             for at in range(start, end, size):
-                if (speech.sound(at, min(at + size, end)) > 0).sum() > MISSING_SPEECH:
+                if speech.sounding_frames(at, min(at + size, end)) > MISSING_SOUND:
                     yield at, min(at + size, end)

@@ -1,9 +1,10 @@
 """Search again, thoroughly, around each place where the recording and the text part."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from corpus.align.script import Script
-from corpus.align.search import LEAVING_COST
+from corpus.align.search import Ends
 from corpus.align.speech import Placed, Speech, Window, place, word_ranges
 
 # Sound words taken in on each side of the trouble.
@@ -11,14 +12,15 @@ CONTEXT_WORDS = 2
 # How far into skipped text, and into other speech, the words beside them may reach.
 REACH_WORDS, REACH_FRAMES = 16, 800
 MAX_WORDS = 60
-POOR_MARGIN = -25.0
+POOR_MARGIN = -20.0
 
 
 def mend(speech: Speech, script: Script, placed: Sequence[Placed]) -> list[Placed]:
-    """`placed` is in the text's order and not empty; the result need not be either."""
-    word_count = len(script.first_reading)
+    """`placed` is in the text's order; the result need not be."""
     # The two ends of the recording stand where the two ends of the text are expected.
-    chain = [Placed(-1, [], [0], 0), *placed, Placed(word_count, [], [speech.length], 0)]
+    opening = Placed(-1, 0, 0, 0, [], [])
+    closing = Placed(script.word_count, speech.length, speech.length, 0, [], [])
+    chain = [opening, *placed, closing]
     mended: list[Placed] = []
     done = 1
     for left, right in _troubled(speech, chain):
@@ -31,32 +33,29 @@ def mend(speech: Speech, script: Script, placed: Sequence[Placed]) -> list[Place
 def _troubled(speech: Speech, chain: Sequence[Placed]) -> list[tuple[int, int]]:
     """Pairs of places in the chain that stay as they are, with trouble between them."""
     spans: list[tuple[int, int]] = []
-    for i in range(1, len(chain)):
-        before, word = chain[i - 1], chain[i]
-        if (
-            word.word != before.word + 1
-            or min(before.margin, word.margin) < POOR_MARGIN
-            or (word.start > before.end and speech.sound(before.end, word.start).sum() > LEAVING_COST)
-        ):
-            left, right = max(0, i - 1 - CONTEXT_WORDS), min(len(chain) - 1, i + CONTEXT_WORDS)
-            if spans and left < spans[-1][1]:
-                if right - spans[-1][0] <= MAX_WORDS:
-                    left = spans.pop()[0]
-                else:
-                    left = spans[-1][1]
-            if left < right:
-                spans.append((left, right))
+    for i, (before, word) in enumerate(pairwise(chain)):
+        if word.word == before.word + 1 and word.margin >= POOR_MARGIN and speech.is_pause(before.end, word.start):
+            continue
+        left, right = max(0, i - CONTEXT_WORDS), min(len(chain) - 1, i + 2 + CONTEXT_WORDS)
+        if spans and left < spans[-1][1]:
+            left = spans.pop()[0] if right - spans[-1][0] <= MAX_WORDS else spans[-1][1]
+        if left < right:
+            spans.append((left, right))
     return spans
 
 
 def _search_between(speech: Speech, script: Script, chain: Sequence[Placed]) -> list[Placed]:
-    words = word_ranges(script, *((word.word - REACH_WORDS, word.word + REACH_WORDS) for word in chain))
-    found: list[Placed] = []
+    ranges = [(chain[0].word - CONTEXT_WORDS, chain[0].word)]
+    for before, word in pairwise(chain):
+        ranges.append((before.word, min(before.word + REACH_WORDS, word.word)))
+        ranges.append((max(word.word - REACH_WORDS, before.word), word.word + 1))
+    words = word_ranges(script, *ranges)
+    windows = []
     start, due, lost = chain[0].end, chain[0].word + 1, False
-    for before, word in zip(chain, chain[1:], strict=False):
+    for before, word in pairwise(chain):
         if word.start - before.end > 2 * REACH_FRAMES:
-            found += place(speech, script, Window(start, before.end + REACH_FRAMES, words, due, lost), True)
+            windows.append(Window(start, before.end + REACH_FRAMES, words, Ends(due, lost, -1)))
             start, due, lost = word.start - REACH_FRAMES, before.word + 1, True
     if start < chain[-1].start:
-        found += place(speech, script, Window(start, chain[-1].start, words, due, lost, chain[-1].word), True)
-    return found
+        windows.append(Window(start, chain[-1].start, words, Ends(due, lost, chain[-1].word)))
+    return [word for window in windows for word in place(speech, script, window, thorough=True)]

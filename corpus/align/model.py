@@ -72,8 +72,7 @@ def _read_floats(path: Path, header_words: int, shape: tuple[int, ...]) -> Doubl
 def _read_weights(path: Path, senone_count: int) -> Floats:
     levels = np.fromfile(path, np.uint8)[-STREAMS * GAUSSIANS * senone_count :]
     by_senone = np.ascontiguousarray(levels.reshape(STREAMS, GAUSSIANS, -1).transpose(2, 0, 1))
-    weights: Floats = (1.0001 ** (-1024.0 * np.arange(256))).astype(np.float32)[by_senone]
-    return weights
+    return _on_cache_line((1.0001 ** (-1024.0 * np.arange(256))).astype(np.float32)[by_senone])
 
 
 def _read_triphones(path: Path) -> tuple[Ints, int]:
@@ -105,7 +104,16 @@ def _pack(means: Doubles, variances: Doubles, weights: Doubles) -> Floats:
     scales = np.sqrt(0.5 / variances)
     constants = DENSITY_OFFSET + np.log(weights) - 0.5 * np.log(2 * np.pi * variances).sum(axis=-1)
     rows = np.concatenate([scales, means * scales, constants[..., None]], axis=-1)
-    return np.ascontiguousarray(rows.swapaxes(-1, -2), np.float32)
+    return _on_cache_line(rows.swapaxes(-1, -2))
+
+
+def _on_cache_line(values: Floats | Doubles) -> Floats:
+    """A float32 copy whose vector loads never straddle two cache lines."""
+    room = np.empty(values.size + 16, np.float32)
+    skip = -room.ctypes.data % 64 // 4
+    aligned = room[skip : skip + values.size].reshape(values.shape)
+    aligned[...] = values
+    return aligned
 
 
 def _sketch(means: Doubles, variances: Doubles, weights: Floats) -> Floats:

@@ -40,7 +40,7 @@ def align_cepstra(cepstra: Cepstra, readings: Readings) -> Alignment:
         placed = in_text_order(believable(speech, script, mend(speech, script, placed)))
     words = [UNSPOKEN] * len(readings)
     if placed:
-        words = judge_words(script, pronunciations, placed, settle(speech, script, placed)[0])
+        words = judge_words(script, pronunciations, placed, speech)
     return Alignment(words, unmatched_speech(speech, placed, words), cepstra.duration_s)
 
 

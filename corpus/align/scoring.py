@@ -29,6 +29,15 @@ def _exp_bits(x: np.float32) -> np.int32:
 
 
 @compiled
+def new_densities(codebook_count: int) -> Floats:
+    """Room for `score_codebook`, starting on a cache line."""
+    size = codebook_count * BLOCK * STREAMS * GAUSSIANS
+    room = np.empty(size + 16, np.float32)
+    skip = (-np.int64(room.ctypes.data) % 64) // 4
+    return room[skip : skip + size].reshape(codebook_count * BLOCK, STREAMS, GAUSSIANS)
+
+
+@compiled
 def score_codebook(codebooks: Floats, index: int, features: Floats, first: int, densities: Floats) -> None:
     """Fill densities[index * BLOCK + frame, stream, gaussian] for the block of frames from `first`."""
     rows, bits = codebooks[index].ravel(), densities[index * BLOCK :].view(np.int32)
@@ -64,8 +73,8 @@ def listen(model: Model, features: Floats, reference: Floats, silence: Floats, h
     """
     frame_count, state_count = len(reference), PHONE_COUNT * STATES
     stay, leave = np.exp(model.stay).ravel(), np.exp(model.leave).ravel()
-    sketched = np.empty((SKETCH_GAUSSIANS * BLOCK, STREAMS, GAUSSIANS), np.float32)
-    silent = np.empty((BLOCK, STREAMS, GAUSSIANS), np.float32)
+    sketched = new_densities(SKETCH_GAUSSIANS)
+    silent = new_densities(1)
     likelihood = np.empty(GAUSSIANS)
     # Probabilities, rescaled at each frame; `since` is the frame at which a state's path entered its phone.
     path, since = np.ones(state_count), np.zeros(state_count, np.int32)

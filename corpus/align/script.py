@@ -25,6 +25,10 @@ class Script(NamedTuple):
     phones: Ints
     places: Ints  # FIRST and LAST, within each spoken word of the reading
 
+    @property
+    def word_count(self) -> int:
+        return len(self.first_reading)
+
 
 def compile_script(readings: Readings) -> tuple[Script, list[Pronunciation]]:
     """The script, and the pronunciations that its readings are numbered by."""

@@ -1,7 +1,7 @@
 """A recording while it is being aligned, and the words placed in it."""
 
 from bisect import bisect_right
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,9 +11,17 @@ from corpus.align.graph import RESUME, SLOT, WORD, build_graph
 from corpus.align.model import DIMENSIONS, STREAMS, Model
 from corpus.align.scoring import listen
 from corpus.align.script import Script
-from corpus.align.search import FILLER, FILLER_MARGIN, Frames, search
+from corpus.align.search import FILLER, Costs, Ends, Frames, search
 
 UNADAPTED = np.tile(np.eye(DIMENSIONS, DIMENSIONS + 1), (STREAMS, 1, 1))
+
+# Right words beat the free phone loop by about this much a frame in talk over a poor line, and in clear
+# reading. The poorer the fit, the less a badly fitting word says against the text.
+POOR_FIT, GOOD_FIT = 0.5, 2.0
+TRUSTING = Costs(beam=120.0, filler=4.0, leaving=45.0, jump=8.0)
+STRICT = Costs(beam=90.0, filler=1.5, leaving=30.0, jump=6.0)
+# A frame that a pause explains worse than this is some sound; this much of it makes a gap more than a pause.
+SOUND_MARGIN, SOME_SOUND = -2.0, 25.0
 
 
 @dataclass(slots=True)
@@ -21,93 +29,111 @@ class Placed:
     """A word on a path. Slot i (-1 for a pause inside the word) lasts from frame edges[i] to edges[i + 1]."""
 
     word: int
+    start: int
+    end: int
+    margin: float  # over the free phone loop, in nats
     slots: list[int]
     edges: list[int]
-    margin: float  # over the free phone loop, in nats
+
+
+@dataclass(slots=True)
+class Voice:
+    """From frame `start` on: the transform of the features, and the margin per frame of a typical right word."""
+
+    start: int
+    transform: Doubles
+    fit: float
 
     @property
-    def start(self) -> int:
-        return self.edges[0]
-
-    @property
-    def end(self) -> int:
-        return self.edges[-1]
+    def costs(self) -> Costs:
+        share = min(1.0, max(0.0, (self.fit - POOR_FIT) / (GOOD_FIT - POOR_FIT)))
+        return Costs(*(poor + share * (good - poor) for poor, good in zip(TRUSTING, STRICT, strict=True)))
 
 
-@dataclass
 class Speech:
-    """Cepstra, the speaker transform in force at each frame, and what `listen` made of the frames so far."""
+    """Cepstra, the voice in force at each frame, and what `listen` made of the frames so far."""
 
-    model: Model
-    cepstra: Floats
-    transform_starts: list[int] = field(default_factory=lambda: [0])
-    transforms: list[Doubles] = field(default_factory=lambda: [UNADAPTED])
-    heard_until: int = 0
-
-    def __post_init__(self) -> None:
-        self.length = len(self.cepstra)
+    def __init__(self, model: Model, cepstra: Floats) -> None:
+        self.model, self.cepstra, self.length = model, cepstra, len(cepstra)
         self.reference = np.zeros(self.length, np.float32)
         self.silence = np.zeros(self.length, np.float32)
         self.heard = np.zeros(self.length, np.int32)
+        self._voices = [Voice(0, UNADAPTED, POOR_FIT)]
+        self._voice_starts = [0]
+        self._heard_until = 0
 
-    def use_transform(self, start: int, transform: Doubles) -> None:
-        self.transform_starts.append(start)
-        self.transforms.append(transform)
-        self.heard_until = start
+    def voice_at(self, frame: int) -> Voice:
+        return self._voices[bisect_right(self._voice_starts, frame) - 1]
+
+    def change_voice(self, voice: Voice) -> None:
+        """It replaces the voices that start later."""
+        kept = bisect_right(self._voice_starts, voice.start)
+        self._voices[kept:], self._voice_starts[kept:] = [voice], [voice.start]
+        self._heard_until = min(self._heard_until, voice.start)
 
     def frames(self, start: int, end: int) -> Frames:
+        if self._heard_until < start:
+            self.frames(self._heard_until, start)
         features = self._features(start, end)
-        if self.heard_until < end:
-            new = slice(self.heard_until, end)
-            listen(self.model, features[new.start - start :], self.reference[new], self.silence[new], self.heard[new])
-            self.heard_until = end
+        if self._heard_until < end:
+            new = slice(self._heard_until, end)
+            unheard = features[new.start - start :]
+            listen(self.model, unheard, self.reference[new], self.silence[new], self.heard[new])
+            self._heard_until = end
         return Frames(features, self.reference[start:end], self.silence[start:end])
 
     def sound(self, start: int, end: int) -> Floats:
-        """Per frame, how much better the filler explains it than a pause does."""
-        return np.maximum(FILLER_MARGIN - self.silence[start:end], 0)
+        """Per frame, the evidence in nats that it is no pause."""
+        return np.maximum(SOUND_MARGIN - self.silence[start:end], 0)
+
+    def is_pause(self, start: int, end: int) -> bool:
+        return start >= end or bool(self.sound(start, end).sum() < SOME_SOUND)
+
+    def sounding_frames(self, start: int, end: int) -> int:
+        return int(np.count_nonzero(self.silence[start:end] < SOUND_MARGIN))
 
     def _features(self, start: int, end: int) -> Floats:
-        index = bisect_right(self.transform_starts, start) - 1
-        change = min([end, *self.transform_starts[index + 1 : index + 2]])
-        features = stream_features(self.cepstra, start, change, self.transforms[index])
-        if change == end:
-            return features
-        return np.concatenate([features[: change - start], self._features(change, end)])
+        first, after = (bisect_right(self._voice_starts, frame) for frame in (start, end - 1))
+        edges = [start, *self._voice_starts[first:after], end]
+        parts = [
+            stream_features(self.cepstra, low, high, voice.transform)[: None if high == end else high - low]
+            for low, high, voice in zip(edges, edges[1:], self._voices[first - 1 :], strict=False)
+        ]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 @dataclass(frozen=True, slots=True)
 class Window:
-    """Frames to search and the words to try in them; `due`, `lost` and `last` are as `search` takes them."""
+    """Frames to search, and the words to try in them."""
 
     start: int
     end: int
     words: Ints
-    due: int
-    lost: bool = False
-    last: int = -1
+    ends: Ends
 
 
-def word_ranges(script: Script, *ranges: tuple[int, int]) -> Ints:
-    """The words of these half-open ranges, as far as the text has them."""
-    limit = len(script.first_reading) + 1
-    return np.unique(np.concatenate([np.arange(max(0, a), min(b, limit), dtype=np.int32) for a, b in ranges]))
+def word_ranges(script: Script, *ranges: tuple[int, int], kept: Ints | None = None) -> Ints:
+    """The words of these half-open ranges, as far as the text and its closing pause go, with those `kept`."""
+    limit = script.word_count + 1
+    parts = [np.arange(max(0, low), min(high, limit), dtype=np.int32) for low, high in ranges]
+    return np.unique(np.concatenate(parts if kept is None else [kept, *parts]))
 
 
 def place(speech: Speech, script: Script, window: Window, thorough: bool = False) -> list[Placed]:
     """The words on the best path through the window, in the order they were spoken."""
     graph = build_graph(script, speech.model.triphones, window.words)
-    frames = speech.frames(window.start, window.end)
-    path, scores = search(speech.model, script, graph, frames, window.due, window.lost, window.last, thorough)
+    frames, costs = speech.frames(window.start, window.end), speech.voice_at(window.start).costs
+    path, scores = search(speech.model, script.guessed, graph, frames, costs, window.ends, thorough)
     nodes = graph.nodes[path[:, 0]]
-    edges = [window.start, *(path[:, 1] + window.start).tolist()]
-    slots, gains = nodes[:, SLOT].tolist(), np.diff(scores, prepend=0).tolist()
-    between = (path[:, 0] == FILLER) | ((nodes[:, SLOT] < 0) & (nodes[:, RESUME] >= 0))
-    closes = np.flatnonzero(between | (nodes[:, RESUME] >= 0))
-    placed = []
-    first = 0
-    for after, word, is_gap in zip((closes + 1).tolist(), nodes[closes, WORD].tolist(), between[closes], strict=True):
-        if not is_gap:
-            placed.append(Placed(word, slots[first:after], edges[first : after + 1], sum(gains[first:after])))
-        first = after
-    return placed
+    is_gap = (path[:, 0] == FILLER) | ((nodes[:, SLOT] < 0) & (nodes[:, RESUME] >= 0))
+    afters = np.flatnonzero(is_gap | (nodes[:, RESUME] >= 0)) + 1
+    is_word = ~is_gap[afters - 1]
+    firsts, afters = np.append(0, afters[:-1])[is_word], afters[is_word]
+    margins = scores[afters - 1] - np.append(0, scores)[firsts]
+    edges, slots = [window.start, *(path[:, 1] + window.start).tolist()], nodes[:, SLOT].tolist()
+    return [
+        Placed(word, edges[first], edges[after], margin, slots[first:after], edges[first : after + 1])
+        for word, first, after, margin in zip(
+            nodes[firsts, WORD].tolist(), firsts.tolist(), afters.tolist(), margins.tolist(), strict=True
+        )
+    ]

@@ -1,90 +1,93 @@
 """Which of the words on a path belong to the reading of the text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from corpus.align.compiled import Doubles, Ints, compiled
+from corpus.align.compiled import Ints, compiled
 from corpus.align.script import Script
 from corpus.align.speech import Placed, Speech
 
-# Evidence is counted in phones. Any speech shares a few words in a row with any text; it does not share this many.
-ENOUGH_EVIDENCE = 18.0
-BREAK_EVIDENCE = 3.0
-# Words and frames of other speech that may lie between two words of one island.
+# Evidence is counted in phones that fit well. Any speech shares a few words in a row with any text.
+ENOUGH_EVIDENCE = 22.0
+BREAK_EVIDENCE = -3.0
+# A chance likeness lies in the midst of other speech; a real sentence has a pause on either side.
+PAUSE_EVIDENCE, PAUSE_FRAMES = 6.0, 25
+# The start of the text at the start of the recording, or the end at the end, needs no jump.
+EDGE_EVIDENCE = 11.0
+# Skipped words, and frames of other sound, that may lie between two words of one island.
 NEAR_WORDS, NEAR_FRAMES = 4, 150
-BREAK_WEIGHT = 2.0
 
 
 def believable(speech: Speech, script: Script, placed: Sequence[Placed]) -> list[Placed]:
-    """Drop the islands of words that are too small to be more than chance."""
-    kept: list[Placed] = []
-    for island, evidence in islands(speech, script, placed):
-        if evidence >= ENOUGH_EVIDENCE:
-            kept += island
-    return kept
+    """Drop the islands of words that are too slight to be more than chance."""
+    return [
+        word
+        for island, evidence in _islands(speech, placed)
+        if evidence >= ENOUGH_EVIDENCE or evidence + _setting(speech, script, island) >= ENOUGH_EVIDENCE
+        for word in island
+    ]
 
 
-def islands(speech: Speech, script: Script, placed: Sequence[Placed]) -> list[tuple[list[Placed], float]]:
-    found: list[tuple[list[Placed], float]] = []
+def _islands(speech: Speech, placed: Sequence[Placed]) -> Iterator[tuple[list[Placed], float]]:
     island: list[Placed] = []
-    evidence = 0.0
+    evidence = fit = 0.0
     for word in placed:
         if island:
-            skipped = word.word - island[-1].word - 1
-            gap = word.start - island[-1].end
-            other = _speech_frames(speech, island[-1].end, word.start) if gap > 20 else 0
+            skipped, gap = word.word - island[-1].word - 1, word.start - island[-1].end
+            other = speech.sounding_frames(island[-1].end, word.start) if gap > 20 else 0
             if abs(skipped) > NEAR_WORDS or other > NEAR_FRAMES:
-                found.append((island, evidence))
+                yield island, evidence
                 island, evidence = [], 0.0
             elif skipped or other > 20:
-                evidence -= BREAK_EVIDENCE
-        if not island and word.word == 0 and word.start < 3000 and _speech_frames(speech, 0, word.start) < 20:
-            evidence += ENOUGH_EVIDENCE / 2
+                evidence += BREAK_EVIDENCE
+        if not island:
+            fit = min(speech.voice_at(word.start).fit, 2.0)
         island.append(word)
-        evidence += len(word.slots) * min(1.0, 1 + word.margin / (word.end - word.start) / 2)
+        shortfall = fit - word.margin / (word.end - word.start)
+        evidence += len(word.slots) * min(1.0, max(-1.0, 1.5 - shortfall / 2))
     if island:
-        last = island[-1]
-        if last.word == len(script.first_reading) - 1 and _speech_frames(speech, last.end, speech.length) < 20:
-            evidence += ENOUGH_EVIDENCE / 2
-        found.append((island, evidence))
-    return found
+        yield island, evidence
 
 
-def _speech_frames(speech: Speech, start: int, end: int) -> int:
-    return int(np.count_nonzero(speech.sound(start, end) > 2))
+def _setting(speech: Speech, script: Script, island: Sequence[Placed]) -> float:
+    first, last = island[0], island[-1]
+    opens = first.word == 0 and speech.sounding_frames(0, first.start) < NEAR_FRAMES / 3
+    closes = last.word == script.word_count - 1 and speech.sounding_frames(last.end, speech.length) < NEAR_FRAMES / 3
+    quiet_before = speech.is_pause(max(0, first.start - PAUSE_FRAMES), first.start)
+    quiet_after = speech.is_pause(last.end, last.end + PAUSE_FRAMES)
+    return EDGE_EVIDENCE * (opens + closes) + PAUSE_EVIDENCE * (quiet_before + quiet_after)
 
 
 def in_text_order(placed: Sequence[Placed]) -> list[Placed]:
-    """The most that can be kept in the text's order. Of two complete takes, that is the later one."""
-    if all(a.word < b.word for a, b in pairwise(placed)):
+    """The most words that can be kept in the text's order. Of two complete takes, that is the later one."""
+    if all(word.word < following.word for word, following in pairwise(placed)):
         return list(placed)
     words = np.array([word.word for word in placed], np.int32)
-    lateness = np.arange(len(placed)) * 1e-7
-    weights = np.array([len(word.slots) for word in placed]) * 0 + 3 + lateness
-    return [placed[i] for i in _heaviest_chain(words - words.min(), weights)]
+    return [placed[i] for i in np.flatnonzero(longest_chain(words - words.min()))]
 
 
 @compiled
-def _heaviest_chain(words: Ints, weights: Doubles) -> list[int]:
+def longest_chain(words: Ints) -> Ints:
+    """1 for each word of the best ascending chain. A break in it costs a word, and later words weigh a hair more."""
     totals, previous = np.zeros(len(words) + 1), np.full(len(words), -1)
     # A Fenwick tree over the text: the best chain so far that ends before a given word. -1 is the empty chain.
     tree = np.full(words.max() + 2, -1)
-    for i, word in enumerate(words):
-        before, at = -1, word
+    for i in range(len(words)):
+        before, at = -1, words[i]
         while at > 0:
             before = tree[at] if totals[tree[at]] > totals[before] else before
             at -= at & -at
-        total = totals[before] - BREAK_WEIGHT
-        if i and words[i - 1] == word - 1 and totals[i - 1] >= total:
+        total = totals[before] - 0.9
+        if i and words[i - 1] == words[i] - 1 and totals[i - 1] >= total:
             before, total = i - 1, totals[i - 1]
-        totals[i], previous[i] = total + weights[i], before
-        at = word + 1
+        totals[i], previous[i] = total + 1 + i * 1e-8, before
+        at = words[i] + 1
         while at < len(tree):
             tree[at] = i if totals[i] > totals[tree[at]] else tree[at]
             at += at & -at
-    chain = [int(np.argmax(totals[:-1]))]
-    while previous[chain[-1]] >= 0:
-        chain.append(previous[chain[-1]])
-    return chain[::-1]
+    chosen, at = np.zeros(len(words), np.int32), np.argmax(totals)
+    while at >= 0:
+        chosen[at], at = 1, previous[at]
+    return chosen

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from corpus.align.boundaries import Settled
+from corpus.align.boundaries import settle
 from corpus.align.compiled import Doubles
 from corpus.align.features import FRAME_RATE
 from corpus.align.model import PHONES, SILENCE, SPOKEN_NOISE
@@ -13,17 +13,23 @@ from corpus.align.speech import Placed, Speech
 from corpus.text.document import Pronunciation
 from corpus.timing import AlignedWord, Phone, Span, Status
 
+from typing import NamedTuple
+class Settled(NamedTuple):
+    starts: Doubles
+    ends: Doubles
+    margins: Doubles
 TRUSTED_FROM = 0.5
 UNSPOKEN = AlignedWord(Status.UNSPOKEN, 0.0)
 
 
 def judge_words(
-    script: Script, pronunciations: Sequence[Pronunciation], placed: Sequence[Placed], settled: Settled
+    script: Script, pronunciations: Sequence[Pronunciation], placed: Sequence[Placed], speech: Speech
 ) -> list[AlignedWord]:
+    settled = Settled(*map(np.concatenate, zip(*((u.state_edges[:-1:3][u.in_word], u.state_edges[3::3][u.in_word], u.margins[u.in_word]) for u in settle(speech, script, placed)))))
     slots = np.array([slot for word in placed for slot in word.slots])
     firsts = np.cumsum([0, *(len(word.slots) for word in placed)])
     readings = np.searchsorted(script.first_slot, slots[firsts[:-1]]).tolist()
-    confidences = confidence(settled, firsts).round(3).tolist()
+    confidences = confidence(settled, firsts, placed, speech, script).round(3).tolist()
     symbols = [PHONES[phone] for phone in np.where(slots < 0, SILENCE, script.phones[slots]).tolist()]
     phones = list(map(Phone, symbols, _seconds(settled.starts), _seconds(settled.ends)))
     words = [UNSPOKEN] * len(script.first_reading)
@@ -41,7 +47,7 @@ def judge_words(
     return words
 
 
-def confidence(settled: Settled, firsts: np.ndarray) -> Doubles:
+def confidence(settled: Settled, firsts: np.ndarray, *_) -> Doubles:
     margins = np.add.reduceat(settled.margins, firsts[:-1])
     frames = np.add.reduceat(settled.ends - settled.starts, firsts[:-1])
     return 1 / (1 + np.exp(-2 * (margins / frames + 3)))
