@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
+from made_up import column
 
 import corpus
 from corpus.intake.demo import RECORDINGS
@@ -22,10 +23,6 @@ def book(tmp_path):
 
 def fates(rows):
     return {Path(row["file"]).name: row["status"] for row in rows}
-
-
-def column(db, query):
-    return [row[0] for row in db.sql(query)]
 
 
 def test_a_book_is_stored_once_and_a_change_is_a_new_revision(db, emphora, book):
@@ -144,3 +141,8 @@ def test_a_real_book(db, data):
     assert report.ok and len(rows) == 2
     assert all(row["aligned"] > 0.95 * row["words"] for row in rows)
     assert column(db, "select author from books") == ["Jane Austen"]
+
+
+def test_the_first_ingest_creates_the_corpus(emphora_process, open_folder):
+    result = emphora_process("ingest", RECORDINGS, "--db", open_folder / "new", "--format", "json")
+    assert result.code == 0 and [row["status"] for row in result.rows] == ["stored", "stored"]

@@ -15,9 +15,11 @@ def demo(db: Db = None) -> None:
     """
     from corpus import database
     from corpus.intake.demo import RECORDINGS, demo_folder
+    from corpus.intake.opening import FIRST_RUN
 
     place = db or str(demo_folder())
     say("Aligning a short story with its text. The speech is synthetic: a Piper voice reads it.")
+    say(FIRST_RUN)
     try:
         with corpus.open(place) as opened, intake.progress_bar("Aligning") as progress:
             report = opened.ingest(RECORDINGS, progress=progress)

@@ -7,6 +7,7 @@ import typer
 
 from corpus.commands import intake
 from corpus.commands.options import Db, Format, Output
+from corpus.commands.render import say
 
 
 def ingest(
@@ -39,7 +40,7 @@ def ingest(
     """
     from corpus.intake.opening import open_for_ingest
 
-    with open_for_ingest(db, paths) as opened, intake.progress_bar("Aligning") as progress:
+    with open_for_ingest(db, paths, say) as opened, intake.progress_bar("Aligning") as progress:
         report = opened.ingest(
             paths,
             jobs=jobs,

@@ -1,5 +1,6 @@
 """The files of a private cluster, and what they say about its server."""
 
+import os
 import socket
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,7 +42,8 @@ class Cluster:
     def pid_file(self) -> PidFile | None:
         """What the server last wrote about itself. It may have died since."""
         try:
-            pid, data, _, port, sockets, _, _, state = (self.data / "postmaster.pid").read_text().splitlines()
+            lines = os.fsdecode((self.data / "postmaster.pid").read_bytes()).splitlines()
+            pid, data, _, port, sockets, _, _, state = lines
             return PidFile(int(pid), Path(data), int(port), Path(sockets), state.strip())
         except (OSError, ValueError):
             return None
@@ -49,10 +51,14 @@ class Cluster:
     def url(self) -> str | None:
         """The URL of this folder's server, if it is answering."""
         server = self.pid_file()
-        # The pid file of a copied folder describes the server of the original.
-        if server is None or server.state != "ready" or server.data != self.data:
+        if server is None or server.state != "ready":
             return None
-        with socket.socket(socket.AF_UNIX) as probe:
-            if probe.connect_ex(f"{server.socket_folder}/.s.PGSQL.{server.port}"):
+        try:
+            # The pid file of a copied folder describes the server of the original.
+            if not server.data.samefile(self.data):
                 return None
+            with socket.socket(socket.AF_UNIX) as probe:
+                probe.connect(f"{server.socket_folder}/.s.PGSQL.{server.port}")
+        except OSError:
+            return None
         return f"postgresql://{USER}@/{DATABASE}?host={server.socket_folder}&port={server.port}"
