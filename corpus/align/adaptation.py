@@ -1,6 +1,7 @@
 """Fit the features to the model for this voice and microphone (constrained MLLR; Gales, 1998)."""
 
 from collections.abc import Sequence
+from statistics import median
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from corpus.align.features import stream_features
 from corpus.align.model import DIMENSIONS, GAUSSIANS, STATES, STREAMS, Model
 from corpus.align.scoring import BLOCK, new_densities, score_codebook
 from corpus.align.script import Script
-from corpus.align.speech import UNADAPTED, Placed, Speech
+from corpus.align.speech import POOR_FIT, UNADAPTED, Placed, Speech
 
 # How many frames' worth of pull each kind of entry has toward no adaptation. A sentence is enough to shift
 # and scale the features; mixing them takes longer.
@@ -19,18 +20,26 @@ SWEEPS = 3
 FADING = 0.6
 
 
+def typical_fit(placed: Sequence[Placed]) -> float:
+    """Never below a poor fit: or else a wrong text would lower the bar for itself."""
+    return max(POOR_FIT, median(word.margin / (word.end - word.start) for word in placed))
+
+
 class Statistics:
-    """What the frames seen so far say of the transform. Old frames fade, since readers and rooms change."""
+    """What the frames seen so far say of the transform."""
 
     def __init__(self) -> None:
         self.frames = 0.0
         self.quadratic = np.zeros((STREAMS, DIMENSIONS, DIMENSIONS + 1, DIMENSIONS + 1))
         self.linear = np.zeros((STREAMS, DIMENSIONS, DIMENSIONS + 1))
 
-    def add(self, speech: Speech, script: Script, placed: Sequence[Placed]) -> None:
+    def fade(self) -> None:
+        """Old frames count for less, since readers and rooms change."""
         self.frames *= FADING
         self.quadratic *= FADING
         self.linear *= FADING
+
+    def add(self, speech: Speech, script: Script, placed: Sequence[Placed]) -> None:
         for units in settle(speech, script, placed):
             edges = np.rint(units.state_edges).astype(np.int32)
             start, end = int(edges[0]), int(edges[-1])

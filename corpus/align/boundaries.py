@@ -77,7 +77,9 @@ def _lay_out(speech: Speech, placed: Sequence[Placed], first: int, after: int) -
     def fill_gap(end: int) -> None:
         if end > edges[-1]:
             gaps.append(len(slots))
-            slots.append(PAUSE if end - edges[-1] >= STATES and speech.is_pause(edges[-1], end) else OTHER_SOUND)
+            slots.append(
+                PAUSE if end - edges[-1] >= STATES and speech.is_pause(edges[-1], end) else OTHER_SOUND
+            )
             edges.append(end)
 
     for word in placed[first:after]:
@@ -121,7 +123,9 @@ def _score_cells(model: Model, frames: Frames, phones: Ints, senones: Ints, edge
                 if senone < 0:
                     margin = max(np.float32(SOUND_MARGIN), frames.silence[t])
                 else:
-                    margin = senone_margin(model.weights, senone, densities, phone * BLOCK + row, frames.reference[t])
+                    margin = senone_margin(
+                        model.weights, senone, densities, phone * BLOCK + row, frames.reference[t]
+                    )
                     margin += model.stay[phone, state]
                 margins[bases[unit] + t, state] = margin
                 # Every path is in a long pause at its middle, and a long product would overflow.

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from statistics import median
 
-from corpus.align.adaptation import Statistics
+from corpus.align.adaptation import Statistics, typical_fit
 from corpus.align.locate import TextIndex, index_text, locate
 from corpus.align.script import Script
 from corpus.align.search import Ends
@@ -41,11 +40,12 @@ def follow(speech: Speech, script: Script) -> list[Placed]:
 
         if trusted and not statistics.frames:
             statistics.add(speech, script, trusted)
-            speech.change_voice(Voice(start, statistics.transform(), _fit(trusted)))
+            speech.change_voice(Voice(start, statistics.transform(), typical_fit(trusted)))
             window, found, trusted = _search_widely(speech, script, window, text_index)
         voice = speech.voice_at(start)
         if trusted:
-            voice.fit = _fit(trusted) if voice.start == start else (voice.fit + _fit(trusted)) / 2
+            fit = typical_fit(trusted)
+            voice.fit = fit if voice.start == start else (voice.fit + fit) / 2
         if end == speech.length:
             return placed + found
 
@@ -56,6 +56,7 @@ def follow(speech: Speech, script: Script) -> list[Placed]:
         lost = not kept or kept[-1].end < end - UNSETTLED - LONGEST_WORD
         start = end - UNSETTLED - LONGEST_WORD if lost else kept[-1].end
         if trusted and (start >= adapted_at + ADAPT_EVERY or statistics.frames < ENOUGH_TO_ADAPT):
+            statistics.fade()
             statistics.add(speech, script, trusted)
             speech.change_voice(Voice(start, statistics.transform(), voice.fit))
             adapted_at = start
@@ -86,10 +87,6 @@ def _search_widely(
 
 def _around(word: int) -> tuple[int, int]:
     return word - WORDS_BEHIND, word + WORDS_AHEAD
-
-
-def _fit(trusted: Sequence[Placed]) -> float:
-    return median(word.margin / (word.end - word.start) for word in trusted)
 
 
 def _missing(speech: Speech, window: Window, trusted: Sequence[Placed]) -> Iterator[tuple[int, int]]:

@@ -33,7 +33,9 @@ def build_graph(script: Script, triphones: Ints, words: Ints) -> Graph:
     for index, word in enumerate(words):
         body = 0
         if word < word_count:
-            for reading in range(script.first_reading[word], script.first_reading[word] + script.reading_count[word]):
+            for reading in range(
+                script.first_reading[word], script.first_reading[word] + script.reading_count[word]
+            ):
                 first, last = script.first_slot[reading], script.first_slot[reading + 1] - 1
                 head_counts[index] += 2 if first == last else 1
                 for slot in range(first + 1, last + 1):
@@ -47,11 +49,17 @@ def build_graph(script: Script, triphones: Ints, words: Ints) -> Graph:
         if word == word_count:
             continue
         before = script.phones[script.first_slot[script.first_reading[word - 1] + 1] - 1] if word else SILENCE
-        after = script.phones[script.first_slot[script.first_reading[word + 1]]] if word + 1 < word_count else SILENCE
+        after = (
+            script.phones[script.first_slot[script.first_reading[word + 1]]]
+            if word + 1 < word_count
+            else SILENCE
+        )
         continues = index + 1 < len(words) and words[index + 1] == word + 1
         next_pause, next_heads = pauses[index + 1], head_counts[index + 1]
         head, free = pause + 1, pause + 1 + 2 * heads
-        for reading in range(script.first_reading[word], script.first_reading[word] + script.reading_count[word]):
+        for reading in range(
+            script.first_reading[word], script.first_reading[word] + script.reading_count[word]
+        ):
             first, last = script.first_slot[reading], script.first_slot[reading + 1] - 1
             for slot in range(first, last + 1):
                 if slot > first:
@@ -68,7 +76,9 @@ def build_graph(script: Script, triphones: Ints, words: Ints) -> Graph:
                         right = script.phones[slot + 1] if slot < last else SILENCE if pausing else after
                         node = nodes[at + fluent * heads + pausing]
                         for state in range(STATES):
-                            node[state] = triphones[script.places[slot], script.phones[slot], left, right, state]
+                            node[state] = triphones[
+                                script.places[slot], script.phones[slot], left, right, state
+                            ]
                         node[PHONE], node[SLOT], node[WORD] = script.phones[slot], slot, word
                         node[RESUME] = word + 1 if slot == last else -1
                         if slot < last:

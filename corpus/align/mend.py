@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from corpus.align.script import Script
 from corpus.align.search import Ends
-from corpus.align.speech import Placed, Speech, Window, place, word_ranges
+from corpus.align.speech import Placed, Speech, Window, bookends, place, word_ranges
 
 # Sound words taken in on each side of the trouble.
 CONTEXT_WORDS = 2
@@ -17,9 +17,7 @@ POOR_MARGIN = -20.0
 
 def mend(speech: Speech, script: Script, placed: Sequence[Placed]) -> list[Placed]:
     """`placed` is in the text's order; the result need not be."""
-    # The two ends of the recording stand where the two ends of the text are expected.
-    opening = Placed(-1, 0, 0, 0, [], [])
-    closing = Placed(script.word_count, speech.length, speech.length, 0, [], [])
+    opening, closing = bookends(speech, script)
     chain = [opening, *placed, closing]
     mended: list[Placed] = []
     done = 1
@@ -34,7 +32,11 @@ def _troubled(speech: Speech, chain: Sequence[Placed]) -> list[tuple[int, int]]:
     """Pairs of places in the chain that stay as they are, with trouble between them."""
     spans: list[tuple[int, int]] = []
     for i, (before, word) in enumerate(pairwise(chain)):
-        if word.word == before.word + 1 and word.margin >= POOR_MARGIN and speech.is_pause(before.end, word.start):
+        if (
+            word.word == before.word + 1
+            and word.margin >= POOR_MARGIN
+            and speech.is_pause(before.end, word.start)
+        ):
             continue
         left, right = max(0, i - CONTEXT_WORDS), min(len(chain) - 1, i + 2 + CONTEXT_WORDS)
         if spans and left < spans[-1][1]:

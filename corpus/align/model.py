@@ -119,7 +119,9 @@ def _on_cache_line(values: Floats | Doubles) -> Floats:
 def _sketch(means: Doubles, variances: Doubles, weights: Floats) -> Floats:
     """Merge the 128 Gaussians of each base phone's states into a few, so that all phones are cheap to score."""
     # The first senones are the base phones' own, in order. Axes: phone, stream, state, component, gaussian.
-    shares = weights[: PHONE_COUNT * STATES].reshape(PHONE_COUNT, STATES, STREAMS, 1, GAUSSIANS).swapaxes(1, 2)
+    shares = (
+        weights[: PHONE_COUNT * STATES].reshape(PHONE_COUNT, STATES, STREAMS, 1, GAUSSIANS).swapaxes(1, 2)
+    )
     moments = np.concatenate([means, variances + means**2], axis=-1)[:, :, None]
     heaviest = np.argsort(-shares[:, :, :, 0], kind="stable")[..., :SKETCH_GAUSSIANS, None]
     membership = (heaviest == np.arange(GAUSSIANS)) + 1e-3
@@ -135,7 +137,9 @@ def _sketch(means: Doubles, variances: Doubles, weights: Floats) -> Floats:
         membership /= membership.sum(axis=-2, keepdims=True)
 
     def as_codebooks(values: Doubles) -> Doubles:
-        by_state = values.transpose(3, 1, 0, 2, 4).reshape(SKETCH_GAUSSIANS, STREAMS, PHONE_COUNT * STATES, -1)
+        by_state = values.transpose(3, 1, 0, 2, 4).reshape(
+            SKETCH_GAUSSIANS, STREAMS, PHONE_COUNT * STATES, -1
+        )
         return np.pad(by_state, ((0, 0), (0, 0), (0, GAUSSIANS - PHONE_COUNT * STATES), (0, 0)), "edge")
 
     return _pack(as_codebooks(mean), as_codebooks(variance), as_codebooks(mass[..., None])[..., 0])

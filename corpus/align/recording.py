@@ -1,51 +1,81 @@
-"""Align one recording with its text."""
+"""Align one recording with its text, or say why that cannot be done."""
 
 from pathlib import Path
 
-import numpy as np
-
-from corpus.align.boundaries import settle
-from corpus.align.features import FRAME_RATE, RATE, SILENT_BELOW, Cepstra, compute_cepstra
-from corpus.align.follow import follow
-from corpus.align.mend import mend
-from corpus.align.model import load_model
-from corpus.align.script import Readings, compile_script
-from corpus.align.speech import Speech
-from corpus.align.trust import believable, in_text_order
-from corpus.align.verdicts import UNSPOKEN, judge_words, unmatched_speech
-from corpus.audio.decode import read_blocks
+from corpus.align.aligner import align, load_compiled
+from corpus.align.features import RATE, SILENT_BELOW, compute_cepstra
+from corpus.audio.decode import describe, read_blocks
 from corpus.errors import EmphoraError
-from corpus.text.document import Document, Pronunciation
+from corpus.text.document import Document
 from corpus.text.lexicon import Lexicon, pronounce
-from corpus.timing import Alignment
+from corpus.text.sentences import split_sentences
+from corpus.timing import Alignment, Status
+
+MAX_HOURS = 48
+SHORTEST_S = 0.1
+# A text is the wrong one if less than this share of it is spoken, and it covers less than this of the speech.
+LEAST_MATCH = 0.2
+WORDS_PER_SECOND = 2.7
 
 
 def align_recording(audio: Path, document: Document, lexicon: Lexicon, aligner: str = "emphora") -> Alignment:
-    cepstra = compute_cepstra(read_blocks(audio, RATE))
-    if not len(cepstra.frames):
-        raise EmphoraError(f"{audio}: the file holds no samples. Copy or download it again.")
+    cepstra = compute_cepstra(read_blocks(audio, RATE, MAX_HOURS))
+    if cepstra.duration_s < SHORTEST_S:
+        raise EmphoraError(f"{audio}: the recording is empty or truncated. Copy or download it again.")
     if cepstra.loudness < SILENT_BELOW:
         raise EmphoraError(f"{audio}: the recording is silent. Replace it with one that holds the speech.")
-    alignment = align_cepstra(cepstra, pronounce(document, lexicon))
-    if all(word.start_s is None for word in alignment.words):
-        raise EmphoraError(f"{audio}: the text does not match the recording. Pair it with the text that is read in it.")
+    readings = pronounce(document, lexicon)
+    speakers = [
+        sentence.speaker for sentence in document.sentences for token in sentence.tokens if token.is_word
+    ]
+    alignment = align(cepstra, readings, speakers)
+    _refuse_truncated(audio, alignment)
+    _refuse_wrong_text(audio, alignment)
+    if aligner == "pocketsphinx":
+        from corpus.align.stock import retime
+
+        return retime(audio, document, readings, alignment)
     return alignment
 
 
-def align_cepstra(cepstra: Cepstra, readings: Readings) -> Alignment:
-    speech = Speech(load_model(), cepstra.frames)
-    script, pronunciations = compile_script(readings)
-    placed = in_text_order(believable(speech, script, follow(speech, script)))
-    if placed:
-        placed = in_text_order(believable(speech, script, mend(speech, script, placed)))
-    words = [UNSPOKEN] * len(readings)
-    if placed:
-        words = judge_words(script, pronunciations, placed, speech)
-    return Alignment(words, unmatched_speech(speech, placed, words), cepstra.duration_s)
-
-
 def warm_up() -> None:
-    """Load the model and the compiled loops, so that forked workers share them."""
-    load_model()
-    noise = np.random.default_rng(0).normal(0, 0.1, RATE).astype(np.float32)
-    align_cepstra(compute_cepstra([noise]), [(Pronunciation("shh", (("SH",),)),)])
+    """Load the model, the dictionary and the compiled loops once, for forked workers to share."""
+    load_compiled()
+    pronounce(split_sentences("Zorblat 12"), Lexicon())
+
+
+def _refuse_truncated(audio: Path, alignment: Alignment) -> None:
+    """A header that promises more than there is may just be wrong. The text tells whether the end is missing."""
+    claimed_s = describe(audio).claimed_duration_s or 0
+    missing_s = claimed_s - alignment.duration_s
+    if missing_s < max(0.5, 0.01 * claimed_s):
+        return
+    ends = [(index, word.end_s) for index, word in enumerate(alignment.words) if word.end_s is not None]
+    last_word, last_end_s = ends[-1] if ends else (-1, 0.0)
+    unread_s = (len(alignment.words) - 1 - last_word) / WORDS_PER_SECOND
+    last_sound_s = max([last_end_s, *(span.end_s for span in alignment.unmatched)])
+    stops_in_speech = last_sound_s > alignment.duration_s - 0.15
+    if unread_s and (stops_in_speech or missing_s / 3 < unread_s < missing_s * 3):
+        raise EmphoraError(
+            f"{audio}: the file is truncated: it stops at {alignment.duration_s:.1f} s of {claimed_s:.1f} s, "
+            "before its text does. Copy or download it again."
+        )
+
+
+def _refuse_wrong_text(audio: Path, alignment: Alignment) -> None:
+    matched = [
+        word.end_s - word.start_s
+        for word in alignment.words
+        if word.status is Status.ALIGNED and word.start_s is not None and word.end_s is not None
+    ]
+    speech_s = sum(matched) + sum(span.end_s - span.start_s for span in alignment.unmatched)
+    if len(matched) >= LEAST_MATCH * len(alignment.words) or sum(matched) > LEAST_MATCH * speech_s:
+        return
+    if not speech_s:
+        raise EmphoraError(
+            f"{audio}: no speech is heard in the recording. Replace it with one that holds the speech."
+        )
+    raise EmphoraError(
+        f"{audio}: the text does not match the recording ({len(matched):,} of its {len(alignment.words):,} words "
+        "were found). Pair it with the text that is read in it."
+    )

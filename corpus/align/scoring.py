@@ -98,7 +98,11 @@ def listen(model: Model, features: Floats, reference: Floats, silence: Floats, h
         for phone in range(PHONE_COUNT):
             arriving, arriving_since = entering, np.int32(t)
             for state in range(phone * STATES, (phone + 1) * STATES):
-                staying, leaving, leaving_since = path[state] * stay[state], path[state] * leave[state], since[state]
+                staying, leaving, leaving_since = (
+                    path[state] * stay[state],
+                    path[state] * leave[state],
+                    since[state],
+                )
                 since[state] = arriving_since if arriving > staying else leaving_since
                 path[state] = max(max(arriving, staying), 1e-100 / scale) * likelihood[state]
                 best = max(best, path[state])

@@ -41,7 +41,9 @@ def compile_script(readings: Readings) -> tuple[Script, list[Pronunciation]]:
     first_reading, reading_count = np.array([ranges[id(choices)] for choices in readings], np.int32).T.copy()
 
     spoken_words = [word for pronunciation in pronunciations for word in pronunciation.phones]
-    phones = np.array([PHONE_IDS.get(phone, SPOKEN_NOISE) for word in spoken_words for phone in word], np.int32)
+    phones = np.array(
+        [PHONE_IDS.get(phone, SPOKEN_NOISE) for word in spoken_words for phone in word], np.int32
+    )
     word_edges = np.cumsum([0, *map(len, spoken_words)], dtype=np.int32)
     places = np.zeros(len(phones), np.int32)
     places[word_edges[:-1]] |= FIRST

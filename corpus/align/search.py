@@ -17,6 +17,8 @@ PAUSE_COST = np.float32(10)
 # A guessed pronunciation may be wrong in part, so none of its frames counts for less than this.
 GUESS_MARGIN = np.float32(-5)
 MAX_PHONE_FRAMES = 120
+# A slurred little word is likelier than a dropped one.
+SKIP_COST = 15.0
 # Jumps of more words than this all cost the same.
 FAR = 300
 # How far a word that was jumped to may fall behind before it is given up.
@@ -120,7 +122,12 @@ def search(
             resume, score = nodes[steps[step, NODE], RESUME], step_scores[step]
             if resume >= 0 and score - costs.leaving > filler:
                 filler, filler_link, filler_due = np.float32(score - costs.leaving), step, resume
-            if resume >= 0 and t + 1 == frame_count and (ends.last < 0 or ends.last == resume) and score > ending:
+            if (
+                resume >= 0
+                and t + 1 == frame_count
+                and (ends.last < 0 or ends.last == resume)
+                and score > ending
+            ):
                 ending, ending_link = score, step
 
     if filler - (_jump_cost(costs, ends.last - filler_due) if ends.last >= 0 else 0) > ending:
@@ -133,7 +140,7 @@ def search(
 def _jump_cost(costs: Costs, distance: int) -> float:
     if distance == 0:
         return 0.0
-    return float((2.0 if distance > 0 else 8.0) + costs.jump * np.log(min(abs(distance), FAR)))
+    return float(max(SKIP_COST, 4.0 + costs.jump * np.log(min(abs(distance), FAR))))
 
 
 @compiled
@@ -186,12 +193,20 @@ def _advance(
                 if scored.margin_frames[senone] != t:
                     if scored.density_blocks[phone] != t // BLOCK:
                         scored.density_blocks[phone] = t // BLOCK
-                        score_codebook(model.codebooks, phone, frames.features, t - t % BLOCK, scored.densities)
+                        score_codebook(
+                            model.codebooks, phone, frames.features, t - t % BLOCK, scored.densities
+                        )
                     scored.margin_frames[senone] = t
                     scored.margins[senone] = senone_margin(
-                        model.weights, senone, scored.densities, phone * BLOCK + t % BLOCK, frames.reference[t]
+                        model.weights,
+                        senone,
+                        scored.densities,
+                        phone * BLOCK + t % BLOCK,
+                        frames.reference[t],
                     )
-                score += max(scored.margins[senone], GUESS_MARGIN) if guessed[slot] else scored.margins[senone]
+                score += (
+                    max(scored.margins[senone], GUESS_MARGIN) if guessed[slot] else scored.margins[senone]
+                )
             scores[node, state + 1] = score
             best = max(best, score)
         scores[node, 0] = NEVER

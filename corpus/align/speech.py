@@ -18,7 +18,7 @@ UNADAPTED = np.tile(np.eye(DIMENSIONS, DIMENSIONS + 1), (STREAMS, 1, 1))
 # Right words beat the free phone loop by about this much a frame in talk over a poor line, and in clear
 # reading. The poorer the fit, the less a badly fitting word says against the text.
 POOR_FIT, GOOD_FIT = 0.5, 2.0
-TRUSTING = Costs(beam=120.0, filler=4.0, leaving=45.0, jump=8.0)
+TRUSTING = Costs(beam=130.0, filler=4.5, leaving=55.0, jump=8.0)
 STRICT = Costs(beam=90.0, filler=1.5, leaving=30.0, jump=6.0)
 # A frame that a pause explains worse than this is some sound; this much of it makes a gap more than a pause.
 SOUND_MARGIN, SOME_SOUND = -2.0, 25.0
@@ -110,6 +110,11 @@ class Window:
     end: int
     words: Ints
     ends: Ends
+
+
+def bookends(speech: Speech, script: Script) -> tuple[Placed, Placed]:
+    """Stand-ins for a word before the text at the recording's start, and for one after it at the end."""
+    return Placed(-1, 0, 0, 0, [], []), Placed(script.word_count, speech.length, speech.length, 0, [], [])
 
 
 def word_ranges(script: Script, *ranges: tuple[int, int], kept: Ints | None = None) -> Ints:

@@ -7,7 +7,7 @@ import numpy as np
 
 from corpus.align.compiled import Ints, compiled
 from corpus.align.script import Script
-from corpus.align.speech import Placed, Speech
+from corpus.align.speech import Placed, Speech, bookends
 
 # Evidence is counted in phones that fit well. Any speech shares a few words in a row with any text.
 ENOUGH_EVIDENCE = 22.0
@@ -15,19 +15,33 @@ BREAK_EVIDENCE = -3.0
 # A chance likeness lies in the midst of other speech; a real sentence has a pause on either side.
 PAUSE_EVIDENCE, PAUSE_FRAMES = 6.0, 25
 # The start of the text at the start of the recording, or the end at the end, needs no jump.
-EDGE_EVIDENCE = 11.0
+EDGE_EVIDENCE, STRAY_FRAMES = 3.0, 50
+LEAST_EVIDENCE_PER_PHONE = 0.35
 # Skipped words, and frames of other sound, that may lie between two words of one island.
 NEAR_WORDS, NEAR_FRAMES = 4, 150
 
 
 def believable(speech: Speech, script: Script, placed: Sequence[Placed]) -> list[Placed]:
     """Drop the islands of words that are too slight to be more than chance."""
-    return [
-        word
-        for island, evidence in _islands(speech, placed)
-        if evidence >= ENOUGH_EVIDENCE or evidence + _setting(speech, script, island) >= ENOUGH_EVIDENCE
-        for word in island
-    ]
+    kept: list[Placed] = []
+    slight: list[Placed] = []
+    opening, closing = bookends(speech, script)
+    for island, evidence in _islands(speech, placed):
+        if evidence >= ENOUGH_EVIDENCE or _stands_alone(speech, script, island, evidence):
+            kept += _filling(speech, kept[-1] if kept else opening, slight, island[0]) + island
+            slight = []
+        else:
+            slight += island
+    return kept + _filling(speech, kept[-1], slight, closing) if kept else []
+
+
+def _filling(speech: Speech, before: Placed, slight: Sequence[Placed], after: Placed) -> list[Placed]:
+    """Slight islands are no chance if they account for most of the text and the sound between two sure words."""
+    inside = [word for word in slight if before.word < word.word < after.word]
+    if 2 * len(inside) < after.word - before.word - 1:
+        return []
+    explained = sum(speech.sounding_frames(word.start, word.end) for word in inside)
+    return inside if 2 * explained > speech.sounding_frames(before.end, after.start) else []
 
 
 def _islands(speech: Speech, placed: Sequence[Placed]) -> Iterator[tuple[list[Placed], float]]:
@@ -51,13 +65,19 @@ def _islands(speech: Speech, placed: Sequence[Placed]) -> Iterator[tuple[list[Pl
         yield island, evidence
 
 
-def _setting(speech: Speech, script: Script, island: Sequence[Placed]) -> float:
+def _stands_alone(speech: Speech, script: Script, island: Sequence[Placed], evidence: float) -> bool:
+    """Whether a short island fits well and lies where chance would not put it."""
+    if evidence < LEAST_EVIDENCE_PER_PHONE * sum(len(word.slots) for word in island):
+        return False
     first, last = island[0], island[-1]
-    opens = first.word == 0 and speech.sounding_frames(0, first.start) < NEAR_FRAMES / 3
-    closes = last.word == script.word_count - 1 and speech.sounding_frames(last.end, speech.length) < NEAR_FRAMES / 3
+    opens = first.word == 0 and speech.sounding_frames(0, first.start) < STRAY_FRAMES
+    closes = (
+        last.word == script.word_count - 1 and speech.sounding_frames(last.end, speech.length) < STRAY_FRAMES
+    )
     quiet_before = speech.is_pause(max(0, first.start - PAUSE_FRAMES), first.start)
     quiet_after = speech.is_pause(last.end, last.end + PAUSE_FRAMES)
-    return EDGE_EVIDENCE * (opens + closes) + PAUSE_EVIDENCE * (quiet_before + quiet_after)
+    setting = EDGE_EVIDENCE * (opens + closes) + PAUSE_EVIDENCE * (quiet_before + quiet_after)
+    return (opens and closes) or evidence + setting >= ENOUGH_EVIDENCE
 
 
 def in_text_order(placed: Sequence[Placed]) -> list[Placed]:

@@ -1,70 +1,110 @@
-"""From settled phones to what is stored: a status, a confidence and times for each word."""
+"""From placed words to what is stored: times, a confidence and a status for each word, and the speech left over."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from corpus.align.boundaries import settle
 from corpus.align.compiled import Doubles
 from corpus.align.features import FRAME_RATE
-from corpus.align.model import PHONES, SILENCE, SPOKEN_NOISE
+from corpus.align.model import PHONES, SILENCE, STATES
 from corpus.align.script import UNREADABLE, Script
-from corpus.align.speech import Placed, Speech
+from corpus.align.speech import SOME_SOUND, Placed, Speech, bookends
 from corpus.text.document import Pronunciation
 from corpus.timing import AlignedWord, Phone, Span, Status
 
-from typing import NamedTuple
-class Settled(NamedTuple):
-    starts: Doubles
-    ends: Doubles
-    margins: Doubles
-TRUSTED_FROM = 0.5
+TRUSTED_FROM = 0.7
 UNSPOKEN = AlignedWord(Status.UNSPOKEN, 0.0)
+
+# Breaths and clicks are sounds too, but have no vowel.
+IS_VOWEL = np.array([symbol[0] in "AEIOU" for symbol in PHONES])
+FEWEST_VOWEL_FRAMES = 3
+# Unmatched speech with no longer a pause than this is one span.
+JOINING_FRAMES = 100
 
 
 def judge_words(
-    script: Script, pronunciations: Sequence[Pronunciation], placed: Sequence[Placed], speech: Speech
+    speech: Speech, script: Script, pronunciations: Sequence[Pronunciation], placed: Sequence[Placed]
 ) -> list[AlignedWord]:
-    settled = Settled(*map(np.concatenate, zip(*((u.state_edges[:-1:3][u.in_word], u.state_edges[3::3][u.in_word], u.margins[u.in_word]) for u in settle(speech, script, placed)))))
-    slots = np.array([slot for word in placed for slot in word.slots])
-    firsts = np.cumsum([0, *(len(word.slots) for word in placed)])
-    readings = np.searchsorted(script.first_slot, slots[firsts[:-1]]).tolist()
-    confidences = confidence(settled, firsts, placed, speech, script).round(3).tolist()
-    symbols = [PHONES[phone] for phone in np.where(slots < 0, SILENCE, script.phones[slots]).tolist()]
-    phones = list(map(Phone, symbols, _seconds(settled.starts), _seconds(settled.ends)))
-    words = [UNSPOKEN] * len(script.first_reading)
-    for word, first, reading, sureness in zip(placed, firsts.tolist(), readings, confidences, strict=False):
+    """One entry for each word of the text."""
+    words = [UNSPOKEN] * script.word_count
+    if not placed:
+        return words
+    batches = list(settle(speech, script, placed))
+    starts = np.concatenate([units.state_edges[:-1:STATES][units.in_word] for units in batches])
+    ends = np.concatenate([units.state_edges[STATES::STATES][units.in_word] for units in batches])
+    margins = np.concatenate([units.margins[units.in_word] for units in batches])
+    symbols = [PHONES[phone] for units in batches for phone in units.phones[units.in_word].tolist()]
+    phones = list(map(Phone, symbols, _seconds(starts), _seconds(ends)))
+
+    edges = np.cumsum([0, *(len(word.slots) for word in placed)])
+    lengths = ends[edges[1:] - 1] - starts[edges[:-1]]
+    confidences = _confidences(speech, script, placed, np.add.reduceat(margins, edges[:-1]), lengths)
+    readings = np.searchsorted(script.first_slot, [word.slots[0] for word in placed]).tolist()
+    for word, first, reading, confidence in zip(placed, edges.tolist(), readings, confidences, strict=False):
         own, pronunciation = phones[first : first + len(word.slots)], pronunciations[reading]
         start_s, end_s = own[0].start_s, own[-1].end_s
         if pronunciation is UNREADABLE:
             words[word.word] = AlignedWord(Status.DOUBTFUL, 0.0, start_s, end_s, guessed=True)
             continue
-        status = Status.ALIGNED if sureness >= TRUSTED_FROM else Status.DOUBTFUL
-        spoken = tuple(phone for phone in own if phone.symbol != "SIL")
+        if len(pronunciation.phones) > 1:
+            own = [phone for phone in own if phone.symbol != PHONES[SILENCE]]
+        status = Status.ALIGNED if confidence >= TRUSTED_FROM else Status.DOUBTFUL
         words[word.word] = AlignedWord(
-            status, sureness, start_s, end_s, pronunciation.spoken, spoken, pronunciation.guessed
+            status, confidence, start_s, end_s, pronunciation.spoken, tuple(own), pronunciation.guessed
         )
     return words
 
 
-def confidence(settled: Settled, firsts: np.ndarray, *_) -> Doubles:
-    margins = np.add.reduceat(settled.margins, firsts[:-1])
-    frames = np.add.reduceat(settled.ends - settled.starts, firsts[:-1])
-    return 1 / (1 + np.exp(-2 * (margins / frames + 3)))
+def _confidences(
+    speech: Speech, script: Script, placed: Sequence[Placed], margins: Doubles, lengths: Doubles
+) -> list[float]:
+    """The chance that a placed word is what was said there.
+
+    The weights are a logistic regression on texts in which one word in thirty was changed or added on purpose.
+    A wrong word that the search let through fits poorly, is short, is squeezed, or borders on a mismatch.
+    """
+    opening, closing = bookends(speech, script)
+    joints = list(pairwise([opening, *placed, closing]))
+    skips = np.array([word.word != before.word + 1 for before, word in joints], float)
+    sounds = np.array([not speech.is_pause(before.end, word.start) for before, word in joints], float)
+    fits = np.array([speech.voice_at(word.start).fit for word in placed])
+    phone_counts = np.array([len(word.slots) for word in placed])
+    guessed = script.guessed[[word.slots[0] for word in placed]]
+    log_odds = (
+        0.2
+        + np.where(guessed, 0.1, 0.2) * (margins - fits * lengths) / np.sqrt(lengths)
+        + 1.4 * np.log(phone_counts)
+        + 2.5 * np.log(np.minimum(lengths / phone_counts, 15))
+        - 0.5 * (skips[:-1] + skips[1:])
+        - 2.0 * (sounds[:-1] + sounds[1:])
+    )
+    confidences: list[float] = (0.5 + 0.5 * np.tanh(log_odds / 2)).round(3).tolist()
+    return confidences
 
 
-def unmatched_speech(speech: Speech, placed: Sequence[Placed], words: Sequence[AlignedWord]) -> list[Span]:
+def unmatched_speech(
+    speech: Speech, script: Script, placed: Sequence[Placed], words: Sequence[AlignedWord]
+) -> list[Span]:
+    opening, closing = bookends(speech, script)
     spans = []
-    starts = [0, *(word.end for word in placed)]
-    ends = [*(word.start for word in placed), speech.length]
-    for start, end in zip(starts, ends, strict=True):
-        if end - start < 10:
+    for before, word in pairwise([opening, *placed, closing]):
+        if speech.is_pause(before.end, word.start):
             continue
-        heard = speech.heard[start:end]
-        talking = np.flatnonzero((speech.sound(start, end) > 2) & (heard != SILENCE) & (heard > SPOKEN_NOISE))
-        for stretch in np.split(talking, np.flatnonzero(np.diff(talking) > 50) + 1):
-            if len(stretch) >= 10:
-                spans.append(Span((start + stretch[0]) / FRAME_RATE, (start + stretch[-1] + 1) / FRAME_RATE))
+        sound, vowels = speech.sound(before.end, word.start), IS_VOWEL[speech.heard[before.end : word.start]]
+        sounding = np.flatnonzero(sound)
+        for stretch in np.split(sounding, np.flatnonzero(np.diff(sounding) > JOINING_FRAMES) + 1):
+            if sound[stretch].sum() < SOME_SOUND or vowels[stretch].sum() < FEWEST_VOWEL_FRAMES:
+                continue
+            start_s, end_s = _seconds(before.end + stretch[[0, -1]] + np.array([0.0, 1.0]))
+            # The words' edges have moved a little since they were placed.
+            if before is not opening:
+                start_s = max(start_s, words[before.word].end_s or 0)
+            if word is not closing:
+                end_s = min(end_s, words[word.word].start_s or 0)
+            if start_s < end_s:
+                spans.append(Span(start_s, end_s))
     return spans
 
 

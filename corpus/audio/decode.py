@@ -1,5 +1,6 @@
 """Decode a recording block by block, so that memory does not depend on its length."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,7 +47,7 @@ def describe(path: Path) -> AudioInfo:
         raise _damaged(path) from None
 
 
-def read_blocks(path: Path, rate: int) -> Iterator[Samples]:
+def read_blocks(path: Path, rate: int, max_hours: float = math.inf) -> Iterator[Samples]:
     """The recording as mono samples at `rate`, with full scale at 1."""
     describe(path)
     # A filter graph demuxes, decodes and resamples without a return to Python for each packet.
@@ -61,7 +62,7 @@ def read_blocks(path: Path, rate: int) -> Iterator[Samples]:
         ).configure()
     except av.FFmpegError:
         raise _damaged(path) from None
-    bad_packets = 0
+    bad_packets = sample_count = 0
     while True:
         try:
             frame = graph.pull()
@@ -78,6 +79,9 @@ def read_blocks(path: Path, rate: int) -> Iterator[Samples]:
             continue
         bad_packets = 0
         assert isinstance(frame, av.AudioFrame)
+        sample_count += frame.samples
+        if sample_count > max_hours * 3600 * rate:
+            raise EmphoraError(f"{path}: longer than the limit of {max_hours} hours. Split it into parts.")
         yield _mix(frame.to_ndarray().astype(np.float32, copy=False).reshape(frame.samples, -1))
 
 

@@ -1,0 +1,46 @@
+"""The aligner's stages, from cepstra and readings to an alignment."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from corpus.align.adaptation import Statistics
+from corpus.align.features import RATE, Cepstra, compute_cepstra
+from corpus.align.follow import follow
+from corpus.align.mend import mend
+from corpus.align.model import load_model
+from corpus.align.script import Readings, compile_script
+from corpus.align.speech import Placed, Speech
+from corpus.align.trust import believable, in_text_order, longest_chain
+from corpus.align.turns import adapt_to_turns
+from corpus.align.verdicts import judge_words, unmatched_speech
+from corpus.text.document import Pronunciation
+from corpus.timing import Alignment
+
+
+def align(cepstra: Cepstra, readings: Readings, speakers: Sequence[str | None] = ()) -> Alignment:
+    """`readings` and `speakers`, if there are any, have an entry for each word."""
+    speech = Speech(load_model(), cepstra.frames)
+    script, pronunciations = compile_script(readings)
+
+    def select(found: Sequence[Placed]) -> list[Placed]:
+        return in_text_order(believable(speech, script, found))
+
+    placed = select(follow(speech, script))
+    if placed:
+        placed = select(mend(speech, script, placed))
+    if placed and len(set(speakers)) > 1:
+        adapt_to_turns(speech, script, placed, speakers)
+        placed = select(mend(speech, script, placed))
+    words = judge_words(speech, script, pronunciations, placed)
+    return Alignment(words, unmatched_speech(speech, script, placed, words), cepstra.duration_s)
+
+
+def load_compiled() -> None:
+    """Run each compiled loop once, on a moment of noise."""
+    noise = np.random.default_rng(0).normal(0, 0.1, RATE // 4).astype(np.float32)
+    speech = Speech(load_model(), compute_cepstra([noise]).frames)
+    script, _ = compile_script([(Pronunciation("sh", (("SH",),)),)])
+    follow(speech, script)
+    Statistics().add(speech, script, [Placed(0, 0, speech.length, 0, [0], [0, speech.length])])
+    longest_chain(np.zeros(1, np.int32))
