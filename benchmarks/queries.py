@@ -92,7 +92,8 @@ def time_searches(with_windows):
             )
         print(f"{page:7.2f} {count:7.2f} {window:7.2f} {int(hits):10}  {pattern}")
         pages, counts, windows = pages + page, counts + count, windows + window
-    print(f"{pages:7.2f} {counts:7.2f} {windows:7.2f}  all ten; windows / counts = {windows / counts:.1f}")
+    ratio = f"; windows / counts = {windows / counts:.1f}" if with_windows else ""
+    print(f"{pages:7.2f} {counts:7.2f} {windows:7.2f}  all ten{ratio}")
 
 
 def main():

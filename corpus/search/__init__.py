@@ -16,8 +16,8 @@ from corpus.search.masks import whole_text_regex
 from corpus.search.pattern import ColumnKind, PatternError, parse
 from corpus.search.sql import Filters, Statement, count_statement, hits_statement
 
-# A page is looked for in this many passages before the whole corpus is searched.
-_FIRST_PASSAGES = 50
+# A page is looked for in the first so many passages, before the whole corpus is searched.
+_WIDENING = (50, 400, None)
 _LARGEST_PAGE = 1000
 _NAMES = {
     "book": "select lower(title) from store.book",
@@ -56,9 +56,10 @@ class Search:
         if limit is None or limit > _LARGEST_PAGE:
             return map(Hit.from_row, stream_query(self._url, *self.sql(limit, offset), self._run))
         with reading(self._connection, self._run):
-            rows = self._connection.execute(*self._statement(limit, offset, _FIRST_PASSAGES)).fetchall()
-            if len(rows) < limit:
-                rows = self._connection.execute(*self.sql(limit, offset)).fetchall()
+            for passages in _WIDENING:
+                rows = self._connection.execute(*self._statement(limit, offset, passages)).fetchall()
+                if len(rows) == limit:
+                    break
         return map(Hit.from_row, rows)
 
     def rows(self, limit: int | None = None, offset: int = 0) -> Rows:
