@@ -111,7 +111,8 @@ def _rows(
             continue
         if '"' in line:
             # Unquoted files hold stray quotes, so a cell runs on only over lines that are no rows.
-            whole = len(cells) >= width and len("".join(lines[index : index + 1]).split(separator)) >= width
+            following = "".join(lines[index : index + 1]).split(separator)
+            whole = len(cells) == len(following) == width and not (separator == "," and ", " in line)
             if record := _quoted(lines[index - 1 : index + (0 if whole else _LONGEST_CELL)], separator):
                 cells = record[0]
                 index += record[1] - 1

@@ -5,6 +5,7 @@ import pytest
 
 from corpus.errors import EmphoraError
 from corpus.formats.alignments import read_alignments
+from corpus.formats.tables import parse_table
 from corpus.formats.textgrid import format_textgrid, parse_textgrid
 
 SHORT = """File type = "ooTextFile"
@@ -90,6 +91,12 @@ def test_word_tables_as_people_save_them(read, table):
 def test_stray_quotes_in_an_unquoted_table_stay(read):
     (recording,) = read("a.tsv", 'start\tend\tword\n0\t1\t"Go\n1\t2\thome"\n')
     assert [word.label for word in recording.words] == ['"Go', 'home"']
+
+
+@pytest.mark.parametrize("cell", ["Zoe, my friend, runs.\nsecond line", "Zoe, run\nnow", "Zoe\nruns"])
+def test_a_quoted_cell_may_hold_separators_and_line_breaks(cell):
+    table = parse_table(f'a,b\n"{cell}",x\ny,z', "t", {"a": ["a"], "b": ["b"]}, ["a"])
+    assert list(table.rows) == [(2, {"a": cell, "b": "x"}), (4, {"a": "y", "b": "z"})]
 
 
 def test_the_aligners_own_csv_has_words_and_phones(read):
