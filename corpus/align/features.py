@@ -6,12 +6,14 @@ from functools import cache
 
 import numpy as np
 
-from corpus.align.compiled import Doubles, Floats, Ints, compiled
+from corpus.align.compiled import Doubles, Flags, Floats, Ints, compiled
 from corpus.align.model import DIMENSIONS, STREAMS
+from corpus.align.noise import suppress_noise
 
 RATE = 16000
 FRAME_RATE = 100
 HOP, WINDOW, FFT_SIZE, BANDS = 160, 410, 512, 25
+FILTER_BINS = 48  # enough for the widest band
 PRE_EMPHASIS = 0.97
 # Samples before a frame's own 10 ms, so that its window is centred on them; one more for pre-emphasis.
 LEAD_IN = (WINDOW - HOP) // 2 + 1
@@ -19,6 +21,7 @@ LEAD_IN = (WINDOW - HOP) // 2 + 1
 SILENT_BELOW = 1e-7
 # Bands are floored this far under loud speech, for the model has never heard digital silence.
 FLOOR = 10 ** (-60 / 10)
+# The mean is taken every two seconds, over five such steps to either side.
 MEAN_STEP = 2 * FRAME_RATE
 MEAN_REACH = 5
 LIFTER = (1 + 11 * np.sin(np.pi * np.arange(DIMENSIONS) / 22)).astype(np.float32)
@@ -41,9 +44,8 @@ def compute_cepstra(blocks: Iterable[Floats]) -> Cepstra:
     frames = np.zeros((len(levels), DIMENSIONS), np.float32)
     if loudness:
         done = 0
-        while energies:
-            block = energies.pop(0)
-            frames[done : done + len(block)] = to_cepstra(block + np.float32(FLOOR * loudness))
+        for block in suppress_noise(block / np.float32(loudness) for block in energies if len(block)):
+            frames[done : done + len(block)] = to_cepstra(block + np.float32(FLOOR))
             done += len(block)
         _subtract_local_mean(frames, levels > loudness / 1000)
     return Cepstra(frames, sample_count / RATE, loudness)
@@ -71,9 +73,12 @@ def to_cepstra(energies: Floats) -> Floats:
 
 
 def _band_energies(samples: Floats) -> Floats:
-    windowed = _windows(np.nan_to_num(samples, posinf=0, neginf=0), _hamming())
+    windowed = _windows(samples, _hamming())
+    # Without a norm, numpy would compute in double precision.
     spectra = np.fft.rfft(windowed, norm="forward").view(np.float32)
-    return _through_filters(spectra, *_filters())
+    energies = _through_filters(spectra, *_filters())
+    energies[~np.isfinite(energies)] = 0  # Floating-point files can hold anything.
+    return energies
 
 
 @compiled
@@ -94,7 +99,7 @@ def _through_filters(spectra: Floats, starts: Ints, filters: Floats) -> Floats:
         for band in range(BANDS):
             parts = spectra[frame, starts[band] :]
             energy = np.float32(0)
-            for i in range(96):
+            for i in range(2 * FILTER_BINS):
                 energy += parts[i] * parts[i] * filters[band, i]
             energies[frame, band] = energy
     return energies
@@ -111,7 +116,7 @@ def _filters() -> tuple[Ints, Floats]:
     low, high = np.log1p(np.array([130, 6800]) / 700)
     edges = np.rint(700 * np.expm1(np.linspace(low, high, BANDS + 2)) * FFT_SIZE / RATE)
     left, centre, right = edges[:-2, None], edges[1:-1, None], edges[2:, None]
-    bins = left + np.arange(48)
+    bins = left + np.arange(FILTER_BINS)
     triangles = np.minimum((bins - left) / (centre - left), (right - bins) / (right - centre)).clip(0)
     weights = triangles * 2 / (right - left) * FFT_SIZE**2
     return (2 * edges[:-2]).astype(np.int32), np.repeat(weights, 2, axis=1).astype(np.float32)
@@ -127,7 +132,7 @@ def _cosines() -> Floats:
     return liftered
 
 
-def _subtract_local_mean(frames: Floats, loud: np.ndarray) -> None:
+def _subtract_local_mean(frames: Floats, loud: Flags) -> None:
     """The model expects the mean of an utterance to be 0: so long silences do not count, nor a far-off reader."""
     spoken = np.convolve(loud.astype(np.float32), np.ones(61, np.float32))[30:-30] > 0
     steps = range(0, len(frames), MEAN_STEP)
@@ -156,11 +161,7 @@ def stream_features(cepstra: Floats, start: int, end: int, transform: Doubles) -
     A few rows follow `end`, so that frames can always be scored in whole blocks.
     """
     features = np.empty((end - start + 3, STREAMS, DIMENSIONS), np.float32)
-    columns = np.zeros((STREAMS, DIMENSIONS + 1, 16), np.float32)
-    for stream in range(STREAMS):
-        for i in range(DIMENSIONS):
-            for j in range(DIMENSIONS + 1):
-                columns[stream, j, i] = transform[stream, i, j]
+    matrices = transform.astype(np.float32)
     raw = np.ones((STREAMS, DIMENSIONS + 1), np.float32)
     last = len(cepstra) - 1
     for row in range(len(features)):
@@ -175,6 +176,6 @@ def stream_features(cepstra: Floats, start: int, end: int, transform: Doubles) -
             for i in range(DIMENSIONS):
                 value = np.float32(0)
                 for j in range(DIMENSIONS + 1):
-                    value += columns[stream, j, i] * raw[stream, j]
+                    value += matrices[stream, i, j] * raw[stream, j]
                 features[row, stream, i] = value
     return features

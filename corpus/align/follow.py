@@ -17,7 +17,7 @@ UNSETTLED = 120  # at a window's end, where the path may yet change
 LONGEST_WORD = 500
 QUERY = 800
 MISSING_SOUND = 100
-ADAPT_EVERY = 12000
+ADAPT_EVERY = 18000
 ENOUGH_TO_ADAPT = 1200
 
 WORDS_BEHIND, WORDS_AHEAD = 60, 300
@@ -31,17 +31,19 @@ def follow(speech: Speech, script: Script) -> list[Placed]:
     start = anchor = due = adapted_at = 0
     lost = False
     while True:
-        # The first window is searched twice, before and after adapting, so it is a short one.
-        size = WINDOW if start else WINDOW // 2
+        # What is searched before the first adaptation is searched again, so that comes soon.
+        size = WINDOW if start or statistics.frames else WINDOW // 2
         end = start + size if start + size + WINDOW // 4 < speech.length else speech.length
         words = word_ranges(script, _around(anchor), (due - WORDS_BEHIND, due + WORDS_BEHIND))
         window = Window(start, end, words, Ends(due, lost, script.word_count if end == speech.length else -1))
-        window, found, trusted = _search_widely(speech, script, window, text_index)
+        found, trusted = _search_widely(speech, script, window, text_index)
 
         if trusted and not statistics.frames:
             statistics.add(speech, script, trusted)
-            speech.change_voice(Voice(start, statistics.transform(), typical_fit(trusted)))
-            window, found, trusted = _search_widely(speech, script, window, text_index)
+            speech.change_voice(Voice(0, statistics.transform(), typical_fit(trusted)))
+            placed, start, due, lost = [], 0, 0, False
+            anchor = max(0, trusted[0].word - WORDS_BEHIND)
+            continue
         voice = speech.voice_at(start)
         if trusted:
             fit = typical_fit(trusted)
@@ -64,7 +66,7 @@ def follow(speech: Speech, script: Script) -> list[Placed]:
 
 def _search_widely(
     speech: Speech, script: Script, window: Window, text_index: Callable[[], TextIndex]
-) -> tuple[Window, list[Placed], list[Placed]]:
+) -> tuple[list[Placed], list[Placed]]:
     """Search the window; while speech is left over, again with more of the text. Gives all words and the trusted."""
     found = place(speech, script, window)
     trusted = believable(speech, script, found)
@@ -77,12 +79,13 @@ def _search_widely(
         words = word_ranges(script, *guesses, *nearby, kept=window.words)
         if len(words) == len(window.words):
             break
-        window, count_before = replace(window, words=words), len(trusted)
-        found = place(speech, script, window)
-        trusted = believable(speech, script, found)
-        if len(trusted) <= count_before:
+        window = replace(window, words=words)
+        found_now = place(speech, script, window)
+        trusted_now = believable(speech, script, found_now)
+        if len(trusted_now) <= len(trusted):
             break
-    return window, found, trusted
+        found, trusted = found_now, trusted_now
+    return found, trusted
 
 
 def _around(word: int) -> tuple[int, int]:

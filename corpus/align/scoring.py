@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from corpus.align.compiled import Floats, Ints, compiled
+from corpus.align.compiled import Doubles, Floats, Ints, compiled, inlined
 from corpus.align.model import (
     DIMENSIONS,
     GAUSSIANS,
@@ -71,47 +71,41 @@ def listen(model: Model, features: Floats, reference: Floats, silence: Floats, h
     Per frame, `reference` gets the log-likelihood that the best path gains, `silence` the margin of a pause
     over that, and `heard` the best path's phone.
     """
-    frame_count, state_count = len(reference), PHONE_COUNT * STATES
-    stay, leave = np.exp(model.stay).ravel(), np.exp(model.leave).ravel()
-    sketched = new_densities(SKETCH_GAUSSIANS)
-    silent = new_densities(1)
-    likelihood = np.empty(GAUSSIANS)
-    # Probabilities, rescaled at each frame; `since` is the frame at which a state's path entered its phone.
-    path, since = np.ones(state_count), np.zeros(state_count, np.int32)
+    frame_count = len(reference)
+    sketched, silent = new_densities(SKETCH_GAUSSIANS), new_densities(1)
+    silence_codebook = model.codebooks[SILENCE : SILENCE + 1]
+    # A row per state, holding that state of every phone; row 0 holds the paths that enter a phone.
+    stay, leave = np.zeros((STATES + 1, PHONE_COUNT)), np.ones((STATES + 1, PHONE_COUNT))
+    for state in range(STATES):
+        for phone in range(PHONE_COUNT):
+            stay[state + 1, phone] = np.exp(model.stay[phone, state])
+            leave[state + 1, phone] = np.exp(model.leave[phone, state])
+    # A path's probability, and the frame at which it entered its phone.
+    paths, since = np.ones((STATES + 1, PHONE_COUNT)), np.zeros((STATES + 1, PHONE_COUNT), np.int64)
     ended, ended_since = np.zeros(frame_count, np.int32), np.zeros(frame_count, np.int32)
-    entering, scale = 0.0, 1.0
+    likelihoods, best = np.empty(GAUSSIANS), 1.0
     for t in range(frame_count):
         row = t % BLOCK
         if row == 0:
-            score_codebook(model.codebooks[SILENCE:], 0, features, t, silent)
+            score_codebook(silence_codebook, 0, features, t, silent)
             for component in range(SKETCH_GAUSSIANS):
                 score_codebook(model.sketch, component, features, t, sketched)
-        for state in range(GAUSSIANS):
-            product = scale
-            for stream in range(STREAMS):
-                total = np.float32(0)
-                for component in range(SKETCH_GAUSSIANS):
-                    total += sketched[component * BLOCK + row, stream, state]
-                product *= total
-            likelihood[state] = product
-        best, best_exit, best_state = 0.0, 0.0, 0
+        _mix_sketch(sketched, row, 1 / best, likelihoods)
+        least = best * 1e-100
+        for state in range(STATES, 0, -1):
+            for phone in range(PHONE_COUNT):
+                staying = paths[state, phone] * stay[state, phone]
+                arriving = paths[state - 1, phone] * leave[state - 1, phone]
+                since[state, phone] = since[state - 1, phone] if arriving > staying else since[state, phone]
+                paths[state, phone] = max(arriving, staying, least) * likelihoods[phone * STATES + state - 1]
+        best, best_exit = 0.0, 0.0
         for phone in range(PHONE_COUNT):
-            arriving, arriving_since = entering, np.int32(t)
-            for state in range(phone * STATES, (phone + 1) * STATES):
-                staying, leaving, leaving_since = (
-                    path[state] * stay[state],
-                    path[state] * leave[state],
-                    since[state],
-                )
-                since[state] = arriving_since if arriving > staying else leaving_since
-                path[state] = max(max(arriving, staying), 1e-100 / scale) * likelihood[state]
-                best = max(best, path[state])
-                arriving, arriving_since = leaving, leaving_since
-            last = (phone + 1) * STATES - 1
-            if path[last] * leave[last] > best_exit:
-                best_exit, best_state = path[last] * leave[last], last
-        ended[t], ended_since[t] = best_state // STATES, since[best_state]
-        entering, scale = best_exit * PHONE_CHANGE, 1 / best
+            best = max(best, max(paths[1, phone], paths[2, phone], paths[3, phone]))
+            if paths[STATES, phone] * leave[STATES, phone] > best_exit:
+                best_exit, ended[t] = paths[STATES, phone] * leave[STATES, phone], phone
+        ended_since[t] = since[STATES, ended[t]]
+        for phone in range(PHONE_COUNT):
+            paths[0, phone], since[0, phone] = best_exit * PHONE_CHANGE, t + 1
         reference[t] = np.log(best)
         silence[t] = WORST_MARGIN
         for senone in range(SILENCE * STATES, (SILENCE + 1) * STATES):
@@ -120,3 +114,15 @@ def listen(model: Model, features: Floats, reference: Floats, silence: Floats, h
     while end > 0:
         heard[ended_since[end - 1] : end] = ended[end - 1]
         end = ended_since[end - 1]
+
+
+@inlined
+def _mix_sketch(densities: Floats, row: int, scale: float, likelihoods: Doubles) -> None:
+    for state in range(GAUSSIANS):
+        product = scale
+        for stream in range(STREAMS):
+            total = np.float32(0)
+            for component in range(SKETCH_GAUSSIANS):
+                total += densities[component * BLOCK + row, stream, state]
+            product *= total
+        likelihoods[state] = product

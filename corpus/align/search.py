@@ -18,11 +18,13 @@ PAUSE_COST = np.float32(10)
 GUESS_MARGIN = np.float32(-5)
 MAX_PHONE_FRAMES = 120
 # A slurred little word is likelier than a dropped one.
-SKIP_COST = 15.0
+SKIP_COST = 30.0
 # Jumps of more words than this all cost the same.
 FAR = 300
 # How far a word that was jumped to may fall behind before it is given up.
 JUMP_SLACK = 22.0
+# A best path that has lately lost this much a frame may be on the wrong words.
+FAILING_TREND, TREND_FRAMES = -1.5, 20
 
 FILLER = -1
 # Columns of a step: the node that a path left, the frame at which it did, and the step before.
@@ -75,7 +77,7 @@ def search(
 ) -> tuple[Ints, Floats]:
     """The best path, as rows of (node or FILLER, end frame), and its score at the end of each.
 
-    Unless `thorough`, a path comes back to the text only once the filler is winning, which is cheap but may
+    Unless `thorough`, a path comes back to the text only while the best one is failing, which is cheap but may
     miss the first word or two.
     """
     nodes, size, frame_count = graph.nodes, len(graph.nodes), len(frames.reference)
@@ -102,18 +104,23 @@ def search(
         for node in range(graph.pauses[index], graph.pauses[index] + 1 + 2 * graph.head_counts[index]):
             _enter(tokens, node, 0, np.float32(0), 0)
     best, floor = np.float32(0), np.float32(-costs.beam)
-    ending, ending_link = NEVER, 0
+    ending, ending_link, trend = NEVER, 0, 0.0
     behind_filler = _jump_cost(costs, FAR) + JUMP_SLACK
 
     for t in range(frame_count):
         if step_count + size + 2 > len(steps):
             steps, step_scores = np.concatenate((steps, steps)), np.concatenate((step_scores, step_scores))
-        if thorough or (filler >= best and frames.silence[min(t + 3, frame_count - 1)] < -costs.filler):
+        failing = filler >= best or trend < FAILING_TREND
+        if thorough or (failing and frames.silence[min(t + 3, frame_count - 1)] < FAILING_TREND):
             _record(steps, step_scores, step_count, FILLER, t, filler_link, filler)
             _rejoin(tokens, graph, costs, t, filler, filler_due, step_count, thorough)
             step_count += 1
         filler += max(np.float32(-costs.filler), frames.silence[t])
-        best = max(filler, _advance(tokens, scored, model, guessed, nodes, frames, steps, t, floor))
+        best_before, best = (
+            best,
+            max(filler, _advance(tokens, scored, model, guessed, nodes, frames, steps, t, floor)),
+        )
+        trend += (best - best_before - trend) / TREND_FRAMES
         floor = np.float32(max(best - costs.beam, filler - behind_filler))
 
         first_step = step_count

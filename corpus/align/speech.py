@@ -19,7 +19,7 @@ UNADAPTED = np.tile(np.eye(DIMENSIONS, DIMENSIONS + 1), (STREAMS, 1, 1))
 # reading. The poorer the fit, the less a badly fitting word says against the text.
 POOR_FIT, GOOD_FIT = 0.5, 2.0
 TRUSTING = Costs(beam=130.0, filler=4.5, leaving=55.0, jump=8.0)
-STRICT = Costs(beam=90.0, filler=1.5, leaving=30.0, jump=6.0)
+STRICT = Costs(beam=75.0, filler=1.5, leaving=30.0, jump=6.0)
 # A frame that a pause explains worse than this is some sound; this much of it makes a gap more than a pause.
 SOUND_MARGIN, SOME_SOUND = -2.0, 25.0
 
@@ -58,7 +58,7 @@ class Speech:
         self.reference = np.zeros(self.length, np.float32)
         self.silence = np.zeros(self.length, np.float32)
         self.heard = np.zeros(self.length, np.int32)
-        self._voices = [Voice(0, UNADAPTED, POOR_FIT)]
+        self._voices = [Voice(0, UNADAPTED, (POOR_FIT + GOOD_FIT) / 2)]
         self._voice_starts = [0]
         self._heard_until = 0
 

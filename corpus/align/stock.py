@@ -28,14 +28,18 @@ class Piece:
     span: Span
 
 
+def new_decoder() -> Decoder:
+    return Decoder(lm=None, dict=None, bestpath=False, samprate=RATE, loglevel="FATAL")
+
+
 def retime(audio: Path, document: Document, readings: Readings, located: Alignment) -> Alignment:
     """Words that the decoder fails on keep the times they were located at, and become doubtful."""
-    decoder = Decoder(lm=None, dict=None, bestpath=False, samprate=RATE, loglevel="FATAL")
+    decoder = new_decoder()
     words = list(located.words)
     pieces = list(_pieces(document, located))
     for piece, samples in zip(pieces, read_spans(audio, (piece.span for piece in pieces), RATE), strict=True):
         spoken = [_spoken_words(words[index], readings, index) for index in piece.words]
-        timed = _decode(
+        timed = decode_words(
             decoder, samples, [phones for parts in spoken for phones in parts], piece.span.start_s
         )
         for index, parts in zip(piece.words, spoken, strict=True):
@@ -82,7 +86,7 @@ def _pieces(document: Document, located: Alignment) -> Iterator[Piece]:
             indexes = []
 
 
-def _decode(
+def decode_words(
     decoder: Decoder, samples: Samples, spoken: Sequence[Sequence[str]], start_s: float
 ) -> list[list[Phone]]:
     """The timed phones of each spoken word, or nothing."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from corpus.align.compiled import Ints, compiled
 from corpus.align.script import Script
-from corpus.align.speech import Placed, Speech, bookends
+from corpus.align.speech import GOOD_FIT, Placed, Speech, bookends
 
 # Evidence is counted in phones that fit well. Any speech shares a few words in a row with any text.
 ENOUGH_EVIDENCE = 22.0
@@ -57,10 +57,11 @@ def _islands(speech: Speech, placed: Sequence[Placed]) -> Iterator[tuple[list[Pl
             elif skipped or other > 20:
                 evidence += BREAK_EVIDENCE
         if not island:
-            fit = min(speech.voice_at(word.start).fit, 2.0)
+            fit = min(speech.voice_at(word.start).fit, GOOD_FIT)
         island.append(word)
-        shortfall = fit - word.margin / (word.end - word.start)
-        evidence += len(word.slots) * min(1.0, max(-1.0, 1.5 - shortfall / 2))
+        if evidence < 4 * ENOUGH_EVIDENCE:
+            shortfall = fit - word.margin / (word.end - word.start)
+            evidence += len(word.slots) * min(1.0, max(-1.0, 1.5 - shortfall / 2))
     if island:
         yield island, evidence
 

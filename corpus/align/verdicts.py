@@ -14,7 +14,7 @@ from corpus.align.speech import SOME_SOUND, Placed, Speech, bookends
 from corpus.text.document import Pronunciation
 from corpus.timing import AlignedWord, Phone, Span, Status
 
-TRUSTED_FROM = 0.7
+TRUSTED_FROM = 0.8
 UNSPOKEN = AlignedWord(Status.UNSPOKEN, 0.0)
 
 # Breaths and clicks are sounds too, but have no vowel.

@@ -56,7 +56,7 @@ def read_blocks(path: Path, rate: int, max_hours: float = math.inf) -> Iterator[
         graph.link_nodes(
             graph.add("amovie", filename=_address(path), dec_threads="1"),
             graph.add("asetnsamples", n=str(BLOCK_SAMPLES), p="0"),
-            graph.add("aresample", str(rate)),
+            graph.add("aresample", f"{rate}:filter_size=16"),
             graph.add("aformat", sample_fmts="flt"),
             graph.add("abuffersink"),
         ).configure()
