@@ -7,7 +7,9 @@ import subprocess
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
+import soundfile
 from made_up import column
 
 import corpus
@@ -79,13 +81,22 @@ def test_chapters_find_their_spans_in_a_whole_book(db, book):
     assert column(db, "select count(*) from store.document") == [1]
 
 
-def test_results_do_not_depend_on_the_number_of_workers(new_database):
-    def words(jobs):
-        with new_database() as url, corpus.open(url) as db:
-            assert db.ingest(RECORDINGS, jobs=jobs).ok
-            return db.sql("select word, start_s, end_s, level from words order by passage, position").rows
+def test_results_do_not_depend_on_the_number_of_workers(new_database, book):
+    # It comes first, and the others end before it does.
+    samples = np.concatenate([soundfile.read(path)[0] for path in sorted(book.glob("*.opus"))])
+    soundfile.write(book / "both.wav", samples, soundfile.info(book / f"{FERRY}.opus").samplerate)
+    (book / "both.txt").write_text("\n".join(path.read_text() for path in sorted(book.glob("*.txt"))))
 
-    assert words(1) == words(2)
+    def results(jobs):
+        with new_database() as url, corpus.open(url) as db:
+            assert db.ingest(book, jobs=jobs).ok
+            db.create_dataset("all")
+            views = ("words", "sentences", "passages", "books", "phones")
+            queries = [f"select * from {view} order by {view}" for view in views]
+            queries += ["select hash from datasets", "select sentence_id, split from examples order by 1"]
+            return [db.sql(query).rows for query in queries]
+
+    assert results(1) == results(3)
 
 
 def test_another_recipe_is_another_run(db, book, tmp_path):

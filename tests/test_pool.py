@@ -25,6 +25,8 @@ def job(task):
             return [][1]
         case "hang":
             time.sleep(600)
+        case "slow":
+            time.sleep(0.3)
         case "collect":
             return gc.collect()
         case "threads":
@@ -40,8 +42,12 @@ def test_a_failure_or_a_death_costs_only_its_own_task():
     assert "IndexError" in failures[0][1] and "died" in failures[1][1] and failures[3][1] == "not this one"
 
 
+def test_results_come_in_the_order_of_the_tasks():
+    assert list(run_jobs(job, ["slow", 1, 2], 2)) == [("slow", "slowslow"), (1, 2), (2, 4)]
+
+
 def test_giving_up_ends_busy_workers():
-    with closing(run_jobs(job, ["hang", 1, "hang"], 2)) as results:
+    with closing(run_jobs(job, [1, "hang", "hang"], 2)) as results:
         assert next(results) == (1, 2)
     assert not multiprocessing.active_children()
 

@@ -1,6 +1,6 @@
 """Alignments made elsewhere into the corpus."""
 
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from functools import cache, partial
 from pathlib import Path
@@ -50,7 +50,9 @@ def import_alignments(
         writer = _Writer(connection, settings, report, stack)
         done = 0
         progress(done, len(tasks))
-        for chunk, results in stack.enter_context(closing(_read_in_order(tasks, settings, jobs))):
+        finished = run_jobs(partial(read_files, settings=settings), list(_chunks(tasks)), jobs)
+        for chunk, outcome in stack.enter_context(closing(finished)):
+            results = [outcome] * len(chunk) if isinstance(outcome, EmphoraError) else outcome
             read = []
             for task, result in zip(chunk, results, strict=True):
                 file = Path(sources.as_given(task.path))
@@ -137,21 +139,6 @@ def _chunks(tasks: list[Task]) -> Iterator[list[Task]]:
         size += weight + 1000
     if chunk:
         yield chunk
-
-
-def _read_in_order(
-    tasks: list[Task], settings: Settings, jobs: int
-) -> Generator[tuple[list[Task], Sequence[Read | EmphoraError]], None, None]:
-    """In the files' order, so that the number of workers cannot decide between namesakes."""
-    chunks = list(_chunks(tasks))
-    ready: dict[Path, Sequence[Read | EmphoraError]] = {}
-    due = 0
-    with closing(run_jobs(partial(read_files, settings=settings), chunks, jobs)) as finished:
-        for chunk, results in finished:
-            ready[chunk[0].path] = [results] * len(chunk) if isinstance(results, EmphoraError) else results
-            while due < len(chunks) and chunks[due][0].path in ready:
-                yield chunks[due], ready.pop(chunks[due][0].path)
-                due += 1
 
 
 class _Writer:

@@ -7,9 +7,9 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from typing import TypeVar
 
@@ -33,47 +33,59 @@ def worker_count(jobs: int | None) -> int:
 
 def run_jobs(
     job: Callable[[Task], Result],
-    tasks: Iterable[Task],
+    tasks: Sequence[Task],
     jobs: int | None = None,
     warm_up: Callable[[], object] | None = None,
 ) -> Generator[tuple[Task, Result | EmphoraError], None, None]:
-    """Start tasks in order, and yield each with its result or its failure as it ends.
+    """Yield each task with its result or its failure, in the tasks' order however many workers there are.
 
     At most two tasks per worker are in flight, so a slow consumer holds the workers back. `warm_up` runs
     once before the workers fork, if there is work. Close the generator to end the workers at once.
     """
-    waiting = deque(tasks)
-    workers = min(worker_count(jobs), len(waiting))
-    if waiting and warm_up and FORKS:
+    if tasks and warm_up and FORKS:
         warm_up()
+    ready: dict[int, Result | EmphoraError] = {}
+    due = 0
+    with closing(_as_they_end(job, tasks, min(worker_count(jobs), len(tasks)))) as ended:
+        for index, result in ended:
+            ready[index] = result
+            while due in ready:
+                yield tasks[due], ready.pop(due)
+                due += 1
+
+
+def _as_they_end(
+    job: Callable[[Task], Result], tasks: Sequence[Task], workers: int
+) -> Generator[tuple[int, Result | EmphoraError], None, None]:
+    waiting = deque(range(len(tasks)))
     while waiting:
         # A worker's death takes its whole pool down. Trying each casualty alone finds the cause, and
         # rescues a file that only ran out of memory in company.
-        for suspect in (yield from _until_broken(job, waiting, workers)):
-            if (yield from _until_broken(job, deque([suspect]), 1)):
+        for suspect in (yield from _until_broken(job, tasks, waiting, workers)):
+            if (yield from _until_broken(job, tasks, deque([suspect]), 1)):
                 yield suspect, EmphoraError(_DIED)
 
 
 def _until_broken(
-    job: Callable[[Task], Result], waiting: deque[Task], workers: int
-) -> Generator[tuple[Task, Result | EmphoraError], None, list[Task]]:
-    """Work off `waiting` in one pool. Returns the tasks that were lost with it, if it broke."""
-    running: dict[Future[Result | EmphoraError], Task] = {}
-    lost: list[Task] = []
+    job: Callable[[Task], Result], tasks: Sequence[Task], waiting: deque[int], workers: int
+) -> Generator[tuple[int, Result | EmphoraError], None, list[int]]:
+    """Work off the tasks at `waiting` in one pool. Returns those that were lost with it, if it broke."""
+    running: dict[Future[Result | EmphoraError], int] = {}
+    lost: list[int] = []
     with _local_executor(workers) as executor:
         while running or (waiting and not lost):
             while waiting and not lost and len(running) < 2 * workers:
-                task = waiting.popleft()
+                index = waiting.popleft()
                 try:
-                    running[executor.submit(partial(attempt, job, task))] = task
+                    running[executor.submit(partial(attempt, job, tasks[index]))] = index
                 except BrokenExecutor:
-                    lost.append(task)
+                    lost.append(index)
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                task = running.pop(future)
+                index = running.pop(future)
                 if isinstance(future.exception(), BrokenExecutor):
-                    lost.append(task)
+                    lost.append(index)
                 else:
-                    yield task, future.result()
+                    yield index, future.result()
     return lost
 
 
