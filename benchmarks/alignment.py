@@ -59,8 +59,9 @@ def timit():
         errors = np.abs(np.concatenate(sentences)) * 1000
         print(
             f"TIMIT, {aligner}: mean {errors[np.isfinite(errors)].mean():.1f} ms, "
-            f"{share((errors <= 20).sum(), len(errors))} within 20 ms, {share((errors <= 50).sum(), len(errors))} "
-            f"within 50 ms; {np.isinf(errors).sum()} of {len(errors):,} boundaries not timed"
+            f"{share((errors <= 20).sum(), len(errors))} within 20 ms, "
+            f"{share((errors <= 50).sum(), len(errors))} within 50 ms; "
+            f"{np.isinf(errors).sum()} of {len(errors):,} boundaries not timed"
         )
 
 
@@ -81,7 +82,9 @@ def report_chapters(name, pairs, spoil=None):
 
 def chapters():
     report_chapters("text as spoken", [(audio, audio.with_suffix(".txt")) for audio in CHAPTERS])
-    report_chapters("text as printed", [(a, DATA / "reference" / "printed" / f"{a.stem}.txt") for a in CHAPTERS])
+    report_chapters(
+        "text as printed", [(a, DATA / "reference" / "printed" / f"{a.stem}.txt") for a in CHAPTERS]
+    )
     whole = [(audio, DATA / "reference" / "whole-books" / f"{audio.parent.name}.txt") for audio in CHAPTERS]
     report_chapters("whole books", [(audio, text) for audio, text in whole if text.exists()])
 
@@ -136,9 +139,14 @@ def wrong_pair(pair):
 
 
 def wrong_text():
-    for name, audios in (("chapter", CHAPTERS), ("sentence", sorted(DATA.glob("timit/speech/*/s[ix]*.flac")))):
+    for name, audios in (
+        ("chapter", CHAPTERS),
+        ("sentence", sorted(DATA.glob("timit/speech/*/s[ix]*.flac"))),
+    ):
         texts = [audio.with_suffix(".txt") for audio in audios]
-        counts = sum(on_all_cores(wrong_pair, list(zip(audios, texts[1:] + texts[:1], strict=True))), Counter())
+        counts = sum(
+            on_all_cores(wrong_pair, list(zip(audios, texts[1:] + texts[:1], strict=True))), Counter()
+        )
         print(
             f"another {name}'s text: {counts['refused']} of {counts['pairs']} refused; "
             f"{share(counts['aligned'], counts['words'])} of words aligned before that check"
@@ -153,7 +161,9 @@ def misprinted_chapter(audio):
         outcome = word.status.value
         if kind == "after omission":
             both = before.status is word.status is Status.ALIGNED
-            missed = both and not any(before.end_s <= span.start_s < word.start_s for span in alignment.unmatched)
+            missed = both and not any(
+                before.end_s <= span.start_s < word.start_s for span in alignment.unmatched
+            )
             kind, outcome = "omitted", "missed" if missed else "noticed"
         outcomes.append((kind, outcome))
     return outcomes
@@ -165,7 +175,9 @@ def misprints():
         for kind, outcome in outcomes:
             counts[kind][outcome] += 1
     for kind, outcomes in sorted(counts.items()):
-        shares = (f"{share(count, outcomes.total())} {outcome}" for outcome, count in sorted(outcomes.items()))
+        shares = (
+            f"{share(count, outcomes.total())} {outcome}" for outcome, count in sorted(outcomes.items())
+        )
         print(f"{outcomes.total():,} words {kind}: {', '.join(shares)}")
 
 

@@ -31,7 +31,7 @@ def bare_words(document: Document) -> list[str]:
 
 
 def count_right(document: Document, alignment: Alignment, utterances: list[Utterance]) -> Counter[str]:
-    """An aligned word is right if it lies inside an utterance that holds it, and each spoken word counts once."""
+    """An aligned word is right if it lies inside an utterance that holds it. Each spoken word counts once."""
     unclaimed = [Counter(bare_words(split_sentences(utterance.text))) for utterance in utterances]
     counts = Counter(spoken=sum(words.total() for words in unclaimed))
     starts = [utterance.start_s for utterance in utterances]

@@ -48,7 +48,8 @@ def ingest(path, new_server=False):
         if not new_server:
             emphora("stats", *db, repeats=1)
         seconds, _, megabytes = emphora("ingest", path, "--jobs", "2", *db, repeats=1)
-        query = """select (select sum(duration_s) from passages) as seconds, avg(emphatic::int)::float as emphatic,
+        query = """select (select sum(duration_s) from passages) as seconds,
+            avg(emphatic::int)::float as emphatic,
             avg((status = 'aligned')::int)::float as aligned from words"""
         totals = json.loads(emphora("sql", query, "--format", "json", *db, repeats=1)[1])[0]
         emphora("db", "stop", *db, repeats=1)
@@ -69,7 +70,9 @@ def cut_utterances():
 
 def stock_half(half):
     decoder = new_decoder()
-    return sum(bool(decode_words(decoder, samples, spoken, 0)) for samples, spoken in cut_utterances()[half::2])
+    return sum(
+        bool(decode_words(decoder, samples, spoken, 0)) for samples, spoken in cut_utterances()[half::2]
+    )
 
 
 def speed():
@@ -117,7 +120,8 @@ def long():
             join_chapters(folder, hours)
             seconds, megabytes, totals = ingest(folder)
         print(
-            f"one file of {totals['seconds'] / 3600:.1f} h: {seconds * 3600 / totals['seconds']:.1f} s an hour, "
+            f"one file of {totals['seconds'] / 3600:.1f} h: "
+            f"{seconds * 3600 / totals['seconds']:.1f} s an hour, "
             f"{megabytes:,.0f} MB, {totals['aligned']:.1%} of words aligned"
         )
 

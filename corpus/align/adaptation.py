@@ -74,7 +74,7 @@ class Statistics:
 
 @compiled
 def _expect(model: Model, features: Floats, phones: Ints, senones: Ints) -> tuple[Floats, Floats]:
-    """[stream, dimension, frame]: precision, and mean times precision, over the Gaussians likely to have spoken."""
+    """[stream, dimension, frame]: the expected precision, and the expected mean times precision."""
     precisions = np.zeros((STREAMS, DIMENSIONS, len(senones)), np.float32)
     targets = np.zeros_like(precisions)
     densities = new_densities(len(model.codebooks))

@@ -7,11 +7,11 @@ import numpy as np
 from corpus.align.adaptation import Statistics
 from corpus.align.features import RATE, Cepstra, compute_cepstra
 from corpus.align.follow import follow
-from corpus.align.mend import mend
+from corpus.align.mend import fill_gaps, mend
 from corpus.align.model import load_model
 from corpus.align.script import Readings, compile_script
 from corpus.align.speech import Placed, Speech
-from corpus.align.trust import believable, in_text_order, longest_chain
+from corpus.align.trust import believable, heaviest_chain, in_text_order
 from corpus.align.turns import adapt_to_turns
 from corpus.align.verdicts import judge_words, unmatched_speech
 from corpus.text.document import Pronunciation
@@ -24,11 +24,12 @@ def align(cepstra: Cepstra, readings: Readings, speakers: Sequence[str | None] =
     script, pronunciations = compile_script(readings)
 
     def select(found: Sequence[Placed]) -> list[Placed]:
-        return in_text_order(believable(speech, script, found))
+        return in_text_order(speech, believable(speech, script, found))
 
     placed = select(follow(speech, script))
-    if placed:
-        placed = select(mend(speech, script, placed))
+    for stage in (fill_gaps, mend):
+        if placed and (again := stage(speech, script, placed)) != placed:
+            placed = select(again)
     if placed and len(set(speakers)) > 1:
         adapt_to_turns(speech, script, placed, speakers)
         placed = select(mend(speech, script, placed))
@@ -43,4 +44,4 @@ def load_compiled() -> None:
     script, _ = compile_script([(Pronunciation("sh", (("SH",),)),)])
     follow(speech, script)
     Statistics().add(speech, script, [Placed(0, 0, speech.length, 0, [0], [0, speech.length])])
-    longest_chain(np.zeros(1, np.int32))
+    heaviest_chain(np.zeros(1, np.int32), np.ones(1), np.zeros(1, np.bool_))

@@ -67,7 +67,7 @@ def follow(speech: Speech, script: Script) -> list[Placed]:
 def _search_widely(
     speech: Speech, script: Script, window: Window, text_index: Callable[[], TextIndex]
 ) -> tuple[list[Placed], list[Placed]]:
-    """Search the window; while speech is left over, again with more of the text. Gives all words and the trusted."""
+    """All the words found, and the trusted ones. While speech is left over, more of the text is tried."""
     found = place(speech, script, window)
     trusted = believable(speech, script, found)
     for _ in range(2):

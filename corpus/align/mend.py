@@ -1,4 +1,4 @@
-"""Search again, thoroughly, around each place where the recording and the text part."""
+"""Search again wherever the recording and the text part, now that the words on both sides are known."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -13,10 +13,28 @@ CONTEXT_WORDS = 2
 REACH_WORDS, REACH_FRAMES = 16, 800
 MAX_WORDS = 60
 POOR_MARGIN = -20.0
+MAX_GAP_WORDS, MAX_GAP_FRAMES, LEAST_GAP_SOUND = 2000, 6000, 60
+
+
+def fill_gaps(speech: Speech, script: Script, placed: Sequence[Placed]) -> list[Placed]:
+    """Where both speech and text were passed over, try all of that text on that speech."""
+    filled = list(placed[:1])
+    for before, word in pairwise(placed):
+        if (
+            REACH_WORDS < word.word - before.word <= MAX_GAP_WORDS
+            and word.start - before.end <= MAX_GAP_FRAMES
+            and speech.sounding_frames(before.end, word.start) > LEAST_GAP_SOUND
+        ):
+            words = word_ranges(script, (before.word + 1, word.word + 1))
+            filled += place(
+                speech, script, Window(before.end, word.start, words, Ends(words[0].item(), False, word.word))
+            )
+        filled.append(word)
+    return filled
 
 
 def mend(speech: Speech, script: Script, placed: Sequence[Placed]) -> list[Placed]:
-    """`placed` is in the text's order; the result need not be."""
+    """Search thoroughly around each mismatch. `placed` is in the text's order; the result need not be."""
     opening, closing = bookends(speech, script)
     chain = [opening, *placed, closing]
     mended: list[Placed] = []

@@ -100,7 +100,7 @@ def _read_triphones(path: Path) -> tuple[Ints, int]:
 
 
 def _pack(means: Doubles, variances: Doubles, weights: Doubles) -> Floats:
-    """Rows of scales, of scaled means and of constants: log-density = constant - sum((x * scale - mean)^2)."""
+    """Rows of scales, scaled means and constants: log-density = constant - sum((x * scale - mean)^2)."""
     scales = np.sqrt(0.5 / variances)
     constants = DENSITY_OFFSET + np.log(weights) - 0.5 * np.log(2 * np.pi * variances).sum(axis=-1)
     rows = np.concatenate([scales, means * scales, constants[..., None]], axis=-1)
@@ -117,7 +117,7 @@ def _on_cache_line(values: Floats | Doubles) -> Floats:
 
 
 def _sketch(means: Doubles, variances: Doubles, weights: Floats) -> Floats:
-    """Merge the 128 Gaussians of each base phone's states into a few, so that all phones are cheap to score."""
+    """Merge the 128 Gaussians of each base phone's states into a few, which are cheap to score."""
     # The first senones are the base phones' own, in order. Axes: phone, stream, state, component, gaussian.
     shares = (
         weights[: PHONE_COUNT * STATES].reshape(PHONE_COUNT, STATES, STREAMS, 1, GAUSSIANS).swapaxes(1, 2)

@@ -45,7 +45,7 @@ def warm_up() -> None:
 
 
 def _refuse_truncated(audio: Path, alignment: Alignment) -> None:
-    """A header that promises more than there is may just be wrong. The text tells whether the end is missing."""
+    """A header that promises too much may just be wrong. The text tells whether the end is missing."""
     claimed_s = describe(audio).claimed_duration_s or 0
     missing_s = claimed_s - alignment.duration_s
     if missing_s < max(0.5, 0.01 * claimed_s):
@@ -76,6 +76,7 @@ def _refuse_wrong_text(audio: Path, alignment: Alignment) -> None:
             f"{audio}: no speech is heard in the recording. Replace it with one that holds the speech."
         )
     raise EmphoraError(
-        f"{audio}: the text does not match the recording ({len(matched):,} of its {len(alignment.words):,} words "
-        "were found). Pair it with the text that is read in it."
+        f"{audio}: the text does not match the recording "
+        f"({len(matched):,} of its {len(alignment.words):,} words were found). "
+        "Pair it with the text that is read in it."
     )

@@ -124,5 +124,5 @@ def _mix_sketch(densities: Floats, row: int, scale: float, likelihoods: Doubles)
             total = np.float32(0)
             for component in range(SKETCH_GAUSSIANS):
                 total += densities[component * BLOCK + row, stream, state]
-            product *= total
+            product *= np.float64(total)
         likelihoods[state] = product

@@ -45,11 +45,11 @@ class Frames(NamedTuple):
 
 
 class Ends(NamedTuple):
-    """The word that is due at the start; whether the filler holds the path there; the word due at the end, or -1."""
+    """What is known of a path before it is searched for."""
 
-    due: int
-    lost: bool
-    last: int
+    due: int  # the word expected first
+    lost: bool  # whether it starts in the filler
+    last: int  # the word that follows it, or -1
 
 
 class _Tokens(NamedTuple):
@@ -77,8 +77,8 @@ def search(
 ) -> tuple[Ints, Floats]:
     """The best path, as rows of (node or FILLER, end frame), and its score at the end of each.
 
-    Unless `thorough`, a path comes back to the text only while the best one is failing, which is cheap but may
-    miss the first word or two.
+    Unless `thorough`, a path comes back to the text only while the best one is failing, which is cheap
+    but may miss the first word or two.
     """
     nodes, size, frame_count = graph.nodes, len(graph.nodes), len(frames.reference)
     tokens = _Tokens(
@@ -104,7 +104,7 @@ def search(
         for node in range(graph.pauses[index], graph.pauses[index] + 1 + 2 * graph.head_counts[index]):
             _enter(tokens, node, 0, np.float32(0), 0)
     best, floor = np.float32(0), np.float32(-costs.beam)
-    ending, ending_link, trend = NEVER, 0, 0.0
+    ending, ending_link, trend = NEVER, 0, np.float32(0)
     behind_filler = _jump_cost(costs, FAR) + JUMP_SLACK
 
     for t in range(frame_count):
@@ -120,7 +120,7 @@ def search(
             best,
             max(filler, _advance(tokens, scored, model, guessed, nodes, frames, steps, t, floor)),
         )
-        trend += (best - best_before - trend) / TREND_FRAMES
+        trend += (best - best_before - trend) / np.float32(TREND_FRAMES)
         floor = np.float32(max(best - costs.beam, filler - behind_filler))
 
         first_step = step_count
@@ -152,7 +152,14 @@ def _jump_cost(costs: Costs, distance: int) -> float:
 
 @compiled
 def _rejoin(
-    tokens: _Tokens, graph: Graph, costs: Costs, t: int, filler: float, due: int, link: int, thorough: bool
+    tokens: _Tokens,
+    graph: Graph,
+    costs: Costs,
+    t: int,
+    filler: np.float32,
+    due: int,
+    link: int,
+    thorough: bool,
 ) -> None:
     """Start words from the filler. Far-off words take turns, and start only as they would after a pause."""
     for index in range(len(graph.words)):
@@ -231,7 +238,7 @@ def _move_on(
     t: int,
     floor: np.float32,
 ) -> int:
-    """List the nodes that live on after frame `t`, and pass tokens on to the next. Gives the new step count."""
+    """List the nodes that outlive frame `t`, and pass tokens on to the next. Gives the new step count."""
     scores = tokens.scores
     tokens.counts[(t + 1) % 2] = 0
     for i in range(tokens.counts[t % 2]):

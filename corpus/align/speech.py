@@ -38,7 +38,7 @@ class Placed:
 
 @dataclass(slots=True)
 class Voice:
-    """From frame `start` on: the transform of the features, and the margin per frame of a typical right word."""
+    """From frame `start` on: the transform of the features, and a right word's usual margin per frame."""
 
     start: int
     transform: Doubles
@@ -84,7 +84,8 @@ class Speech:
 
     def sound(self, start: int, end: int) -> Floats:
         """Per frame, the evidence in nats that it is no pause."""
-        return np.maximum(SOUND_MARGIN - self.silence[start:end], 0)
+        evidence: Floats = np.maximum(SOUND_MARGIN - self.silence[start:end], 0)
+        return evidence
 
     def is_pause(self, start: int, end: int) -> bool:
         return start >= end or bool(self.sound(start, end).sum() < SOME_SOUND)

@@ -1,11 +1,12 @@
 """Which of the words on a path belong to the reading of the text."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
-from corpus.align.compiled import Ints, compiled
+from corpus.align.compiled import Doubles, Flags, Ints, compiled
 from corpus.align.script import Script
 from corpus.align.speech import GOOD_FIT, Placed, Speech, bookends
 
@@ -19,6 +20,8 @@ EDGE_EVIDENCE, STRAY_FRAMES = 3.0, 50
 LEAST_EVIDENCE_PER_PHONE = 0.35
 # Skipped words, and frames of other sound, that may lie between two words of one island.
 NEAR_WORDS, NEAR_FRAMES = 4, 150
+# Beside a word's own weight of 1, these only choose between takes that are equally complete.
+LATER_WEIGHT, BREAK_WEIGHT = 0.001, -0.0025
 
 
 def believable(speech: Speech, script: Script, placed: Sequence[Placed]) -> list[Placed]:
@@ -36,7 +39,7 @@ def believable(speech: Speech, script: Script, placed: Sequence[Placed]) -> list
 
 
 def _filling(speech: Speech, before: Placed, slight: Sequence[Placed], after: Placed) -> list[Placed]:
-    """Slight islands are no chance if they account for most of the text and the sound between two sure words."""
+    """Slight islands are no chance if they make up most of the text and sound between two sure words."""
     inside = [word for word in slight if before.word < word.word < after.word]
     if 2 * len(inside) < after.word - before.word - 1:
         return []
@@ -81,34 +84,44 @@ def _stands_alone(speech: Speech, script: Script, island: Sequence[Placed], evid
     return (opens and closes) or evidence + setting >= ENOUGH_EVIDENCE
 
 
-def in_text_order(placed: Sequence[Placed]) -> list[Placed]:
+def in_text_order(speech: Speech, placed: Sequence[Placed]) -> list[Placed]:
     """The most words that can be kept in the text's order. Of two complete takes, that is the later one."""
     if all(word.word < following.word for word, following in pairwise(placed)):
         return list(placed)
+    takes: Counter[int] = Counter()
+    weights = []
+    for word in placed:
+        takes[word.word] += 1
+        weights.append(1 + (LATER_WEIGHT * takes[word.word] if word.margin > 0 else 0))
+    runs_on = [
+        False,
+        *(b.word == a.word + 1 and speech.is_pause(a.end, b.start) for a, b in pairwise(placed)),
+    ]
     words = np.array([word.word for word in placed], np.int32)
-    return [placed[i] for i in np.flatnonzero(longest_chain(words - words.min()))]
+    chosen = heaviest_chain(words - words.min(), np.array(weights, np.float64), np.array(runs_on))
+    return list(compress(placed, chosen))
 
 
 @compiled
-def longest_chain(words: Ints) -> Ints:
-    """1 for each word of the best ascending chain. A break in it costs a word, and later words weigh a hair more."""
+def heaviest_chain(words: Ints, weights: Doubles, runs_on: Flags) -> Flags:
+    """Which words make the heaviest ascending chain. `runs_on` marks those that go on from the one before."""
     totals, previous = np.zeros(len(words) + 1), np.full(len(words), -1)
-    # A Fenwick tree over the text: the best chain so far that ends before a given word. -1 is the empty chain.
+    # A Fenwick tree over the text: the best chain so far that ends before a given word, or -1.
     tree = np.full(words.max() + 2, -1)
     for i in range(len(words)):
         before, at = -1, words[i]
         while at > 0:
             before = tree[at] if totals[tree[at]] > totals[before] else before
             at -= at & -at
-        total = totals[before] - 0.9
-        if i and words[i - 1] == words[i] - 1 and totals[i - 1] >= total:
+        total = totals[before] + BREAK_WEIGHT
+        if runs_on[i] and totals[i - 1] >= total:
             before, total = i - 1, totals[i - 1]
-        totals[i], previous[i] = total + 1 + i * 1e-8, before
+        totals[i], previous[i] = total + weights[i], before
         at = words[i] + 1
         while at < len(tree):
             tree[at] = i if totals[i] > totals[tree[at]] else tree[at]
             at += at & -at
-    chosen, at = np.zeros(len(words), np.int32), np.argmax(totals)
+    chosen, at = np.zeros(len(words), np.bool_), np.argmax(totals)
     while at >= 0:
-        chosen[at], at = 1, previous[at]
+        chosen[at], at = True, previous[at]
     return chosen

@@ -9,7 +9,7 @@ from corpus.align.adaptation import Statistics, typical_fit
 from corpus.align.script import Script
 from corpus.align.speech import Placed, Speech, Voice
 
-# Frames of a speaker's words: fewer leave them with the transform of the talk around them, and more add nothing.
+# A speaker with fewer frames keeps the transform of the talk around them; more frames add nothing.
 FEWEST_FRAMES, MOST_FRAMES = 500, 12000
 
 

@@ -1,4 +1,4 @@
-"""From placed words to what is stored: times, a confidence and a status for each word, and the speech left over."""
+"""From placed words to each word's times, confidence and status, and the speech that is left over."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -15,6 +15,7 @@ from corpus.text.document import Pronunciation
 from corpus.timing import AlignedWord, Phone, Span, Status
 
 TRUSTED_FROM = 0.8
+BORDER_FRAMES = 25
 UNSPOKEN = AlignedWord(Status.UNSPOKEN, 0.0)
 
 # Breaths and clicks are sounds too, but have no vowel.
@@ -62,13 +63,14 @@ def _confidences(
 ) -> list[float]:
     """The chance that a placed word is what was said there.
 
-    The weights are a logistic regression on texts in which one word in thirty was changed or added on purpose.
+    The weights come from a logistic regression on texts with one word in thirty changed or added.
     A wrong word that the search let through fits poorly, is short, is squeezed, or borders on a mismatch.
     """
     opening, closing = bookends(speech, script)
     joints = list(pairwise([opening, *placed, closing]))
     skips = np.array([word.word != before.word + 1 for before, word in joints], float)
-    sounds = np.array([not speech.is_pause(before.end, word.start) for before, word in joints], float)
+    sound_before = [not speech.is_pause(max(a.end, b.start - BORDER_FRAMES), b.start) for a, b in joints[:-1]]
+    sound_after = [not speech.is_pause(a.end, min(b.start, a.end + BORDER_FRAMES)) for a, b in joints[1:]]
     fits = np.array([speech.voice_at(word.start).fit for word in placed])
     phone_counts = np.array([len(word.slots) for word in placed])
     guessed = script.guessed[[word.slots[0] for word in placed]]
@@ -78,7 +80,7 @@ def _confidences(
         + 1.4 * np.log(phone_counts)
         + 2.5 * np.log(np.minimum(lengths / phone_counts, 15))
         - 0.5 * (skips[:-1] + skips[1:])
-        - 2.0 * (sounds[:-1] + sounds[1:])
+        - 2.0 * np.add(sound_before, sound_after, dtype=float)
     )
     confidences: list[float] = (0.5 + 0.5 * np.tanh(log_odds / 2)).round(3).tolist()
     return confidences

@@ -28,6 +28,9 @@ class AudioInfo:
     rate: int
     channels: int
     claimed_duration_s: float | None
+    understated: bool = (
+        False  # a WAV file holds more than its header says, as a recorder that crashed leaves it
+    )
 
 
 def describe(path: Path) -> AudioInfo:
@@ -40,6 +43,10 @@ def describe(path: Path) -> AudioInfo:
             if not isinstance(stream, av.AudioStream) or not stream.codec_context or not stream.rate:
                 raise EmphoraError(f"{path}: the file holds no audio. Replace it with the recording.")
             claimed = container.duration / av.time_base if container.duration else None
+            if claimed and container.format.name == "wav" and stream.bit_rate:
+                held = path.stat().st_size * 8 / stream.bit_rate
+                understated = held > 1.05 * claimed + 0.1
+                return AudioInfo(stream.rate, stream.channels, claimed * _riff_share(path), understated)
             return AudioInfo(stream.rate, stream.channels, claimed)
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise EmphoraError(f"{path}: cannot be opened ({error.strerror}).") from None
@@ -49,12 +56,12 @@ def describe(path: Path) -> AudioInfo:
 
 def read_blocks(path: Path, rate: int, max_hours: float = math.inf) -> Iterator[Samples]:
     """The recording as mono samples at `rate`, with full scale at 1."""
-    describe(path)
+    options = {"format_opts": "ignore_length=1"} if describe(path).understated else {}
     # A filter graph demuxes, decodes and resamples without a return to Python for each packet.
     graph = av.filter.Graph()
     try:
         graph.link_nodes(
-            graph.add("amovie", filename=_address(path), dec_threads="1"),
+            graph.add("amovie", filename=_address(path), dec_threads="1", **options),
             graph.add("asetnsamples", n=str(BLOCK_SAMPLES), p="0"),
             graph.add("aresample", f"{rate}:filter_size=16"),
             graph.add("aformat", sample_fmts="flt"),
@@ -94,6 +101,14 @@ def _mix(channels: Samples) -> Samples:
     inverted = products[loudest] < -0.5 * products[loudest, loudest]
     weights = np.where(inverted, -1, 1).astype(np.float32) / np.float32(len(inverted))
     return channels @ weights
+
+
+def _riff_share(path: Path) -> float:
+    """The size that a WAV file's header states, over its true size. FFmpeg hides a shortfall."""
+    with path.open("rb") as file:
+        stated = int.from_bytes(file.read(8)[4:], "little")
+    # Programs that write to a pipe state the largest size they can.
+    return max(1, stated / path.stat().st_size) if stated < 0x7FFF0000 else 1
 
 
 def _address(path: Path) -> str:

@@ -33,7 +33,9 @@ def _reading(stem):
     audio, text = RECORDINGS / f"{stem}.opus", (RECORDINGS / f"{stem}.txt").read_text()
     document = split_sentences(text)
     words = align_recording(audio, document, Lexicon()).words
-    return Reading(np.concatenate(list(read_blocks(audio, RATE))), text, words, [w.text for w in document.words])
+    return Reading(
+        np.concatenate(list(read_blocks(audio, RATE))), text, words, [w.text for w in document.words]
+    )
 
 
 @pytest.fixture(scope="session")

@@ -43,7 +43,7 @@ def test_speech_is_found_on_any_channel_at_any_level(ferry, aligned, gains):
     assert_same_times(aligned(np.outer(gains, ferry.samples), ferry.text)[1], ferry)
 
 
-@pytest.mark.parametrize("claimed", [0, 0xFFFFFFFF, 50_000_000])
+@pytest.mark.parametrize("claimed", [0, 100_000, 0xFFFFFFFF, 50_000_000])
 def test_a_header_may_lie_about_the_length(ferry, save, aligned, claimed):
     path = save(ferry.samples)
     content = path.read_bytes()
@@ -72,7 +72,8 @@ def test_a_truncated_file_is_refused(ferry, save, aligned, name, codec, kept):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [(b"", "empty"), (b"Not a recording.\n" * 99, "not audio"), (b"#EXTM3U\n", "not audio")]
+    ("content", "cause"),
+    [(b"", "empty"), (b"Not a recording.\n" * 99, "not audio"), (b"#EXTM3U\n", "not audio")],
 )
 def test_a_file_that_is_no_recording_is_named(tmp_path, aligned, content, cause):
     (tmp_path / "a.mp3").write_bytes(content)
@@ -101,7 +102,9 @@ def test_clips_hold_exactly_their_samples(ferry, save, tmp_path):
 
 
 def test_cepstra_are_those_of_pocketsphinx(ferry, tmp_path):
-    samples = ferry.samples[: 5 * RATE] + np.random.default_rng(0).normal(0, 0.003, 5 * RATE).astype(np.float32)
+    samples = ferry.samples[: 5 * RATE] + np.random.default_rng(0).normal(0, 0.003, 5 * RATE).astype(
+        np.float32
+    )
     decoder = Decoder(lm=None, mfclogdir=str(tmp_path), loglevel="FATAL")
     decoder.set_align_text("the ferry")
     decoder.start_utt()

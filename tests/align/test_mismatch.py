@@ -48,7 +48,9 @@ def test_speech_before_and_inside_the_text_is_unmatched(ferry, lighthouse, align
 
 
 def test_text_that_is_not_read_is_unspoken(ferry, lighthouse, aligned):
-    text = "CHAPTER XIV\n\n" + ferry.text.replace("He waited", f"[Illustration]\n\n{lighthouse.text}\nHe waited")
+    text = "CHAPTER XIV\n\n" + ferry.text.replace(
+        "He waited", f"[Illustration]\n\n{lighthouse.text}\nHe waited"
+    )
     _, alignment = aligned(ferry.samples, text + "\nThis book is in the public domain.")
     assert_moved([word for word in alignment.words if word.status != "unspoken"], ferry.words, 0)
     assert alignment.unmatched == []
@@ -61,14 +63,18 @@ def test_single_words_changed_added_and_left_out(ferry, aligned):
     assert alignment.words[printed.index("Chinese")].status == "unspoken"
     for missing in ("passenger", "lighthouse"):
         word = ferry.words[ferry.printed.index(missing)]
-        assert any(span.start_s < (word.start_s + word.end_s) / 2 < span.end_s for span in alignment.unmatched)
+        assert any(
+            span.start_s < (word.start_s + word.end_s) / 2 < span.end_s for span in alignment.unmatched
+        )
 
 
 @pytest.mark.parametrize(("takes", "chosen"), [((1, 1), 1), ((0.6, 1), 1), ((1, 0.6), 0), ((1, 1, 0.5), 1)])
 def test_the_last_complete_take_is_the_texts(ferry, aligned, takes, chosen):
     start, end = ferry.at("So"), ferry.at("It")
     parts = [np.pad(ferry.samples[start:end][: int((end - start) * take)], (0, RATE // 2)) for take in takes]
-    printed, alignment = aligned(np.concatenate([ferry.samples[:start], *parts, ferry.samples[end:]]), ferry.text)
+    printed, alignment = aligned(
+        np.concatenate([ferry.samples[:start], *parts, ferry.samples[end:]]), ferry.text
+    )
     assert left_out(printed, alignment) == []
     sentence = slice(printed.index("So"), printed.index("It"))
     assert_moved(alignment.words[sentence], ferry.words[sentence], sum(map(len, parts[:chosen])) / RATE)
@@ -77,9 +83,13 @@ def test_the_last_complete_take_is_the_texts(ferry, aligned, takes, chosen):
 
 def test_music_and_long_silence_stretch_no_word(ferry, aligned):
     time = np.arange(RATE) / RATE
-    notes = [sum(np.sin(2 * np.pi * k * pitch * time) / k for k in range(1, 7)) for pitch in (220, 277, 330, 196)]
+    notes = [
+        sum(np.sin(2 * np.pi * k * pitch * time) / k for k in range(1, 7)) for pitch in (220, 277, 330, 196)
+    ]
     cut, gap = ferry.at("He"), np.concatenate([*notes * 10, np.zeros(70 * RATE)]) * 0.1
-    printed, alignment = aligned(np.concatenate([gap, ferry.samples[:cut], gap, ferry.samples[cut:], gap]), ferry.text)
+    printed, alignment = aligned(
+        np.concatenate([gap, ferry.samples[:cut], gap, ferry.samples[cut:], gap]), ferry.text
+    )
     index = printed.index("He")
     assert left_out(printed, alignment) == []
     assert_moved(alignment.words[:index], ferry.words[:index], 110)
@@ -89,7 +99,9 @@ def test_music_and_long_silence_stretch_no_word(ferry, aligned):
 
 def test_a_recording_finds_its_parts_in_a_long_book(ferry, lighthouse, aligned):
     chance = random.Random(0)
-    pages = [" ".join(chance.choices(ferry.printed + lighthouse.printed, k=15000)) + ".\n\n" for _ in range(3)]
+    pages = [
+        " ".join(chance.choices(ferry.printed + lighthouse.printed, k=15000)) + ".\n\n" for _ in range(3)
+    ]
     text = pages[0] + ferry.text + "\n" + pages[1] + lighthouse.text + "\n" + pages[2]
     _, alignment = aligned(np.concatenate([ferry.samples, lighthouse.samples]), text)
     timed = [index for index, word in enumerate(alignment.words) if word.status != "unspoken"]
@@ -116,7 +128,9 @@ def test_a_word_without_a_reading_is_never_trusted(ferry, aligned):
 
 def test_the_stock_decoder_times_the_located_words(ferry, lighthouse, aligned):
     samples = np.concatenate([ferry.samples[: 5 * RATE], lighthouse.samples[: lighthouse.at("Nothing")]])
-    ours, stock = (aligned(samples, lighthouse.text, aligner)[1].words for aligner in ("emphora", "pocketsphinx"))
+    ours, stock = (
+        aligned(samples, lighthouse.text, aligner)[1].words for aligner in ("emphora", "pocketsphinx")
+    )
     assert [(word.status, word.spoken) for word in stock] == [(word.status, word.spoken) for word in ours]
     shifts = [abs(a.start_s - b.start_s) for a, b in zip(ours, stock, strict=True) if a.status == "aligned"]
     assert 0 < np.median(shifts) < 0.02

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
+from alignment_scores import count_right, read_utterances, timit_errors
 
-from benchmarks.alignment_scores import count_right, read_utterances, timit_errors
 from corpus.align.recording import align_recording
 from corpus.formats.texts import read_document
 from corpus.text.lexicon import Lexicon
@@ -30,7 +30,9 @@ def test_a_chapter_against_text_that_is_mostly_not_read(data, text):
 
 def test_no_word_lies_on_the_librivox_notice(data):
     document, alignment = aligned(data / "unedited" / "mobydick.mp3", data / "unedited" / "mobydick.xhtml")
-    timed = [(text.text, word) for text, word in zip(document.words, alignment.words, strict=True) if word.start_s]
+    timed = [
+        (text.text, word) for text, word in zip(document.words, alignment.words, strict=True) if word.start_s
+    ]
     assert [text for text, _ in timed[:4]] == ["Chapter", "1", "Loomings", "Call"]
     assert len(timed) > 150
     assert timed[0][1].start_s > 23
