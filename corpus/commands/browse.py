@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import corpus
-from corpus.commands.emphasis import marked, styled, terminal_width
+from corpus.commands.emphasis import marked, styled
 from corpus.commands.options import Db, Format, Output, Run
-from corpus.commands.render import clock, print_record, print_rows
+from corpus.commands.render import clock, print_record, print_rows, terminal_width
 
 if TYPE_CHECKING:
     from corpus.passages import PassageView, Piece
@@ -62,8 +62,10 @@ def _passage_lines(view: "PassageView") -> Iterator[str]:
     yield styled(f"{about['book']} / {about['passage']}", "bold")
     yield (
         f"{about['aligned']} words aligned, {about['doubtful']} doubtful, {about['unspoken']} unspoken; "
-        f"{about['emphatic'] or 0} emphatic; {about['unmatched_s']:.1f} s of speech not in the text"
+        f"{about['emphatic'] or 0} emphatic"
     )
+    if about["unmatched_s"]:
+        yield f"{about['unmatched_s']:.1f} s of speech not in the text"
     yield styled("Levels (1 to 30) stand under the words: *emphatic*, ~unspoken~, ? doubtful.", "dim")
     unmatched, speaker = view.unmatched[::-1], None
     for sentence_id, group in groupby(view.words.dicts(), lambda word: word["sentence_id"]):

@@ -1,6 +1,5 @@
 """Words with their emphasis shown. Marks carry the meaning; colour, on a terminal, only adds to it."""
 
-import shutil
 import sys
 from functools import cache
 from typing import TYPE_CHECKING
@@ -25,10 +24,6 @@ def marked(word: str, status: str, emphatic: bool | None) -> tuple[str, str]:
     if status == "doubtful":
         return word, "italic"
     return (f"*{word}*", "bold red") if emphatic else (word, "none")
-
-
-def terminal_width() -> int:
-    return shutil.get_terminal_size((120, 0)).columns
 
 
 @cache

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from corpus.commands.options import Output
-from corpus.commands.render import print_rows, say
+from corpus.commands.render import print_rows, say, terminal_width
 from corpus.rows import Rows
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ Language = Annotated[str | None, typer.Option(help="The book's language code, ov
 License = Annotated[str | None, typer.Option(help="The book's licence, overriding book.toml.")]
 Source = Annotated[str | None, typer.Option(help="Where the book comes from, overriding book.toml.")]
 
+_QUALITY = ("aligned", "doubtful", "unspoken", "guessed", "unmatched_s")
 _LONGEST_TABLE = 100
 _REDRAW_S = 0.1
 _LOG_EVERY_S = 15
@@ -102,10 +103,12 @@ def _print_quality(report: "Report") -> None:
     if len(stored) > _LONGEST_TABLE:
         stored = sorted(stored, key=lambda row: row["aligned"] / row["words"])[:20]
         say("The 20 passages with the smallest share of aligned words; the view `passages` has them all:")
+    room = terminal_width() - max((len(row["passage"]) for row in stored), default=0)
+    room = max(room - len("".join(f"  {column}" for column in ("", *_QUALITY))), 12)
     for row in stored:
-        del row["status"], row["file"], row["reason"]
-        row["book"] = row["book"] if len(row["book"]) <= 28 else row["book"][:27] + "…"
-    print_rows(Rows.of(stored), Output.TABLE)
+        row["book"] = row["book"] if len(row["book"]) <= room else row["book"][: room - 1] + "…"
+    shown = [{column: row[column] for column in ("book", "passage", *_QUALITY)} for row in stored]
+    print_rows(Rows.of(shown), Output.TABLE)
 
 
 def _summary(report: "Report") -> str:

@@ -2,11 +2,13 @@
 
 import csv
 import json
+import shutil
 import sys
-from collections.abc import Callable, Sequence
+import textwrap
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from typing import Any
 
 from corpus.commands.options import Output
@@ -14,6 +16,8 @@ from corpus.rows import Rows, spreadsheet_safe
 
 _ROWS_MEASURED = 1000
 _WIDEST_PADDING = 80
+_LEAST_WRAP = 12
+_GAP = "  "
 _CONTROLS = {code: " " if chr(code).isspace() else "�" for code in (*range(0x20), *range(0x7F, 0xA0))}
 
 
@@ -24,6 +28,10 @@ def printable(text: str) -> str:
 
 def say(message: str) -> None:
     print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr)
+
+
+def terminal_width() -> int:
+    return shutil.get_terminal_size((120, 0)).columns
 
 
 def clock(seconds: float) -> str:
@@ -46,31 +54,71 @@ def print_record(record: dict[str, Any], output: Output) -> None:
 
 
 def _print_table(rows: Rows) -> None:
-    """Columns take their widths from the first rows, so that any number of rows can follow."""
+    """Columns take their widths from the first rows, so that any number of rows can follow.
+
+    On a terminal that is too narrow, text is wrapped, or else each row reads downwards.
+    """
     from rich.cells import cell_len
 
     rest = iter(rows)
     first = list(islice(rest, _ROWS_MEASURED))
     columns = list(zip(rows.columns, *first, strict=True))
-    widths = [min(max(cell_len(_table_cell(value)) for value in each), _WIDEST_PADDING) for each in columns]
-    numeric = [any(type(value) in (int, float, Decimal) for value in each) for each in columns]
+    widths = [max(cell_len(_table_cell(value)) for value in each) for each in columns]
+    numeric = [_all_numbers(each[1:]) for each in columns]
+    on_terminal = sys.stdout.isatty()
+    if not on_terminal:
+        widths = [min(width, _WIDEST_PADDING) for width in widths]
+    elif not _narrow(widths, numeric, rows.columns) and first:
+        for number, row in enumerate(chain(first, rest)):
+            print(end="\n" if number else "")
+            print_record(dict(zip(rows.keys, row, strict=True)), Output.TABLE)
+        return
 
-    def line(row: Sequence[Any]) -> str:
+    def line(texts: Iterable[str]) -> str:
         cells = []
-        for text, width, to_right in zip(map(_table_cell, row), widths, numeric, strict=True):
+        for text, width, to_right in zip(texts, widths, numeric, strict=True):
             padding = " " * (width - (len(text) if text.isascii() else cell_len(text)))
             cells.append(padding + text if to_right else text + padding)
-        return "  ".join(cells).rstrip() + "\n"
+        return _GAP.join(cells).rstrip() + "\n"
+
+    def lines(row: Sequence[Any]) -> str:
+        texts = map(_table_cell, row)
+        if not on_terminal:
+            return line(texts)
+        wrapped = (
+            [text] if whole or len(text) <= width else textwrap.wrap(text, max(width, _LEAST_WRAP))
+            for text, width, whole in zip(texts, widths, numeric, strict=True)
+        )
+        return "".join(map(line, zip_longest(*wrapped, fillvalue="")))
 
     if columns:
         rule = ["─" * width for width in widths]
-        sys.stdout.writelines(map(line, chain([rows.columns, rule], first, rest)))
+        sys.stdout.writelines(map(lines, chain([rows.columns, rule], first, rest)))
+
+
+def _all_numbers(values: Iterable[Any]) -> bool:
+    kinds = {type(value) for value in values if value is not None}
+    return bool(kinds) and kinds <= {int, float, Decimal}
+
+
+def _narrow(widths: list[int], numeric: list[bool], headings: Sequence[str]) -> bool:
+    """Take room from the widest columns of text until the table fits the terminal. Says whether it does."""
+    room = terminal_width() - len(_GAP) * (len(widths) - 1)
+    least = [max(len(heading), _LEAST_WRAP) for heading in headings]
+    natural = widths.copy()
+    for most in range(room, _LEAST_WRAP - 1, -1):
+        widths[:] = [
+            width if whole else min(width, max(most, floor))
+            for width, whole, floor in zip(natural, numeric, least, strict=True)
+        ]
+        if sum(widths) <= room:
+            break
+    return sum(widths) <= room
 
 
 def _table_cell(value: Any) -> str:
     if isinstance(value, float | Decimal):
-        number = float(value)
-        return f"{number:.3g}" if abs(number) < 0.01 else f"{number:.4f}".rstrip("0").rstrip(".")
+        return f"{float(value):.3g}" if abs(float(value)) < 0.01 else f"{value:.4f}".rstrip("0").rstrip(".")
     return printable(_as_text(value))
 
 

@@ -7,7 +7,7 @@ import typer
 
 import corpus
 from corpus.commands.options import Db, Format, Output, group
-from corpus.commands.render import print_record, print_rows, say
+from corpus.commands.render import print_record, print_rows, printable, say
 from corpus.labels.recipe import LabelRecipe, Scope, SyllableSource
 from corpus.rows import Rows
 
@@ -63,7 +63,11 @@ def label(
 def list_runs(output: Format = Output.TABLE, db: Db = None) -> None:
     """List the runs, with the passages that each covers and is current for."""
     with corpus.open(db) as opened:
-        print_rows(opened.runs(), output)
+        rows = opened.runs()
+    if output == Output.TABLE:
+        headings = [name.replace("current_passages", "current") for name in rows.columns]
+        rows = Rows(headings, [(*row[:-1], f"{row[-1].astimezone():%Y-%m-%d %H:%M}") for row in rows])
+    print_rows(rows, output)
 
 
 @app.command()
@@ -84,8 +88,9 @@ def diff(
     """Compare two runs: their parameters, labels and boundaries."""
     with corpus.open(db) as opened:
         found = opened.diff_runs(a, b, examples)
-    changes, shown = asdict(found.changes), [example._asdict() for example in found.examples]
+    changes = asdict(found.changes)
     if output != Output.TABLE:
+        shown = [example._asdict() for example in found.examples]
         print_record({"a": a, "b": b, "parameters": found.parameters, **changes, "examples": shown}, output)
         return
     if found.parameters:
@@ -94,9 +99,10 @@ def diff(
         )
         print()
     print_record(changes, output)
-    if shown:
+    for each in found.examples:
         print()
-        print_rows(Rows([*list(shown[0])[:-2], a, b], found.examples), output)
+        print(printable(f"{each.change}: {each.word}, word {each.position} of {each.book} / {each.passage}"))
+        print_record({f"  {a}": each.a, f"  {b}": each.b}, output)
 
 
 @app.command()

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import corpus
-from corpus.commands.emphasis import marked, styled, terminal_width
+from corpus.commands.emphasis import marked, styled
 from corpus.commands.options import Db, Format, Output, Run
-from corpus.commands.render import clock, print_rows, printable, say
+from corpus.commands.render import clock, print_rows, printable, say, terminal_width
 from corpus.rows import Rows
 
 if TYPE_CHECKING:
@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from corpus.search.sql import Statement
 
 _PAGE = 50
-_LEAST_CONTEXT = 24
+_LEAST_CONTEXT = 14
+_USUAL_MATCH = 24  # columns, with its levels
 _MOST_ROWS = 10**9
 
 
@@ -116,12 +117,14 @@ def _print_concordance(hits: "Iterator[Hit]") -> None:
         say("No hits.")
         return
     name_width = max(len(hit.passage) for hit in first)
-    context = max((terminal_width() - name_width - 34) // 2, _LEAST_CONTEXT)
+    room = terminal_width() - name_width - len(" 00:00.0  []  ")
+    context = max((room - _USUAL_MATCH) // 2, _LEAST_CONTEXT)
     for hit in chain(first, hits):
         left, width = _context(hit, reversed(hit.left), context)
-        right, _ = _context(hit, hit.right, context)
-        match = "".join(_context(hit, hit.match, sys.maxsize)[0]).lstrip()
+        pieces, match_width = _context(hit, hit.match, sys.maxsize)
+        match = "".join(pieces).lstrip()
         levels = " ".join(str(hit.label(p.word).level or "?") for p in hit.match if p.word is not None)
+        right, _ = _context(hit, hit.right, min(context, room - context - match_width - len(levels)))
         place = styled(f"{printable(hit.passage):{name_width}} {clock(hit.start_s):>7}", "dim")
         padding = " " * (context - width)
         print(
