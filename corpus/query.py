@@ -12,7 +12,7 @@ from corpus.rows import Rows
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 
-_FIRST_WORD = re.compile(r"(?:[\s(\ufeff]|--[^\n]*|/\*.*?\*/)*+(\w*)", re.DOTALL)
+_FIRST_WORD = re.compile(r"(?>(?:[\s(\ufeff]|--[^\n]*|/\*.*?\*/)*)(\w*)", re.DOTALL)
 # COPY, DO and CALL can reach beyond the database even in a read-only transaction.
 _READING = {"select", "with", "values", "table", "explain", "show"}
 _CHUNK_ROWS = 2000

@@ -14,7 +14,7 @@ _KEYS = (("sentence_id",), ("passage_id",), ("book", "passage"), ("passage",), (
 def selection(connection: Connection, url: str, query: str, run: str | None, whole_passages: bool) -> str:
     """Run the query, read-only, and give a condition on `sentences` that holds for what it returned."""
     query = re.sub(r";[;\s]*(--[^\n']*\s*)*$", "", query)
-    if not re.match(r"(?:[\s(]|--[^\n]*|/\*.*?\*/)*+(select|with|table|values)\b", query, re.I | re.S):
+    if not re.match(r"(?>(?:[\s(]|--[^\n]*|/\*.*?\*/)*)(select|with|table|values)\b", query, re.I | re.S):
         raise UsageError("--sql takes a query, such as: select sentence_id from sentences where words > 5")
     columns = stream_query(url, f"select * from (\n{query}\n) as chosen limit 0", run=run).columns
     key = next((key for key in _KEYS if set(key) <= set(columns)), None)

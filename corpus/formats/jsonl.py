@@ -13,7 +13,7 @@ from corpus.text.decoding import clean
 
 LAYOUT = 'A JSON Lines file per split. Open the folder with `datasets.load_dataset("FOLDER")`.'
 _LABEL_KEYS = {"keep": "compression", "labels": "tagging", "tags": "tagging", "label": "tagging"}
-BETWEEN_RECORDS = re.compile(r"(?:[\s,\[\]]|(?:#|//|```)[^\n]*)*+")
+BETWEEN_RECORDS = re.compile(r"(?>(?:[\s,\[\]]|(?:#|//|```)[^\n]*)*)")
 
 Record = dict[str, Any]
 

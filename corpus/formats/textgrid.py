@@ -13,8 +13,8 @@ Interval = tuple[float, float, str]
 
 # Both forms are one series of numbers and quoted texts; the long one adds names, indexes and comments.
 _VALUE = re.compile(
-    r"""(?:[^"!=0-9+.\[-]++|\[[^\]\n"]{0,20}\]|!.*)*+ (?:=[ \t]*+)?
-        ( "[^"]*+(?:""[^"]*+)*+" | [^\s"]++ | " | (?=\s) | \Z )""",
+    r"""(?>(?:[^"!=0-9+.\[-]++|\[[^\]\n"]{0,20}\]|!.*)*) (?:=[ \t]*+)?
+        ( "[^"]*+(?>(?:""[^"]*+)*)" | [^\s"]++ | " | (?=\s) | \Z )""",
     re.VERBOSE,
 )
 LATEST_S = 1e10

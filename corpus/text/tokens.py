@@ -35,15 +35,15 @@ _UNDERSCORED = re.compile(r"(?<![^\W_])_{1,2}(?=[^\s_])((?:[^_\n]|\n(?![ \t]*\n)
 @lru_cache(maxsize=32)
 def _pattern(marks: str) -> re.Pattern[str]:
     """`marks` are the combining characters in use, which `\\w` leaves out."""
-    run = rf"[^\W_]++(?:[{marks}]++[^\W_]*+)*+"
+    run = rf"[^\W_]++(?>(?:[{marks}]++[^\W_]*+)*)"
     return re.compile(
         rf"""(
             (?:https?://|www\.)[^\s<>"“”]{{0,180}}[\w/]
-          | (?:[A-Za-z]|Ph)(?:\.[A-Za-z])++(?!\w)
+          | (?:[A-Za-z]|Ph)(?>(?:\.[A-Za-z])+)(?!\w)
           | (?:(?<![^\s(])[-−](?=[$£€¥]?\d))? (?:(?:US)?[$£€¥₹\#](?=\.?\d))? (?:(?<![^\s($£€])\.(?=\d))?
             {run}
-            (?:(?: _?['’‐‑-]_? | _ | (?<=\d)[.,:/–](?=\d) | (?<=[A-Z])&(?=[A-Z]) | (?<=km)/(?=h\b)
-                 | [%°]- | @ | \.(?=(?:com|org|net|edu|gov)\b) ){run})*+
+            (?>(?:(?: _?['’‐‑-]_? | _ | (?<=\d)[.,:/–](?=\d) | (?<=[A-Z])&(?=[A-Z]) | (?<=km)/(?=h\b)
+                 | [%°]- | @ | \.(?=(?:com|org|net|edu|gov)\b) ){run})*)
             (?:(?<=\d)(?:[%¢]|°[CF]?))?
           | &c\b | °[CF]\b | [&%§] | (?<!\S)[+=×@](?=[ ]\w)
         )

@@ -1,7 +1,11 @@
+import re
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import corpus
 from corpus.text.sentences import LONGEST_SENTENCE, split_sentences
 
 
@@ -67,3 +71,10 @@ def test_offsets_are_exact_and_no_letter_is_lost(text):
     assert all(sentence.words for sentence in document.sentences)
     printed = "".join(word.text for word in document.words)
     assert [c for c in printed if c.isalnum()] == [c for c in text if c.isalnum()]
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Python before 3.11.5, which Debian 12 has, matches those wrongly. An atomic group does the same job."""
+    sources = Path(corpus.__file__).parent.rglob("*.py")
+    possessive = re.compile(r"(?<!\\)\)(?:[*+?]|\{[0-9,]+\})\+")
+    assert [path.name for path in sources if possessive.search(path.read_text(encoding="utf-8"))] == []
