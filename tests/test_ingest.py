@@ -157,3 +157,21 @@ def test_a_real_book(db, data):
 def test_the_first_ingest_creates_the_corpus(emphora_process, open_folder):
     result = emphora_process("ingest", RECORDINGS, "--db", open_folder / "new", "--format", "json")
     assert result.code == 0 and [row["status"] for row in result.rows] == ["stored", "stored"]
+
+
+def test_a_book_named_after_its_folder_takes_a_new_name_and_is_not_stored_twice(db, emphora, book):
+    (book / "book.toml").unlink()
+    (book / f"{LIGHTHOUSE}.opus").unlink()
+    db.ingest(book, genre="fable")
+    book = book.rename(book.with_name("renamed"))
+    assert "0 stored, 1 skipped" in emphora("ingest", book).err
+    assert list(db.sql("select book, reader, genre from books")) == [("renamed", None, "fable")]
+
+    (book / "book.toml").write_text('title = "Tales"\nreader = "Ann"')
+    assert "0 stored, 1 skipped" in emphora("ingest", book).err
+    assert list(db.sql("select distinct book, speaker from words")) == [("Tales", "Ann")]
+
+    assert (
+        "also in 'Tales', read by Ann, and now counts twice" in emphora("ingest", book, "--reader", "Bo").err
+    )
+    assert column(db, "select reader from books order by 1") == ["Ann", "Bo"]

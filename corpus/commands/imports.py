@@ -1,6 +1,5 @@
 """`emphora import`."""
 
-from collections import defaultdict
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +8,6 @@ import typer
 import corpus
 from corpus.commands import intake
 from corpus.commands.options import Db, Format, Output
-from corpus.commands.render import say
 
 
 def import_alignments(
@@ -48,12 +46,4 @@ def import_alignments(
         report = opened.import_alignments(
             paths, tier=tier, keep_overlaps=keep_overlaps, jobs=jobs, progress=progress, **book
         )
-    noted = defaultdict(list)
-    for outcome in report.outcomes:
-        if outcome.quality and outcome.passage and outcome.reason:
-            for note in outcome.reason.splitlines():
-                noted[note].append(outcome.passage.name)
-    for note, names in noted.items():
-        more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
-        say(f"note: {', '.join(names[:3])}{more}: {note}")
     intake.finish(report, output)

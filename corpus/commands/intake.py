@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
@@ -87,6 +87,7 @@ def finish(report: "Report", output: Output) -> None:
     else:
         print_rows(report.rows(), output)
     sys.stdout.flush()
+    _say_notes(report)
     if kinds := Counter(each.file.suffix.lower() or "no suffix" for each in report.having(Fate.IGNORED)):
         say("ignored: " + ", ".join(f"{count} × {kind}" for kind, count in kinds.most_common(8)))
     # A faulty book.toml fails all its book's recordings with the same words.
@@ -96,6 +97,17 @@ def finish(report: "Report", output: Output) -> None:
     say(_summary(report))
     if not report.ok:
         raise typer.Exit(1)
+
+
+def _say_notes(report: "Report") -> None:
+    noted = defaultdict(list)
+    for outcome in report.outcomes:
+        if outcome.quality and outcome.passage and outcome.reason:
+            for note in outcome.reason.splitlines():
+                noted[note].append(outcome.passage.name)
+    for note, names in noted.items():
+        more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
+        say(f"note: {', '.join(names[:3])}{more}: {note}")
 
 
 def _print_quality(report: "Report") -> None:

@@ -16,7 +16,7 @@ class Entry(NamedTuple):
 
 def enter(connection: Connection, passages: Sequence[Passage]) -> list[Entry]:
     """Add the passages that are new, and correct the others. What is not given stays as it was."""
-    books = {book: _enter_book(connection, book) for book in dict.fromkeys(each.book for each in passages)}
+    books = {book: enter_book(connection, book) for book in dict.fromkeys(each.book for each in passages)}
     named = {(books[each.book], each.name): each.chapter or each.name for each in passages}
     rows = connection.execute(
         """
@@ -98,7 +98,7 @@ def columns_of(rows: Iterable[Sequence[Any]]) -> list[list[Any]]:
     return [list(column) for column in zip(*rows, strict=True)]
 
 
-def _enter_book(connection: Connection, book: Book) -> int:
+def enter_book(connection: Connection, book: Book) -> int:
     book_id: int = scalar(
         connection,
         """

@@ -19,7 +19,7 @@ from corpus.imports.transfer import rare_collections
 from corpus.intake.book_file import checked_overrides, read_book
 from corpus.intake.files import Found, Paths
 from corpus.intake.pool import attempt, run_jobs, worker_count
-from corpus.intake.report import Fate, Outcome, Progress, Report
+from corpus.intake.report import Progress, Report
 from corpus.store import Store, batches
 from corpus.text import TEXT_VERSION
 
@@ -199,5 +199,4 @@ class _Writer:
                 due.append((file, imported))
         qualities = (q for batch in batches(each.recording for _, each in due) for q in store.add(batch))
         for (file, (recording, notes)), quality in zip(due, qualities, strict=True):
-            reason = "\n".join(notes) or None
-            self.report.outcomes.append(Outcome(file, Fate.STORED, recording.passage, quality, reason))
+            self.report.stored(file, recording.passage, quality, "\n".join(notes) or None)

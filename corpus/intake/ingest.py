@@ -17,6 +17,7 @@ from corpus.intake.files import Paths, digest, find_files, revision, stem
 from corpus.intake.pairing import Pair, pair_files, report_unused_texts
 from corpus.intake.pool import attempt, run_jobs, worker_count
 from corpus.intake.report import Progress, Report
+from corpus.intake.retitling import follow_recordings
 from corpus.records import Passage, Recording
 from corpus.store import Store
 from corpus.text import TEXT_VERSION
@@ -46,6 +47,7 @@ def ingest(
     pairs = pair_files(found, report)
     tasks = _without_namesakes(_plan(pairs, metadata, jobs, report), report)
     strays: set[Pair] = set()
+    notes = follow_recordings(connection, [task.passage for task in tasks])
     full_recipe = {**recipe(aligner), "text": TEXT_VERSION, "lexicon": lexicon.digest}
     with Store(connection, name=aligner, recipe=full_recipe) as store:
         due = []
@@ -61,7 +63,7 @@ def ingest(
         with closing(run_jobs(job, _longest_first(due), jobs, warm_up)) as results:
             for done, (task, result) in enumerate(results, 1):
                 if isinstance(result, Recording):
-                    _keep(task, result, store, connection, report)
+                    _keep(task, result, notes.get(task.pair.audio), store, connection, report)
                 elif task.pair.tentative:
                     strays.add(task.pair)
                     reason = f"no text of its name, and {task.pair.text.name} did not serve ({result})"
@@ -74,9 +76,11 @@ def ingest(
     return report
 
 
-def _keep(task: Task, recording: Recording, store: Store, connection: Connection, report: Report) -> None:
+def _keep(
+    task: Task, recording: Recording, note: str | None, store: Store, connection: Connection, report: Report
+) -> None:
     try:
-        report.stored(task.pair.audio, task.passage, store.add([recording])[0])
+        report.stored(task.pair.audio, task.passage, store.add([recording])[0], note)
     except EmphoraError as error:
         if connection.closed:
             raise

@@ -40,8 +40,8 @@ class Report:
     outcomes: list[Outcome] = field(default_factory=list)
     run: str | None = None
 
-    def stored(self, file: Path, passage: Passage, quality: Quality) -> None:
-        self.outcomes.append(Outcome(file, Fate.STORED, passage, quality))
+    def stored(self, file: Path, passage: Passage, quality: Quality, notes: str | None = None) -> None:
+        self.outcomes.append(Outcome(file, Fate.STORED, passage, quality, notes))
 
     def skipped(self, file: Path, passage: Passage, reason: str = "already there") -> None:
         self.outcomes.append(Outcome(file, Fate.SKIPPED, passage, reason=reason))
