@@ -35,7 +35,7 @@ _VOCABULARY_BY_READING = """
 _VOCABULARY_BY_PROBING = """
     select count(*) from store.vocabulary, lateral (
         select from store.word
-        where word.lowercase = vocabulary.lowercase and slot is not null
+        where word.lowercase = vocabulary.term and slot is not null
             and (block_id in (select id from store.block join store.shown using (alignment_id))) is true
         order by block_id limit 1
     ) as occurrence

@@ -96,6 +96,9 @@ def test_the_schema_holds_the_rules(db):
             syllable_masks, duration_masks from gone
         """,
     ]
+    with pytest.raises(psycopg.IntegrityError, match="block_arrays"):
+        db.connection.execute(copied_word.format('"word": "late"'))
+    db.connection.execute("delete from store.block_arrays")  # or their key would refuse every copy
     for breach in breaches:
         with pytest.raises(psycopg.IntegrityError):
             db.connection.execute(breach)

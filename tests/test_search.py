@@ -15,7 +15,7 @@ from corpus.search.pattern import PatternError
 from corpus.text.sentences import Turn, split_sentences
 
 WORDS = ["very", "Very", "not", "never", "Žena", "don’t", "slowly", "the"]
-REGEXES = ["very", "NOT|never", ".*ly", "ž.*", "don't", r"\w{3}", "absent"]
+REGEXES = ["very", "NOT|never", ".*ly", "ž.*", "don't", r"\w{3}", "absent", "a|b|c|d|e|f|g|h|the"]
 NUMBERS = {
     "level": [-1, 1, 15.5, 16, 25, 30, 99],
     "syllables": [1, 2, 3],
@@ -23,6 +23,9 @@ NUMBERS = {
     "duration_s": [0.1, 0.2],
     "number": [1, 3],
     "confidence": [0.9],
+    "start_s": [0, 2.5],
+    "position": [32, 33, 500],
+    "sentence_id": [2, 2.5],
 }
 TEXTS = {
     "word": REGEXES,

@@ -324,10 +324,30 @@ class SentencePhones(Base):
 
 
 class Vocabulary(Base):
-    """Every spoken word once, so that a regular expression is tried once on each. A trigger fills it."""
+    """Each word, spoken form and run of marks once, so that a regular expression is tried once on each.
+
+    A trigger fills it. Codes count from 0 without gaps, so a set of terms is a bit string.
+    """
 
     __tablename__ = "vocabulary"
-    lowercase: Mapped[str] = mapped_column(primary_key=True)
+    term: Mapped[str] = mapped_column(primary_key=True)
+    code: Mapped[int] = mapped_column(unique=True)
+
+
+class BlockArrays(Base):
+    """The block's words again, by column, for search: an entry per slot, text as codes. A trigger fills it."""
+
+    __tablename__ = "block_arrays"
+    block_id: Mapped[int] = owner("block", primary_key=True)
+    lowercase: Mapped[list[int]]
+    spoken: Mapped[list[int]]
+    punctuation: Mapped[list[int]]
+    confidence: Mapped[list[float]]
+    start_s: Mapped[list[float]]
+    end_s: Mapped[list[float]]
+    duration_s: Mapped[list[float]]
+    position: Mapped[list[int]]
+    number: Mapped[list[int]] = mapped_column(ARRAY(SmallInteger))
 
 
 class Labelling(Base):

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any, TypeGuard
+from typing import Any
 
 from corpus.db.blocks import SLICED, Sliced
 from corpus.labels.words import lowercase
@@ -21,15 +21,19 @@ _FLAGS = {
 }
 _OF_PASSAGE = ("book", "passage", "chapter", "genre", "passage_id")
 _OF_SPEAKER = {"speaker": "speaker.name", "speaker_label": "nullif(speaker.label, '')"}
-_AS_STORED = "sentence_id position number spoken punctuation confidence start_s end_s".split()
+_CODED = ("lowercase", "spoken", "punctuation")
+_MEASURED = ("confidence", "start_s", "end_s", "duration_s", "position", "number")
+_COMPARISONS = {"=": ("equal", "unequal"), ">=": ("at_least", "below"), ">": ("above", "at_most")}
+# More words than these may be too much of the corpus for the index to pay.
+_MOST_LOOKED_UP = 8
 _IN_CHOSEN = "block_id in (select id from store.block join chosen using (alignment_id))"
 _REGEX_SYNTAX = re.compile(r"[][\\.^$*+?(){}|]")
 
 
 class Masks:
-    """Writes expressions over `block`, `label` and `chosen`, and collects the joins and values they need.
+    """Writes expressions over `block`, `label`, `arrays` and `chosen`, and collects their joins and values.
 
-    Labels and flags are stored as masks, and words are found in an index. Other columns are read row by row.
+    Labels and flags are stored as masks, and named words are found in an index. Other tests read an array.
     """
 
     def __init__(self, few_passages: bool) -> None:
@@ -42,13 +46,10 @@ class Masks:
         self.parameters[name] = value
         return f"%({name})s"
 
-    def of(self, condition: Condition, known_word: Test | None = None) -> str:
-        """`known_word` is a test that the word must pass as well, which narrows the rows to read."""
+    def of(self, condition: Condition) -> str:
         if isinstance(condition, Test):
-            return f"coalesce({self._of_test(condition, known_word)}, {_NONE})"
-        if condition.operator == "&":
-            known_word = next(filter(_names_words, condition.parts), known_word)
-        parts = [self.of(part, known_word) for part in condition.parts]
+            return f"coalesce({self._of_test(condition)}, {_NONE})"
+        parts = [self.of(part) for part in condition.parts]
         return "(" + f" {condition.operator} ".join(parts) + ")" if parts else _ALL
 
     def of_speakers(self, predicate: str) -> str:
@@ -59,11 +60,17 @@ class Masks:
         by_word = _cut(f"(select {_OF_SLOTS} {words} and {predicate})")
         return f"case {share} when 1 then {_ALL} when 0 then {_NONE} else coalesce({by_word}, {_NONE}) end"
 
-    def _of_test(self, test: Test, known_word: Test | None) -> str:
+    def _of_test(self, test: Test) -> str:
         column = test.column
-        if column in ("word", "lowercase"):
-            found = self._joined(f"store.word where {self._is_word(test)}")
-            return f"~coalesce({found}, {_NONE})" if test.negated else found
+        if column == "word":
+            return self._of_test(replace(test, column="lowercase"))
+        if column == "lowercase" and (words := _named_words(test)):
+            return _either_way(test, self._of_words(words), _ALL)
+        if column in _CODED:
+            return self._among(column, self._predicate(test, "term"))
+        if column in _MEASURED:
+            function = _COMPARISONS[test.operator][test.negated]
+            return f"store.{function}(arrays.{column}, {self.parameter(test.value)})"
         if column in _FLAGS:
             return _either_way(test, *_FLAGS[column])
         if column in SLICED and isinstance(test.value, float) and test.value < SLICED[column].ceiling:
@@ -76,9 +83,20 @@ class Masks:
             return _when(self._predicate(test, f"chosen.{column}"), _ALL)
         if column in _OF_SPEAKER:
             return self.of_speakers(self._predicate(test, _OF_SPEAKER[column]))
-        narrowed = f" and {self._is_word(known_word)}" if known_word else ""
-        source = "store.word" if column in _AS_STORED else "store.shown_word"
-        return self._joined(f"{source} where {self._predicate(test, column)}{narrowed}")
+        if column == "sentence_id" and float(test.value).is_integer():
+            test = replace(test, value=int(test.value))  # as the index has it
+        return self._joined(f"store.shown_word where {self._predicate(test, column)}")
+
+    def _of_words(self, words: list[str]) -> str:
+        is_one = f"= any({self.parameter(words)}::text[])"
+        if len(words) > _MOST_LOOKED_UP:
+            return self._among("lowercase", f"term {is_one}")
+        return f"coalesce({self._joined(f'store.word where lowercase {is_one}')}, {_NONE})"
+
+    def _among(self, column: str, predicate: str) -> str:
+        """The predicate is tried once on each term of the vocabulary."""
+        bits = f"string_agg(case when {predicate} then '1' else '0' end, '' order by code)"
+        return f"store.among(arrays.{column}, (select {bits}::varbit from store.vocabulary))"
 
     def _joined(self, rows: str) -> str:
         lines = (
@@ -88,14 +106,6 @@ class Masks:
         )
         query = "\n        ".join(lines)
         return _cut(self.joins.setdefault(query, f"found{len(self.joins) + 1}") + ".mask")
-
-    def _is_word(self, test: Test) -> str:
-        text = str(test.value)
-        if test.operator == "==" or not _REGEX_SYNTAX.search(text.replace("|", "")):
-            words = [text] if test.operator == "==" else text.split("|")
-            return f"lowercase = any({self.parameter([lowercase(word) for word in words])}::text[])"
-        matches = self._predicate(replace(test, negated=False), "lowercase")
-        return f"lowercase in (select lowercase from store.vocabulary where {matches})"
 
     def _predicate(self, test: Test, column: str) -> str:
         if not isinstance(test.value, str):
@@ -115,8 +125,12 @@ def whole_text_regex(test: Test) -> str:
     return f"^(?:{regex})$"
 
 
-def _names_words(condition: Condition) -> TypeGuard[Test]:
-    return isinstance(condition, Test) and condition.column in ("word", "lowercase") and not condition.negated
+def _named_words(test: Test) -> list[str]:
+    """Empty if it takes a regular expression to tell them."""
+    text = str(test.value)
+    if test.operator == "==":
+        return [lowercase(text)]
+    return [] if _REGEX_SYNTAX.search(text.replace("|", "")) else list(map(lowercase, text.split("|")))
 
 
 def _cut(mask: str) -> str:

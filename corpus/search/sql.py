@@ -21,16 +21,19 @@ with chosen as not materialized (
     join store.passage on passage.id = shown.passage_id
     join store.book on book.id = passage.book_id
     where {filters}{first_passages}
-), blocks as (
+), masked as (
     select
-        block.id, chosen.label_run_id, block.sentence_starts,
-        sum(length(block.aligned)) over in_order - length(block.aligned) as place,
+        book, reader, passage, block.id, chosen.label_run_id, block.sentence_starts,
         {masks}
     from chosen
     join store.block on block.alignment_id = chosen.alignment_id
+    left join store.block_arrays as arrays on arrays.block_id = block.id
     left join store.block_label as label on label.block_id = block.id and run_id = label_run_id{joins}
     where length(block.aligned) > 0
-    window in_order as (order by book, reader, passage, block.id rows unbounded preceding)
+    offset 0  -- so that the masks are made before the sort, where workers can share them
+), blocks as (
+    select *, sum(length(sentence_starts)) over in_order - length(sentence_starts) as place
+    from masked window in_order as (order by book, reader, passage, id rows unbounded preceding)
 ), lines as (
     select
         min(place) as place, array_agg(place) as block_places, array_agg(id) as block_ids,

@@ -11,7 +11,7 @@ declare
 begin
     foreach name in array array[
         'document', 'transcript', 'sentence', 'alignment', 'unmatched', 'block', 'aligned_sentence', 'word',
-        'sentence_phones', 'labelling', 'block_label', 'run_parent'
+        'sentence_phones', 'vocabulary', 'block_arrays', 'labelling', 'block_label', 'run_parent'
     ] loop
         execute format(
             'create trigger never_changes before update on store.%I execute function store.refuse_update()', name
@@ -35,12 +35,48 @@ begin
     ) then
         raise foreign_key_violation using message = 'a word belongs to an aligned sentence and its speaker';
     end if;
-    insert into store.vocabulary select distinct lowercase from added where slot is not null on conflict do nothing;
     return null;
 end $$;
 
 create trigger has_a_sentence after insert on store.word referencing new table as added
 execute function store.check_words();
+
+-- A block's words come in one statement, or its key refuses them here.
+create function store.copy_words_to_arrays() returns trigger language plpgsql set enable_nestloop = off as $$
+begin
+    with term as materialized (
+        select term, (select code from store.vocabulary where vocabulary.term = used.term)
+        from (select distinct unnest(array[lowercase, spoken, punctuation]) as term from added) as used
+        where term is not null
+    ), learnt as (
+        insert into store.vocabulary
+        select term, (select coalesce(max(code), -1) from store.vocabulary) + row_number() over (order by term)
+        from term where code is null
+        returning term, code
+    ), known as (
+        select * from term where code is not null union all table learnt
+    )
+    insert into store.block_arrays
+    select
+        block_id, array_agg(lowercase), array_agg(spoken), array_agg(punctuation), array_agg(confidence),
+        array_agg(start_s), array_agg(end_s), array_agg(store.seconds(start_s, end_s)), array_agg(position),
+        array_agg(number)
+    from (
+        select
+            block_id, printed.code as lowercase, said.code as spoken, marks.code as punctuation, confidence,
+            start_s, end_s, position, number
+        from added
+        left join known as printed on printed.term = lowercase
+        left join known as said on said.term = spoken
+        left join known as marks on marks.term = punctuation
+        where slot is not null order by block_id, slot
+    ) as word
+    group by block_id;
+    return null;
+end $$;
+
+create trigger is_copied_to_arrays after insert on store.word referencing new table as added
+execute function store.copy_words_to_arrays();
 
 create function store.delete_words() returns trigger language plpgsql as $$
 begin
@@ -75,5 +111,8 @@ begin
         where table_schema = 'store' and data_type in ('ARRAY', 'bytea', 'bit varying')
     loop
         execute format('alter table store.%I alter %I set statistics 0', name, field);
+        if name = 'block_arrays' then
+            execute format('alter table store.%I alter %I set storage external', name, field);  -- uncompressed
+        end if;
     end loop;
 end $$;

@@ -1,6 +1,6 @@
 -- What the statements of `emphora search` call. A mask has a bit for each spoken word.
 
-create aggregate store.strung(bit varying) (sfunc = bitcat, stype = bit varying);
+create aggregate store.strung(bit varying) (sfunc = bitcat, stype = bit varying, parallel = safe);
 
 -- `store.marked(slot, 1)` is the mask of some words of a block, at the full width of one.
 do $$ begin
@@ -8,6 +8,48 @@ do $$ begin
         'create aggregate store.marked(integer, integer) '
         '(sfunc = set_bit, combinefunc = bitor, stype = bit, initcond = %L, parallel = safe)', repeat('0', 512)
     );
+end $$;
+
+-- The mask of the items that pass a test: `store.below(items, bound)`, `store.among(codes, wanted)` and so on.
+-- An expression tests 32 at once, since a loop or a query over single items takes several times as long.
+do $$
+declare
+    signature text;
+    shortcut text;
+    test text;
+begin
+    for signature, shortcut, test in
+        select
+            name || '(items anyarray, bound double precision)',
+            format('case when bound %1$s all(items) then true when not bound %1$s any(items) then false end', sign),
+            format('bound %s items[done + %%s]', sign)
+        from unnest(
+            array['below', 'at_most', 'equal', 'unequal', 'at_least', 'above'], array['>', '>=', '=', '<>', '<=', '<']
+        ) as comparison (name, sign)
+        union all
+        select 'among(items integer[], wanted bit varying)', 'null', 'get_bit(wanted, items[done + %s]) = 1'
+    loop
+        execute format($function$
+            create function store.%s returns bit varying language plpgsql immutable strict parallel safe cost 5000
+            as $body$
+            declare
+                all_alike boolean := %s;
+                mask bit varying := '';
+            begin
+                if all_alike is not null then
+                    return repeat(all_alike::int::text, cardinality(items));
+                end if;
+                for done in 0 .. cardinality(items) - 1 by 32 loop
+                    mask := mask || (%s)::bit(32);
+                end loop;
+                return substring(mask for cardinality(items));
+            end $body$
+            $function$, signature, shortcut, (
+                select string_agg(format('case when %s then %s else 0 end', format(test, n), 1 << 32 - n), ' | ')
+                from generate_series(1, 32) as n
+            )
+        );
+    end loop;
 end $$;
 
 -- Run a position automaton from every word at once, a word further each round. Returns where the matches

@@ -204,7 +204,21 @@ create table store.sentence_phones (
 ) with (toast_tuple_target = 8160);
 
 create table store.vocabulary (
-    lowercase text primary key
+    term text primary key,
+    code integer not null unique
+);
+
+create table store.block_arrays (
+    block_id integer primary key references store.block on delete cascade,
+    lowercase integer[] not null,
+    spoken integer[] not null,
+    punctuation integer[] not null,
+    confidence double precision[] not null,
+    start_s double precision[] not null,
+    end_s double precision[] not null,
+    duration_s double precision[] not null,
+    position integer[] not null,
+    number smallint[] not null
 );
 
 create table store.labelling (
