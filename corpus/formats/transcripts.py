@@ -13,6 +13,7 @@ _LABEL = re.compile(
          (?:[ ]?{_STAMP})?\*{{0,2}}[ ]?(?::|(?<=\][ ]\w);)\*{{0,2}}(?!//)(?!(?<=[0-9]:)[0-9])""",
     re.MULTILINE | re.VERBOSE,
 )
+_OTHER_SPACES = re.compile(r"[^\S \t\n]")
 _ROLE = re.compile(
     r"(?i)(?:speaker|spk|interviewer|interviewee|participant|doctor|patient|host|guest)[ _]?\w{0,3}"
 )
@@ -60,6 +61,7 @@ def _is_transcript(text: str, labels: list[re.Match[str]]) -> bool:
 
 def find_turns(text: str) -> list[Turn] | None:
     """The turns, without their labels; None where the colons are those of ordinary prose."""
+    text = _OTHER_SPACES.sub(" ", text)  # offsets stay as they are
     labels = list(_LABEL.finditer(text))
     # Names in lower case count only where nearly every line opens with one.
     single = [name for name in map(_name, labels) if " " not in name and not _NOT_PEOPLE.match(name)]

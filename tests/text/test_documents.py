@@ -121,6 +121,7 @@ def test_htk_labels(read):
     [
         "[D-1] Ann: Hello there\n\n[P-1] Bo: Hi. It is\n10:30 now\n\n[D-2] Ann: Yes",
         "Ann: Hello there\nBo: Hi. It is\n10:30 now\nANN: Yes",
+        "[1] Ann: Hello there\n[2]\xa0Bo\u202f: Hi. It is 10:30 now\n\xa0[3] Ann: Yes",
         "00:01 Ann: Hello there\n00:02 Bo: Hi. It is 10:30 now\n00:05 Ann: Yes",
         "Ann (00:01): Hello there\nBo (00:02): Hi. It is 10:30 now\nAnn (00:05): Yes",
     ],
