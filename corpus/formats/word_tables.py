@@ -58,6 +58,8 @@ def parse_word_table(text: str, name: object, tiers: Sequence[str] = ()) -> list
         # A spreadsheet often names the recording on its first row only.
         recording = cells.get("recording") or recording
         label = cells["word"] + cells.get("punctuation", "")
+        if not label and start is None:  # a row of units, say
+            continue
         confidence = _number(row, "confidence", name) if "confidence" in cells else None
         recordings[recording].append(TimedWord(label, start, end, cells.get("speaker") or None, confidence))
         if "tier" in headings:

@@ -80,6 +80,7 @@ def test_layers_with_unknown_names_need_a_tier(read):
         "Interview 3\n\nsep=;\nStart Time (s);END;Word;\n0,5;1;Hi,;\n;;;\n1;1,25;there;\nNA;NA;you;\n",
         "token\tbegin_ms\tduration_ms\nHi,\t500\t500\nthere\t1000\t250\nyou\n",
         "start|end|text\n---|---|---\n00:00:00,5|0:01|Hi,\n1 s|1250 ms|there\n-|-|you",
+        'file,start,end,word\n,-,-,\na,0.5,1,"Hi,"\na,1,1.25,there\na,,,you',
         "start end word\n0.5 1 Hi,\n# checked by ear, twice\n1 1.25 there\nnan nan you",
     ],
 )
