@@ -137,3 +137,11 @@ def test_the_real_gaze_data(db, data, name, rows):
     labels = [label for _, label in sorted(pair for pair in pairs if pair[0])]
     assert labels == sorted(labels) and set(labels) == {1, 2, 3, 4, 5}
     assert len(labels) == pytest.approx(rows, abs=3)
+
+
+@pytest.mark.parametrize("dev", ["dev", "validation"])
+def test_files_listed_by_a_shell_go_to_the_splits_that_they_name(db, tmp_path, dev):
+    for name in ("train", dev, "test"):
+        (tmp_path / f"my-{name}.conll").write_text(f"{name}\t1\n")
+    dataset = db.create_dataset_from_files("a", sorted(tmp_path.iterdir()))
+    assert dataset.to_arrow()["tokens"].to_pylist() == [["train"], [dev], ["test"]]

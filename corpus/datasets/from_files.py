@@ -13,7 +13,7 @@ from corpus.db.copy import copy_rows
 from corpus.errors import EmphoraError, UsageError
 from corpus.formats.examples import SPLITS, LabelledSentence, is_word
 from corpus.formats.gaze import classified, reading_scale
-from corpus.formats.labelled import group_files, read_labelled
+from corpus.formats.labelled import group_files, in_split_order, read_labelled
 from corpus.intake.files import digest
 
 _COLUMNS = {"split": "text", "place": "int4", "tokens": "text[]", "is_word": "bool[]"}
@@ -26,6 +26,10 @@ def freeze_files(
     inputs = group_files(paths)
     if len(inputs) not in (1, 3):
         raise UsageError(f"--files takes train, dev and test, or one input to split, but not {len(inputs)}")
+    if (ordered := in_split_order(inputs)) != inputs:
+        inputs = ordered
+        names = ", ".join(files[0].name for files in inputs)
+        draft.notes.append(f"Took train, dev and test by the files' names: {names}.")
     texts = [read_labelled(files, annotator) for files in inputs]
     tasks = {text.task for text in texts}
     if len(tasks - {"tagging"}) > 1:

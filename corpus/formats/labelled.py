@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from corpus.errors import EmphoraError
+from corpus.errors import EmphoraError, UsageError
 from corpus.formats.alignments import read_unzipped
 from corpus.formats.compression import Pair, label_pairs
 from corpus.formats.conll import parse_conll
@@ -15,6 +15,10 @@ from corpus.text.decoding import MEGABYTE, decode
 
 _LARGEST = 1024 * MEGABYTE  # a file of Google's release is a few hundred
 _SIDES = (("sentences", "compressions"), ("sentence", "compression"), ("source", "target"), ("src", "tgt"))
+_ALPHABETICAL: dict[tuple[str, ...], tuple[int, ...]] = {
+    ("dev", "test", "train"): (2, 0, 1),
+    ("test", "train", "val"): (1, 2, 0),
+}
 _PAIR_COLUMNS = {
     "sentence": ("sentence", "source", "text"),
     "compression": ("compression", "target", "compressed"),
@@ -31,6 +35,13 @@ def group_files(paths: list[Path]) -> list[tuple[Path, ...]]:
             inputs.append(files)
     # Two files cannot be three splits, so they are the two sides, whatever they are called.
     return [tuple(paths)] if len(paths) == len(inputs) == 2 and all(len(f) == 1 for f in inputs) else inputs
+
+
+def in_split_order(inputs: list[tuple[Path, ...]]) -> list[tuple[Path, ...]]:
+    """`data/*.jsonl` lists train, dev and test by the alphabet. Any other order is the user's choice."""
+    named = [re.findall(r"(?<![a-z])(train|dev|val|test)", files[0].name.lower()) for files in inputs]
+    order = _ALPHABETICAL.get(tuple(names[-1] if names else "" for names in named))
+    return [inputs[index] for index in order] if order else inputs
 
 
 def read_labelled(files: tuple[Path, ...], annotator: int | None = None) -> LabelledText:
@@ -76,7 +87,7 @@ def _parse(text: str, path: Path, annotator: int | None) -> LabelledText:
 
 def _parse_parallel(texts: list[str], files: tuple[Path, ...]) -> LabelledText:
     if any(_is_json(text) or "\t" in text[:1000] for text in texts) or files[0].suffix.lower() == ".csv":
-        raise EmphoraError(
+        raise UsageError(
             "--files takes three files (train, dev, test), one to split, or two sides of a compression"
         )
     # The compressions are the shorter side.
