@@ -2,6 +2,7 @@
 
 import pytest
 
+from corpus.db.server import resolve
 from corpus.errors import EmphoraError
 from corpus.intake.book_file import read_book
 from corpus.intake.files import find_files
@@ -79,3 +80,13 @@ def test_faults_in_a_book_file_are_named(tmp_path, text, complaint):
     (tmp_path / "book.toml").write_text(text)
     with pytest.raises(EmphoraError, match=rf"book\.toml.*{complaint}"):
         read_book(tmp_path)
+
+
+def test_names_that_look_the_same_are_the_same(tmp_path):
+    assert read_book(tmp_path, {"title": "Cafe\u0301\xa0 Tales "}).book.title == "Caf\u00e9 Tales"
+
+
+def test_a_corpus_among_the_recordings_is_not_searched(open_folder):
+    resolve(open_folder / "db")
+    (open_folder / "a.mp3").touch()
+    assert [found.path.name for found in find_files(open_folder, Report())] == ["a.mp3"]

@@ -32,10 +32,10 @@ def read_book(
     above = [parent for parent in folder.parents if top and parent.is_relative_to(top)]
     path = next(filter(None, map(_book_file_in, (folder, *above))), None)
     settings = _read(path) if path else {}
-    speakers = {label: _tidy(person) for label, person in settings.pop("speakers", {}).items()}
+    speakers = {label: tidy(person) for label, person in settings.pop("speakers", {}).items()}
     settings |= checked_overrides(overrides or {})
-    given = {key: _tidy(value) for key, value in settings.items() if value.strip()}
-    return BookFile(Book(**{"title": _tidy(folder.name) or "untitled", **given}), speakers)
+    given = {key: tidy(value) for key, value in settings.items() if value.strip()}
+    return BookFile(Book(**{"title": tidy(folder.name) or "untitled", **given}), speakers)
 
 
 def checked_overrides(overrides: Mapping[str, str | None]) -> dict[str, str]:
@@ -94,6 +94,6 @@ def _unknown(key: str) -> str:
     return f"unknown key {key!r}; {remedy}"
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     """One spelling for names that look the same, since a book is known by its title and reader."""
-    return unicodedata.normalize("NFC", text.strip())
+    return unicodedata.normalize("NFC", " ".join(text.split()))

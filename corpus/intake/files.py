@@ -11,6 +11,7 @@ from corpus.intake import book_file
 from corpus.intake.report import Report
 
 Paths = str | Path | Iterable[str | Path]
+_SERVER_FILES = ("pgdata", "server.log", "server.lock", "control.lock")
 
 
 class Found(NamedTuple):
@@ -75,5 +76,7 @@ def _walk(folder: Path, visited: set[Path], report: Report) -> Iterator[Path]:
     except OSError as error:
         report.failed(folder, error.strerror)
         return
+    if os.path.lexists(folder / "server.lock"):  # a corpus may be kept among the recordings
+        entries = [entry for entry in entries if entry[0].name not in _SERVER_FILES]
     for path, is_folder in entries:
         yield from _walk(path, visited, report) if is_folder else [path]

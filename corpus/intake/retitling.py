@@ -1,7 +1,6 @@
 """Recordings that the corpus already has under another title or reader."""
 
 import os
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import NamedTuple
 
 from corpus.db import catalogue
 from corpus.db.connection import Connection, writing
+from corpus.intake.book_file import tidy
 from corpus.intake.files import audio_digest
 from corpus.records import Passage
 
@@ -29,8 +29,7 @@ class _Stored(NamedTuple):
 
     @property
     def named_after_its_folder(self) -> bool:
-        folder = unicodedata.normalize("NFC", Path(self.audio).parent.name.strip())
-        return self.reader is None and self.title == folder
+        return self.reader is None and self.title == tidy(Path(self.audio).parent.name)
 
 
 def follow_recordings(connection: Connection, passages: Sequence[Passage]) -> dict[Path | None, str]:
