@@ -49,3 +49,20 @@ def test_a_wide_result_loses_nothing(db, screen, emphora):
 
 def test_large_numbers_keep_their_digits(db_url, emphora):
     assert "12345678901234567890123" in emphora("sql", "select 12345678901234567890123").out
+
+
+def test_results_are_utf_8_in_any_locale(db_url, emphora_process, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert emphora_process("sql", "select chr(269) as c", encoding="utf-8").out == "c\n─\nč\n"
+
+
+def test_a_file_in_the_way_is_named_plainly(db, emphora, tmp_path):
+    db.ingest(RECORDINGS / "1-the-ferry.opus")
+    (tmp_path / "clips").touch()
+    failed = emphora("search", '"ferry"', "--clips", tmp_path / "clips")
+    assert (failed.code, failed.err) == (1, f"error: {tmp_path}/clips: File exists\n")
+
+
+def test_a_page_past_the_end_does_not_deny_the_hits(db, emphora):
+    store(db, recording(TEXT))
+    assert emphora("search", '"very"', "--page", 2).err.startswith("No hits on page 2;")

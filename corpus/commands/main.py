@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import signal
 import sys
@@ -36,6 +37,8 @@ def run(app: typer.Typer) -> None:
     # them as often as usual, and once more at exit, would take a fifth of a short command.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # whatever the locale, no word is lost
     try:
         try:
             app(prog_name="emphora")
@@ -49,5 +52,6 @@ def run(app: typer.Typer) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(128 + signal.SIGPIPE)
     except (EmphoraError, OSError, UnicodeError) as error:
-        say(f"error: {error}")
+        about_file = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
+        say(f"error: {about_file or error}")
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -78,7 +78,7 @@ def search(
             _print_with_clips(list(found.hits(limit, offset)), clips, padding, output)
         elif output == Output.TABLE:
             hits = found.hits(limit and limit + 1, offset)
-            _print_concordance(islice(hits, limit))
+            _print_concordance(islice(hits, limit), page)
             if next(hits, None):
                 say(f"There are more: --page {page + 1} goes on, --limit 0 prints all, --count counts them.")
         else:
@@ -111,10 +111,10 @@ def _print_with_clips(hits: "list[Hit]", folder: Path, padding_s: float, output:
     )
 
 
-def _print_concordance(hits: "Iterator[Hit]") -> None:
+def _print_concordance(hits: "Iterator[Hit]", page: int = 1) -> None:
     first = list(islice(hits, _PAGE))
     if not first:
-        say("No hits.")
+        say("No hits." if page == 1 else f"No hits on page {page}; --count says how many there are.")
         return
     name_width = max(len(hit.passage) for hit in first)
     room = terminal_width() - name_width - len(" 00:00.0  []  ")
