@@ -44,8 +44,14 @@ def aligned(audio, text, aligner="emphora"):
     return document, align_recording(audio, document, Lexicon(), aligner)
 
 
+def unchecked(audio, text):
+    """Without the check that refuses a recording in which too little was found."""
+    document = read_document(text)
+    return document, align(compute_cepstra(read_blocks(audio, RATE)), pronounce(document, Lexicon()))
+
+
 def share(part, whole):
-    return f"{100 * part / whole:.1f}%"
+    return f"{100 * part / whole:.2f}%"
 
 
 def timit_sentence(aligner, audio):
@@ -69,7 +75,7 @@ def chapter_counts(pair, spoil=None):
     audio, text = pair
     with tempfile.TemporaryDirectory() as folder:
         heard = spoil(audio, Path(folder) / "spoilt.wav") if spoil else audio
-        return count_right(*aligned(heard, text), read_utterances(DATA, audio.stem))
+        return count_right(*unchecked(heard, text), read_utterances(DATA, audio.stem))
 
 
 def report_chapters(name, pairs, spoil=None):
@@ -127,12 +133,11 @@ def published():
 
 
 def wrong_pair(pair):
-    audio, document = pair[0], read_document(pair[1])
-    alignment = align(compute_cepstra(read_blocks(audio, RATE)), pronounce(document, Lexicon()))
+    alignment = unchecked(*pair)[1]
     counts = Counter(words=len(alignment.words), pairs=1)
     counts["aligned"] = sum(word.status is Status.ALIGNED for word in alignment.words)
     try:
-        align_recording(audio, document, Lexicon())
+        aligned(*pair)
     except EmphoraError:
         counts["refused"] = 1
     return counts

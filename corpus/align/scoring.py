@@ -16,8 +16,8 @@ from corpus.align.model import (
 
 # Frames scored together, so that a codebook is read from memory once for all of them.
 BLOCK = 4
-# No frame counts for less than this against the free phone loop: one click must not sink a word.
-WORST_MARGIN = np.float32(-15)
+# No frame counts for more than this, for a word or against it: one click must not sink a word.
+MAX_MARGIN = np.float32(15)
 PHONE_CHANGE = 1 / 200
 
 
@@ -61,7 +61,8 @@ def senone_margin(weights: Floats, senone: int, densities: Floats, row: int, ref
         a += weights[senone, 0, g] * densities[row, 0, g]
         b += weights[senone, 1, g] * densities[row, 1, g]
         c += weights[senone, 2, g] * densities[row, 2, g]
-    return max(np.float32(np.log(np.float64(a) * np.float64(b) * np.float64(c)) - reference), WORST_MARGIN)
+    margin = np.float32(np.log(np.float64(a) * np.float64(b) * np.float64(c)) - reference)
+    return min(max(margin, -MAX_MARGIN), MAX_MARGIN)
 
 
 @compiled
@@ -107,7 +108,7 @@ def listen(model: Model, features: Floats, reference: Floats, silence: Floats, h
         for phone in range(PHONE_COUNT):
             paths[0, phone], since[0, phone] = best_exit * PHONE_CHANGE, t + 1
         reference[t] = np.log(best)
-        silence[t] = WORST_MARGIN
+        silence[t] = -MAX_MARGIN
         for senone in range(SILENCE * STATES, (SILENCE + 1) * STATES):
             silence[t] = max(silence[t], senone_margin(model.weights, senone, silent, row, reference[t]))
     end = frame_count

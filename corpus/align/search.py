@@ -189,6 +189,7 @@ def _advance(
     for i in range(tokens.counts[t % 2]):
         node = tokens.lists[t % 2, i]
         phone, slot = nodes[node, PHONE], nodes[node, SLOT]
+        in_word = slot >= 0 or nodes[node, RESUME] < 0
         for state in range(STATES - 1, -1, -1):
             score, arriving = scores[node, state + 1], scores[node, state]
             if slot >= 0:
@@ -198,7 +199,7 @@ def _advance(
                 arriving -= PAUSE_COST
             if arriving > score:
                 score, links[node, state + 1] = arriving, links[node, state]
-            if score < floor or (slot >= 0 and t - steps[links[node, state + 1], END] >= MAX_PHONE_FRAMES):
+            if score < floor or (in_word and t - steps[links[node, state + 1], END] >= MAX_PHONE_FRAMES):
                 score = NEVER
             elif slot < 0:
                 score += frames.silence[t]

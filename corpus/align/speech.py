@@ -22,6 +22,7 @@ TRUSTING = Costs(beam=130.0, filler=4.5, leaving=55.0, jump=8.0)
 STRICT = Costs(beam=75.0, filler=1.5, leaving=30.0, jump=6.0)
 # A frame that a pause explains worse than this is some sound; this much of it makes a gap more than a pause.
 SOUND_MARGIN, SOME_SOUND = -2.0, 25.0
+CATCH_UP_FRAMES = 6000
 
 
 @dataclass(slots=True)
@@ -72,8 +73,8 @@ class Speech:
         self._heard_until = min(self._heard_until, voice.start)
 
     def frames(self, start: int, end: int) -> Frames:
-        if self._heard_until < start:
-            self.frames(self._heard_until, start)
+        while self._heard_until < start:
+            self.frames(self._heard_until, min(start, self._heard_until + CATCH_UP_FRAMES))
         features = self._features(start, end)
         if self._heard_until < end:
             new = slice(self._heard_until, end)

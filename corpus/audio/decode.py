@@ -17,8 +17,12 @@ Samples = NDArray[np.float32]
 BLOCK_SAMPLES = 1 << 16
 # A stray tag or a scratch costs a packet or two; a longer run of bad ones is not audio.
 MAX_BAD_PACKETS = 200
-# Named, so that a playlist under an audio file's name cannot make FFmpeg open other files.
-CONTAINERS = "aac,aiff,caf,flac,matroska,mov,mp3,nistsphere,ogg,w64,wav"
+OPEN_OPTIONS = {
+    # Named, so that a playlist under an audio file's name cannot make FFmpeg open other files.
+    "format_whitelist": "aac,aiff,caf,flac,matroska,mov,mp3,nistsphere,ogg,w64,wav",
+    # Searching a WAV file for compressed audio takes longer than aligning a sentence.
+    "max_probe_packets": "1",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,8 +41,7 @@ def describe(path: Path) -> AudioInfo:
     try:
         if path.stat().st_size == 0:
             raise EmphoraError(f"{path}: the file is empty. Copy or download it again.")
-        options = {"format_whitelist": CONTAINERS}
-        with av.open(_address(path), options=options, metadata_errors="ignore") as container:
+        with av.open(_address(path), options=OPEN_OPTIONS, metadata_errors="ignore") as container:
             stream = container.streams.best("audio")
             if not isinstance(stream, av.AudioStream) or not stream.codec_context or not stream.rate:
                 raise EmphoraError(f"{path}: the file holds no audio. Replace it with the recording.")
@@ -56,12 +59,13 @@ def describe(path: Path) -> AudioInfo:
 
 def read_blocks(path: Path, rate: int, max_hours: float = math.inf) -> Iterator[Samples]:
     """The recording as mono samples at `rate`, with full scale at 1."""
-    options = {"format_opts": "ignore_length=1"} if describe(path).understated else {}
+    options = OPEN_OPTIONS | ({"ignore_length": "1"} if describe(path).understated else {})
+    format_opts = ":".join(f"{name}={value}" for name, value in options.items())
     # A filter graph demuxes, decodes and resamples without a return to Python for each packet.
     graph = av.filter.Graph()
     try:
         graph.link_nodes(
-            graph.add("amovie", filename=_address(path), dec_threads="1", **options),
+            graph.add("amovie", filename=_address(path), dec_threads="1", format_opts=format_opts),
             graph.add("asetnsamples", n=str(BLOCK_SAMPLES), p="0"),
             graph.add("aresample", f"{rate}:filter_size=16"),
             graph.add("aformat", sample_fmts="flt"),
