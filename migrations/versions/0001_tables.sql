@@ -42,7 +42,7 @@ create table store.passage (
     label_run_id integer,
     unique (book_id, name),
     check (alignment_id is not null or label_run_id is null)
-);
+) with (parallel_workers = 2);  -- small as it is: searches share their work out by passage
 create index passage_alignment_id_idx on store.passage (alignment_id);
 
 create table store.speaker (
