@@ -72,6 +72,7 @@ def test_a_folder_takes_the_book_file_above_it_within_the_search(tmp_path):
         ('narrator = "x"', "did you mean 'reader'"),
         ("title = 1984", "title must be one text in quotes"),
         ("title = Emma", "line 1"),
+        ('language = "cz"', "no language 'cz'"),
         ('speakers = ["A"]', "speakers must be a table"),
         ('[speakers]\nA = "Ann"\nlanguage = "cs"', "language stands inside"),
     ],
@@ -90,3 +91,21 @@ def test_a_corpus_among_the_recordings_is_not_searched(open_folder):
     resolve(open_folder / "db")
     (open_folder / "a.mp3").touch()
     assert [found.path.name for found in find_files(open_folder, Report())] == ["a.mp3"]
+
+
+@pytest.mark.parametrize(
+    ("code", "spellings"),
+    [
+        ("en", ["EN", "eng", "English", "english", "English (US)"]),
+        ("en-GB", ["en_GB", "eng-GB"]),
+        ("cs", ["czech", "CZE", "ces"]),
+        ("gd", ["Scottish Gaelic"]),
+        ("yue", ["yue"]),
+        ("und", ["und"]),
+    ],
+)
+def test_a_language_has_one_code(tmp_path, code, spellings):
+    for spelling in spellings:
+        assert read_book(tmp_path, {"language": spelling}).book.language == code
+    (tmp_path / "book.toml").write_text(f'language = "{spellings[0]}"')
+    assert read_book(tmp_path).book.language == code

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from corpus.errors import EmphoraError, UsageError
+from corpus.intake.languages import language_code
 from corpus.records import Book
 
 NAME = "book.toml"
@@ -42,7 +43,12 @@ def checked_overrides(overrides: Mapping[str, str | None]) -> dict[str, str]:
     for key in overrides:
         if key not in _BOOK_KEYS:
             raise UsageError(_unknown(key))
-    return {key: value for key, value in overrides.items() if value is not None}
+    return _with_language_code({key: value for key, value in overrides.items() if value is not None})
+
+
+def _with_language_code(settings: dict[str, Any]) -> dict[str, Any]:
+    given = settings.get("language", "").strip()
+    return settings | {"language": language_code(given)} if given else settings
 
 
 def _book_file_in(folder: Path) -> Path | None:
@@ -71,7 +77,10 @@ def _read(path: Path) -> dict[str, Any]:
             _check_speakers(path, value)
         elif not _is_text(value):
             raise EmphoraError(f'{path}: {key} must be one text in quotes: {key} = "..."')
-    return settings
+    try:
+        return _with_language_code(settings)
+    except UsageError as error:
+        raise EmphoraError(f"{path}: {error}") from None
 
 
 def _check_speakers(path: Path, speakers: Any) -> None:

@@ -18,12 +18,12 @@ from corpus.intake.pairing import Pair, pair_files, report_unused_texts
 from corpus.intake.pool import attempt, run_jobs, worker_count
 from corpus.intake.report import Progress, Report
 from corpus.intake.retitling import follow_recordings
+from corpus.labels.words import base_language
 from corpus.records import Passage, Recording
 from corpus.store import Store
 from corpus.text import TEXT_VERSION
 from corpus.text.lexicon import Lexicon, read_lexicon
 
-_ENGLISH = re.compile(r"(en|eng|english)([-_ ].*)?", re.IGNORECASE)
 # Roughly how many more bytes a second of speech takes than in MP3 or AAC. Only the order of work rests on it.
 _BULK = {".wav": 8, ".aif": 8, ".aiff": 8, ".flac": 4, ".opus": 0.5}
 
@@ -94,7 +94,7 @@ def _plan(pairs: list[Pair], metadata: Mapping[str, str | None], jobs: int, repo
 
     def plan(pair: Pair) -> Task:
         book, speakers = book_of(pair.audio.parent, pair.top)
-        if not _ENGLISH.fullmatch(book.language):
+        if base_language(book.language) != "en":
             raise EmphoraError(
                 f"the book's language is {book.language!r}, and Emphora aligns only English; "
                 "align it with another tool and use `emphora import`"

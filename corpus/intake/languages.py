@@ -1,0 +1,23 @@
+"""One spelling for a language, since its code picks the stop list and the syllable source."""
+
+import re
+
+from corpus.errors import UsageError
+
+
+def language_code(given: str) -> str:
+    """`cs` for `Czech`, `cze` or `CS`. A region stays: `en-GB` for `en_GB`."""
+    first, region = re.split(r"(?=[-_ (]|$)", given.strip(), maxsplit=1)
+    if first.lower() != "en":
+        from iso639 import Lang, is_language
+
+        # Some codes are the names of other languages, and some names begin with a code: `Old English`.
+        name = given.strip().title()
+        forms = (name, first.lower(), first.title()) if " " in name else (first.lower(), name, first.title())
+        known = next(filter(is_language, forms), None)
+        if known is None:
+            raise UsageError(
+                f"there is no language {given!r}; give its ISO 639 code, such as en or cs, or und for none"
+            )
+        first = Lang(known).pt1 or Lang(known).pt3 or Lang(known).pt5
+    return first.lower() + (region.replace("_", "-") if re.fullmatch(r"([-_]\w{2,4})+", region) else "")
