@@ -72,6 +72,7 @@ def test_a_folder_takes_the_book_file_above_it_within_the_search(tmp_path):
         ('narrator = "x"', "did you mean 'reader'"),
         ("title = 1984", "title must be one text in quotes"),
         ("title = Emma", "line 1"),
+        ('language = "Old Norsk"', "no language 'Old Norsk'"),
         ('language = "cz"', "no language 'cz'"),
         ('speakers = ["A"]', "speakers must be a table"),
         ('[speakers]\nA = "Ann"\nlanguage = "cs"', "language stands inside"),

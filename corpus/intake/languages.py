@@ -11,9 +11,9 @@ def language_code(given: str) -> str:
     if first.lower() != "en":
         from iso639 import Lang, is_language
 
-        # Some codes are the names of other languages, and some names begin with a code: `Old English`.
-        name = given.strip().title()
-        forms = (name, first.lower(), first.title()) if " " in name else (first.lower(), name, first.title())
+        # A name of several words must match whole, since its first may be a code: `old` is Mochi's.
+        whole = re.match(r" +\w", region)
+        forms = [given.strip().title()] if whole else [first.lower(), given.strip().title(), first.title()]
         known = next(filter(is_language, forms), None)
         if known is None:
             raise UsageError(
