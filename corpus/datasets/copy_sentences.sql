@@ -1,11 +1,8 @@
 -- Copy each picked sentence into a dataset version, as one line of JSON.
---
--- The lists have an entry per token, and the corpus has values per word. `layout` spreads the one over the other:
--- for "Yes , sir ." it is the format string [%%s,null,%%s,null].
 insert into store.example
     (version_id, number, split, source, sentence_id, words, labelled, positive, text_key, content)
 select
-    %(version)s, each.place, each.split, each.source, each.sentence_id, each.words, word.labelled, word.positive,
+    %(version)s, each.place, each.split, each.source, each.sentence_id, each.words, token.labelled, token.positive,
     each.text_key,
     concat(
         '{"id":"', each.key, '_', to_char(sentence.number, 'FM99990000'), '","split":"', each.split, '",', each.origin,
@@ -14,21 +11,20 @@ select
         ',"text":', to_json(sentence.text),
         ',"tokens":', array_to_json(sentence.tokens),
         ',"is_word":', array_to_json(sentence.is_word),
-        ',"labels":', format(replace(layout, 'null', '0'), variadic word.labels),
-        ',"levels":', format(layout, variadic word.levels),
-        ',"syllables":', format(layout, variadic word.syllables),
-        ',"status":', format(replace(layout, '%%s', '"%%s"'), variadic word.status),
-        ',"spoken":', format(layout, variadic word.spoken),
-        ',"starts":', format(layout, variadic word.starts),
-        ',"ends":', format(layout, variadic word.ends),
+        ',"labels":', array_to_json(token.labels),
+        ',"levels":', array_to_json(token.levels),
+        ',"syllables":', array_to_json(token.syllables),
+        ',"status":', array_to_json(token.status),
+        ',"spoken":', array_to_json(token.spoken),
+        ',"starts":', array_to_json(token.starts),
+        ',"ends":', array_to_json(token.ends),
         '}'
     )
 from (
     select
-        row_number() over (order by picked.split, voice.source, sentence.number) as place,
+        row_number() over (order by picked.split, voice.source, picked.sentence_id) as place,
         picked.split, picked.sentence_id, picked.words, picked.text_key, voice.*
     from picked
-    join store.sentence on sentence.id = picked.sentence_id
     join (
         select
             speaker.id, source.number as source, source.key, source.alignment_id, source.label_run_id,
@@ -50,8 +46,7 @@ from (
 ) as each
 -- `offset 0` keeps each of these a look-up by key, made once a sentence.
 cross join lateral (
-    select *, '[' || replace(replace(array_to_string(is_word, ','), 't', '%%s'), 'f', 'null') || ']' as layout
-    from store.sentence where id = each.sentence_id offset 0
+    select *, array_positions(is_word, true) as word_places from store.sentence where id = each.sentence_id offset 0
 ) as sentence
 cross join lateral (
     select aligned.*, label.emphatic, label.levels, label.syllables
@@ -62,22 +57,24 @@ cross join lateral (
 ) as aligned
 cross join lateral (
     select
-        count(label) as labelled,
+        count(label) filter (where slot is not null) as labelled,
         count(nullif(label, 0)) as positive,
-        array_agg(coalesce(label::text, 'null')) as labels,
-        array_agg(coalesce(nullif(get_byte(aligned.levels, slot), 0)::text, 'null')) as levels,
-        array_agg(coalesce(get_byte(aligned.syllables, slot)::text, 'null')) as syllables,
+        array_agg(label) as labels,
+        array_agg(nullif(get_byte(aligned.levels, slot), 0)) as levels,
+        array_agg(get_byte(aligned.syllables, slot)) as syllables,
         array_agg(status) as status,
-        array_agg(coalesce(to_json(spoken), 'null')) as spoken,
-        array_agg(coalesce(store.seconds(0, start_s)::text, 'null')) as starts,
-        array_agg(coalesce(store.seconds(0, end_s)::text, 'null')) as ends
+        array_agg(spoken) as spoken,
+        array_agg(store.seconds(0, start_s)) as starts,
+        array_agg(store.seconds(0, end_s)) as ends
     from (
         select
-            slot, status, spoken, start_s, end_s,
+            sentence.word_places[number] as place, slot, status, spoken, start_s, end_s,
             case when status = 'aligned' then get_bit(aligned.emphatic, slot) end as label
         from store.word
         where block_id = aligned.block_id
             and position between aligned.first_position and aligned.first_position + each.words - 1
-        order by position
-    ) as word
-) as word
+        union all
+        select unnest(array_positions(sentence.is_word, false)), null, null, null, null, null, 0
+        order by place
+    ) as token
+) as token

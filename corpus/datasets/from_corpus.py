@@ -15,11 +15,23 @@ from corpus.datasets.draft import Draft
 from corpus.datasets.selection import selection
 from corpus.datasets.splits import UNITS, Cell, key
 from corpus.db.connection import Connection, scalar, show_run
-from corpus.db.copy import copy_rows
+from corpus.db.copy import copy_rows, typed
 from corpus.errors import EmphoraError, UsageError
 from corpus.intake.files import audio_digest, digest
 
 _COPY_SENTENCES = Path(__file__).with_name("copy_sentences.sql")
+_CREDITED = ("title", "author", "reader", "license", "source")
+_SOURCE = typed(int4="version_id number alignment_id label_run_id", text="key audio audio_digest")
+_SOURCES = """
+    select
+        row_number() over (order by title collate "C", book.reader collate "C", passage collate "C")
+            as number,
+        array[alignment_id, shown.label_run_id] as labelling,
+        title, book.reader, author, license, source, passage, audio, revision
+    from passages join store.shown using (passage_id) join store.book on book.id = book_id
+    where passage_id in (select passage_id from picked)
+    order by number
+"""
 
 
 class _Voice(NamedTuple):
@@ -53,6 +65,8 @@ def freeze_corpus(
     if split_by not in (None, *(UNITS[:-1] if whole else UNITS)):
         raise UsageError(f"--split-by must be one of {', '.join(UNITS[:-1] if whole else UNITS)}")
     show_run(connection, run)
+    # Sorts and hashes go to disk early, which costs little and keeps the server's memory level.
+    connection.execute("set local work_mem = '4MB'")
     condition = "true" if query is None else selection(connection, url, query, run, whole)
     left_out = _pick(draft, condition, keep_unusable=whole or unusable)
     _split(draft, split_by)
@@ -168,39 +182,17 @@ def _unit(draft: Draft, voices: Sequence[_Voice], asked: str | None) -> str:
 def _record_sources(draft: Draft) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
     """Pin the passages and runs under the version. Returns the runs, and the books to credit."""
     connection = draft.connection
-    cursor = connection.cursor(row_factory=dict_row)
-    passages = cursor.execute(
-        """
-        select
-            title, book.reader, author, license, source, passage, audio, revision, alignment_id,
-            shown.label_run_id
-        from passages join store.shown using (passage_id) join store.book on book.id = book_id
-        where passage_id in (select passage_id from picked)
-        order by title collate "C", book.reader collate "C", passage collate "C"
-        """
-    ).fetchall()
-    types = {"version_id": "int4", "number": "int4", "alignment_id": "int4", "label_run_id": "int4"}
-    rows = [
-        (
-            draft.version_id,
-            number,
-            p["alignment_id"],
-            p["label_run_id"],
-            _source_key(p),
-            p["audio"],
-            _digest(p),
-        )
-        for number, p in enumerate(passages, 1)
-    ]
-    copy_rows(
-        connection,
-        "store.dataset_source",
-        types | dict.fromkeys(("key", "audio", "audio_digest"), "text"),
-        rows,
-    )
-    credited = ("title", "author", "reader", "license", "source")
-    books = Counter(tuple(passage[name] for name in credited) for passage in passages)
-    sources = [{**dict(zip(credited, book, strict=True)), "passages": count} for book, count in books.items()]
+    books: Counter[tuple[str | None, ...]] = Counter()
+    with connection.cursor("sources", row_factory=dict_row) as cursor:
+        cursor.execute(_SOURCES)
+        while passages := cursor.fetchmany(1000):
+            rows = [
+                (draft.version_id, p["number"], *p["labelling"], _source_key(p), p["audio"], _digest(p))
+                for p in passages
+            ]
+            copy_rows(connection, "store.dataset_source", _SOURCE, rows)
+            books.update(tuple(passage[name] for name in _CREDITED) for passage in passages)
+    sources = [{**dict(zip(_CREDITED, book, strict=True)), "passages": n} for book, n in books.items()]
     return _pin_runs(connection, draft.version_id), sources
 
 

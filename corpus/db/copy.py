@@ -89,4 +89,10 @@ def _text_element(text: str) -> bytes:
 def _fixed_width_array(element_type: int, code: str, width: int, values: Sequence[float]) -> bytes:
     fields: list[float] = [width] * (2 * len(values))
     fields[1::2] = values
-    return _header(1, 0, element_type, len(values), 1) + struct.pack("!" + f"i{code}" * len(values), *fields)
+    return _array_layout(code, len(values)).pack(1, 0, element_type, len(values), 1, *fields)
+
+
+@lru_cache(maxsize=1024)
+def _array_layout(code: str, length: int) -> struct.Struct:
+    """The module's own cache is too small for arrays of every length."""
+    return struct.Struct("!5i" + f"i{code}" * length)

@@ -335,7 +335,7 @@ class Vocabulary(Base):
 
 
 class BlockArrays(Base):
-    """The block's words again, by column, for search: an entry per slot, text as codes. A trigger fills it."""
+    """A block's words by column, for search: an entry per slot, and text as codes. A trigger fills it."""
 
     __tablename__ = "block_arrays"
     block_id: Mapped[int] = owner("block", primary_key=True)
