@@ -3,13 +3,14 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 from corpus.db.blocks import SLICED, Sliced
 from corpus.labels.words import lowercase
-from corpus.search.pattern import Condition, Test
+from corpus.search.pattern import Choice, Combination, Condition, Node, Repeat, Test
 
 _NONE = "(block.aligned # block.aligned)"
 _ALL = f"(~{_NONE})"
@@ -39,6 +40,7 @@ class Masks:
     def __init__(self, few_passages: bool) -> None:
         self.parameters: dict[str, Any] = {}
         self.joins: dict[str, str] = {}
+        self._written: dict[Test, str] = {}
         self._among_chosen = f"\n            and {_IN_CHOSEN}" if few_passages else ""
 
     def parameter(self, value: Any, name: str | None = None) -> str:
@@ -48,9 +50,21 @@ class Masks:
 
     def of(self, condition: Condition) -> str:
         if isinstance(condition, Test):
-            return f"coalesce({self._of_test(condition)}, {_NONE})"
+            if condition not in self._written:
+                self._written[condition] = f"coalesce({self._of_test(condition)}, {_NONE})"
+            return self._written[condition]
         parts = [self.of(part) for part in condition.parts]
         return "(" + f" {condition.operator} ".join(parts) + ")" if parts else _ALL
+
+    def sieves(self, node: Node) -> Iterator[str]:
+        """Quick conditions that hold for every block with a match, and spare the others the slow tests."""
+        if isinstance(node, Test):
+            words = node.column in ("word", "lowercase") and not node.negated and _named_words(node)
+            if 0 < len(words or ()) <= _MOST_LOOKED_UP or node.column in (*_OF_PASSAGE, *_OF_SPEAKER):
+                yield f"bit_count({self.of(node)}) > 0"
+        else:
+            for part in _needed_parts(node):
+                yield from self.sieves(part)
 
     def of_speakers(self, predicate: str) -> str:
         """Only a passage whose speakers differ in this has its words read."""
@@ -123,6 +137,14 @@ def whole_text_regex(test: Test) -> str:
     if test.column in ("word", "lowercase"):
         regex = re.sub(r"(\\.)|[^\\]+", lambda part: part[1] or lowercase(part[0]), regex)
     return f"^(?:{regex})$"
+
+
+def _needed_parts(node: Combination | Choice | Repeat) -> Sequence[Node]:
+    if isinstance(node, Repeat):
+        return [node.node] if node.least else []
+    if isinstance(node, Choice):
+        return node.sequences[0] if len(node.sequences) == 1 else []
+    return node.parts if node.operator == "&" else []
 
 
 def _named_words(test: Test) -> list[str]:

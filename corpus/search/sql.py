@@ -29,7 +29,7 @@ with chosen as not materialized (
     join store.block on block.alignment_id = chosen.alignment_id
     left join store.block_arrays as arrays on arrays.block_id = block.id
     left join store.block_label as label on label.block_id = block.id and run_id = label_run_id{joins}
-    where length(block.aligned) > 0
+    where length(block.aligned) > 0{sieves}
     offset 0  -- so that the masks are made before the sort, where workers can share them
 ), blocks as (
     select *, sum(length(sentence_starts)) over in_order - length(sentence_starts) as place
@@ -112,6 +112,7 @@ def _lines(pattern: Pattern, filters: Filters, first_passages: int | None) -> St
         filters=" and ".join(wanted) or "true",
         first_passages=f" order by book, reader, passage limit {first_passages}" if first_passages else "",
         masks=",\n        ".join(f"{mask} as mask{number}" for number, mask in enumerate(expressions, 1)),
+        sieves="".join(f"\n        and {sieve}" for sieve in dict.fromkeys(masks.sieves(pattern.node))),
         joins="".join(
             f"\n    left join (\n        {query}\n    ) as {name} on {name}.block_id = block.id"
             for query, name in masks.joins.items()
