@@ -63,6 +63,7 @@ def read_blocks(path: Path, rate: int, max_hours: float = math.inf) -> Iterator[
     format_opts = ":".join(f"{name}={value}" for name, value in options.items())
     # A filter graph demuxes, decodes and resamples without a return to Python for each packet.
     graph = av.filter.Graph()
+    graph.threads = 1
     try:
         graph.link_nodes(
             graph.add("amovie", filename=_address(path), dec_threads="1", format_opts=format_opts),

@@ -54,6 +54,12 @@ def test_a_header_may_lie_about_the_length(ferry, save, aligned, claimed):
     assert_same_times(alignment, ferry)
 
 
+def test_tags_in_any_encoding_are_passed_over(ferry, save, aligned):
+    path = save(ferry.samples)
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"caf\xe9"))
+    assert_same_times(aligned(path, ferry.text)[1], ferry)
+
+
 def test_mp3_files_joined_end_to_end_are_read_whole(ferry, lighthouse, save, aligned):
     first, second = (save(r.samples, f"{n}.mp3", "libmp3lame") for n, r in enumerate([ferry, lighthouse]))
     first.write_bytes(first.read_bytes() + second.read_bytes())
