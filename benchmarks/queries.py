@@ -48,6 +48,13 @@ SEARCHES = {
     ),
     '[confidence<0.7] [speaker="Reader 7"]': in_a_row("confidence < 0.7::real", "speaker = 'Reader 7'"),
 }
+# Timed by themselves: no index or stored mask helps these.
+BROAD = [
+    '[punctuation=","] [emphatic]',
+    "[start_s>100 & confidence>0.9]",
+    '[word=".*e.*"] [spoken=".*a.*"]',
+    "[emphatic] []* [emphatic]",
+]
 NESTED = {'[word="not|never"] []{0,2} [level>25 & syllables=1]'}
 COMMANDS = [
     ["stats"],
@@ -94,6 +101,9 @@ def time_searches(with_windows):
         pages, counts, windows = pages + page, counts + count, windows + window
     ratio = f"; windows / counts = {windows / counts:.1f}" if with_windows else ""
     print(f"{pages:7.2f} {counts:7.2f} {windows:7.2f}  all ten{ratio}")
+    for pattern in BROAD:
+        page, (count, hits, _) = emphora("search", pattern)[0], emphora("search", pattern, "--count")
+        print(f"{page:7.2f} {count:7.2f} {'':7} {int(hits):10}  {pattern}")
 
 
 def main():

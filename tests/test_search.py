@@ -180,6 +180,12 @@ def test_every_column_of_words_can_be_searched(mixed):
             assert word["sentence_id"] in [hit.sentence_id for hit in hits], name
 
 
+def test_durations_beyond_what_the_masks_hold(db):
+    store(db, recording("One two three four.", [0.2, 4.5, 6, 9]))
+    tests = [">5", "<=6", "=4.5", "!=9", ">=10"]
+    assert [db.search(f"[standard_duration{test}]").count() for test in tests] == [2, 3, 1, 3, 0]
+
+
 def test_pages_follow_one_another(mixed, emphora):
     search = ("search", '"very"', "--db", mixed.url, "--format", "json")
     everything = emphora(*search).rows

@@ -87,9 +87,9 @@ class Masks:
             return f"store.{function}(arrays.{column}, {self.parameter(test.value)})"
         if column in _FLAGS:
             return _either_way(test, *_FLAGS[column])
-        if column in SLICED and isinstance(test.value, float) and test.value < SLICED[column].ceiling:
+        if column in SLICED:
             known = _ALL if column == "syllables" else "block.aligned"
-            return _either_way(test, _compare(SLICED[column], test.operator, test.value), known)
+            return _either_way(test, self._of_sliced(replace(test, negated=False)), known)
         if column == "status":
             aligned, doubtful = (self._predicate(test, f"'{status}'") for status in ("aligned", "doubtful"))
             return f"({_when(aligned, 'block.aligned')} | {_when(doubtful, '(~block.aligned)')})"
@@ -100,6 +100,16 @@ class Masks:
         if column == "sentence_id" and float(test.value).is_integer():
             test = replace(test, value=int(test.value))  # as the index has it
         return self._joined(f"store.shown_word where {self._predicate(test, column)}")
+
+    def _of_sliced(self, test: Test) -> str:
+        column, value = SLICED[test.column], float(test.value)
+        if value < column.ceiling:
+            return _compare(column, test.operator, value)
+        # The masks cannot tell such values apart, so the rare block that has one has its words read.
+        at_ceiling = _at_least(column, (1 << column.digits) - 1)
+        words = f"store.shown_word where block_id = block.id and {self._predicate(test, test.column)}"
+        found = _when(f"bit_count({at_ceiling}) > 0", _cut(f"(select {_OF_SLOTS} from {words})"))
+        return f"({at_ceiling} & {found})"  # null, as it should be, where there are no labels
 
     def _of_words(self, words: list[str]) -> str:
         is_one = f"= any({self.parameter(words)}::text[])"
