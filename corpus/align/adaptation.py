@@ -57,7 +57,7 @@ class Statistics:
     def transform(self) -> Doubles:
         priors = np.where(UNADAPTED == 1, SCALE_PRIOR, MIXING_PRIOR)
         priors[..., -1] = SHIFT_PRIOR
-        pull = priors * self.quadratic.diagonal(axis1=-2, axis2=-1) / self.frames + 1e-6
+        pull = priors * self.quadratic.diagonal(axis1=-2, axis2=-1) / max(self.frames, 1) + 1e-6
         inverses = np.linalg.inv(self.quadratic + pull[..., None] * np.eye(DIMENSIONS + 1))
         fitted = (inverses @ (self.linear + pull * UNADAPTED)[..., None])[..., 0]
         transform = UNADAPTED.copy()

@@ -29,19 +29,19 @@ def follow(speech: Speech, script: Script) -> list[Placed]:
     statistics = Statistics()
     placed: list[Placed] = []
     start = anchor = due = adapted_at = 0
-    lost = False
+    lost = adapted = False
     while True:
         # What is searched before the first adaptation is searched again, so that comes soon.
-        size = WINDOW if start or statistics.frames else WINDOW // 2
+        size = WINDOW if start or adapted else WINDOW // 2
         end = start + size if start + size + WINDOW // 4 < speech.length else speech.length
         words = word_ranges(script, _around(anchor), (due - WORDS_BEHIND, due + WORDS_BEHIND))
         window = Window(start, end, words, Ends(due, lost, script.word_count if end == speech.length else -1))
         found, trusted = _search_widely(speech, script, window, text_index)
 
-        if trusted and not statistics.frames:
+        if trusted and not adapted:
             statistics.add(speech, script, trusted)
             speech.change_voice(Voice(0, statistics.transform(), typical_fit(trusted)))
-            placed, start, due, lost = [], 0, 0, False
+            placed, start, due, lost, adapted = [], 0, 0, False, True
             anchor = max(0, trusted[0].word - WORDS_BEHIND)
             continue
         voice = speech.voice_at(start)
