@@ -16,7 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from generate import generate
-from queries import emphora
+from whole_command import emphora
 
 import corpus
 

@@ -4,8 +4,6 @@ EMPHORA_DATA=... python benchmarks/imports.py
 """
 
 import os
-import subprocess
-import sys
 import tarfile
 import tempfile
 import time
@@ -13,21 +11,16 @@ from itertools import accumulate
 from pathlib import Path
 
 from praatio import textgrid
+from whole_command import emphora
 
 from corpus.formats.alignments import read_alignments
 from corpus.imports.sentences import from_labels
 from corpus.imports.words import spoken_words
 
-EMPHORA = Path(sys.executable).with_name("emphora")
-
 
 def run(*arguments):
-    """Seconds, and the megabytes of the largest process."""
-    start = time.perf_counter()
-    process = subprocess.Popen([EMPHORA, *arguments], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    seconds, _, megabytes = emphora(*arguments, repeats=1)
+    return seconds, megabytes
 
 
 def parse_all(name, parse, paths):

@@ -1,6 +1,6 @@
 """Time whole `emphora ingest` commands on two cores, beside two processes of stock pocketsphinx.
 
-    EMPHORA_DATA=... python benchmarks/ingest.py [speed] [printed] [long]
+    EMPHORA_DATA=... python benchmarks/ingest.py [long] [printed] [speed]
 
 The stock decoder times words and phones. It is given utterances that are already decoded and cut, one
 pronunciation for each word, and no database: none of that is charged to it.
@@ -19,7 +19,7 @@ from statistics import median
 
 import av
 from alignment_scores import read_utterances
-from queries import emphora
+from whole_command import emphora
 
 from corpus.align.features import RATE
 from corpus.align.stock import decode_words, new_decoder
@@ -127,5 +127,7 @@ def long():
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("speed", "printed", "long"):
-        {"speed": speed, "printed": printed, "long": long}[name]()
+    # A child's peak memory is never below its parent's, so `long` runs before `speed` fills this process.
+    for check in (long, printed, speed):
+        if check.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            check()

@@ -7,12 +7,9 @@ An empty DB is filled first. Each time is the best of three; the SQL must give t
 
 import argparse
 import os
-import subprocess
-import sys
-import time
-from pathlib import Path
 
 from generate import generate
+from whole_command import emphora
 
 
 def in_a_row(*conditions):
@@ -64,23 +61,6 @@ COMMANDS = [
     ["sql", "select genre, avg(emphatic::int) from words group by 1"],
     ["sql", "select word, avg(level) from words group by 1 having count(*) > 20 order by 2 desc limit 10"],
 ]
-
-
-def emphora(*arguments, repeats=3):
-    """Seconds, standard output, and the command's peak memory in MB."""
-    results = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        command = [Path(sys.executable).with_name("emphora"), *arguments]
-        with subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-        ) as process:
-            output = process.stdout.read()
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(output)
-        results.append((time.perf_counter() - started, output, usage.ru_maxrss / 1024))
-    return min(results)
 
 
 def time_searches(with_windows):
