@@ -1,0 +1,145 @@
+"""What every boundary model reads: one speaker's bare words in order of time.
+
+Datasets, files and recognisers all come through `streams_of`, so a model cannot tell them apart. A dataset
+orders overlapping speakers sentence by sentence, which would give the boundaries away; a stream does not.
+"""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpus.formats.examples import Example
+from corpus.formats.timed import TimedWord
+from corpus.prosody import words as prosody
+from corpus.prosody.features import NAMES as MEASURES
+from training.segmentation.features import NAMES, Matrix, columns_needing, with_untimed
+
+_APOSTROPHES = str.maketrans("’‘ʼ‐‑", "'''--")
+_NOT_SPELLING = re.compile(r"^['.-]+|['.-]+$|(?<!\d)\.|\.(?!\d)")
+
+
+@dataclass(frozen=True)
+class Stream:
+    """Every array has an entry per word. Times and features are NaN where they are not known."""
+
+    name: str  # of the recording, which its speakers' streams share
+    words: list[str]
+    labels: NDArray[np.int8]  # 1 where a sentence ends after the word; all 0 where that is to be predicted
+    scored: NDArray[np.bool_]  # false where a label is neither learnt from nor counted
+    features: Matrix  # columns as in `features.NAMES`
+    starts: NDArray[np.float64]
+    ends: NDArray[np.float64]
+    places: NDArray[np.int64]  # of the words in what the stream was made from
+    speaker: str | None = None
+    tags: list[str] | None = None
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+
+@lru_cache(maxsize=1 << 16)
+def bare(label: str) -> str:
+    """A word in lower case, with no marks but those inside `it's`, `mm-hmm` and `7.1`. It may be empty."""
+    folded = unicodedata.normalize("NFKC", label).translate(_APOSTROPHES).upper().lower()
+    kept = "".join(c for c in folded if c in "'.-" or unicodedata.category(c)[0] in "LNM")
+    return _NOT_SPELLING.sub("", kept)
+
+
+def text_stream(
+    name: str, words: Sequence[str], labels: Sequence[int], tags: Sequence[str] | None = None
+) -> Stream:
+    """A stream with no times, from words without their punctuation tokens."""
+    unknown = np.full(len(words), np.nan)
+    return Stream(
+        name,
+        [bare(word) for word in words],
+        np.array(labels, np.int8),
+        np.ones(len(words), np.bool_),
+        np.broadcast_to(np.float32(np.nan), (len(words), len(NAMES))),
+        unknown,
+        unknown,
+        np.arange(len(words)),
+        tags=None if tags is None else list(tags),
+    )
+
+
+def streams_of(
+    name: str,
+    words: Sequence[TimedWord],
+    labels: Sequence[int | None] | None = None,
+    *,
+    audio: Path | None = None,
+    measured: Matrix | None = None,
+) -> list[Stream]:
+    """A recording's streams. Pitch, energy and vowels come from `measured`, or from `audio` and phones."""
+    spelt = [bare(word.label) for word in words]
+    voices = _voices(words, (place for place, word in enumerate(spelt) if word))
+    if not voices:
+        return []
+    order = [place for voice in voices for place in voice]
+    plain = [prosody.TimedWord(spelt[p], words[p].start_s, words[p].end_s, words[p].speaker) for p in order]
+    # What needs only times is measured without phones, so that a word table gives the very same values.
+    measures = prosody.measure_words(plain)
+    richer = columns_needing(("phones", "audio"))
+    if measured is not None:
+        measures[:, richer] = measured[order][:, richer]
+    elif audio or any(word.phones for word in words):
+        full = [word._replace(phones=words[place].phones) for word, place in zip(plain, order, strict=True)]
+        measures[:, richer] = prosody.measure_words(full, audio)[:, richer]
+    truth = np.zeros(len(words)) if labels is None else np.array(labels, np.float64)
+    times = np.array([(word.start_s, word.end_s) for word in words], np.float64)
+    parts = np.split(measures, np.cumsum([len(voice) for voice in voices])[:-1])
+    return [
+        Stream(
+            name,
+            [spelt[place] for place in voice],
+            (truth[voice] == 1).astype(np.int8),
+            ~np.isnan(truth[voice]),
+            with_untimed(part, times[voice, 0], times[voice, 1]),
+            times[voice, 0],
+            times[voice, 1],
+            np.array(voice),
+            words[voice[0]].speaker,
+        )
+        for voice, part in zip(voices, parts, strict=True)
+    ]
+
+
+def _voices(words: Sequence[TimedWord], places: Iterable[int]) -> list[list[int]]:
+    """Each speaker's words in order of time. One with no times stays behind the word that it followed."""
+    keyed: dict[str | None, list[tuple[float, float, int]]] = defaultdict(list)
+    for place in places:
+        word, own = words[place], keyed[words[place].speaker]
+        if word.start_s is None or word.end_s is None:
+            own.append((*(own[-1][:2] if own else (-np.inf, -np.inf)), place))
+        else:
+            own.append((round(word.start_s, 3), round(word.end_s, 3), place))
+    return [[key[-1] for key in own] for own in sorted(map(sorted, keyed.values()))]
+
+
+def passage_streams(passage: Example) -> list[Stream]:
+    """The streams of an example in a dataset of passages."""
+    places = [place for place, is_word in enumerate(passage["is_word"]) if is_word]
+    tokens, starts, ends, speakers = (passage[key] for key in ("tokens", "starts", "ends", "speakers"))
+    words = [TimedWord(tokens[place], starts[place], ends[place], speakers[place]) for place in places]
+    nothing = [None] * len(tokens)
+    excluded = passage.get("excluded") or nothing
+    labels = [None if excluded[place] else passage["labels"][place] for place in places]
+    # `&` and `%` are words that have no letters: a sentence that ends with one ends at the word before.
+    for index in range(len(words) - 1, 0, -1):
+        if labels[index] and not bare(words[index].label):
+            labels[index - 1] = 1
+    measured = np.array([passage.get(name) or nothing for name in MEASURES], np.float32).T[places]
+    return streams_of(passage["passage"], words, labels, measured=measured)
+
+
+def dataset_streams(passages: Iterable[Example]) -> list[Stream]:
+    """The streams of `source.examples(split)`."""
+    return [stream for passage in passages for stream in passage_streams(passage)]
