@@ -13,7 +13,7 @@ from corpus.timing import Span
 
 _WORD_COLUMNS = (
     "sentence_id, position, speaker, word, spoken, status, confidence, start_s, end_s, syllables, "
-    "standard_duration, level, emphatic"
+    "standard_duration, level, emphatic, prominence, corrected, excluded"
 )
 _CHOICES_NAMED = 5
 

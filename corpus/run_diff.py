@@ -1,10 +1,10 @@
 """What differs between two runs, over the passages that both cover."""
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from corpus.db.catalogue import columns_of
 from corpus.db.connection import Connection, reading, show_run
@@ -31,6 +31,18 @@ _RELABELLED = """
     join store.block_label as b on (b.block_id, b.run_id) = (a.block_id, run_b)
     group by 1
 """
+
+
+class Comparable(Protocol):
+    @property
+    def lowercase(self) -> str: ...
+    @property
+    def start_s(self) -> float | None: ...
+    @property
+    def end_s(self) -> float | None: ...
+
+
+W = TypeVar("W", bound=Comparable)
 
 
 class _Word(NamedTuple):
@@ -151,7 +163,7 @@ def _compare_words(
         list(map(_Word._make, connection.execute(_WORDS, shown._asdict(), binary=True).fetchall()))
         for shown in (in_a, in_b)
     )
-    pairs = list(_same_words(words_a, words_b))
+    pairs = list(same_words(words_a, words_b))
     changes.words_compared += len(pairs)
     changes.words_only_in_a += len(words_a) - len(pairs)
     changes.words_only_in_b += len(words_b) - len(pairs)
@@ -170,16 +182,16 @@ def _compare_words(
             changes.statuses_changed += 1
             if len(found.statuses) < found.wanted:
                 found.statuses.append(example("status", a, b))
-        shifts = _shifts(a, b)
-        for shift in shifts:
+        moved = shifts(a, b)
+        for shift in moved:
             changes.boundaries_moved += 1
             changes.mean_shift_ms += (shift * 1000 - changes.mean_shift_ms) / changes.boundaries_moved
-        if shifts:
+        if moved:
             keep = heapq.heappush if len(found.shifts) < found.wanted else heapq.heappushpop
-            keep(found.shifts, (max(shifts), example("boundary", a, b)))
+            keep(found.shifts, (max(moved), example("boundary", a, b)))
 
 
-def _same_words(a: list[_Word], b: list[_Word]) -> Iterator[tuple[_Word, _Word]]:
+def same_words(a: Sequence[W], b: Sequence[W]) -> Iterator[tuple[W, W]]:
     """Two runs may have read different texts, or one text differently."""
     texts = [word.lowercase for word in a], [word.lowercase for word in b]
     if texts[0] == texts[1]:
@@ -189,7 +201,7 @@ def _same_words(a: list[_Word], b: list[_Word]) -> Iterator[tuple[_Word, _Word]]
         yield from zip(a[start_a : start_a + size], b[start_b : start_b + size], strict=True)
 
 
-def _shifts(a: _Word, b: _Word) -> list[float]:
+def shifts(a: Comparable, b: Comparable) -> list[float]:
     times = (a.start_s, b.start_s), (a.end_s, b.end_s)
     return [abs(x - y) for x, y in times if x is not None and y is not None and abs(x - y) > _LEAST_SHIFT_S]
 

@@ -12,31 +12,45 @@ from corpus.rows import Rows
 _LISTED = "name, kind, parent, passages, current_passages, created_at"
 
 # Each passage that loses its current run falls back on the same content's latest alignment, and on the
-# labels last chosen for that.
+# labels last chosen and the measures last made for that.
 _FALL_BACK = """
-    update store.passage set (alignment_id, label_run_id) = (
-        select alignment.id, labelling.run_id
+    update store.passage set (alignment_id, label_run_id, measure_run_id) = (
+        select alignment.id, labelling.run_id, (
+            select run_id from store.measuring where alignment_id = alignment.id and run_id <> all(%(runs)s)
+            order by run_id = passage.measure_run_id desc, run_id desc limit 1
+        )
         from store.alignment
-        left join store.labelling on labelling.alignment_id = alignment.id and labelling.run_id <> %(run)s
+        left join store.labelling
+            on labelling.alignment_id = alignment.id and labelling.run_id <> all(%(runs)s)
         left join store.run on run.id = labelling.run_id
-        where alignment.run_id <> %(run)s
+        where alignment.run_id <> all(%(runs)s)
             and alignment.revision_id in (select id from store.revision where passage_id = passage.id)
         order by
             alignment.id = present.id desc, alignment.revision_id = present.revision_id desc,
-            alignment.id desc, run.chosen_at desc nulls last, run.id desc
+            alignment.id desc, run.id = passage.label_run_id desc, run.chosen_at desc nulls last, run.id desc
         limit 1
     )
     from store.alignment as present
-    where present.id = passage.alignment_id and %(run)s in (present.run_id, passage.label_run_id)
+    where present.id = passage.alignment_id
+        and %(runs)s::int[] && array[present.run_id, passage.label_run_id, passage.measure_run_id]
     returning passage.alignment_id is null, passage.label_run_id is null
 """
+_WITH_ITS_LABELS = """
+    select %(run)s::int union all
+    select run_id from store.run_parent join store.run on run.id = parent_id
+    where parent_id = %(run)s and kind = 'measure'
+"""
+# A passage with corrections stays, unseen, so that they come back if it is added again.
 _REMOVE_UNUSED = """
-    delete from store.run where kind = 'label' and id not in (select run_id from store.run_parent);
+    delete from store.run where kind <> 'alignment' and id not in (
+        select run_id from store.run_parent join store.run on run.id = parent_id where kind = 'alignment'
+    );
     delete from store.transcript as t
         where not exists (select from store.alignment where transcript_id = t.id);
     delete from store.document as d where not exists (select from store.transcript where document_id = d.id);
     delete from store.revision as r where not exists (select from store.transcript where revision_id = r.id);
-    delete from store.passage where alignment_id is null;
+    delete from store.passage
+        where alignment_id is null and id not in (select passage_id from store.correction);
     delete from store.book where not exists (select from store.passage where book_id = book.id);
 """
 
@@ -74,7 +88,8 @@ def use_run(connection: Connection, name: str) -> int:
         show_run(connection, name)
         covered = connection.execute(
             """
-            update store.passage set alignment_id = shown.alignment_id, label_run_id = shown.label_run_id
+            update store.passage set (alignment_id, label_run_id, measure_run_id)
+                = (shown.alignment_id, shown.label_run_id, shown.measure_run_id)
             from store.shown where shown.passage_id = passage.id
             """
         ).rowcount
@@ -85,13 +100,13 @@ def use_run(connection: Connection, name: str) -> int:
 
 
 def drop_run(connection: Connection, name: str, force: bool = False) -> None:
-    """Delete a run, and the labels made from it. Without `force`, no passage may be left with nothing."""
+    """Delete a run, and what was made from it. Without `force`, no passage may be left with nothing."""
     with writing(connection):
-        run = run_id(connection, name)
-        losses = connection.execute(_FALL_BACK, {"run": run}).fetchall()
+        runs = [row[0] for row in connection.execute(_WITH_ITS_LABELS, {"run": run_id(connection, name)})]
+        losses = connection.execute(_FALL_BACK, {"runs": runs}).fetchall()
         emptied, unlabelled = (sum(loss[column] for loss in losses) for column in (0, 1))
         try:
-            connection.execute("delete from store.run where id = %s", [run])
+            connection.execute("delete from store.run where id = any(%s)", [runs])
             connection.execute(_REMOVE_UNUSED)
         except psycopg.errors.ForeignKeyViolation:
             raise EmphoraError(f"a dataset was made from the run {name!r}, so it cannot be dropped") from None

@@ -8,9 +8,9 @@ from corpus.db.connection import Connection, reading, scalar
 
 _TOTALS = """
     select
-        count(distinct book.author) as authors,
-        count(distinct book.id) as books,
-        count(distinct book.genre) as genres,
+        count(distinct author) as authors,
+        count(distinct book_id) as books,
+        count(distinct genre) as genres,
         count(*) as passages,
         coalesce(sum(spoken_sentences), 0) as sentences,
         coalesce(sum(aligned + doubtful), 0) as words,
@@ -21,12 +21,10 @@ _TOTALS = """
         coalesce(sum(aligned), 0) as aligned_words,
         coalesce(sum(emphatic), 0) as emphatic_words,
         round(100.0 * sum(emphatic) / nullif(sum(aligned), 0), 2)::float8 as emphatic_percent
-    from store.shown
-    join store.alignment on alignment.id = shown.alignment_id
-    join store.passage on passage.id = shown.passage_id
-    join store.book on book.id = passage.book_id
-    left join store.labelling as label on label.alignment_id = alignment.id
-        and label.run_id = shown.label_run_id
+    from passages
+    join (select passage_id, spoken_sentences from store.alignment join store.shown using (passage_id)
+        where id = alignment_id) as spoken using (passage_id)
+    join (select id as book_id, author from store.book) as written using (book_id)
 """
 _VOCABULARY_BY_READING = """
     select count(*) from (select distinct lowercase from words where status <> 'unspoken') as vocabulary

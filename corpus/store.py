@@ -85,7 +85,10 @@ class Store:
         """With `over_other_revisions_only`, a run that the user chose for the same content stays in use."""
         self._connection.execute(
             """
-            update store.passage set alignment_id = alignment.id, label_run_id = null
+            update store.passage set alignment_id = alignment.id, label_run_id = null, measure_run_id = (
+                select run_id from store.measuring where measuring.alignment_id = alignment.id
+                order by run_id = passage.measure_run_id desc, run_id desc limit 1
+            )
             from store.alignment
             where alignment.id = any(%b::int[]) and passage.id = alignment.passage_id
                 and not (%s and alignment.revision_id is not distinct from (

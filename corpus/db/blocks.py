@@ -24,3 +24,7 @@ SLICED = {
     "syllables": Sliced("syllable_masks", 8),
     "standard_duration": Sliced("duration_masks", 32, 10**9),
 }
+
+# Measures and scores are kept as whole numbers of these parts, so that 0.3 is 0.3 in every comparison.
+AMOUNT_SCALE = 10_000
+NO_AMOUNT = -(2**31)

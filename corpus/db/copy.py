@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from psycopg import sql
 
+from corpus.db.blocks import AMOUNT_SCALE, NO_AMOUNT
 from corpus.db.connection import Connection, scalar
 
 _BOOL, _INT4, _TEXT, _FLOAT8, _VARBIT = 16, 23, 25, 701, 1562
@@ -59,6 +60,15 @@ def int_array(values: Sequence[int]) -> bytes:
 
 def float_array(values: Sequence[float]) -> bytes:
     return _fixed_width_array(_FLOAT8, "d", 8, values)
+
+
+def amounts(values: ArrayLike) -> tuple[bytes, bytes]:
+    """Real values as the mask of those that are known, and the array that `store.amount` reads."""
+    scaled = np.rint(np.asarray(values, dtype=np.float64) * AMOUNT_SCALE)
+    known = np.isfinite(scaled)
+    fields = np.full((len(scaled), 2), 4, dtype=">i4")
+    fields[:, 1] = np.where(known, np.clip(scaled, NO_AMOUNT + 1, -NO_AMOUNT - 1), NO_AMOUNT)
+    return mask(known), _header(1, 0, _INT4, len(scaled), 1) + fields.tobytes()
 
 
 def text_array(values: Sequence[str]) -> bytes:

@@ -7,6 +7,7 @@ from uuid import UUID
 from sqlalchemy import JSON, CheckConstraint, Enum, ForeignKey, ForeignKeyConstraint, UniqueConstraint, func
 from sqlalchemy.orm import Mapped, mapped_column
 
+from corpus.db import annotation_models  # noqa: F401 (adds the tables that these refer to)
 from corpus.db.models import Base, Id, Key
 
 SPLIT = Enum("train", "dev", "test", name="split", schema="store")
@@ -61,11 +62,15 @@ class DatasetSource(Base):
         ForeignKeyConstraint(
             ["alignment_id", "label_run_id"], ["labelling.alignment_id", "labelling.run_id"]
         ),
+        ForeignKeyConstraint(
+            ["alignment_id", "measure_run_id"], ["measuring.alignment_id", "measuring.run_id"]
+        ),
     )
     version_id: Mapped[VersionKey]
     number: Mapped[Key]
     alignment_id: Mapped[int]
     label_run_id: Mapped[int]
+    measure_run_id: Mapped[int | None]
     key: Mapped[str]
     audio: Mapped[str | None]
     audio_digest: Mapped[str | None]

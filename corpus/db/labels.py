@@ -9,7 +9,7 @@ import numpy as np
 
 from corpus.db.blocks import SLICED, Sliced
 from corpus.db.connection import Connection
-from corpus.db.copy import copy_rows, mask, mask_array, typed
+from corpus.db.copy import amounts, copy_rows, mask, mask_array, typed
 from corpus.labels.paper import Flags, Floats, Ints
 from corpus.labels.passages import Labels, SpokenWords
 
@@ -18,7 +18,7 @@ _LABELLING = typed(int4="run_id alignment_id emphatic")
 _BLOCK_LABEL = typed(
     int4="run_id alignment_id block_id",
     bytea="levels syllables",
-    encoded="emphatic level_masks syllable_masks duration_masks",
+    encoded="emphatic level_masks syllable_masks duration_masks scored prominence",
 )
 _SPOKEN_WORDS = """
     select block.alignment_id, block.id, words.*
@@ -71,15 +71,16 @@ def write_labels(connection: Connection, run: int, batch: Batch, labels: Labels)
         _binary_digits(labels.syllables, SLICED["syllables"]),
         _binary_digits(labels.standard_durations, SLICED["standard_duration"]),
     ]
+    prominence = getattr(labels, "prominence", None)
     rows, start = [], 0
     totals: Counter[int] = Counter()
     for alignment_id, block_id, size in batch.blocks:
         words = slice(start, start := start + size)
         totals[alignment_id] += int(np.count_nonzero(labels.emphatic[words]))
         masks = mask(labels.emphatic[words]), *(mask_array(digits[:, words]) for digits in sliced)
-        rows.append(
-            (run, alignment_id, block_id, levels[words].tobytes(), syllables[words].tobytes(), *masks)
-        )
+        scores = (None, None) if prominence is None else amounts(prominence[words])
+        by_slot = levels[words].tobytes(), syllables[words].tobytes()
+        rows.append((run, alignment_id, block_id, *by_slot, *masks, *scores))
     copy_rows(connection, "store.labelling", _LABELLING, [(run, *total) for total in totals.items()])
     copy_rows(connection, "store.block_label", _BLOCK_LABEL, rows)
 

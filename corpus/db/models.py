@@ -27,7 +27,7 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, registry
 from corpus.db.blocks import BLOCK_WORDS
 from corpus.timing import Status
 
-RUN_KIND = Enum("alignment", "label", name="run_kind", schema="store")
+RUN_KIND = Enum("alignment", "measure", "label", name="run_kind", schema="store")
 WORD_STATUS = Enum(*(status.value for status in Status), name="word_status", schema="store")
 
 Id = Annotated[int, mapped_column(Identity(), primary_key=True)]
@@ -41,12 +41,12 @@ def owner(table: str, primary_key: bool = False) -> Any:
     return mapped_column(ForeignKey(f"{table}.id", ondelete="CASCADE"), primary_key=primary_key)
 
 
-def _owned_by(table: str, **columns: str) -> ForeignKeyConstraint:
+def owned_by(table: str, **columns: str) -> ForeignKeyConstraint:
     theirs = [f"{table}.{column}" for column in columns.values()]
     return ForeignKeyConstraint(list(columns), theirs, ondelete="CASCADE")
 
 
-def _equal(name: str, measure: str, first: str, *others: str) -> CheckConstraint:
+def equal(name: str, measure: str, first: str, *others: str) -> CheckConstraint:
     rest = ", ".join(f"{measure}({other})" for other in others)
     return CheckConstraint(f"{measure}({first}) = all(array[{rest}])", name)
 
@@ -83,11 +83,19 @@ class Run(Base):
 
 
 class RunParent(Base):
-    """A label run has several parents where aligned and imported passages share a corpus."""
+    """A measure or label run has several parents where aligned and imported passages share a corpus."""
 
     __tablename__ = "run_parent"
     run_id: Mapped[int] = owner("run", primary_key=True)
     parent_id: Mapped[int] = owner("run", primary_key=True)
+
+
+class Reader(Base):
+    """The login role that can only read the views."""
+
+    __tablename__ = "reader"
+    role: Mapped[str] = mapped_column(primary_key=True)
+    password: Mapped[str]
 
 
 class Book(Base):
@@ -104,12 +112,15 @@ class Book(Base):
 
 
 class Passage(Base):
-    """A named recording, and its one current alignment and labelling."""
+    """A named recording, and its one current alignment, labelling and measuring."""
 
     __tablename__ = "passage"
     __table_args__ = (
         UniqueConstraint("book_id", "name"),
-        CheckConstraint("alignment_id is not null or label_run_id is null"),
+        CheckConstraint(
+            "alignment_id is not null or num_nonnulls(label_run_id, measure_run_id) = 0",
+            "runs_need_an_alignment",
+        ),
         ForeignKeyConstraint(
             ["alignment_id", "id"],
             ["alignment.id", "alignment.passage_id"],
@@ -122,6 +133,12 @@ class Passage(Base):
             "current_labels",
             use_alter=True,
         ),
+        ForeignKeyConstraint(
+            ["alignment_id", "measure_run_id"],
+            ["measuring.alignment_id", "measuring.run_id"],
+            "current_measures",
+            use_alter=True,
+        ),
         Index("passage_alignment_id_idx", "alignment_id"),
     )
     id: Mapped[Id]
@@ -130,6 +147,7 @@ class Passage(Base):
     chapter: Mapped[str]
     alignment_id: Mapped[int | None]
     label_run_id: Mapped[int | None]
+    measure_run_id: Mapped[int | None]
 
 
 class Speaker(Base):
@@ -185,7 +203,7 @@ class Sentence(Base):
     __table_args__ = (
         UniqueConstraint("transcript_id", "number"),
         CheckConstraint("true = any(is_word)", "sentence_has_a_word"),
-        _equal("sentence_arrays_agree", "cardinality", "tokens", "is_word", "char_starts", "char_ends"),
+        equal("sentence_arrays_agree", "cardinality", "tokens", "is_word", "char_starts", "char_ends"),
         Index("sentence_speaker_id_idx", "speaker_id"),
     )
     id: Mapped[Id]
@@ -208,7 +226,7 @@ class Alignment(Base):
         UniqueConstraint("revision_id", "run_id"),
         UniqueConstraint("id", "passage_id"),
         CheckConstraint("run_kind = 'alignment'"),
-        _owned_by("run", run_id="id", run_kind="kind"),
+        owned_by("run", run_id="id", run_kind="kind"),
         ForeignKeyConstraint(["revision_id", "passage_id"], ["revision.id", "revision.passage_id"]),
         ForeignKeyConstraint(["transcript_id", "revision_id"], ["transcript.id", "transcript.revision_id"]),
     )
@@ -244,7 +262,7 @@ class Block(Base):
     __table_args__ = (
         UniqueConstraint("alignment_id", "id"),
         CheckConstraint(f"length(aligned) <= {BLOCK_WORDS}", "block_size"),
-        _equal("block_masks_agree", "length", "aligned", "sentence_starts", "guessed", "print_emphasis"),
+        equal("block_masks_agree", "length", "aligned", "sentence_starts", "guessed", "print_emphasis"),
     )
     id: Mapped[Id]
     alignment_id: Mapped[int] = owner("alignment")
@@ -312,8 +330,8 @@ class SentencePhones(Base):
 
     __tablename__ = "sentence_phones"
     __table_args__ = (
-        _owned_by("aligned_sentence", block_id="block_id", sentence_id="sentence_id"),
-        _equal("phone_arrays_agree", "cardinality", "symbols", "positions", "starts", "ends"),
+        owned_by("aligned_sentence", block_id="block_id", sentence_id="sentence_id"),
+        equal("phone_arrays_agree", "cardinality", "symbols", "positions", "starts", "ends"),
     )
     block_id: Mapped[Key]
     sentence_id: Mapped[Key]
@@ -348,36 +366,3 @@ class BlockArrays(Base):
     duration_s: Mapped[list[float]]
     position: Mapped[list[int]]
     number: Mapped[list[int]] = mapped_column(ARRAY(SmallInteger))
-
-
-class Labelling(Base):
-    """A label run's result for one alignment."""
-
-    __tablename__ = "labelling"
-    __table_args__ = (CheckConstraint("run_kind = 'label'"), _owned_by("run", run_id="id", run_kind="kind"))
-    alignment_id: Mapped[int] = owner("alignment", primary_key=True)
-    run_id: Mapped[Key]
-    run_kind: Mapped[str] = mapped_column(RUN_KIND, server_default="label")
-    emphatic: Mapped[int]
-
-
-class BlockLabel(Base):
-    """A byte per slot for reading (level 0 is none); for searching, a mask per binary digit."""
-
-    __tablename__ = "block_label"
-    __table_args__ = (
-        _owned_by("labelling", alignment_id="alignment_id", run_id="run_id"),
-        _owned_by("block", alignment_id="alignment_id", block_id="id"),
-        _equal("labels_agree", "length", "emphatic", "levels", "syllables"),
-        CheckConstraint(rf"btrim(levels, '\x{bytes(range(31)).hex()}') = ''", "levels_up_to_30"),
-        Index("block_label_alignment_id_idx", "alignment_id", "run_id"),
-    )
-    alignment_id: Mapped[int]
-    block_id: Mapped[Key]
-    run_id: Mapped[Key]
-    emphatic: Mapped[Mask]
-    levels: Mapped[bytes]
-    syllables: Mapped[bytes]
-    level_masks: Mapped[Masks]
-    syllable_masks: Mapped[Masks]
-    duration_masks: Mapped[Masks]

@@ -11,13 +11,17 @@ from corpus.errors import EmphoraError
 from corpus.passages import Piece, pieces
 from corpus.timing import Span, Status
 
-COLUMNS = "book passage speaker sentence_id position start_s end_s left match right levels emphatic".split()
+COLUMNS = (
+    "book passage speaker sentence_id position start_s end_s left match right "
+    "levels emphatic corrected excluded"
+).split()
 
 
 class WordLabel(NamedTuple):
     status: Status
     level: int | None
     emphatic: bool | None
+    corrected: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,18 +39,20 @@ class Hit:
     left: list[Piece]
     match: list[Piece]
     right: list[Piece]
+    excluded: bool
     _slots: list[int]
     _levels: bytes | None
     _emphatic: str | None
+    _corrected: str | None
 
     @classmethod
     def from_row(cls, row: Sequence[Any]) -> "Hit":
         """From a row of `store.hit`."""
-        first_word, last_word, slots, levels, emphatic = row[8:13]
-        tokens = list(pieces(*row[13:]))
-        words = [index for index, is_word in enumerate(row[15]) if is_word]
+        first_word, last_word, *by_slot, excluded = row[8:15]
+        tokens = list(pieces(*row[15:]))
+        words = [index for index, is_word in enumerate(row[17]) if is_word]
         start, stop = words[first_word - 1], words[last_word - 1] + 1
-        parts: list[Any] = [tokens[:start], tokens[start:stop], tokens[stop:], slots, levels, emphatic]
+        parts: list[Any] = [tokens[:start], tokens[start:stop], tokens[stop:], excluded, *by_slot]
         return cls(*row[:8], *parts)
 
     def label(self, word: int) -> WordLabel:
@@ -54,11 +60,12 @@ class Hit:
         slot = self._slots[word]
         if slot < 0:
             return WordLabel(Status.UNSPOKEN, None, None)
+        corrected = self._corrected is not None and self._corrected[slot] == "1"
         if self._levels is None or self._emphatic is None:
-            return WordLabel(Status.ALIGNED, None, None)
+            return WordLabel(Status.ALIGNED, None, None, corrected)
         if not self._levels[slot]:
-            return WordLabel(Status.DOUBTFUL, None, None)
-        return WordLabel(Status.ALIGNED, self._levels[slot], self._emphatic[slot] == "1")
+            return WordLabel(Status.DOUBTFUL, None, None, corrected)
+        return WordLabel(Status.ALIGNED, self._levels[slot], self._emphatic[slot] == "1", corrected)
 
     def row(self) -> tuple[Any, ...]:
         """Its values for `COLUMNS`."""
@@ -80,6 +87,8 @@ class Hit:
             ),
             [label.level for label in spoken],
             [label.emphatic for label in spoken],
+            any(label.corrected for label in spoken),
+            self.excluded,
         )
 
 
@@ -97,7 +106,7 @@ def write_hit_clips(hits: Iterable[Hit], folder: Path, padding_s: float) -> list
         raise EmphoraError("none of the hits is in a passage with audio, so there are no clips to write")
     for audio in by_audio:
         if not audio.is_file():
-            raise EmphoraError(f"{audio}: no longer there; ingest its folder from where it is now")
+            raise EmphoraError(f"{audio}: no longer there; `emphora relink FOLDER` finds it again")
     folder.mkdir(parents=True, exist_ok=True)
     for audio, clips in by_audio.items():
         write_clips(audio, clips)

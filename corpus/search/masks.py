@@ -8,22 +8,32 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from corpus.db.blocks import SLICED, Sliced
+from corpus.db.blocks import AMOUNT_SCALE, SLICED, Sliced
 from corpus.labels.words import lowercase
+from corpus.prosody.features import NAMES
 from corpus.search.pattern import Choice, Combination, Condition, Node, Repeat, Test
 
 _NONE = "(block.aligned # block.aligned)"
 _ALL = f"(~{_NONE})"
 _OF_SLOTS = "store.marked(slot, 1)"
 _FLAGS = {
-    "emphatic": ("label.emphatic", "block.aligned"),
+    "emphatic": ("store.amended(label.emphatic, fix.relabelled, fix.emphatic)", "block.aligned"),
+    "corrected": (f"coalesce(fix.corrected, {_NONE})", _ALL),
+    "excluded": (f"coalesce(fix.excluded, {_NONE})", _ALL),
     "guessed": ("block.guessed", _ALL),
     "print_emphasis": ("block.print_emphasis", _ALL),
 }
 _OF_PASSAGE = ("book", "passage", "chapter", "genre", "passage_id")
 _OF_SPEAKER = {"speaker": "speaker.name", "speaker_label": "nullif(speaker.label, '')"}
 _CODED = ("lowercase", "spoken", "punctuation")
-_MEASURED = ("confidence", "start_s", "end_s", "duration_s", "position", "number")
+# The values of a block's retimed words.
+_RETIMED = {
+    "start_s": "fix.starts",
+    "end_s": "fix.ends",
+    "duration_s": "store.durations(fix.slots, fix.starts, fix.ends)",
+    "standard_duration": "store.durations(fix.slots, fix.starts, fix.ends, label.syllables)",
+}
+_IN_ARRAYS = ("confidence", "start_s", "end_s", "duration_s", "position", "number")
 _COMPARISONS = {"=": ("equal", "unequal"), ">=": ("at_least", "below"), ">": ("above", "at_most")}
 # More words than these may be too much of the corpus for the index to pay.
 _MOST_LOOKED_UP = 8
@@ -32,7 +42,7 @@ _REGEX_SYNTAX = re.compile(r"[][\\.^$*+?(){}|]")
 
 
 class Masks:
-    """Writes expressions over `block`, `label`, `arrays` and `chosen`, and collects their joins and values.
+    """Writes expressions over `block`, `label`, `arrays`, `fix` and `chosen`, and collects joins and values.
 
     Labels and flags are stored as masks, and named words are found in an index. Other tests read an array.
     """
@@ -40,6 +50,7 @@ class Masks:
     def __init__(self, few_passages: bool) -> None:
         self.parameters: dict[str, Any] = {}
         self.joins: dict[str, str] = {}
+        self.measures: dict[str, None] = {}
         self._written: dict[Test, str] = {}
         self._among_chosen = f"\n            and {_IN_CHOSEN}" if few_passages else ""
 
@@ -82,14 +93,19 @@ class Masks:
             return _either_way(test, self._of_words(words), _ALL)
         if column in _CODED:
             return self._among(column, self._predicate(test, "term"))
-        if column in _MEASURED:
-            function = _COMPARISONS[test.operator][test.negated]
-            return f"store.{function}(arrays.{column}, {self.parameter(test.value)})"
+        if column in _IN_ARRAYS:
+            return self._retimed(test, self._of_array(test, f"arrays.{column}"))
+        if column == "prominence":
+            return self._of_amounts(test, "label.prominence", "label.scored")
+        if column in NAMES:
+            self.measures[column] = None
+            return self._of_amounts(test, f"{column}.amounts", f"{column}.known")
         if column in _FLAGS:
             return _either_way(test, *_FLAGS[column])
         if column in SLICED:
             known = _ALL if column == "syllables" else "block.aligned"
-            return _either_way(test, self._of_sliced(replace(test, negated=False)), known)
+            plain = replace(test, negated=False)
+            return _either_way(test, self._retimed(plain, self._of_sliced(plain)), known)
         if column == "status":
             aligned, doubtful = (self._predicate(test, f"'{status}'") for status in ("aligned", "doubtful"))
             return f"({_when(aligned, 'block.aligned')} | {_when(doubtful, '(~block.aligned)')})"
@@ -100,6 +116,20 @@ class Masks:
         if column == "sentence_id" and float(test.value).is_integer():
             test = replace(test, value=int(test.value))  # as the index has it
         return self._joined(f"store.shown_word where {self._predicate(test, column)}")
+
+    def _of_array(self, test: Test, array: str) -> str:
+        function = _COMPARISONS[test.operator][test.negated]
+        return f"store.{function}({array}, {self.parameter(test.value)})"
+
+    def _of_amounts(self, test: Test, amounts: str, known: str) -> str:
+        scaled = float(Fraction(str(float(test.value))) * AMOUNT_SCALE)
+        return f"({known} & {self._of_array(replace(test, value=scaled), amounts)})"
+
+    def _retimed(self, test: Test, mask: str) -> str:
+        """The mask, with the words whose boundaries were corrected tested anew."""
+        if test.column not in _RETIMED:
+            return mask
+        return f"store.patched({mask}, fix.slots, {self._of_array(test, _RETIMED[test.column])})"
 
     def _of_sliced(self, test: Test) -> str:
         column, value = SLICED[test.column], float(test.value)

@@ -28,7 +28,8 @@ with chosen as not materialized (
     from chosen
     join store.block on block.alignment_id = chosen.alignment_id
     left join store.block_arrays as arrays on arrays.block_id = block.id
-    left join store.block_label as label on label.block_id = block.id and run_id = label_run_id{joins}
+    left join store.block_label as label on label.block_id = block.id and run_id = label_run_id
+    left join store.block_correction as fix on fix.block_id = block.id{joins}
     where length(block.aligned) > 0{sieves}
     offset 0  -- so that the masks are made before the sort, where workers can share them
 ), blocks as (
@@ -41,6 +42,9 @@ with chosen as not materialized (
         store.strung(sentence_starts) as sentence_starts, array[{strung}] as masks
     from (select * from blocks order by place) as blocks group by blocks.place / {line_words}
 )"""
+_MEASURE = """
+    left join store.block_measure as {name}
+        on ({name}.measure, {name}.block_id, {name}.run_id) = ('{name}', block.id, chosen.measure_run_id)"""
 _MATCH = """store.match(
         masks, sentence_starts, %(state_masks)s::int[], %(first_states)s::int[], %(last_states)s::int[],
         %(moves_from)s::int[], %(moves_to)s::int[], %(starts_sentence)s, %(ends_sentence)s
@@ -116,7 +120,8 @@ def _lines(pattern: Pattern, filters: Filters, first_passages: int | None) -> St
         joins="".join(
             f"\n    left join (\n        {query}\n    ) as {name} on {name}.block_id = block.id"
             for query, name in masks.joins.items()
-        ),
+        )
+        + "".join(_MEASURE.format(name=name) for name in masks.measures),
         strung=", ".join(f"store.strung(mask{number})" for number in numbers.values()),
         line_words=_LINE_WORDS,
     )

@@ -4,6 +4,7 @@ comment on view sentences is 'A row per sentence, with its tokens and its emphat
 comment on view words is 'A row per printed word. SET emphora.run = ''NAME'' shows another run in every view.';
 comment on view phones is 'A row per phone. It joins words on sentence_id and position.';
 comment on view unmatched_speech is 'A row per stretch of speech that is not in the text.';
+comment on view corrections is 'A row per correction that a person made, undone or not.';
 comment on view runs is 'A row per run, current or not.';
 
 -- A comment with no view is for every column of that name that has no comment of its own.
@@ -36,6 +37,7 @@ begin
             (null, 'passages', 'Number of passages'),
             (null, 'alignment_run_id', 'The run_id of the alignment shown'),
             (null, 'label_run_id', 'The run_id of the labels shown'),
+            (null, 'excluded', 'A person excluded the sentence'),
             ('books', 'title', 'The same as book'),
             ('books', 'author', 'Who wrote the text'),
             ('books', 'license', 'The terms of use'),
@@ -55,9 +57,13 @@ begin
             ('passages', 'revision', 'A hash of the content, and its language'),
             ('passages', 'alignment_run', 'Name of the alignment run shown'),
             ('passages', 'label_run', 'Name of the label run shown'),
+            ('passages', 'measure_run', 'Name of the measure run shown; null until the passage is measured'),
+            ('passages', 'measure_run_id', 'The run_id of the measures shown'),
+            ('passages', 'corrections', 'Number of corrections that apply'),
+            ('sentences', 'corrected', 'A person set the label or a boundary of one of its words'),
             ('sentences', 'number', 'The sentence''s place in its passage, from 1'),
             ('sentences', 'text', 'The sentence as printed, on one line'),
-            ('sentences', 'usable', 'Every word is aligned, and no other speech falls inside'),
+            ('sentences', 'usable', 'Every word is aligned, no other speech falls inside, and it is not excluded'),
             ('sentences', 'partial', 'An imported clip holds only part of this sentence'),
             ('sentences', 'pattern', 'A character per word: 1 emphatic, 0 not, - no label'),
             ('sentences', 'levels', 'The level of each word'),
@@ -81,18 +87,34 @@ begin
             ('words', 'print_emphasis', 'The author set it in italics'),
             ('words', 'guessed', 'Its pronunciation was guessed from its spelling'),
             ('words', 'speaker_label', 'The turn''s label in the transcript; it means nothing in other passages'),
+            ('words', 'corrected', 'A person set its label or one of its boundaries'),
+            ('corrections', 'correction_id', 'The number that `emphora corrections undo` takes'),
+            ('corrections', 'kind', 'label; start or end, of a word; exclude, a sentence'),
+            ('corrections', 'text', 'The word or sentence, as it was printed then'),
+            ('corrections', 'was', 'The label or time that the author saw'),
+            ('corrections', 'value', 'The label or time that the author set'),
+            ('corrections', 'state', 'applied; replaced by a later one; unplaced in the run shown; undone'),
+            ('corrections', 'author', 'Who made it'),
+            ('corrections', 'created_at', 'When it was made'),
+            ('corrections', 'source', 'The TextGrid that it came from, if any'),
+            ('corrections', 'undone_by', 'Who undid it'),
+            ('corrections', 'undone_at', 'When it was undone'),
+            ('corrections', 'sentence_id', 'Its sentence in the run shown; null if unplaced or undone'),
+            ('corrections', 'position', 'Its first word in the run shown; null if unplaced or undone'),
             ('phones', 'phone', 'The symbol: ARPAbet, or whatever an import used'),
             ('runs', 'run_id', 'Identifies the run'),
             ('runs', 'name', 'The name that --run and emphora.run take'),
-            ('runs', 'kind', 'alignment or label'),
-            ('runs', 'parent', 'The alignment runs that a label run is made from'),
+            ('runs', 'kind', 'alignment, measure or label'),
+            ('runs', 'parent', 'The runs that a measure or label run is made from'),
             ('runs', 'current_passages', 'Number of passages for which this run is the current one'),
             ('runs', 'parameters', 'The recipe: parameters, and versions of algorithms and models'),
             ('runs', 'created_at', 'When the run was made')
         ) as comments (view_name, name, body)
             on comments.name = column_name and coalesce(view_name, table_name) = table_name
         where table_schema = current_schema
-            and table_name in ('books', 'passages', 'sentences', 'words', 'phones', 'unmatched_speech', 'runs')
+            and table_name in (
+                'books', 'passages', 'sentences', 'words', 'phones', 'unmatched_speech', 'corrections', 'runs'
+            )
         order by table_name, column_name, view_name nulls last
     loop
         execute format('comment on column %I.%I is %L', relation, field, meaning);

@@ -1,4 +1,4 @@
-"""Books, passages, transcripts, runs, aligned words and labels, and the views over them."""
+"""Books, passages, transcripts, runs, aligned words, measures, labels and corrections, and their views."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ down_revision = None
 
 
 def upgrade() -> None:
-    for part in ("tables", "rules", "views", "comments", "search"):
+    for part in ("tables", "corrections", "rules", "views", "words", "comments", "search"):
         script = Path(__file__).with_name(f"0001_{part}.sql").read_text(encoding="utf-8")
         op.get_bind().exec_driver_sql(script, execution_options={"no_parameters": True})
 

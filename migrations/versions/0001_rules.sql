@@ -11,7 +11,8 @@ declare
 begin
     foreach name in array array[
         'document', 'transcript', 'sentence', 'alignment', 'unmatched', 'block', 'aligned_sentence', 'word',
-        'sentence_phones', 'vocabulary', 'block_arrays', 'labelling', 'block_label', 'run_parent'
+        'sentence_phones', 'vocabulary', 'block_arrays', 'measuring', 'block_measure', 'labelling', 'block_label',
+        'run_parent', 'wording'
     ] loop
         execute format(
             'create trigger never_changes before update on store.%I execute function store.refuse_update()', name
@@ -21,6 +22,12 @@ end $$;
 
 create trigger never_changes before update of kind, parameters, digest on store.run
 execute function store.refuse_update();
+
+-- A correction can only be undone, once.
+create trigger is_only_undone before update on store.correction for each row
+when (old.undone_at is not null or to_jsonb(new) - 'undone_at' - 'undone_by' <> to_jsonb(old) - 'undone_at' - 'undone_by')
+execute function store.refuse_update();
+create trigger never_changes before delete or truncate on store.correction execute function store.refuse_update();
 
 -- The foreign keys of words, checked once a statement: row by row they would cost more than the COPY itself.
 create function store.check_words() returns trigger language plpgsql as $$

@@ -52,6 +52,31 @@ begin
     end loop;
 end $$;
 
+-- A mask in which the retimed words' bits are those of `passing`, which has one for each of `slots`.
+create function store.patched(mask bit varying, slots integer[], passing bit varying)
+returns bit varying language plpgsql immutable parallel safe as $$
+begin
+    for nth in 1 .. coalesce(length(passing), 0) loop
+        mask := set_bit(mask, slots[nth], get_bit(passing, nth - 1));
+    end loop;
+    return mask;
+end $$;
+
+-- The retimed words' durations; given the block's syllables, their standard durations.
+create function store.durations(
+    slots integer[], starts double precision[], ends double precision[], syllables bytea default ''
+) returns double precision[] language plpgsql immutable strict parallel safe as $$
+declare
+    durations double precision[] := '{}';
+begin
+    for nth in 1 .. cardinality(slots) loop
+        durations[nth] := store.seconds(
+            starts[nth], ends[nth], case when syllables = '' then 1 else get_byte(syllables, slots[nth]) end
+        );
+    end loop;
+    return durations;
+end $$;
+
 -- Run a position automaton from every word at once, a word further each round. Returns where the matches
 -- of each length start, less those that lie inside a longer one. An empty mask is kept as null, to save work.
 create function store.match(
@@ -115,19 +140,24 @@ create function store.hit(hit_block integer, label_run integer, first_slot integ
 returns table (
     book text, passage text, speaker text, sentence_id integer, "position" integer, start_s double precision,
     end_s double precision, audio text, first_word integer, last_word integer, slots integer[], levels bytea,
-    emphatic text, text text, tokens text[], is_word boolean[]
+    emphatic text, corrected text, excluded boolean, text text, tokens text[], is_word boolean[]
 ) language sql stable rows 1 as $$
     select
         book.title, passage.name, speaker.name, sentence.id, aligned.first_position + first_word - 1,
         times.start_s, times.end_s, revision.audio, first_word, last_word, aligned.slots, label.levels,
-        label.emphatic::text, sentence.text, sentence.tokens, sentence.is_word
+        store.amended(label.emphatic, fix.relabelled, fix.emphatic)::text, fix.corrected::text,
+        (sentence.id = any(fix.excluded_sentences)) is true, sentence.text, sentence.tokens, sentence.is_word
     from (
         select *, array_position(slots, first_slot) as first_word,
             array_position(slots, first_slot + length - 1) as last_word
         from store.aligned_sentence where block_id = hit_block and first_slot = any(slots) limit 1
     ) as aligned
+    left join store.block_correction as fix on fix.block_id = hit_block
     cross join lateral (
-        select min(start_s) as start_s, max(end_s) as end_s from store.word
+        select
+            min(store.retimed(start_s, slot, fix.slots, fix.starts)) as start_s,
+            max(store.retimed(end_s, slot, fix.slots, fix.ends)) as end_s
+        from store.word
         where block_id = hit_block
             and position between aligned.first_position + first_word - 1 and aligned.first_position + last_word - 1
     ) as times

@@ -1,7 +1,7 @@
 create schema store;
 comment on schema store is 'The tables behind Emphora''s views. They may change; the views do not.';
 
-create type store.run_kind as enum ('alignment', 'label');
+create type store.run_kind as enum ('alignment', 'measure', 'label');
 create type store.word_status as enum ('aligned', 'doubtful', 'unspoken');
 
 create table store.run (
@@ -40,8 +40,9 @@ create table store.passage (
     chapter text not null,
     alignment_id integer,
     label_run_id integer,
+    measure_run_id integer,
     unique (book_id, name),
-    check (alignment_id is not null or label_run_id is null)
+    constraint runs_need_an_alignment check (alignment_id is not null or num_nonnulls(label_run_id, measure_run_id) = 0)
 ) with (parallel_workers = 2);  -- small as it is: searches share their work out by passage
 create index passage_alignment_id_idx on store.passage (alignment_id);
 
@@ -221,6 +222,28 @@ create table store.block_arrays (
     number smallint[] not null
 );
 
+create table store.measuring (
+    alignment_id integer references store.alignment on delete cascade,
+    run_id integer,
+    run_kind store.run_kind not null default 'measure' check (run_kind = 'measure'),
+    with_audio boolean not null,
+    primary key (alignment_id, run_id),
+    foreign key (run_id, run_kind) references store.run (id, kind) on delete cascade
+);
+
+create table store.block_measure (
+    alignment_id integer not null,
+    measure text collate "C",
+    block_id integer,
+    run_id integer,
+    known bit varying not null,
+    amounts integer[] not null,
+    primary key (measure, block_id, run_id),
+    foreign key (alignment_id, run_id) references store.measuring on delete cascade,
+    constraint amounts_agree check (length(known) = cardinality(amounts))
+) with (toast_tuple_target = 8160);
+create index block_measure_alignment_id_idx on store.block_measure (alignment_id, run_id);
+
 create table store.labelling (
     alignment_id integer references store.alignment on delete cascade,
     run_id integer,
@@ -240,10 +263,13 @@ create table store.block_label (
     level_masks bit varying[] not null,
     syllable_masks bit varying[] not null,
     duration_masks bit varying[] not null,
+    scored bit varying,
+    prominence integer[],
     primary key (block_id, run_id),
     foreign key (alignment_id, run_id) references store.labelling on delete cascade,
     foreign key (alignment_id, block_id) references store.block (alignment_id, id) on delete cascade,
     constraint labels_agree check (length(emphatic) = all(array[length(levels), length(syllables)])),
+    constraint scores_agree check (length(scored) is not distinct from cardinality(prominence)),
     constraint levels_up_to_30 check (
         btrim(levels, '\x000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e') = ''
     )
@@ -252,4 +278,10 @@ create index block_label_alignment_id_idx on store.block_label (alignment_id, ru
 
 alter table store.passage
     add constraint current_alignment foreign key (alignment_id, id) references store.alignment (id, passage_id),
-    add constraint current_labels foreign key (alignment_id, label_run_id) references store.labelling;
+    add constraint current_labels foreign key (alignment_id, label_run_id) references store.labelling,
+    add constraint current_measures foreign key (alignment_id, measure_run_id) references store.measuring;
+
+create table store.reader (
+    role text primary key,
+    password text not null
+);

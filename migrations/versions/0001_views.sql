@@ -1,4 +1,6 @@
-create function store.chosen_run() returns integer language plpgsql stable parallel safe as $$
+-- With its owner's rights, like the views that call it, so that a role needs none on the tables.
+create function store.chosen_run() returns integer language plpgsql stable parallel safe
+security definer set search_path = pg_catalog, pg_temp as $$
 declare
     wanted text := current_setting('emphora.run', true);
     chosen integer := (select id from store.run where name = wanted);
@@ -10,22 +12,25 @@ begin
     return chosen;
 end $$;
 
--- Each passage's alignment and labels: the current ones, or those of the run named in `emphora.run`.
+-- Each passage's alignment, labels and measures: the current ones, or those of the run named in `emphora.run`.
 create view store.shown as
-select id as passage_id, alignment_id, label_run_id
+select id as passage_id, alignment_id, label_run_id, measure_run_id
 from store.passage
 where alignment_id is not null and store.chosen_run() is null
 union all (
-    select distinct on (alignment.passage_id) alignment.passage_id, alignment.id, labelling.run_id
+    select distinct on (alignment.passage_id) alignment.passage_id, alignment.id, labelling.run_id, measuring.run_id
     from store.chosen_run() as chosen, store.alignment
     join store.passage on passage.id = alignment.passage_id
     left join store.alignment as present on present.id = passage.alignment_id
     left join store.labelling on labelling.alignment_id = alignment.id
     left join store.run on run.id = labelling.run_id
-    where store.chosen_run() is not null and chosen in (alignment.run_id, labelling.run_id)
+    left join store.measuring on measuring.alignment_id = alignment.id
+    left join store.run_parent as used on (used.run_id, used.parent_id) = (labelling.run_id, measuring.run_id)
+    where store.chosen_run() is not null and chosen in (alignment.run_id, labelling.run_id, measuring.run_id)
     order by
         alignment.passage_id, alignment.id = present.id desc, alignment.revision_id = present.revision_id desc,
-        alignment.id desc, labelling.run_id = passage.label_run_id desc, run.chosen_at desc nulls last, run.id desc
+        alignment.id desc, labelling.run_id = passage.label_run_id desc, run.chosen_at desc nulls last, run.id desc,
+        used.run_id = chosen desc nulls last, measuring.run_id = passage.measure_run_id desc, measuring.run_id desc
 );
 
 -- The length of each of some equal parts. It starts from whole microseconds, so that words of one length
@@ -35,54 +40,6 @@ returns double precision immutable parallel safe
 return round((end_s - start_s) * 1e6::double precision) / (1e6::double precision * parts);
 
 -- In the views below, outer joins to a key cost nothing when a query uses none of their columns.
-
--- `words`, with the block and slot by which a search finds them.
-create view store.shown_word as
-select
-    book.title as book,
-    passage.name as passage,
-    passage.chapter,
-    speaker.name as speaker,
-    book.genre,
-    word.sentence_id,
-    word.position,
-    word.word,
-    word.spoken,
-    word.status,
-    word.confidence,
-    word.start_s,
-    word.end_s,
-    get_byte(label.syllables, word.slot) as syllables,
-    case when word.status = 'aligned' then
-        store.seconds(word.start_s, word.end_s, get_byte(label.syllables, word.slot))
-    end as standard_duration,
-    nullif(get_byte(label.levels, word.slot), 0) as level,
-    case when word.status = 'aligned' then get_bit(label.emphatic, word.slot) = 1 end as emphatic,
-    null::double precision as prominence,
-    store.seconds(word.start_s, word.end_s) as duration_s,
-    word.lowercase,
-    word.punctuation,
-    word.number,
-    word.print_emphasis,
-    word.guessed,
-    nullif(speaker.label, '') as speaker_label,
-    shown.passage_id,
-    word.block_id,
-    word.slot
-from store.shown
-join store.block on block.alignment_id = shown.alignment_id
-left join store.block_label as label on (label.block_id, label.run_id) = (block.id, shown.label_run_id)
-left join store.passage on passage.id = shown.passage_id
-left join store.book on book.id = passage.book_id
-join store.word on word.block_id = block.id
-left join store.speaker on speaker.id = word.speaker_id;
-
-create view words as
-select
-    book, passage, chapter, speaker, genre, sentence_id, position, word, spoken, status, confidence, start_s, end_s,
-    syllables, standard_duration, level, emphatic, prominence, duration_s, lowercase, punctuation, number,
-    print_emphasis, guessed, speaker_label, passage_id
-from store.shown_word;
 
 create view sentences as
 select
@@ -95,16 +52,23 @@ select
     revision.language,
     sentence.number,
     sentence.text,
-    aligned.start_s,
-    aligned.end_s,
+    case when fix.slots && aligned.slots then (
+        select min(store.retimed(start_s, slot, fix.slots, fix.starts)) from store.word
+        where (block_id, sentence_id) = (aligned.block_id, aligned.sentence_id)
+    ) else aligned.start_s end as start_s,
+    case when fix.slots && aligned.slots then (
+        select max(store.retimed(end_s, slot, fix.slots, fix.ends)) from store.word
+        where (block_id, sentence_id) = (aligned.block_id, aligned.sentence_id)
+    ) else aligned.end_s end as end_s,
     cardinality(aligned.slots) as words,
-    aligned.usable,
+    aligned.usable and not amended.excluded as usable,
     sentence.partial,
     case
-        when aligned.usable then substring(label.emphatic from aligned.slots[1] + 1 for cardinality(aligned.slots))::text
+        when aligned.usable then
+            substring(amended.emphatic from aligned.slots[1] + 1 for cardinality(aligned.slots))::text
         when label.emphatic is not null then (
             select string_agg(
-                case when get_byte(label.levels, nullif(slot, -1)) > 0 then get_bit(label.emphatic, slot)::text
+                case when get_byte(label.levels, nullif(slot, -1)) > 0 then get_bit(amended.emphatic, slot)::text
                 else '-' end, ''
             )
             from unnest(aligned.slots) as slot
@@ -112,11 +76,14 @@ select
     end as pattern,
     array(select nullif(get_byte(label.levels, nullif(slot, -1)), 0) from unnest(aligned.slots) as slot) as levels,
     array(
-        select case when get_byte(label.levels, nullif(slot, -1)) > 0 then get_bit(label.emphatic, slot) = 1 end
+        select case when get_byte(label.levels, nullif(slot, -1)) > 0 then get_bit(amended.emphatic, slot) = 1 end
         from unnest(aligned.slots) as slot
     ) as emphatic,
     array(
-        select case when status = 'aligned' then store.seconds(start_s, end_s, get_byte(label.syllables, slot)) end
+        select case when status = 'aligned' then store.seconds(
+            store.retimed(start_s, slot, fix.slots, fix.starts), store.retimed(end_s, slot, fix.slots, fix.ends),
+            get_byte(label.syllables, slot)
+        ) end
         from store.word
         where block_id = aligned.block_id
             and position between aligned.first_position and aligned.first_position + cardinality(aligned.slots) - 1
@@ -129,7 +96,11 @@ select
     passage.book_id,
     shown.passage_id,
     alignment.run_id as alignment_run_id,
-    shown.label_run_id
+    shown.label_run_id,
+    fix.block_id is not null and exists (
+        select from unnest(aligned.slots) as slot where get_bit(fix.corrected, nullif(slot, -1)) = 1
+    ) as corrected,
+    amended.excluded
 from store.shown
 join store.block on block.alignment_id = shown.alignment_id
 left join store.block_label as label on (label.block_id, label.run_id) = (block.id, shown.label_run_id)
@@ -139,7 +110,13 @@ left join store.alignment on alignment.id = shown.alignment_id
 left join store.revision on revision.id = alignment.revision_id
 join store.aligned_sentence as aligned on aligned.block_id = block.id
 left join store.sentence on sentence.id = aligned.sentence_id
-left join store.speaker on speaker.id = sentence.speaker_id;
+left join store.speaker on speaker.id = sentence.speaker_id
+left join store.block_correction as fix on fix.block_id = block.id
+cross join lateral (
+    select
+        store.amended(label.emphatic, fix.relabelled, fix.emphatic) as emphatic,
+        (aligned.sentence_id = any(fix.excluded_sentences)) is true as excluded
+) as amended;
 
 create view phones as
 select
@@ -150,9 +127,9 @@ select
     phone.position,
     word.word,
     phone.symbol as phone,
-    phone.start_s,
-    phone.end_s,
-    store.seconds(phone.start_s, phone.end_s) as duration_s,
+    timed.start_s,
+    timed.end_s,
+    store.seconds(timed.start_s, timed.end_s) as duration_s,
     shown.passage_id
 from store.shown
 join store.block on block.alignment_id = shown.alignment_id
@@ -164,7 +141,16 @@ left join store.speaker on speaker.id = sentence.speaker_id
 cross join lateral (
     select unnest(positions) as position, unnest(symbols) as symbol, unnest(starts) as start_s, unnest(ends) as end_s
 ) as phone
-left join store.word on (word.block_id, word.position) = (phones.block_id, phone.position);
+left join store.word on (word.block_id, word.position) = (phones.block_id, phone.position)
+left join store.block_correction as fix on fix.block_id = block.id
+cross join lateral (
+    select
+        case when nth is null then phone.start_s
+        else store.stretched(phone.start_s, nth, fix.run_starts, fix.run_ends, fix.starts, fix.ends) end as start_s,
+        case when nth is null then phone.end_s
+        else store.stretched(phone.end_s, nth, fix.run_starts, fix.run_ends, fix.starts, fix.ends) end as end_s
+    from (select array_position(fix.positions, phone.position) as nth) as retimed
+) as timed;
 
 create view passages as
 select
@@ -184,7 +170,11 @@ select
     alignment.unspoken,
     alignment.guessed,
     alignment.unmatched_s,
-    labelling.emphatic,
+    labelling.emphatic + (
+        select coalesce(sum(bit_count(fix.emphatic) - bit_count(label.emphatic & fix.relabelled)), 0)::integer
+        from store.block_correction as fix join store.block_label as label using (block_id)
+        where fix.alignment_id = shown.alignment_id and label.run_id = shown.label_run_id
+    ) as emphatic,
     transcript.sentence_source,
     transcript.char_start,
     transcript.char_end,
@@ -193,7 +183,10 @@ select
     label_run.name as label_run,
     passage.book_id,
     alignment.run_id as alignment_run_id,
-    shown.label_run_id
+    shown.label_run_id,
+    measure_run.name as measure_run,
+    shown.measure_run_id,
+    (select count(*) from store.placement where alignment_id = shown.alignment_id and not replaced) as corrections
 from store.shown
 join store.alignment on alignment.id = shown.alignment_id
 join store.passage on passage.id = shown.passage_id
@@ -202,7 +195,8 @@ left join store.revision on revision.id = alignment.revision_id
 left join store.transcript on transcript.id = alignment.transcript_id
 left join store.labelling on (labelling.alignment_id, labelling.run_id) = (shown.alignment_id, shown.label_run_id)
 left join store.run as alignment_run on alignment_run.id = alignment.run_id
-left join store.run as label_run on label_run.id = shown.label_run_id;
+left join store.run as label_run on label_run.id = shown.label_run_id
+left join store.run as measure_run on measure_run.id = shown.measure_run_id;
 
 create view books as
 select
@@ -234,6 +228,35 @@ join store.unmatched on unmatched.alignment_id = shown.alignment_id
 left join store.passage on passage.id = shown.passage_id
 left join store.book on book.id = passage.book_id;
 
+create view corrections as
+select
+    correction.id as correction_id,
+    book.title as book,
+    passage.name as passage,
+    correction.kind,
+    correction.text,
+    correction.was,
+    coalesce(correction.emphatic::text, correction.time_s::text) as value,
+    case
+        when correction.undone_at is not null then 'undone'
+        when placement.replaced then 'replaced'
+        when not placement.replaced then 'applied'
+        else 'unplaced'
+    end as state,
+    correction.author,
+    correction.created_at,
+    correction.source,
+    correction.undone_by,
+    correction.undone_at,
+    placement.sentence_id,
+    placement.position,
+    correction.passage_id
+from store.correction
+left join store.passage on passage.id = correction.passage_id
+left join store.book on book.id = passage.book_id
+left join store.shown on shown.passage_id = correction.passage_id
+left join store.placement on (placement.alignment_id, placement.correction_id) = (shown.alignment_id, correction.id);
+
 create view runs as
 with covered as (
     select run_id, passage_id, passage.alignment_id = alignment.id as is_current
@@ -242,6 +265,11 @@ with covered as (
     select labelling.run_id, passage_id, passage.alignment_id = alignment.id and label_run_id = labelling.run_id
     from store.labelling
     join store.alignment on alignment.id = labelling.alignment_id
+    join store.passage on passage.id = passage_id
+    union all
+    select measuring.run_id, passage_id, passage.alignment_id = alignment.id and measure_run_id = measuring.run_id
+    from store.measuring
+    join store.alignment on alignment.id = measuring.alignment_id
     join store.passage on passage.id = passage_id
 )
 select

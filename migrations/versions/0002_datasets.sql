@@ -36,11 +36,13 @@ create table store.dataset_source (
     number integer,
     alignment_id integer not null,
     label_run_id integer not null,
+    measure_run_id integer,
     key text not null,
     audio text,
     audio_digest text,
     primary key (version_id, number),
-    foreign key (alignment_id, label_run_id) references store.labelling
+    foreign key (alignment_id, label_run_id) references store.labelling,
+    foreign key (alignment_id, measure_run_id) references store.measuring
 );
 
 create table store.example (
