@@ -1,0 +1,52 @@
+"""Text with no times, as streams: books for the auxiliary source, and tagged text from CoNLL-U."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from corpus.formats.conllu import is_conllu, read_conllu
+from corpus.formats.texts import read_document
+from training.segmentation.streams import Stream, bare, text_stream
+
+# So many words running are a quotation, or a script that was read twice.
+_OVERLAP = 8
+
+
+def read_streams(paths: Iterable[Path], language: str = "en") -> list[Stream]:
+    """A stream for each file: CoNLL-U, with its tags, or any text that `ingest` reads."""
+    streams = []
+    for path in paths:
+        tags = None
+        if is_conllu(path):
+            tagged = [[word for word in words if bare(word.text)] for words in read_conllu(path, language)]
+            sentences = [[word.text for word in words] for words in tagged]
+            tags = [word.tag for words in tagged for word in words]
+        else:
+            document = read_document(path, language)
+            sentences = [[word.text for word in each.words if bare(word.text)] for each in document.sentences]
+        labels = [int(place == len(words)) for words in sentences for place in range(1, len(words) + 1)]
+        streams.append(text_stream(path.name, [word for words in sentences for word in words], labels, tags))
+    return streams
+
+
+def without_overlap(aux: Sequence[Stream], held_out: Sequence[Stream]) -> list[Stream]:
+    """The auxiliary text, less each sentence that has a part in eight words running of the held-out text.
+
+    An audiobook's own book would otherwise teach the model the very boundaries that it is tested on.
+    """
+    seen = {run for stream in held_out for run in _runs(stream.words)}
+    streams = []
+    for stream in aux:
+        sentence = np.cumsum(stream.labels) - stream.labels
+        starts = np.flatnonzero([run in seen for run in _runs(stream.words)])
+        kept = ~np.isin(sentence, sentence[starts[:, None] + np.arange(_OVERLAP)])
+        words = [stream.words[place] for place in np.flatnonzero(kept)]
+        if words:
+            streams.append(text_stream(stream.name, words, stream.labels[kept].tolist()))
+            streams[-1].scored[:] = stream.scored[kept]
+    return streams
+
+
+def _runs(words: Sequence[str]) -> Iterator[tuple[str, ...]]:
+    return zip(*(words[skipped:] for skipped in range(_OVERLAP)), strict=False)

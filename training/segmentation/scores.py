@@ -1,0 +1,48 @@
+"""How well boundaries were found, and whether one system beats another. Scores are fractions."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+
+class Score(NamedTuple):
+    precision: float
+    recall: float
+    f: float
+
+
+def score(truth: ArrayLike, decided: ArrayLike) -> Score:
+    real, found = np.asarray(truth, bool), np.asarray(decided, bool)
+    right, wanted, given = int((real & found).sum()), int(real.sum()), int(found.sum())
+    return Score(right / max(given, 1), right / max(wanted, 1), 2 * right / max(given + wanted, 1))
+
+
+def best_threshold(truth: ArrayLike, posteriors: NDArray[np.floating[Any]]) -> tuple[float, float]:
+    """The threshold at which `posteriors >= threshold` has the highest F, and that F."""
+    real = np.asarray(truth, bool)
+    if not real.any():
+        return 0.5, 0.0
+    order = np.argsort(-posteriors, kind="stable")
+    ranked = posteriors[order].astype(np.float64)
+    below = np.append(ranked[1:], -ranked[-1])
+    f = 2 * np.cumsum(real[order]) / (np.arange(1, len(real) + 1) + real.sum())
+    f[:-1][ranked[:-1] == below[:-1]] = 0  # no threshold parts equal posteriors
+    best = int(f.argmax())
+    return float(ranked[best] + below[best]) / 2, float(f[best])
+
+
+def error_reduction(f1: float, f2: float) -> float:
+    """The share of the first system's error, 1 - F, that the second removes. Negative if it adds to it."""
+    return (f2 - f1) / (1 - f1) if f1 < 1 else 0.0 if f2 == 1 else -np.inf
+
+
+def sign_test(truth: ArrayLike, first: ArrayLike, second: ArrayLike) -> float:
+    """The two-sided p that, where two systems decide differently, each is as likely to be right."""
+    from scipy.stats import binomtest
+
+    real, one, other = (np.asarray(each, bool) for each in (truth, first, second))
+    differ = one != other
+    return (
+        float(binomtest(int((one == real)[differ].sum()), int(differ.sum())).pvalue) if differ.any() else 1.0
+    )
