@@ -1,14 +1,14 @@
 """A frozen version of a dataset, as the Python API hands it out."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from corpus.db.connection import Connection, plain_errors
-from corpus.db.examples import content_blocks, example_batches
+from corpus.db.examples import content_blocks, example_batches, picked_content
 from corpus.errors import EmphoraError, UsageError
 from corpus.formats.examples import SPLITS, Example, Part, fields_of
 from corpus.rows import Rows
@@ -51,6 +51,11 @@ class Dataset:
             return (_joined(sentences) for _, _, sentences in self.by_passage(split))
         blocks = content_blocks(self.connection, self.id, *self.span(split))
         return (json.loads(line) for block in blocks for line in block.splitlines())
+
+    def pick(self, split: str, places: Sequence[int]) -> Iterator[Example]:
+        """The sentences at these places of a split, counted from 0, streamed in this order."""
+        first, _ = self.span(split)
+        return map(json.loads, picked_content(self.connection, self.id, [first + place for place in places]))
 
     def lines(self, split: str | None = None) -> Iterator[bytes]:
         """The same as blocks of JSON Lines."""

@@ -5,6 +5,7 @@ They never change, so they are read a range at a time, and no transaction stays 
 
 from collections.abc import Iterator
 from typing import Any
+from uuid import uuid4
 
 from corpus.db.connection import Connection, plain_errors
 
@@ -28,3 +29,14 @@ def content_blocks(connection: Connection, version_id: int, first: int, last: in
     """The examples as JSON Lines."""
     for rows in example_batches(connection, "textsend(content)", version_id, first, last):
         yield b"\n".join([*(line for (line,) in rows), b""])
+
+
+def picked_content(connection: Connection, version_id: int, numbers: list[int]) -> Iterator[str]:
+    """The examples of these numbers, in this order, through a cursor that outlives its transaction."""
+    query = """
+        select content from unnest(%s::integer[]) with ordinality as picked (number, place)
+        join store.example using (number) where version_id = %s order by place
+    """
+    with plain_errors(), connection.cursor(f"examples_{uuid4().hex}", withhold=True) as cursor:
+        cursor.itersize = _BATCH
+        yield from (content for (content,) in cursor.execute(query, [numbers, version_id]))

@@ -1,0 +1,1 @@
+"""Train taggers on frozen datasets, and label new text with them."""

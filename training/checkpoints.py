@@ -1,0 +1,50 @@
+"""All that training needs to go on after an epoch, in one file that is replaced whole."""
+
+import json
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from safetensors import SafetensorError, safe_open
+from torch import Tensor
+
+from corpus.errors import EmphoraError
+from training.model import save_tensors
+from training.optimisers import Optimiser
+from training.tagger import Tagger
+
+
+@dataclass
+class History:
+    """A row per finished epoch, and the weights of the best one."""
+
+    curve: list[dict[str, float]] = field(default_factory=list)
+    best_epoch: int = 0
+    best: dict[str, Tensor] = field(default_factory=dict)
+
+
+def save_checkpoint(path: Path, tagger: Tagger, optimiser: Optimiser, history: History) -> None:
+    parts = {"now": tagger.state_dict(), "optimiser": optimiser.state()}
+    if history.best_epoch < len(history.curve):
+        parts["best"] = history.best
+    tensors = {f"{part}/{name}": tensor for part, each in parts.items() for name, tensor in each.items()}
+    draft = path.with_name(f"{path.name}.part")
+    save_tensors(tensors, draft, {"history": json.dumps([history.curve, history.best_epoch])})
+    with draft.open("rb") as file:
+        os.fsync(file.fileno())
+    draft.replace(path)
+
+
+def restore_checkpoint(path: Path, tagger: Tagger, optimiser: Optimiser) -> History:
+    parts: dict[str, dict[str, Tensor]] = {"now": {}, "optimiser": {}, "best": {}}
+    try:
+        with safe_open(path, "pt") as file:
+            curve, best_epoch = json.loads(file.metadata()["history"])
+            for key in file.keys():  # noqa: SIM118 (no dict)
+                part, _, name = key.partition("/")
+                parts[part][name] = file.get_tensor(key).clone()
+        tagger.load_state_dict(parts["now"])
+        optimiser.restore(parts["optimiser"])
+    except (SafetensorError, RuntimeError, ValueError, LookupError, TypeError):
+        raise EmphoraError(f"{path} is damaged; delete it to train from the start") from None
+    return History(curve, best_epoch, parts["best"] or parts["now"])

@@ -1,0 +1,66 @@
+"""A saved model is a folder with a model.json, written whole or not at all. Nothing here needs torch."""
+
+import json
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from corpus.errors import EmphoraError
+
+FORMAT = 1
+ABOUT = "model.json"
+
+
+def check_free(folder: Path, overwrite: bool) -> None:
+    """Refuse before the work, not after it. Only a model is ever overwritten."""
+    if (folder / ABOUT).is_file():
+        if not overwrite:
+            raise EmphoraError(f"{folder} already holds a model; choose another --out, or add --overwrite")
+        own = {ABOUT, *read_about(folder)["files"]}
+        if others := sorted(path.name for path in folder.glob("[!.]*") if path.name not in own):
+            raise EmphoraError(
+                f"{folder / others[0]} is not part of the model; move it, or choose another --out"
+            )
+    elif folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
+        raise EmphoraError(f"{folder} already exists and is not an empty folder; choose another --out")
+    folder.resolve().parent.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=folder.resolve().parent).close()
+
+
+@contextmanager
+def writing_model(folder: Path, about: Mapping[str, Any], overwrite: bool = False) -> Iterator[Path]:
+    """A hidden folder to write in, which becomes `folder` if all goes well. `about` names task and model."""
+    check_free(folder, overwrite)
+    folder = folder.resolve()
+    with tempfile.TemporaryDirectory(prefix=".emphora-model-", dir=folder.parent) as hidden:
+        draft = Path(hidden, "draft")  # unlike its parent, it has the usual permissions
+        draft.mkdir()
+        yield draft
+        files = sorted(path.name for path in draft.iterdir())
+        text = json.dumps({"format": FORMAT, **about, "files": files}, ensure_ascii=False, indent=2)
+        (draft / ABOUT).write_text(text + "\n", encoding="utf-8")
+        if not folder.exists():
+            draft.rename(folder)
+            return
+        # The folder may be a mount point or the shell's own, so it stays. Its model.json goes last.
+        for name in [ABOUT, *read_about(folder)["files"]] if (folder / ABOUT).exists() else ():
+            if (folder / name).exists():
+                (folder / name).rename(Path(hidden, f"old-{name}"))
+        for name in [*files, ABOUT]:
+            (draft / name).rename(folder / name)
+
+
+def read_about(folder: Path) -> dict[str, Any]:
+    try:
+        about: dict[str, Any] = json.loads((folder / ABOUT).read_bytes())
+        newer = about["format"] > FORMAT
+        _ = newer or (about["task"], about["model"], [Path(name).name for name in about["files"]])
+    except (FileNotFoundError, NotADirectoryError):
+        raise EmphoraError(f"{folder} has no {ABOUT}; give a folder that `emphora train` wrote") from None
+    except (ValueError, LookupError, TypeError):
+        raise EmphoraError(f"{folder / ABOUT} is damaged; copy the model again, or train it again") from None
+    if newer:
+        raise EmphoraError(f"{folder} was saved by a newer Emphora; upgrade Emphora")
+    return about

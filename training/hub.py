@@ -1,0 +1,41 @@
+"""Files of a pretrained model, from the Hugging Face hub or from a folder."""
+
+from pathlib import Path
+
+from tokenizers import Tokenizer
+
+from corpus.errors import EmphoraError
+
+
+def pretrained_file(model: str, name: str) -> Path:
+    folder = Path(model).expanduser()
+    if folder.is_dir():
+        if not (folder / name).is_file():
+            raise EmphoraError(f"{folder} has no {name}; give a folder that `save_pretrained` wrote")
+        return folder / name
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        # A cached file needs no network, and stays the same from one seed to the next.
+        cached = try_to_load_from_cache(model, name)
+        return Path(cached if isinstance(cached, str) else hf_hub_download(model, name))
+    except Exception as error:  # the hub's client raises those of its HTTP library too
+        cause = str(error).strip().partition("\n")[0][:160]
+        raise EmphoraError(
+            f"{model} is not a file or folder here, and the Hugging Face hub gave no {name} for it ({cause})\n"
+            "Check the name and the network. Offline, give a local copy, or for an LSTM `--vectors none`."
+        ) from None
+
+
+def read_tokenizer(path: Path) -> Tokenizer:
+    tokenizer = Tokenizer.from_file(str(path))
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    tokenizer.encode_special_tokens = True  # `[SEP]` in a user's text is text
+    return tokenizer
+
+
+def word_pieces(tokenizer: Tokenizer, word: str) -> list[int]:
+    """As the word is cut in running text, after a space."""
+    pieces: list[int] = tokenizer.encode(f" {word}", add_special_tokens=False).ids
+    return pieces
