@@ -1,18 +1,16 @@
 """Rows to standard output, as they come; messages to standard error."""
 
-import csv
-import json
 import shutil
 import sys
 import textwrap
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from functools import lru_cache
 from itertools import chain, islice, zip_longest
 from typing import Any
 
+from corpus.cells import json_text, readable, write_csv
 from corpus.commands.options import Output
-from corpus.rows import Rows, spreadsheet_safe
+from corpus.rows import Rows
 
 _ROWS_MEASURED = 1000
 _WIDEST_PADDING = 80
@@ -117,52 +115,16 @@ def _narrow(widths: list[int], numeric: list[bool], headings: Sequence[str]) -> 
 
 
 def _table_cell(value: Any) -> str:
-    if isinstance(value, float | Decimal):
-        return f"{float(value):.3g}" if abs(float(value)) < 0.01 else f"{value:.4f}".rstrip("0").rstrip(".")
-    return printable(_as_text(value))
+    return printable(readable(value))
 
 
 def _print_csv(rows: Rows) -> None:
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    cells: dict[type, Callable[[Any], str]] = {
-        str: lru_cache(1 << 16)(spreadsheet_safe),
-        int: str,
-        float: str,
-    }
-    writer.writerows(
-        [cells.get(type(value), _as_text)(value) for value in row] for row in chain([rows.columns], rows)
-    )
-
-
-def _as_text(value: Any) -> str:
-    if value is None:
-        return ""
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    return _encode(value) if isinstance(value, list | tuple | dict) else str(value)
+    write_csv(rows, sys.stdout)
 
 
 def _print_json(rows: Rows) -> None:
     keys, opening = rows.keys, "[\n"
     for row in rows:
-        sys.stdout.write(opening + _encode(dict(zip(keys, row, strict=True))))
+        sys.stdout.write(opening + json_text(dict(zip(keys, row, strict=True))))
         opening = ",\n"
     print("[]" if opening == "[\n" else "\n]")
-
-
-def _encode(value: Any) -> str:
-    try:
-        return _STRICT_JSON.encode(value)
-    except ValueError:
-        # JSON has no NaN or infinity: they become null.
-        plain = json.loads(json.dumps(value, default=_as_json), parse_constant=lambda _: None)
-        return _STRICT_JSON.encode(plain)
-
-
-def _as_json(value: Any) -> Any:
-    if isinstance(value, Decimal):
-        return int(value) if value.as_tuple().exponent == 0 else float(value)
-    return str(value)
-
-
-_STRICT_JSON = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_as_json)
