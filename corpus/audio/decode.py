@@ -41,7 +41,7 @@ def describe(path: Path) -> AudioInfo:
     try:
         if path.stat().st_size == 0:
             raise EmphoraError(f"{path}: the file is empty. Copy or download it again.")
-        with av.open(_address(path), options=OPEN_OPTIONS, metadata_errors="ignore") as container:
+        with av.open(address(path), options=OPEN_OPTIONS, metadata_errors="ignore") as container:
             stream = container.streams.best("audio")
             if not isinstance(stream, av.AudioStream) or not stream.codec_context or not stream.rate:
                 raise EmphoraError(f"{path}: the file holds no audio. Replace it with the recording.")
@@ -66,7 +66,7 @@ def read_blocks(path: Path, rate: int, max_hours: float = math.inf) -> Iterator[
     graph.threads = 1
     try:
         graph.link_nodes(
-            graph.add("amovie", filename=_address(path), dec_threads="1", format_opts=format_opts),
+            graph.add("amovie", filename=address(path), dec_threads="1", format_opts=format_opts),
             graph.add("asetnsamples", n=str(BLOCK_SAMPLES), p="0"),
             graph.add("aresample", f"{rate}:filter_size=16"),
             graph.add("aformat", sample_fmts="flt"),
@@ -94,10 +94,10 @@ def read_blocks(path: Path, rate: int, max_hours: float = math.inf) -> Iterator[
         sample_count += frame.samples
         if sample_count > max_hours * 3600 * rate:
             raise EmphoraError(f"{path}: longer than the limit of {max_hours} hours. Split it into parts.")
-        yield _mix(frame.to_ndarray().astype(np.float32, copy=False).reshape(frame.samples, -1))
+        yield mix(frame.to_ndarray().astype(np.float32, copy=False).reshape(frame.samples, -1))
 
 
-def _mix(channels: Samples) -> Samples:
+def mix(channels: Samples) -> Samples:
     if channels.shape[1] == 1:
         return channels[:, 0]
     products = channels[::8].T @ channels[::8]
@@ -116,7 +116,7 @@ def _riff_share(path: Path) -> float:
     return max(1, stated / path.stat().st_size) if stated < 0x7FFF0000 else 1
 
 
-def _address(path: Path) -> str:
+def address(path: Path) -> str:
     """FFmpeg reads `name:` at the start of a path as a protocol."""
     return f"file:{path.absolute()}"
 

@@ -41,6 +41,7 @@ class Labels(NamedTuple):
     standard_durations: Floats
     levels: Ints
     emphatic: Flags
+    prominence: Floats | None = None
 
 
 def label_words(words: SpokenWords, recipe: LabelRecipe, by_speaker: Percentiles | None = None) -> Labels:

@@ -1,0 +1,1 @@
+"""From timed words and their recording to pauses, durations, pitch and energy."""

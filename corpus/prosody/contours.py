@@ -1,0 +1,150 @@
+"""What pitch and energy do within each word, against its speaker's own."""
+
+import numpy as np
+
+from corpus.audio.tracks import FRAME_RATE, Tracks
+from corpus.prosody.speech import Columns, Flags, Floats, Ints, Speech, ratio, sums
+
+# Of a longer word only the end is heard, so that wild times cannot cost more than the words' number.
+_MOST_FRAMES = 5 * FRAME_RATE
+_BASELINE_QUANTILE = 0.1
+# Semitones from the speaker's median beyond which a frame is a tracking error, creak or someone else.
+_LOWEST, _HIGHEST = -10, 16
+_EDGE_FRAMES, _END_SLOPE_FRAMES, _END_ENERGY_FRAMES = 3, 15, 10
+_FEWEST_FOR_SLOPE = 3
+# A reset is looked for across this many words without a pitch.
+_RESET_REACH = 2
+_SILENCE = 1e-10
+# An accent is a syllable or so that stands out from a phrase or so. These are reaches to either side.
+_ACCENT_FRAMES, _AROUND_FRAMES = 5, 40
+
+
+class _Frames:
+    """Some frames of each word, one word after another."""
+
+    def __init__(self, words: Ints, word_count: int) -> None:
+        self.words = words
+        self.counts = np.bincount(words, minlength=word_count)
+        self._firsts = np.cumsum(self.counts) - self.counts
+        self.since_first = np.arange(len(words)) - self._firsts[words]
+        self.until_last = self.counts[words] - 1 - self.since_first
+
+    def mean(self, values: Floats, chosen: Flags | None = None) -> Floats:
+        words, values = (self.words, values) if chosen is None else (self.words[chosen], values[chosen])
+        size = len(self.counts)
+        return ratio(sums(words, values, size), np.bincount(words, minlength=size).astype(np.float64))
+
+    def extreme(self, which: np.ufunc, values: Floats) -> Floats:
+        found, heard = np.full(len(self.counts), np.nan), self.counts > 0
+        found[heard] = which.reduceat(values, self._firsts[heard])
+        return found
+
+    def slope(self, times: Floats, values: Floats, chosen: Flags | None = None) -> Floats:
+        offsets = times - self.mean(times, chosen)[self.words]
+        slopes = ratio(self.mean(offsets * values, chosen), self.mean(offsets**2, chosen))
+        return np.where(self.counts >= _FEWEST_FOR_SLOPE, slopes, np.nan)
+
+
+def measure_contours(speech: Speech, tracks: Tracks, overlaps: Floats) -> Columns:
+    first, last = (np.rint(times * FRAME_RATE) for times in (speech.starts, speech.ends))
+    last = np.maximum(last, first + 1)
+    first, last = (
+        edge.clip(0, len(tracks.power)).astype(np.int64)
+        for edge in (np.maximum(first, last - _MOST_FRAMES), last)
+    )
+    frames = _Frames(np.repeat(np.arange(len(speech)), last - first), len(speech))
+    at = first[frames.words] + frames.since_first
+    speakers = speech.speakers[frames.words]
+    edges = np.searchsorted(speakers, np.arange(speech.speakers[-1] + 2))
+    alone = overlaps[frames.words] < 0.5
+
+    semitones = 12 * np.log2(tracks.f0_hz[at].astype(np.float64))
+    power = np.maximum(tracks.power[at].astype(np.float64), _SILENCE)
+    baselines, levels = np.full((2, len(edges) - 1), np.nan)
+    pitch_accents, energy_accents = np.full((2, len(at)), np.nan)
+    for speaker in np.flatnonzero(np.diff(edges)):
+        own = slice(edges[speaker], edges[speaker + 1])
+        levels[speaker] = _typical(power[own], alone[own]).mean()
+        energy_accents[own] = _standing_out(power[own] ** 0.25)
+        pitch = semitones[own]
+        if len(typical := _typical(pitch, alone[own])):
+            median = _quantile(typical, 0.5)
+            pitch[(pitch < median + _LOWEST) | (pitch > median + _HIGHEST)] = np.nan
+            baselines[speaker] = _quantile(_typical(pitch, alone[own]), _BASELINE_QUANTILE)
+            known = np.flatnonzero(~np.isnan(pitch))
+            pitch_accents[own] = _standing_out(np.interp(np.arange(len(pitch)), known, pitch[known]))
+
+    voiced = ~np.isnan(semitones)
+    voice = _Frames(frames.words[voiced], len(speech))
+    return {
+        **_pitch(speech, voice, at[voiced] / FRAME_RATE, semitones[voiced], baselines[speech.speakers]),
+        **_energy(speech, frames, power, levels[speech.speakers]),
+        "voiced_s": np.where(frames.counts > 0, voice.counts / FRAME_RATE, np.nan),
+        "f0_accent": frames.extreme(np.maximum, pitch_accents),
+        "energy_accent": frames.extreme(np.maximum, energy_accents),
+    }
+
+
+def _pitch(speech: Speech, voice: _Frames, times: Floats, semitones: Floats, baselines: Floats) -> Columns:
+    first = voice.mean(semitones, voice.since_first < _EDGE_FRAMES) - baselines
+    last = voice.mean(semitones, voice.until_last < _EDGE_FRAMES) - baselines
+    lowest, highest = (voice.extreme(which, semitones) - baselines for which in (np.minimum, np.maximum))
+    before, after = last, speech.shifted(first, 1)
+    for step in range(1, _RESET_REACH + 1):
+        before = np.where(np.isnan(before), speech.shifted(last, -step), before)
+        after = np.where(np.isnan(after), speech.shifted(first, 1 + step), after)
+    return {
+        "f0_hz": voice.mean(np.exp2(semitones / 12)),
+        "f0_mean_st": voice.mean(semitones) - baselines,
+        "f0_min_st": lowest,
+        "f0_max_st": highest,
+        "f0_first_st": first,
+        "f0_last_st": last,
+        "f0_range_st": highest - lowest,
+        "f0_slope": voice.slope(times, semitones),
+        "f0_end_slope": voice.slope(times, semitones, voice.until_last < _END_SLOPE_FRAMES),
+        "f0_reset_st": after - before,
+    }
+
+
+def _energy(speech: Speech, frames: _Frames, power: Floats, levels: Floats) -> Columns:
+    mean, peak = frames.mean(power), _decibels(frames.extreme(np.maximum, power) / levels)
+    return {
+        "rms_db": _decibels(mean),
+        "energy_mean_db": _decibels(mean / levels),
+        "energy_max_db": peak,
+        "energy_end_db": _decibels(frames.mean(power, frames.until_last < _END_ENERGY_FRAMES) / levels),
+        "energy_reset_db": speech.shifted(peak, 1) - peak,
+    }
+
+
+def _typical(values: Floats, alone: Flags) -> Floats:
+    """The known values, and if possible only those heard while nobody else spoke."""
+    known = ~np.isnan(values)
+    return values[known & alone] if (known & alone).any() else values[known]
+
+
+def _quantile(values: Floats, share: float) -> float:
+    rank = int(share * len(values))
+    return float(np.partition(values, rank)[rank])
+
+
+def _standing_out(contour: Floats) -> Floats:
+    """A speaker's contour, pauses left out, over its surroundings; in standard deviations of the contour."""
+    spread = contour.std()
+    difference = _smoothed(contour, _ACCENT_FRAMES) - _smoothed(contour, _AROUND_FRAMES)
+    return difference / spread if spread > 1e-9 else np.zeros(len(contour))
+
+
+def _smoothed(values: Floats, reach: int) -> Floats:
+    """A moving mean, twice over."""
+    index = np.arange(len(values))
+    since, until = np.maximum(index - reach, 0), np.minimum(index + reach + 1, len(values))
+    for _ in range(2):
+        so_far = np.concatenate([[0], np.cumsum(values)])
+        values = (so_far[until] - so_far[since]) / (until - since)
+    return values
+
+
+def _decibels(power: Floats) -> Floats:
+    return 10 * np.log10(power)

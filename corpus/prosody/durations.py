@@ -1,0 +1,110 @@
+"""How long words and their parts are, and how much longer than usual."""
+
+import json
+import re
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from corpus.labels.syllables import count_vowels
+from corpus.prosody.speech import Columns, Floats, Ints, Speech, ratio, sums
+
+USUAL_DURATIONS = Path(__file__).parent / "data" / "durations.json"
+LONGEST_SPELLING = 40
+
+# What is built in counts for as much as this much of the speaker's own speech, and this many of each phone.
+_PRIOR_S, _PRIOR_COUNT = 3, 20
+# No hesitation or misalignment counts for more than this many times the usual duration.
+_OUTLIER = 4
+_SHORTEST_S = 0.01
+_LETTERS_PER_DIGIT = 4
+
+
+def measure_durations(speech: Speech) -> Columns:
+    size, owners, durations = len(speech), speech.phone_words, speech.phone_durations
+    symbols, kinds = _kinds([phone_name(symbol) for symbol in speech.phone_symbols])
+    is_vowel = np.array([_is_vowel(symbol) for symbol in symbols], dtype=bool)[kinds]
+    priors = np.array([_usual_phone(symbol) for symbol in symbols])[kinds]
+    usual = _usual(durations, priors, kinds, speech.speakers[owners])
+
+    index = np.arange(len(owners))
+    last_vowels, longest_vowels = np.full(size, -1), np.full(size, np.nan)
+    np.maximum.at(last_vowels, owners[is_vowel], index[is_vowel])
+    np.fmax.at(longest_vowels, owners[is_vowel], durations[is_vowel])
+    from_last = np.where(last_vowels[owners] < 0, np.nan, index - last_vowels[owners])
+
+    columns = {"word_s": speech.durations, "longest_vowel_s": longest_vowels}
+    for name, chosen in (("last_vowel", from_last == 0), ("rhyme", from_last >= 0), ("onset", from_last < 0)):
+        taken, expected = sums(owners, durations * chosen, size), sums(owners, usual * chosen, size)
+        columns[f"{name}_s"] = np.where(expected > 0, taken, np.nan)
+        columns[f"{name}_stretch"] = _stretch(taken, expected)
+
+    expected = sums(owners, usual, size)
+    if not expected.all():
+        expected = np.where(expected > 0, expected, _usual_by_spelling(speech))
+    columns["word_stretch"] = _stretch(speech.durations, expected)
+
+    def tempo(*steps: int) -> Floats:
+        taken, due = (
+            np.nansum([speech.shifted(values, step) for step in steps], axis=0)
+            for values in (speech.durations, expected)
+        )
+        return _stretch(taken, due)
+
+    return columns | {"tempo_change": tempo(1, 2, 3) - tempo(-2, -1, 0)}
+
+
+@lru_cache(maxsize=4096)
+def phone_name(symbol: str) -> str:
+    """Without the marks of stress and place that some aligners add and others do not."""
+    return re.sub(r"^[ˈˌ]|[012]?(_[BIES])?$", "", symbol) or symbol
+
+
+@lru_cache(maxsize=1 << 16)
+def spelt_length(text: str) -> int:
+    length = sum(_LETTERS_PER_DIGIT if each.isdigit() else each.isalpha() for each in text.casefold())
+    return min(max(length, 1), LONGEST_SPELLING)
+
+
+def _usual(durations: Floats, priors: Floats, kinds: Ints, speakers: Ints) -> Floats:
+    """The priors, scaled to each speaker's tempo and then to the speaker's way with each kind of unit."""
+    counted = np.minimum(durations, _OUTLIER * priors)
+    paced = priors * ((sums(speakers, counted) + _PRIOR_S) / (sums(speakers, priors) + _PRIOR_S))[speakers]
+    _, pairs = np.unique(speakers * len(kinds) + kinds, return_inverse=True)
+    usual: Floats = (sums(pairs, counted)[pairs] + _PRIOR_COUNT * paced) / (
+        np.bincount(pairs)[pairs] + _PRIOR_COUNT
+    )
+    return usual
+
+
+def _usual_by_spelling(speech: Speech) -> Floats:
+    lengths = np.array([spelt_length(text) for text in speech.texts])
+    priors = _built_in()["one_letter_s"] * lengths ** _built_in()["letters_exponent"]
+    return _usual(speech.durations, priors, np.unique(lengths, return_inverse=True)[1], speech.speakers)
+
+
+def _stretch(taken: Floats, expected: Floats) -> Floats:
+    return np.log2(ratio(np.maximum(taken, _SHORTEST_S), expected))
+
+
+def _kinds(names: Sequence[str]) -> tuple[list[str], Ints]:
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
+    return list(numbers), np.array([numbers[name] for name in names], dtype=np.int64)
+
+
+@lru_cache(maxsize=4096)
+def _is_vowel(symbol: str) -> bool:
+    return count_vowels([symbol]) > 0
+
+
+def _usual_phone(symbol: str) -> float:
+    table = _built_in()
+    return float(table["phones"].get(symbol.upper()) or table["vowel" if _is_vowel(symbol) else "consonant"])
+
+
+@cache
+def _built_in() -> Any:
+    return json.loads(USUAL_DURATIONS.read_text())

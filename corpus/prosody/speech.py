@@ -1,0 +1,60 @@
+"""The timed words of one recording as columns, and sums over stretches of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+Columns = dict[str, Floats]
+
+
+@dataclass(frozen=True)
+class Speech:
+    """A row per word, a speaker at a time, each in order of time. Speakers are numbered from 0.
+
+    The phones are columns of their own: `phone_words` says whose they are, and a word's are adjacent.
+    """
+
+    texts: Sequence[str]
+    starts: Floats
+    ends: Floats
+    speakers: Ints
+    phone_words: Ints
+    phone_symbols: Sequence[str]
+    phone_durations: Floats
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    @cached_property
+    def durations(self) -> Floats:
+        return self.ends - self.starts
+
+    def shifted(self, values: Floats, step: int) -> Floats:
+        return shifted(values, self.speakers, step)
+
+
+def shifted(values: Floats, speakers: Ints, step: int) -> Floats:
+    """For each word, the value of the same speaker's word `step` later, or NaN."""
+    there = np.arange(step, len(values) + step)
+    inside = np.minimum(np.maximum(there, 0), len(values) - 1)
+    return np.where((inside == there) & (speakers[inside] == speakers), values[inside], np.nan)
+
+
+def sums(groups: Ints, values: Floats | Flags, size: int = 0) -> Floats:
+    return np.bincount(groups, values, size).astype(np.float64, copy=False)
+
+
+def ratio(above: Floats, below: Floats) -> Floats:
+    """NaN where there is nothing to divide by."""
+    return above / np.where(below > 0, below, np.nan)
+
+
+def microseconds(seconds: Floats) -> Floats:
+    """A difference of times, less the rounding that would decide a comparison by chance."""
+    return np.rint(seconds * 1e6) / 1e6

@@ -1,0 +1,65 @@
+"""The features of a recording's words. They depend on nothing outside that recording."""
+
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpus.audio.tracks import Tracks, read_tracks
+from corpus.prosody.contours import measure_contours
+from corpus.prosody.durations import measure_durations
+from corpus.prosody.features import NAMES
+from corpus.prosody.speech import Speech
+from corpus.prosody.turns import measure_turns
+from corpus.timing import Phone
+
+Measures = NDArray[np.float32]
+
+
+class TimedWord(NamedTuple):
+    """Of `text`, only the number of letters and digits matters, and only where there are no phones."""
+
+    text: str
+    start_s: float | None
+    end_s: float | None
+    speaker: Hashable = ""
+    phones: Sequence[Phone] = ()
+
+
+def measure_words(words: Sequence[TimedWord], audio: Path | Tracks | None = None) -> Measures:
+    """A row per word, in the order given, and a column per feature. NaN is what cannot be known."""
+    measures = np.full((len(words), len(NAMES)), np.nan, np.float32)
+    speech, rows = _speech(words)
+    if not rows:
+        return measures
+    columns = measure_turns(speech) | measure_durations(speech)
+    if audio is not None:
+        tracks = audio if isinstance(audio, Tracks) else read_tracks(audio)
+        columns |= measure_contours(speech, tracks, columns["overlap"])
+    unknown = np.full(len(rows), np.nan)
+    measures[rows] = np.array([columns.get(name, unknown) for name in NAMES]).T
+    return measures
+
+
+def _speech(words: Sequence[TimedWord]) -> tuple[Speech, list[int]]:
+    """The timed words, and their places among all."""
+    starts, ends = np.array([(word.start_s, word.end_s) for word in words], np.float64).reshape(-1, 2).T
+    timed = np.flatnonzero(np.isfinite(starts) & np.isfinite(ends))
+    numbers: dict[Hashable, int] = {}
+    speakers = np.array([numbers.setdefault(words[row].speaker, len(numbers)) for row in timed], np.int64)
+    order = np.lexsort((ends[timed], starts[timed], speakers))
+    rows = timed[order].tolist()
+    ordered = [words[row] for row in rows]
+    phones = [phone for word in ordered for phone in word.phones]
+    speech = Speech(
+        texts=[word.text for word in ordered],
+        starts=starts[rows],
+        ends=np.maximum(starts, ends)[rows],
+        speakers=speakers[order],
+        phone_words=np.repeat(np.arange(len(rows)), [len(word.phones) for word in ordered]),
+        phone_symbols=[symbol for symbol, _, _ in phones],
+        phone_durations=np.array([max(end - start, 0) for _, start, end in phones], np.float64),
+    )
+    return speech, rows
