@@ -3,6 +3,7 @@
 from corpus.commands import browse, dataset, db, demo, imports, ingest, runs, search
 from corpus.commands.main import global_options, run
 from corpus.commands.options import group
+from training.commands import experiment, predict, train
 
 app = group("Turn recordings and their text into a corpus of word timing and emphasis.")
 app.callback()(global_options)
@@ -16,6 +17,10 @@ app.command()(search.search)
 app.command()(runs.label)
 app.add_typer(runs.app, name="runs")
 app.add_typer(dataset.app, name="dataset")
+app.add_typer(train.app, name="train")
+app.command()(train.evaluate)
+app.command()(predict.predict)
+app.command()(experiment.experiment)
 app.add_typer(db.app, name="db")
 
 

@@ -9,6 +9,8 @@ from corpus.rows import Rows
 
 if TYPE_CHECKING:
     from corpus.datasets.dataset import Dataset
+    from corpus.imports.segmenting import SentenceFinder
+    from corpus.experiments import Experiment
     from corpus.intake.files import Paths
     from corpus.intake.report import Progress, Report
     from corpus.passages import PassageView
@@ -57,6 +59,7 @@ class Corpus:
         *,
         tier: str | list[str] | None = None,
         keep_overlaps: bool = False,
+        segmenter: "SentenceFinder | None" = None,
         jobs: int | None = None,
         progress: "Progress | None" = None,
         **book: str | None,
@@ -64,7 +67,7 @@ class Corpus:
         """Label and store alignments made elsewhere. Other keywords and the report are as for `ingest`."""
         from corpus.imports.workflow import import_alignments
 
-        return import_alignments(self.connection, paths, tier, keep_overlaps, jobs, book, progress)
+        return import_alignments(self.connection, paths, tier, keep_overlaps, jobs, book, progress, segmenter)
 
     def sql(self, query: str, parameters: "Parameters" = None, *, run: str | None = None) -> Rows:
         """The result of one read-only statement. Parameters fill its `%s` or `%(name)s` places."""
@@ -179,6 +182,19 @@ class Corpus:
         from corpus.datasets.dataset import list_datasets
 
         return list_datasets(self.connection)
+
+    def experiment(self, reference: str, recipe: dict[str, Any] | None = None) -> "Experiment":
+        """NAME@VERSION or the latest NAME. With `recipe`, the version that has it, made if need be."""
+        from corpus.experiments import ensure_experiment, find_experiment
+
+        if recipe is None:
+            return find_experiment(self.connection, reference)
+        return ensure_experiment(self.connection, reference, recipe)
+
+    def experiments(self) -> Rows:
+        from corpus.experiments import list_experiments
+
+        return list_experiments(self.connection)
 
     def stats(self, *, run: str | None = None) -> dict[str, Any]:
         """The figures of Chen and Pan's Table 1, with hours and the share of emphatic words."""

@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from corpus.db import dataset_models  # noqa: F401 (adds its tables to Base)
+from corpus.db import dataset_models, experiment_models  # noqa: F401 (add their tables to Base)
 from corpus.db.migrate import engine
 from corpus.db.models import Base
 from corpus.db.server import resolve

@@ -1,1 +1,66 @@
-"""Train taggers on frozen datasets, and label new text with them."""
+"""Train taggers on frozen datasets, and label new text with them. torch is imported when it is needed."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from corpus.errors import EmphoraError
+from training.extra import require_train
+from training.results import run_experiment
+
+if TYPE_CHECKING:
+    from corpus.rows import Rows
+    from training.fit import Report
+    from training.model import Model
+    from training.predict import Predictor
+
+__all__ = ["evaluate", "load_labeller", "run_experiment", "train"]
+
+
+def train(
+    task: str,
+    dataset: str | Path,
+    out: str | Path,
+    *,
+    aux: str | Path | None = None,
+    db: str | Path | None = None,
+    overwrite: bool = False,
+    device: str | None = None,
+    report: "Report | None" = None,
+    **settings: Any,
+) -> "Model":
+    """Train for `emphasis` or `compression`, and save to `out`. Other keywords are fields of `Settings`."""
+    from training.settings import Settings
+
+    chosen = Settings.of(**settings)
+    require_train()
+    from training import workflow
+
+    return workflow.train(task, dataset, Path(out).expanduser(), chosen, aux, db, overwrite, device, report)
+
+
+def evaluate(
+    model: str | Path,
+    dataset: str | Path,
+    split: str = "test",
+    *,
+    db: str | Path | None = None,
+    device: str | None = None,
+) -> "Rows":
+    """A saved model's scores on a split, beside those of a per-word majority lookup."""
+    loaded = load_labeller(model, device).model
+    from training import workflow
+
+    return workflow.evaluate(loaded, dataset, split, db)
+
+
+def load_labeller(folder: str | Path, device: str | None = None) -> "Predictor":
+    """A saved emphasis or compression model."""
+    from training.folders import read_about
+
+    if read_about(Path(folder).expanduser())["task"] == "boundaries":
+        raise EmphoraError(f"{folder} is a boundary model; this needs an emphasis or compression model")
+    require_train()
+    from training.model import load
+    from training.predict import Predictor
+
+    return Predictor(load(folder, device))

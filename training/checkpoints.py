@@ -24,9 +24,7 @@ class History:
 
 
 def save_checkpoint(path: Path, tagger: Tagger, optimiser: Optimiser, history: History) -> None:
-    parts = {"now": tagger.state_dict(), "optimiser": optimiser.state()}
-    if history.best_epoch < len(history.curve):
-        parts["best"] = history.best
+    parts = {"now": tagger.state_dict(), "optimiser": optimiser.state(), "best": history.best}
     tensors = {f"{part}/{name}": tensor for part, each in parts.items() for name, tensor in each.items()}
     draft = path.with_name(f"{path.name}.part")
     save_tensors(tensors, draft, {"history": json.dumps([history.curve, history.best_epoch])})
@@ -47,4 +45,4 @@ def restore_checkpoint(path: Path, tagger: Tagger, optimiser: Optimiser) -> Hist
         optimiser.restore(parts["optimiser"])
     except (SafetensorError, RuntimeError, ValueError, LookupError, TypeError):
         raise EmphoraError(f"{path} is damaged; delete it to train from the start") from None
-    return History(curve, best_epoch, parts["best"] or parts["now"])
+    return History(curve, best_epoch, parts["best"])

@@ -95,6 +95,11 @@ class Exported:
         return file, offsets
 
 
+def check_split(source: Source, split: str) -> None:
+    if next(source.examples(split), None) is None:
+        raise EmphoraError(f"{source} has no {split} split; create a dataset with a share for it")
+
+
 def is_folder(reference: str | Path) -> bool:
     """A plain name means a dataset in the corpus, unless an export of that name is at hand."""
     path = Path(reference).expanduser()

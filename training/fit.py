@@ -13,7 +13,7 @@ import torch
 from corpus.errors import EmphoraError
 from training.batches import Sentence, sentences, shuffled_batches
 from training.checkpoints import History, restore_checkpoint, save_checkpoint
-from training.data import Source
+from training.data import Source, check_split
 from training.lstm import LstmEncoder
 from training.model import Model
 from training.optimisers import Optimiser
@@ -22,6 +22,7 @@ from training.tagger import Tagger, choose_device, mixed_precision
 
 Report = Callable[[dict[str, float]], None]
 
+_AVERAGE_EVERY = 4  # steps
 _GAZE_CLASSES = 6
 _MOST_CLASSES = 1000
 _SELECTED_BY = {"accuracy": "W.Acc", "f1": "F1_1"}
@@ -58,8 +59,7 @@ def fit(
         tasks["aux"] = survey(aux, aux.task, settings)
     if tasks["main"].classes > 2:
         raise EmphoraError(f"{main} has labels other than 0 and 1, so it can only be an auxiliary task")
-    if next(sentences(main.examples("dev"), tasks["main"].name, settings.max_words), None) is None:
-        raise EmphoraError(f"{main} has no labelled dev split to stop on; create it with a share for dev")
+    check_split(main, "dev")
     tagger = new_tagger(tasks, settings).to(choose_device(device))
     used = {role: {"name": str(each.source), "hash": each.source.hash} for role, each in tasks.items()}
     model = Model(tagger, settings, {"task": tasks["main"].name, "datasets": used})
@@ -70,13 +70,16 @@ def fit(
     measure = _SELECTED_BY[settings.select_by]
     while len(history.curve) < min(settings.epochs, history.best_epoch + settings.patience):
         epoch = len(history.curve) + 1
-        row = train_epoch(tagger, optimiser, tasks, settings, epoch) | model.score(main, "dev", fast=True)
+        row, weights = train_epoch(tagger, optimiser, tasks, settings, epoch)
         if not math.isfinite(row["loss"]):
             raise EmphoraError(f"the loss is no longer a number in epoch {epoch}; lower the learning rate")
+        latest = _copy(tagger)
+        tagger.load_state_dict(weights)
+        row |= model.score(main, "dev", fast=True)
+        tagger.load_state_dict(latest)
         history.curve.append(row)
         if epoch == 1 or row[measure] > history.curve[history.best_epoch - 1][measure]:
-            history.best_epoch = epoch
-            history.best = {name: weight.to("cpu", copy=True) for name, weight in tagger.state_dict().items()}
+            history.best_epoch, history.best = epoch, weights
         if checkpoint:
             save_checkpoint(checkpoint, tagger, optimiser, history)
         if report:
@@ -88,24 +91,34 @@ def fit(
 
 def train_epoch(
     tagger: Tagger, optimiser: Optimiser, tasks: dict[str, Task], settings: Settings, epoch: int
-) -> dict[str, float]:
+) -> tuple[dict[str, float], dict[str, torch.Tensor]]:
+    """The epoch's row of the curve, and its weights.
+
+    Adadelta's steps never shrink, so an LSTM's weights are their mean over the second half of the last turn.
+    """
     # Seeded afresh, an epoch is the same whether or not training was interrupted before it.
     random = np.random.default_rng([settings.seed, epoch])
     torch.manual_seed(int(random.integers(2**62)))
     tagger.train()
     began, words, labelled, total = time.perf_counter(), 0, 0, torch.zeros((), device=tagger.device)
-    for role, batch, done in _feed(tasks, settings, random):
+    mean, samples = _copy(tagger), 0
+    for step, (role, batch, done, ending) in enumerate(_feed(tasks, settings, random)):
         with mixed_precision(tagger.device):
             loss = tagger.loss(batch, role)
         # Divided by a constant, so that a word weighs the same in a batch of short sentences or of long.
         (loss / settings.batch_size).backward()  # type: ignore[no-untyped-call]
         optimiser.step((epoch - 1 + done) / settings.epochs)
+        if ending and not optimiser.scheduled and step % _AVERAGE_EVERY == 0:
+            samples += 1
+            for name, weight in tagger.state_dict().items():
+                mean[name].lerp_(weight, 1 / samples)
         words += sum(len(sentence.tokens) for sentence in batch)
         if role == "main":
             total += loss.detach()
             labelled += sum(label >= 0 for sentence in batch for label in sentence.labels)
     mean_loss = total.item() / max(labelled, 1)  # the epoch's only wait for the device
-    return {"epoch": epoch, "loss": mean_loss, "words": words, "seconds": time.perf_counter() - began}
+    row = {"epoch": epoch, "loss": mean_loss, "words": words, "seconds": time.perf_counter() - began}
+    return row, mean if samples else _copy(tagger)
 
 
 def survey(source: Source, task: str, settings: Settings) -> Task:
@@ -139,19 +152,21 @@ def new_tagger(tasks: dict[str, Task], settings: Settings) -> Tagger:
     return Tagger(LstmEncoder.pretrained(settings, counts), classes, features)
 
 
+def _copy(tagger: Tagger) -> dict[str, torch.Tensor]:
+    return {name: weight.clone() for name, weight in tagger.state_dict().items()}
+
+
 def _feed(
     tasks: dict[str, Task], settings: Settings, random: np.random.Generator
-) -> Iterator[tuple[str, Sequence[Sentence], float]]:
-    """An epoch's batches in the feeding order, each with its task and the share of the epoch at its middle."""
+) -> Iterator[tuple[str, Sequence[Sentence], float, bool]]:
+    """Each batch with its task, the share of the epoch fed, and whether half of the last turn is past."""
     turns = [
         (turn.task, random.permutation(tasks[turn.task].size)[: turn.examples].tolist())
         for turn in settings.turns(with_aux="aux" in tasks)
     ]
     fed, total = 0, sum(len(places) for _, places in turns)
     for role, places in turns:
-        task = tasks[role]
-        for batch in shuffled_batches(
-            task.source, task.name, places, settings.batch_size, settings.max_words, random
-        ):
-            yield role, batch, (fed + len(batch) / 2) / total
+        source, task = tasks[role].source, tasks[role].name
+        for batch in shuffled_batches(source, task, places, settings.batch_size, settings.max_words, random):
+            yield role, batch, (fed + len(batch) / 2) / total, total - fed <= len(turns[-1][1]) / 2
             fed += len(batch)

@@ -22,7 +22,7 @@ def pretrained_file(model: str, name: str) -> Path:
     except Exception as error:  # the hub's client raises those of its HTTP library too
         cause = str(error).strip().partition("\n")[0][:160]
         raise EmphoraError(
-            f"{model} is not a file or folder here, and the Hugging Face hub gave no {name} for it ({cause})\n"
+            f"{model} is no file or folder, and the Hugging Face hub gave no {name} for it ({cause})\n"
             "Check the name and the network. Offline, give a local copy, or for an LSTM `--vectors none`."
         ) from None
 

@@ -13,7 +13,8 @@ from torch import Tensor, nn
 
 from training.batches import padded
 from training.settings import NO_VECTORS, Settings
-from training.vectors import find_vectors, fold
+from training.spelling import fold
+from training.vectors import find_vectors
 
 _LAYERS_AND_DIRECTIONS = {"lstm": (1, 1), "bilstm": (1, 2), "stacked": (3, 2)}
 _UNKNOWN = 0

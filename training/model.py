@@ -41,7 +41,7 @@ class Model:
         return str(self.about["task"])
 
     def probabilities(self, examples: Iterable[Example], fast: bool = False) -> Iterator[NDArray[np.float32]]:
-        """For each example, by token and class. `fast` allows mixed precision, which blurs the third digit."""
+        """For each example, by token and class. `fast` allows mixed precision, good to two digits."""
         given = (Sentence(each["tokens"], [], each.get("features")) for each in examples)
         for pool in chunks(given, _POOL):
             yield from self._probabilities(pool, fast)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from training.batches import UNLABELLED, Sentence
-from training.vectors import fold
+from training.spelling import fold
 
 
 def score(labellings: Iterable[tuple[Sequence[int], Sequence[int]]]) -> dict[str, float]:

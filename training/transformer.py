@@ -15,6 +15,7 @@ from corpus.errors import EmphoraError
 from training.batches import padded
 from training.hub import pretrained_file, read_tokenizer, word_pieces
 from training.settings import Settings
+from training.spelling import plain
 
 _MOST_PIECES = 8  # of a word; more are in web addresses and the like
 _ADDED_SCALE = 0.1  # pretrained input vectors are small, and must not be drowned
@@ -37,7 +38,7 @@ class TransformerEncoder(nn.Module):
         # RoBERTa counts its positions from 2.
         self.longest: int = network.config.max_position_embeddings - 2 - len(self._opening + self._closing)
         self._pieces = lru_cache(1 << 17)(
-            lambda word: word_pieces(tokenizer, word)[:_MOST_PIECES] or word_pieces(tokenizer, "-")
+            lambda word: word_pieces(tokenizer, plain(word))[:_MOST_PIECES] or word_pieces(tokenizer, "-")
         )
 
     @classmethod

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpus.errors import EmphoraError
+from training.spelling import fold
 
 Vector = NDArray[np.float32]
 _Entry = tuple[bytes, Callable[[], Vector]]
@@ -20,11 +21,6 @@ _LONGEST_LINE = 1 << 20
 _WIDEST = 8192
 _TABLE_NAMES = ("word_embeddings.weight", "wte.weight", "embed_tokens.weight", "shared.weight", "embeddings")
 _CHUNK = 1 << 22
-
-
-def fold(word: str) -> str:
-    """The form under which a word is looked up."""
-    return word.lower().replace("’", "'")
 
 
 def find_vectors(name: str, words: Collection[str], width: int) -> dict[str, Vector]:

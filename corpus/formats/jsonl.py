@@ -26,7 +26,7 @@ def write_dataset(folder: Path, data: Examples) -> None:
 
 def parse_json(text: str, name: object, annotator: int | None) -> LabelledText:
     sentences, pairs, tasks = [], [], set()
-    for line, record in _records(text, name):
+    for line, record in read_records(text, name):
         place = f"{name}, line {line}"
         try:
             if "graph" in record:
@@ -47,7 +47,7 @@ def parse_json(text: str, name: object, annotator: int | None) -> LabelledText:
     return label_pairs(pairs) if pairs else LabelledText(min(tasks, default="tagging"), sentences)
 
 
-def _records(text: str, name: object) -> Iterator[tuple[int, Record]]:
+def read_records(text: str, name: object) -> Iterator[tuple[int, Record]]:
     decode, line, start, end = json.JSONDecoder().raw_decode, 1, 0, 0
     while (between := BETWEEN_RECORDS.match(text, end)) and between.end() < len(text):
         line, start = line + text.count("\n", start, between.end()), between.end()

@@ -1,0 +1,15 @@
+"""Arguments that the model commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Dataset = Annotated[str, typer.Argument(help="NAME, NAME@VERSION, or the folder of an export.")]
+ModelFolder = Annotated[Path, typer.Argument(help="A folder that `emphora train` wrote.")]
+Out = Annotated[Path, typer.Option("--out", metavar="MODEL", help="The folder to save the model in.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the model that is at --out.")]
+Device = Annotated[
+    str | None,
+    typer.Option("--device", metavar="cpu|cuda|cuda:N", help="Default: CUDA where there is a GPU."),
+]

@@ -1,0 +1,68 @@
+"""Run any recipe, and leave its tables and plots in a folder."""
+
+import csv
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import corpus
+from corpus.errors import UsageError
+from corpus.rows import Rows, spreadsheet_safe
+from training.extra import require_train
+
+
+@dataclass(frozen=True)
+class Results:
+    """`rows` holds numbers; in `readable`, intervals and tests are written beside the means."""
+
+    rows: Rows
+    readable: Rows
+    failures: list[str] = field(default_factory=list)
+
+
+def run_experiment(
+    recipe: str | Path,
+    out: str | Path | None = None,
+    *,
+    db: str | Path | None = None,
+    seeds: int | None = None,
+    split: str = "test",
+    store: bool = True,
+    jobs: int | None = None,
+    device: str | None = None,
+    report: Callable[[str], None] = lambda _: None,
+) -> Results:
+    """Run what is left of a recipe's trials: a TOML file, or the name of one that ships."""
+    from corpus.trials import summarise
+    from training.grid import parse_grid, read_recipe
+
+    content, path = read_recipe(recipe)
+    folder = Path("experiments", content["name"]) if out is None else Path(out).expanduser()
+    if split not in ("dev", "test"):
+        raise UsageError(f"an experiment reports dev or test, not {split!r}")
+    require_train()
+    if content.get("task") == "boundaries":
+        from training.segmentation.experiment import run
+
+        if seeds or jobs or device or split != "test" or not store:
+            raise UsageError(
+                "a segmentation recipe takes none of --seeds, --split, --jobs, --device, --no-store"
+            )
+        with corpus.open(db) as opened:
+            rows = run(content, path, opened, folder, report)
+        return Results(rows, rows)
+    grid = parse_grid(content, path, seeds)
+    from training.experiment import run_grid
+    from training.plots import plot_curves
+
+    outcome = run_grid(grid, folder, db, split=split, store=store, jobs=jobs, device=device, report=report)
+    rows = summarise(outcome.trials)
+    if any(trial.curve for trial in outcome.trials):
+        folder.mkdir(parents=True, exist_ok=True)
+        with (folder / f"{split}.csv").open("w", encoding="utf-8", newline="") as file:
+            safe = ([spreadsheet_safe(x) if isinstance(x, str) else x for x in row] for row in rows)
+            csv.writer(file).writerows([rows.columns, *safe])
+        plot_curves(outcome.trials, folder / "curves.png")
+        report(f"Scores on {split}: means, 95% intervals, and Welch's test against no auxiliary task.")
+        report(f"Wrote {folder / f'{split}.csv'} and {folder / 'curves.png'}.")
+    return Results(rows, summarise(outcome.trials, readable=True), outcome.failures)
