@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from threading import Timer
 from typing import Any
 
 import psycopg
 
-from corpus.db.connection import Connection, connect, plain_errors, scalar, show_run
+from corpus.db.connection import Connection, connect, plain_errors, scalar, show_run, time_limit
+from corpus.db.reader import connect_as_reader
 from corpus.errors import EmphoraError, UsageError
 from corpus.rows import Rows
 
@@ -16,29 +19,44 @@ _FIRST_WORD = re.compile(r"(?>(?:[\s(\ufeff]|--[^\n]*|/\*.*?\*/)*)(\w*)", re.DOT
 # COPY, DO and CALL can reach beyond the database even in a read-only transaction.
 _READING = {"select", "with", "values", "table", "explain", "show"}
 _CHUNK_ROWS = 2000
+_GRACE_S = 0.5
 
 
-def stream_query(url: str, query: str, parameters: Parameters = None, run: str | None = None) -> Rows:
-    """One statement's rows as they arrive, on a connection of its own that ends with them."""
+def stream_query(
+    url: str,
+    query: str,
+    parameters: Parameters = None,
+    run: str | None = None,
+    seconds: float | None = None,
+    restricted: bool = False,
+) -> Rows:
+    """One statement's rows as they arrive, on a connection of its own that ends with them.
+
+    A `restricted` one logs in as a role that can read the views and nothing else.
+    """
+    if "\0" in query:
+        raise UsageError("the query holds a NUL character; remove it")
     first = _FIRST_WORD.match(query)
     verb = first[1].lower() if first else ""
     if not verb:
         raise UsageError("there is no query; try `select * from words limit 10`")
     if verb not in _READING:
         raise EmphoraError(f"sql is read-only, and runs queries such as SELECT; {verb.upper()} is not one")
-    results = _columns_then_rows(url, query, parameters, run)
+    results = _columns_then_rows(
+        connect_as_reader(url) if restricted else connect(url), query, parameters, run, seconds
+    )
     return Rows(next(results), results)
 
 
 def _columns_then_rows(
-    url: str, query: str, parameters: Parameters, run: str | None
+    connection: Connection, query: str, parameters: Parameters, run: str | None, seconds: float | None
 ) -> Iterator[Sequence[Any]]:
-    connection = connect(url)
     try:
         with plain_errors():
             _begin_read_only(connection, run)
             try:
-                yield from _stream(connection, query, parameters)
+                with time_limit(connection, seconds), _watchdog(connection, seconds):
+                    yield from _stream(connection, query, parameters)
             except psycopg.Error as error:
                 if place := error.diag.statement_position:
                     near = query[int(place) - 1 :].partition("\n")[0][:30] or "the end"
@@ -57,6 +75,26 @@ def _begin_read_only(connection: Connection, run: str | None) -> None:
     if scalar(connection, "select current_setting('is_superuser')::bool"):
         # A superuser's functions write files and end other sessions, read-only or not.
         connection.execute("set local role pg_read_all_data")
+
+
+@contextmanager
+def _watchdog(connection: Connection, seconds: float | None) -> Iterator[None]:
+    """The server's limit is a setting, and a query can change settings; this one is out of its reach."""
+
+    def cancel() -> None:
+        with suppress(psycopg.Error):
+            connection.cancel_safe()
+
+    timer = Timer((seconds or 0) + _GRACE_S, cancel)
+    timer.daemon = True
+    if seconds is not None:
+        timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        if timer.is_alive():
+            timer.join()
 
 
 def _stream(connection: Connection, query: str, parameters: Parameters) -> Iterator[Sequence[Any]]:

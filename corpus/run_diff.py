@@ -10,6 +10,7 @@ from corpus.db.catalogue import columns_of
 from corpus.db.connection import Connection, reading, show_run
 
 _LEAST_SHIFT_S = 0.0005
+_MEASURES_SHOWN = 3
 
 _WORDS = """
     select lowercase, word, position, status::text, start_s, end_s, nullif(get_byte(levels, slot), 0),
@@ -61,6 +62,7 @@ class _Shown(NamedTuple):
     passage: str
     alignment: int
     label_run: int | None
+    measure_run: int | None
 
 
 class Example(NamedTuple):
@@ -75,7 +77,10 @@ class Example(NamedTuple):
 
 @dataclass
 class Changes:
-    """From run A to run B. A word has two boundaries; the mean shift is over those that moved."""
+    """From run A to run B. A word has two boundaries; the mean shift is over those that moved.
+
+    `measures_changed` counts words, and only where A or B is a measure run.
+    """
 
     passages_compared: int = 0
     passages_only_in_a: int = 0
@@ -90,6 +95,7 @@ class Changes:
     statuses_changed: int = 0
     boundaries_moved: int = 0
     mean_shift_ms: float = 0
+    measures_changed: int = 0
 
 
 @dataclass
@@ -103,11 +109,12 @@ class RunDiff:
 
 @dataclass
 class _Examples:
-    """The first changes of label and of status, and the largest shifts."""
+    """The first changes of label, status and measures, and the largest shifts."""
 
     wanted: int
     labels: list[Example] = field(default_factory=list)
     statuses: list[Example] = field(default_factory=list)
+    measures: list[Example] = field(default_factory=list)
     shifts: list[tuple[float, Example]] = field(default_factory=list)
 
 
@@ -117,10 +124,14 @@ def diff_runs(connection: Connection, a: str, b: str, examples: int = 5) -> RunD
         pairs = [(shown, in_b[passage]) for passage, shown in in_a.items() if passage in in_b]
         changes = Changes(len(pairs), len(in_a) - len(pairs), len(in_b) - len(pairs))
         found, relabelled = _Examples(examples), _relabelled(connection, pairs)
+        measured = "measure" in (recipe_a["kind"], recipe_b["kind"])
         for pair in pairs:
             words, gained, lost, levels = relabelled.get(pair[0].alignment, (None, 0, 0, 0))
-            if words is None or (gained + lost and len(found.labels) < examples):
-                _compare_words(connection, *pair, changes, found)
+            remeasured = measured and len({(side.alignment, side.measure_run) for side in pair}) > 1
+            if words is None or remeasured or (gained + lost and len(found.labels) < examples):
+                same = _compare_words(connection, *pair, changes, found)
+                if remeasured:
+                    _compare_measures(connection, pair, same, changes, found)
             else:
                 changes.words_compared += words
                 changes.became_emphatic += gained
@@ -132,7 +143,12 @@ def diff_runs(connection: Connection, a: str, b: str, examples: int = 5) -> RunD
     return RunDiff(
         {name: pair for name, pair in values.items() if pair[0] != pair[1]},
         changes,
-        [*found.labels, *found.statuses, *(example for _, example in sorted(found.shifts, reverse=True))],
+        [
+            *found.labels,
+            *found.statuses,
+            *found.measures,
+            *(example for _, example in sorted(found.shifts, reverse=True)),
+        ],
     )
 
 
@@ -143,7 +159,7 @@ def _side(connection: Connection, name: str) -> tuple[dict[str, Any], dict[int, 
     )
     rows = connection.execute(
         """
-        select passage.id, title, name, shown.alignment_id, shown.label_run_id
+        select passage.id, title, name, shown.alignment_id, shown.label_run_id, shown.measure_run_id
         from store.shown join store.passage on passage.id = passage_id join store.book on book.id = book_id
         order by title, reader, name
         """
@@ -158,7 +174,7 @@ def _relabelled(connection: Connection, pairs: list[tuple[_Shown, _Shown]]) -> d
 
 def _compare_words(
     connection: Connection, in_a: _Shown, in_b: _Shown, changes: Changes, found: _Examples
-) -> None:
+) -> list[tuple[_Word, _Word]]:
     words_a, words_b = (
         list(map(_Word._make, connection.execute(_WORDS, shown._asdict(), binary=True).fetchall()))
         for shown in (in_a, in_b)
@@ -189,6 +205,39 @@ def _compare_words(
         if moved:
             keep = heapq.heappush if len(found.shifts) < found.wanted else heapq.heappushpop
             keep(found.shifts, (max(moved), example("boundary", a, b)))
+    return pairs
+
+
+def _compare_measures(
+    connection: Connection,
+    sides: tuple[_Shown, _Shown],
+    pairs: list[tuple[_Word, _Word]],
+    changes: Changes,
+    found: _Examples,
+) -> None:
+    import numpy as np
+
+    from corpus.db.block_measures import measures_by_position
+    from corpus.prosody.features import NAMES
+
+    a, b = (
+        measures_by_position(connection, side.alignment, side.measure_run)[
+            [pair[nth].position - 1 for pair in pairs]
+        ]
+        for nth, side in enumerate(sides)
+    )
+    differ = (a != b) & ~(np.isnan(a) & np.isnan(b))
+    changed = np.flatnonzero(differ.any(axis=1))
+    changes.measures_changed += len(changed)
+    for row in changed[: found.wanted - len(found.measures)]:
+        columns, word = np.flatnonzero(differ[row])[:_MEASURES_SHOWN], pairs[row][0]
+        texts = (
+            ", ".join(f"{NAMES[c]} {each[row, c]:g}".replace(" nan", " none") for c in columns)
+            for each in (a, b)
+        )
+        found.measures.append(
+            Example("measures", sides[0].book, sides[0].passage, word.position, word.word, *texts)
+        )
 
 
 def same_words(a: Sequence[W], b: Sequence[W]) -> Iterator[tuple[W, W]]:

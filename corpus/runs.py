@@ -76,6 +76,10 @@ def describe_run(connection: Connection, name: str) -> dict[str, Any]:
             """,
             [name],
         )
+        if run["kind"] == "measure":
+            del run["emphatic"]
+            query = "select count(*) filter (where with_audio) from store.measuring where run_id = %s"
+            run["passages_with_audio"] = scalar(connection, query, run_id(connection, name))
     return run
 
 

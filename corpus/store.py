@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
+from corpus.corrections.placing import carry_over
 from corpus.db import catalogue
 from corpus.db.alignments import quality_of, write_alignments
 from corpus.db.connection import Connection, writing
@@ -71,6 +72,7 @@ class Store:
             if new:
                 transcripts = write_transcripts(connection, list(new.values()), list(new))
                 made = write_alignments(connection, run, list(new.values()), list(new), transcripts)
+                carry_over(connection, made)
                 ids.update(zip((entry.revision_id for entry in new), made, strict=True))
             self._make_current({entry.passage_id: ids[entry.revision_id] for entry in entries}.values())
             label_as_chosen(connection, run, list(ids.values()))

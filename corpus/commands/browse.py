@@ -34,7 +34,7 @@ def sql(
 ) -> None:
     """Query the corpus in SQL.
 
-    The views are books, passages, sentences, words, phones, unmatched_speech and runs.
+    The views are books, passages, sentences, words, phones, unmatched_speech, corrections and runs.
     """
     with corpus.open(db) as opened:
         print_rows(opened.stream(sys.stdin.read() if query == "-" else query, run=run), output)
@@ -66,7 +66,8 @@ def _passage_lines(view: "PassageView") -> Iterator[str]:
     )
     if about["unmatched_s"]:
         yield f"{about['unmatched_s']:.1f} s of speech not in the text"
-    yield styled("Levels (1 to 30) stand under the words: *emphatic*, ~unspoken~, ? doubtful.", "dim")
+    marks = "*emphatic*, ~unspoken~, ? doubtful" + (", corrected^" if about["corrections"] else "")
+    yield styled(f"Levels (1 to 30) stand under the words: {marks}.", "dim")
     unmatched, speaker = view.unmatched[::-1], None
     for sentence_id, group in groupby(view.words.dicts(), lambda word: word["sentence_id"]):
         words = list(group)
@@ -77,6 +78,8 @@ def _passage_lines(view: "PassageView") -> Iterator[str]:
         if words[0]["speaker"] != speaker:
             speaker = words[0]["speaker"]
             yield styled(f"{speaker or 'unknown speaker'}:", "cyan")
+        if words[0]["excluded"]:
+            yield styled(f"{'':{_MARGIN}}[excluded]", "yellow")
         yield from _sentence_lines(clock(times[0]) if times else "", view.sentences[sentence_id], words)
     for span in reversed(unmatched):
         yield from _other_speech(*span)
@@ -99,7 +102,7 @@ def _sentence_lines(time: str, pieces: "list[Piece]", words: list[dict[str, Any]
         text, style, level, space = piece.text, "none", "", piece.space
         if piece.word is not None:
             word = words[piece.word]
-            text, style = marked(text, word["status"], word["emphatic"])
+            text, style = marked(text, word["status"], word["emphatic"], word["corrected"])
             level = "?" if word["status"] == "doubtful" else str(word["level"] or "")
         if space and width + cell_len(text) + 3 > limit:
             yield from filter(None, (above, below and styled(below, "dim")))

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -30,6 +30,9 @@ def create(
     sql: Annotated[
         str | None,
         typer.Option(metavar="QUERY", help="A query that returns sentence_id or passage_id; - reads it."),
+    ] = None,
+    pattern: Annotated[
+        str | None, typer.Option(help="In place of --sql: the sentences in which this search has a hit.")
     ] = None,
     of: Annotated[
         str | None, typer.Option(metavar="sentences|passages", help="What an example is. Default: sentences.")
@@ -62,8 +65,12 @@ def create(
     """Freeze sentences, passages or labelled text as the next version of a dataset."""
     if files != bool(paths):
         raise UsageError("give --files with the files: --files TRAIN DEV TEST, or --files FILE")
-    if files and (sql is not None or of == "passages" or split_by or unusable or run):
-        raise UsageError("--sql, --of, --split-by, --include-unusable and --run do not go with --files")
+    if files and (sql is not None or pattern is not None or of == "passages" or split_by or unusable or run):
+        raise UsageError(
+            "--sql, --pattern, --of, --split-by, --include-unusable and --run do not go with --files"
+        )
+    if sql is not None and pattern is not None:
+        raise UsageError("give --sql or --pattern, not both")
     if not files and (annotator or license or source):
         raise UsageError("--annotator, --license and --source go with --files")
     with corpus.open(db) as opened:
@@ -72,15 +79,12 @@ def create(
                 name, paths, annotator=annotator, shares=shares, license=license, source=source
             )
         else:
-            dataset = opened.create_dataset(
-                name,
-                sys.stdin.read() if sql == "-" else sql,
-                of=of or "sentences",
-                split_by=split_by,
-                shares=shares,
-                run=run,
-                include_unusable=unusable,
-            )
+            options: dict[str, Any] = {"of": of or "sentences", "split_by": split_by, "shares": shares}
+            if pattern is None:
+                query = sys.stdin.read() if sql == "-" else sql
+                dataset = opened.create_dataset(name, query, run=run, include_unusable=unusable, **options)
+            else:
+                dataset = opened.search(pattern, run=run).save(name, include_unusable=unusable, **options)
         before = opened.dataset(f"{name}@{dataset.version - 1}") if dataset.version > 1 else None
     _print(dataset, output)
     same = f", with the same content as {before}" if before and before.hash == dataset.hash else ""

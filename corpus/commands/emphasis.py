@@ -17,8 +17,11 @@ def styled(text: str, style: str) -> str:
     return _console().get_style(style).render(printable(text))
 
 
-def marked(word: str, status: str, emphatic: bool | None) -> tuple[str, str]:
+def marked(word: str, status: str, emphatic: bool | None, corrected: bool = False) -> tuple[str, str]:
     """A word's text and style."""
+    if corrected:
+        text, style = marked(word, status, emphatic)
+        return f"{text}^", style
     if status == "unspoken":
         return f"~{word}~", "dim"
     if status == "doubtful":

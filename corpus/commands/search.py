@@ -124,6 +124,7 @@ def _print_concordance(hits: "Iterator[Hit]", page: int = 1) -> None:
         pieces, match_width = _context(hit, hit.match, sys.maxsize)
         match = "".join(pieces).lstrip()
         levels = " ".join(str(hit.label(p.word).level or "?") for p in hit.match if p.word is not None)
+        levels += " (excluded)" if hit.excluded else ""
         right, _ = _context(hit, hit.right, min(context, room - context - match_width - len(levels)))
         place = styled(f"{printable(hit.passage):{name_width}} {clock(hit.start_s):>7}", "dim")
         padding = " " * (context - width)
@@ -141,7 +142,7 @@ def _context(hit: "Hit", pieces: "Iterable[Piece]", room: int) -> tuple[list[str
         text, style = piece.text, "none"
         if piece.word is not None:
             label = hit.label(piece.word)
-            text, style = marked(text, label.status, label.emphatic)
+            text, style = marked(text, label.status, label.emphatic, label.corrected)
         if width + cell_len(piece.space + text) > room:
             break
         shown.append(piece.space + styled(text, style))

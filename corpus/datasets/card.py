@@ -14,6 +14,7 @@ _LABELS = {
     "at -1, -0.5, +0.5 and +1 standard deviations from the mean. It is null where nothing was measured.",
     "tagging": "The labels are those of the source files.",
 }
+_CORRECTED = "People corrected labels or times in {:,} sentence(s); the field `corrected` marks the words."
 _HUB_SPLITS = {"train": "train", "dev": "validation", "test": "test"}
 
 
@@ -24,6 +25,7 @@ def dataset_card(about: Mapping[str, Any], fields: Mapping[str, str], layout: st
         f"A dataset of {about['holds']} for the task *{about['task']}*, split by {about['split_by']}, "
         f"frozen by Emphora. {_LABELS[about['task']]}",
         _table(about["splits"]),
+        *([_CORRECTED.format(about["corrected_sentences"])] if about.get("corrected_sentences") else []),
         *map(_escaped, about["notes"]),
         "## Files",
         f"{layout} `manifest.json` gives each file's SHA-256; `emphora dataset verify FOLDER` checks them.",

@@ -6,8 +6,8 @@ select
     each.text_key,
     concat(
         '{"id":"', each.key, '_', to_char(sentence.number, 'FM99990000'), '","split":"', each.split, '",', each.origin,
-        ',"start_s":', coalesce(store.seconds(0, aligned.start_s)::text, 'null'),
-        ',"end_s":', coalesce(store.seconds(0, aligned.end_s)::text, 'null'),
+        ',"start_s":', coalesce(token.start_s::text, 'null'),
+        ',"end_s":', coalesce(token.end_s::text, 'null'),
         ',"text":', to_json(sentence.text),
         ',"tokens":', array_to_json(sentence.tokens),
         ',"is_word":', array_to_json(sentence.is_word),
@@ -18,16 +18,32 @@ select
         ',"spoken":', array_to_json(token.spoken),
         ',"starts":', array_to_json(token.starts),
         ',"ends":', array_to_json(token.ends),
+        ',"corrected":', array_to_json(token.corrected),
+        case when %(whole)s then concat(
+            ',"excluded":', array_to_json(array_fill(each.excluded, array[cardinality(sentence.tokens)])), (
+                select string_agg(
+                    format(',"%%s":%%s', name, array_to_json(array(
+                        select store.amount(amounts, slot) from unnest(token.slots) as slot
+                    ))), '' order by nth
+                )
+                from unnest(%(measures)s::text[]) with ordinality as wanted (name, nth)
+                left join lateral (
+                    select amounts from store.block_measure
+                    where (measure, block_id, run_id) = (name, aligned.block_id, each.measure_run_id) offset 0
+                ) as measured on true
+            )
+        ) end,
         '}'
     )
 from (
     select
         row_number() over (order by picked.split, voice.source, picked.sentence_id) as place,
-        picked.split, picked.sentence_id, picked.words, picked.text_key, voice.*
+        picked.split, picked.sentence_id, picked.words, picked.text_key, picked.excluded, voice.*
     from picked
     join (
         select
             speaker.id, source.number as source, source.key, source.alignment_id, source.label_run_id,
+            source.measure_run_id,
             format(
                 '"book":%%s,"passage":%%s,"chapter":%%s,"speaker":%%s,"genre":%%s,"language":%%s',
                 to_json(book.title), to_json(passage.name), to_json(passage.chapter),
@@ -49,9 +65,12 @@ cross join lateral (
     select *, array_positions(is_word, true) as word_places from store.sentence where id = each.sentence_id offset 0
 ) as sentence
 cross join lateral (
-    select aligned.*, label.emphatic, label.levels, label.syllables
+    select
+        aligned.block_id, aligned.first_position, label.levels, label.syllables, fix.corrected, fix.slots, fix.starts,
+        fix.ends, store.amended(label.emphatic, fix.relabelled, fix.emphatic) as emphatic
     from store.aligned_sentence as aligned
     join store.block_label as label on (label.block_id, label.run_id) = (aligned.block_id, each.label_run_id)
+    left join store.block_correction as fix on fix.block_id = aligned.block_id
     where aligned.sentence_id = each.sentence_id and label.alignment_id = each.alignment_id
     offset 0
 ) as aligned
@@ -64,11 +83,17 @@ cross join lateral (
         array_agg(get_byte(aligned.syllables, slot)) as syllables,
         array_agg(status) as status,
         array_agg(spoken) as spoken,
-        array_agg(store.seconds(0, start_s)) as starts,
-        array_agg(store.seconds(0, end_s)) as ends
+        array_agg(start_s) as starts,
+        array_agg(end_s) as ends,
+        array_agg((get_bit(aligned.corrected, slot) = 1) is true) as corrected,
+        array_agg(slot) as slots,
+        min(start_s) as start_s,
+        max(end_s) as end_s
     from (
         select
-            sentence.word_places[number] as place, slot, status, spoken, start_s, end_s,
+            sentence.word_places[number] as place, slot, status, spoken,
+            store.seconds(0, store.retimed(start_s, slot, aligned.slots, aligned.starts)) as start_s,
+            store.seconds(0, store.retimed(end_s, slot, aligned.slots, aligned.ends)) as end_s,
             case when status = 'aligned' then get_bit(aligned.emphatic, slot) end as label
         from store.word
         where block_id = aligned.block_id

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from corpus.datasets.dataset import Dataset, find_dataset
 from corpus.datasets.draft import Draft
+from corpus.datasets.selection import Selection
 from corpus.datasets.splits import SHARES
 from corpus.db.connection import Connection, writing
 from corpus.errors import UsageError
@@ -13,14 +14,13 @@ from corpus.intake.files import Paths
 
 def create_from_corpus(
     connection: Connection,
-    url: str,
     name: str,
-    query: str | None,
-    of: str,
-    split_by: str | None,
-    shares: Sequence[float] | None,
-    run: str | None,
-    include_unusable: bool,
+    selection: Selection | None,
+    of: str = "sentences",
+    split_by: str | None = None,
+    shares: Sequence[float] | None = None,
+    run: str | None = None,
+    include_unusable: bool = False,
 ) -> Dataset:
     from corpus.datasets.from_corpus import freeze_corpus
 
@@ -28,7 +28,7 @@ def create_from_corpus(
         raise UsageError("--of must be sentences or passages")
     with writing(connection):
         draft = Draft(connection, name, of, shares or SHARES)
-        freeze_corpus(draft, url, query, run, split_by, include_unusable)
+        freeze_corpus(draft, selection, run, split_by, include_unusable)
         return find_dataset(connection, name)
 
 

@@ -38,7 +38,7 @@ class Dataset:
 
     @property
     def fields(self) -> dict[str, str]:
-        return fields_of(self.holds, self.task)
+        return fields_of(self.holds, self.task, self.details.get("measures", ()))
 
     @property
     def splits(self) -> Rows:

@@ -12,21 +12,24 @@ from typing import Any, NamedTuple
 from psycopg.rows import dict_row
 
 from corpus.datasets.draft import Draft
-from corpus.datasets.selection import selection
+from corpus.datasets.selection import Selection, condition_for
 from corpus.datasets.splits import UNITS, Cell, key
 from corpus.db.connection import Connection, scalar, show_run
 from corpus.db.copy import copy_rows, typed
 from corpus.errors import EmphoraError, UsageError
 from corpus.intake.files import audio_digest, digest
+from corpus.prosody.features import NAMES
 
 _COPY_SENTENCES = Path(__file__).with_name("copy_sentences.sql")
 _CREDITED = ("title", "author", "reader", "license", "source")
-_SOURCE = typed(int4="version_id number alignment_id label_run_id", text="key audio audio_digest")
+_SOURCE = typed(
+    int4="version_id number alignment_id label_run_id measure_run_id", text="key audio audio_digest"
+)
 _SOURCES = """
     select
         row_number() over (order by title collate "C", book.reader collate "C", passage collate "C")
             as number,
-        array[alignment_id, shown.label_run_id] as labelling,
+        array[alignment_id, shown.label_run_id, case when %s then shown.measure_run_id end] as runs,
         title, book.reader, author, license, source, passage, audio, revision
     from passages join store.shown using (passage_id) join store.book on book.id = book_id
     where passage_id in (select passage_id from picked)
@@ -59,7 +62,7 @@ class _Voice(NamedTuple):
 
 
 def freeze_corpus(
-    draft: Draft, url: str, query: str | None, run: str | None, split_by: str | None, unusable: bool
+    draft: Draft, selection: Selection | None, run: str | None, split_by: str | None, unusable: bool
 ) -> None:
     connection, whole = draft.connection, draft.holds == "passages"
     if split_by not in (None, *(UNITS[:-1] if whole else UNITS)):
@@ -67,24 +70,52 @@ def freeze_corpus(
     show_run(connection, run)
     # Sorts and hashes go to disk early, which costs little and keeps the server's memory level.
     connection.execute("set local work_mem = '4MB'")
-    condition = "true" if query is None else selection(connection, url, query, run, whole)
+    condition = "true" if selection is None else condition_for(connection, selection, whole)
     left_out = _pick(draft, condition, keep_unusable=whole or unusable)
     _split(draft, split_by)
     duplicates = {} if whole else draft.drop_duplicates()
+    if whole:
+        _measure(connection)
     runs, sources = _record_sources(draft)
-    connection.execute(_COPY_SENTENCES.read_text(encoding="utf-8"), {"version": draft.version_id})
-    task = "boundaries" if whole else "emphasis"
-    draft.seal(task, duplicates, query=query, runs=runs, sources=sources, unusable_left_out=left_out)
+    measures = list(NAMES) if whole else []
+    copying = {"version": draft.version_id, "whole": whole, "measures": measures}
+    connection.execute(_COPY_SENTENCES.read_text(encoding="utf-8"), copying, prepare=False)
+    draft.seal(
+        "boundaries" if whole else "emphasis",
+        duplicates,
+        query=selection and selection.asked,
+        runs=runs,
+        sources=sources,
+        measures=measures,
+        corrected_sentences=scalar(connection, "select count(*) from picked where corrected"),
+        **left_out,
+    )
 
 
-def _pick(draft: Draft, condition: str, keep_unusable: bool) -> int:
-    """Fill the table `chosen`, and return how many unusable sentences were left out."""
+def _measure(connection: Connection) -> None:
+    """A version never changes, so whatever a boundary model will need of its passages is measured now."""
+    alignments = scalar(
+        connection,
+        """
+        select array_agg(alignment_id order by alignment_id) from store.shown
+        where measure_run_id is null and passage_id in (select passage_id from picked)
+        """,
+    )
+    if alignments:
+        from corpus.measuring import complete_measures
+
+        complete_measures(connection, alignments)
+
+
+def _pick(draft: Draft, condition: str, keep_unusable: bool) -> dict[str, int]:
+    """Fill the table `chosen`, and return how many sentences were left out."""
     connection = draft.connection
     connection.execute(
         f"""
         create temp table chosen on commit drop as
         select
-            sentence_id, passage_id, sentence.speaker_id, words, usable, label_run_id is not null as labelled,
+            sentence_id, passage_id, sentence.speaker_id, words, usable, corrected, excluded,
+            label_run_id is not null as labelled,
             store.text_key(sentence.tokens, sentence.is_word)
         from (select * from sentences where {condition}) as each
         join store.sentence on sentence.id = sentence_id
@@ -92,22 +123,24 @@ def _pick(draft: Draft, condition: str, keep_unusable: bool) -> int:
     )
     if scalar(connection, "select exists (select from chosen where not labelled)"):
         raise EmphoraError("some of these passages have no labels; run `emphora label` first")
-    left_out = 0 if keep_unusable else connection.execute("delete from chosen where not usable").rowcount
-    note = (
-        f"Left out {left_out:,} sentence(s) that are not wholly aligned or hold other speech; "
-        "--include-unusable keeps them."
-    )
+    whole, notes = draft.holds == "passages", []
+    if excluded := 0 if whole else connection.execute("delete from chosen where excluded").rowcount:
+        notes.append(f"Left out {excluded:,} sentence(s) that a correction excludes.")
+    if unusable := 0 if keep_unusable else connection.execute("delete from chosen where not usable").rowcount:
+        notes.append(
+            f"Left out {unusable:,} sentence(s) that are not wholly aligned or hold other speech; "
+            "--include-unusable keeps them."
+        )
     if not scalar(connection, "select exists (select from chosen)"):
         reason = (
             "the corpus is empty; `ingest` or `import` first"
             if condition == "true"
             else "the query selects none"
         )
-        raise EmphoraError(f"there are no sentences to freeze: {note if left_out else reason}")
-    if left_out:
-        draft.notes.append(note)
+        raise EmphoraError(f"there are no sentences to freeze: {' '.join(notes) or reason}")
+    draft.notes += notes
     connection.execute("analyze chosen")
-    return left_out
+    return {"unusable_left_out": unusable, "excluded_left_out": excluded}
 
 
 def _split(draft: Draft, split_by: str | None) -> None:
@@ -184,10 +217,10 @@ def _record_sources(draft: Draft) -> tuple[list[dict[str, Any]], list[dict[str, 
     connection = draft.connection
     books: Counter[tuple[str | None, ...]] = Counter()
     with connection.cursor("sources", row_factory=dict_row) as cursor:
-        cursor.execute(_SOURCES)
+        cursor.execute(_SOURCES, [draft.holds == "passages"])
         while passages := cursor.fetchmany(1000):
             rows = [
-                (draft.version_id, p["number"], *p["labelling"], _source_key(p), p["audio"], _digest(p))
+                (draft.version_id, p["number"], *p["runs"], _source_key(p), p["audio"], _digest(p))
                 for p in passages
             ]
             copy_rows(connection, "store.dataset_source", _SOURCE, rows)
@@ -202,7 +235,8 @@ def _pin_runs(connection: Connection, version_id: int | None) -> list[dict[str, 
         """
         with pinned as (
             insert into store.dataset_run
-            select distinct version_id, unnest(array[run_id, label_run_id])
+            select distinct
+                version_id, unnest(array_remove(array[run_id, measure_run_id, label_run_id], null))
             from store.dataset_source join store.alignment on alignment.id = alignment_id
             where version_id = %s
             returning run_id

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corpus.datasets.dataset import Dataset
+from corpus.db.catalogue import columns_of
 from corpus.db.connection import Connection
 from corpus.errors import EmphoraError
-from corpus.formats.examples import SPLITS, Audio, Part
+from corpus.formats.examples import SPLITS, Audio, Example, Part, Word, timed_words
 from corpus.intake.files import digest
 from corpus.timing import Phone
 
@@ -22,9 +23,8 @@ class _Source(NamedTuple):
     places: list[str]
 
 
-def read_parts(dataset: Dataset, audio: bool, phones: bool) -> Iterator[Part]:
-    connection = dataset.connection
-    rows = connection.execute(
+def _sources(dataset: Dataset, key: str | None = None) -> dict[int, _Source]:
+    rows = dataset.connection.execute(
         """
         select
             number, key, alignment_id, duration_s, source.audio, audio_digest,
@@ -32,24 +32,57 @@ def read_parts(dataset: Dataset, audio: bool, phones: bool) -> Iterator[Part]:
                 select audio from store.revision where passage_id = alignment.passage_id and audio is not null
             )
         from store.dataset_source as source join store.alignment on alignment.id = alignment_id
-        where version_id = %s
+        where version_id = %s and key = coalesce(%s, key)
         """,
-        [dataset.id],
+        [dataset.id, key],
     )
-    sources = {number: _Source(*rest) for number, *rest in rows}
+    return {number: _Source(*rest) for number, *rest in rows}
+
+
+def read_parts(dataset: Dataset, audio: bool, phones: bool) -> Iterator[Part]:
+    sources = _sources(dataset)
     recording = cache(lambda number: _recording(sources[number], dataset))
     for split in SPLITS:
         for number, ids, sentences in dataset.by_passage(split):
-            source = sources[number]
-            found = _phones(connection, source.alignment_id, ids) if phones else {}
-            sound = recording(number) if audio else None
-            yield Part(
-                split, source.key, source.duration_s, sound, sentences, [found.get(i, []) for i in ids]
+            yield _part(
+                dataset, split, sources[number], ids, sentences, recording(number) if audio else None, phones
             )
 
 
+def read_part(dataset: Dataset, split: str, key: str) -> tuple[int, list[int], Part] | None:
+    """One part, after the ids of its alignment and of its sentences."""
+    for number, source in _sources(dataset, key).items():
+        rows = dataset.connection.execute(
+            """
+            select sentence_id, content::json from store.example
+            where version_id = %s and number between %s and %s and source = %s order by number
+            """,
+            [dataset.id, *dataset.span(split), number],
+        ).fetchall()
+        if rows:
+            ids, sentences = columns_of(rows)
+            return source.alignment_id, ids, _part(dataset, split, source, ids, sentences, None, True)
+    return None
+
+
+def _part(
+    dataset: Dataset,
+    split: str,
+    source: _Source,
+    ids: list[int],
+    sentences: list[Example],
+    audio: Audio | None,
+    phones: bool,
+) -> Part:
+    found = (
+        read_phones(dataset.connection, source.alignment_id, ids, sentences) if phones else [[] for _ in ids]
+    )
+    origin = f"dataset {dataset} {split} {source.key} {dataset.hash[:12]}"
+    return Part(split, source.key, origin, source.duration_s, audio, sentences, found)
+
+
 def _recording(source: _Source, dataset: Dataset) -> Audio | None:
-    """The very audio that was aligned: where it was, or where a later ingest saw it."""
+    """The very audio that was aligned: where it was, or where it was seen later."""
     from corpus.audio.decode import describe
 
     if source.audio is None:
@@ -61,18 +94,38 @@ def _recording(source: _Source, dataset: Dataset) -> Audio | None:
             return Audio(source.audio, path, info.rate, info.channels)
     raise EmphoraError(
         f"{source.audio} {'is not the recording that is in' if present else 'is missing, and is needed by'} "
-        f"{dataset}; put the original back, or ingest it again from where it is now"
+        f"{dataset}; put the original back, or find it with `emphora relink FOLDER`"
     )
 
 
-def _phones(connection: Connection, alignment_id: int, sentence_ids: list[int]) -> dict[int, list[Phone]]:
+def read_phones(
+    connection: Connection, alignment_id: int, ids: list[int], sentences: list[Example]
+) -> list[list[Phone]]:
+    """Each sentence's phones. Those of a corrected word keep their shares of the time that it has there."""
     rows = connection.execute(
         """
-        select sentence_id, symbols, starts, ends
+        select sentence_id, block_id, positions, symbols, starts, ends
         from store.sentence_phones join store.block on block.id = block_id
         where alignment_id = %s and sentence_id = any(%b::int[])
         """,
-        [alignment_id, sentence_ids],
+        [alignment_id, ids],
         binary=True,
     )
-    return {sentence: list(map(Phone, *columns)) for sentence, *columns in rows}
+    examples, found = dict(zip(ids, sentences, strict=True)), {}
+    for sentence_id, block_id, positions, *columns in rows.fetchall():
+        phones, example = list(map(Phone, *columns)), examples[sentence_id]
+        if any(example["corrected"]):
+            query = """
+                select position, start_s, end_s from store.word
+                where block_id = %s and sentence_id = %s and slot is not null order by position
+            """
+            aligned = connection.execute(query, [block_id, sentence_id])
+            words = {row[0]: (row[1:], word) for row, word in zip(aligned, timed_words(example), strict=True)}
+            phones = [_stretched(phone, *words[at]) for phone, at in zip(phones, positions, strict=True)]
+        found[sentence_id] = phones
+    return [found.get(each, []) for each in ids]
+
+
+def _stretched(phone: Phone, was: tuple[float, ...], word: Word) -> Phone:
+    scale = (word.end_s - word.start_s) / (was[1] - was[0]) if was[1] > was[0] else 0
+    return Phone(phone.symbol, *(word.start_s + (time - was[0]) * scale for time in phone[1:]))

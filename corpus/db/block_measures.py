@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpus.db.blocks import AMOUNT_SCALE, NO_AMOUNT
-from corpus.db.connection import Connection
+from corpus.db.connection import Connection, scalar
 from corpus.db.copy import amounts, copy_rows, typed
 from corpus.prosody.features import NAMES
 
@@ -58,3 +58,18 @@ def read_block_measures(
         values = np.where(whole == NO_AMOUNT, np.nan, whole / AMOUNT_SCALE)
         measures[name][start_of[block_id] :][: len(values)] = values
     return measures
+
+
+def measures_by_position(connection: Connection, alignment_id: int, run: int | None) -> NDArray[np.float64]:
+    """A row for each of an alignment's words, spoken or not, and a column for each measure."""
+    query = "select aligned + doubtful + unspoken from store.alignment where id = %s"
+    table = np.full((scalar(connection, query, alignment_id), len(NAMES)), np.nan)
+    query = """
+        select id, position from store.block join store.block_arrays on block_id = id where alignment_id = %s
+    """
+    spoken = connection.execute(query, [alignment_id], binary=True).fetchall()
+    if run is not None and spoken:
+        blocks = [(alignment_id, block_id, len(positions)) for block_id, positions in spoken]
+        indexes = np.concatenate([positions for _, positions in spoken]) - 1
+        table[indexes] = np.column_stack(list(read_block_measures(connection, run, blocks).values()))
+    return table

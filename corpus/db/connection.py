@@ -1,5 +1,6 @@
 """Connections to a corpus whose schema is up to date, and the two kinds of transaction on them."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,14 +9,14 @@ from typing import Any
 import emphora_migrations
 import psycopg
 
-from corpus.errors import EmphoraError
+from corpus.errors import EmphoraError, UsageError
 
 Connection = psycopg.Connection[tuple[Any, ...]]
 
 MIGRATIONS = Path(emphora_migrations.__file__).parent
 _WRITE_LOCK = int.from_bytes(b"emphora")
 # The views hash a few megabytes of labels, and compiling their many small expressions never pays.
-_SESSION_SETTINGS = "set jit = off; set work_mem = '128MB'; set random_page_cost = 1.1"
+SESSION_SETTINGS = "set jit = off; set work_mem = '128MB'; set random_page_cost = 1.1"
 
 
 def connect(url: str) -> Connection:
@@ -28,10 +29,12 @@ def connect(url: str) -> Connection:
         # libpq would quote the URL, password and all.
         raise EmphoraError("cannot read the URL; write postgresql://USER:PASSWORD@HOST:PORT/NAME") from None
     except psycopg.OperationalError as error:
-        raise EmphoraError(f"{_cause(error)}\nCheck --db or EMPHORA_DB, and that the server is up.") from None
+        raise EmphoraError(
+            f"{first_line(error)}\nCheck --db or EMPHORA_DB, and that the server is up."
+        ) from None
     try:
         with plain_errors():
-            connection.execute(_SESSION_SETTINGS)
+            connection.execute(SESSION_SETTINGS)
             _bring_up_to_date(connection, url)
     except BaseException:
         connection.close()
@@ -54,28 +57,48 @@ def writing(connection: Connection, by_key: bool = False) -> Iterator[None]:
 
 
 @contextmanager
-def reading(connection: Connection, run: str | None = None) -> Iterator[None]:
+def reading(connection: Connection, run: str | None = None, seconds: float | None = None) -> Iterator[None]:
     """A transaction on one snapshot, in which the views show `run`, or else the current runs."""
     outermost = connection.info.transaction_status == psycopg.pq.TransactionStatus.IDLE
-    with plain_errors(), connection.transaction():
+    with plain_errors(), connection.transaction(), time_limit(connection, seconds):
         if outermost:
             connection.execute("set transaction isolation level repeatable read")
         show_run(connection, run)
         yield
 
 
+@contextmanager
+def time_limit(connection: Connection, seconds: float | None) -> Iterator[None]:
+    """Stop any statement that takes longer, until the transaction ends."""
+    if seconds is not None:
+        if not 0 < seconds < 1e6:
+            raise UsageError("a time limit is a positive number of seconds")
+        connection.execute(f"set local statement_timeout = {math.ceil(seconds * 1000)}")
+    try:
+        yield
+    except psycopg.errors.QueryCanceled:
+        if seconds is None:
+            raise
+        raise EmphoraError(f"the query was stopped at the time limit of {seconds:g} s; narrow it") from None
+
+
 def show_run(connection: Connection, run: str | None) -> None:
     """Point the views at a run until the transaction ends."""
-    if run is not None:
-        run_id(connection, run)
+    # Through the view, which is all that a restricted role can read.
+    if run is not None and not scalar(connection, "select true from runs where name = %s", run):
+        raise _no_run(run)
     connection.execute("select set_config('emphora.run', %s, true)", [run or ""])
 
 
 def run_id(connection: Connection, name: str) -> int:
     found: int | None = scalar(connection, "select id from store.run where name = %s", name)
     if found is None:
-        raise EmphoraError(f"there is no run named {name!r}; `emphora runs list` shows the runs")
+        raise _no_run(name)
     return found
+
+
+def _no_run(name: str) -> EmphoraError:
+    return EmphoraError(f"there is no run named {name!r}; `emphora runs list` shows the runs")
 
 
 def scalar(connection: Connection, query: str, *parameters: Any) -> Any:
@@ -91,10 +114,10 @@ def plain_errors() -> Iterator[None]:
         yield
     except psycopg.Error as error:
         hint = f"\n{error.diag.message_hint}" if error.diag.message_hint else ""
-        raise EmphoraError(f"PostgreSQL: {_cause(error)}{hint}") from error
+        raise EmphoraError(f"PostgreSQL: {first_line(error)}{hint}") from error
 
 
-def _cause(error: psycopg.Error) -> str:
+def first_line(error: psycopg.Error) -> str:
     return error.diag.message_primary or str(error).partition("\n")[0]
 
 

@@ -71,14 +71,13 @@ def write_labels(connection: Connection, run: int, batch: Batch, labels: Labels)
         _binary_digits(labels.syllables, SLICED["syllables"]),
         _binary_digits(labels.standard_durations, SLICED["standard_duration"]),
     ]
-    prominence = getattr(labels, "prominence", None)
     rows, start = [], 0
     totals: Counter[int] = Counter()
     for alignment_id, block_id, size in batch.blocks:
         words = slice(start, start := start + size)
         totals[alignment_id] += int(np.count_nonzero(labels.emphatic[words]))
         masks = mask(labels.emphatic[words]), *(mask_array(digits[:, words]) for digits in sliced)
-        scores = (None, None) if prominence is None else amounts(prominence[words])
+        scores = (None, None) if labels.prominence is None else amounts(labels.prominence[words])
         by_slot = levels[words].tobytes(), syllables[words].tobytes()
         rows.append((run, alignment_id, block_id, *by_slot, *masks, *scores))
     copy_rows(connection, "store.labelling", _LABELLING, [(run, *total) for total in totals.items()])

@@ -8,22 +8,35 @@ from corpus.formats.textgrid import Interval, format_textgrid
 
 LAYOUT = (
     "A folder per split, with a Praat TextGrid per passage, in the recording's own times. Its tiers are "
-    "`sentences`, `words`, `emphatic`, `level` and `phones`, for each of its speakers."
+    "`sentences`, `words`, `emphatic`, `level` and `phones`, for each of its speakers. The tier "
+    "`emphora` lets `emphora corrections import` take back what you change in Praat."
 )
+ORIGIN_TIER = "emphora"
 
 
 def write_dataset(folder: Path, data: Examples) -> None:
     for part in data.parts(phones=True):
         (folder / part.split).mkdir(exist_ok=True)
-        grid = format_textgrid(_tiers(part), end_s=part.duration_s)
-        (folder / part.split / f"{part.key}.TextGrid").write_bytes(grid.encode())
+        (folder / part.split / f"{part.key}.TextGrid").write_bytes(format_part(part).encode())
+
+
+def format_part(part: Part) -> str:
+    tiers = _tiers(part)
+    end_s = max([part.duration_s, 0.001, *(each[1] for tier in tiers.values() for each in tier)])
+    return format_textgrid(tiers | {ORIGIN_TIER: [(0, end_s, part.origin)]}, end_s=end_s)
+
+
+def voices(part: Part) -> list[str]:
+    """What the names of each sentence's tiers start with."""
+    speakers = [sentence["speaker"] for sentence in part.sentences]
+    return (
+        [f"{each or 'unknown'} - " for each in speakers] if len(set(speakers)) > 1 else [""] * len(speakers)
+    )
 
 
 def _tiers(part: Part) -> dict[str, list[Interval]]:
-    several = len({sentence["speaker"] for sentence in part.sentences}) > 1
     tiers: dict[str, list[Interval]] = defaultdict(list)
-    for sentence, phones in zip(part.sentences, part.phones, strict=True):
-        voice = f"{sentence['speaker'] or 'unknown'} - " if several else ""
+    for voice, sentence, phones in zip(voices(part), part.sentences, part.phones, strict=True):
         words = timed_words(sentence)
         labelled = [word for word in words if word.emphatic is not None]
         tiers[f"{voice}sentences"] += (

@@ -1,7 +1,7 @@
 """The examples of a dataset, as its readers give them and its writers take them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -24,17 +24,18 @@ _SPOKEN = {
     "spoken": "[string]",
     "starts": "[float64]",
     "ends": "[float64]",
+    "corrected": "[bool]",
 }
 _SENTENCE = _ORIGIN | {"start_s": "float64", "end_s": "float64"} | _LABELLED | _SPOKEN
 _FIELDS = {
     "sentences": _SENTENCE,
-    "passages": _SENTENCE | {"emphatic": "[int64]", "speakers": "[string]"},
+    "passages": _SENTENCE | {"emphatic": "[int64]", "speakers": "[string]", "excluded": "[bool]"},
     "text": {"id": "string", "split": "string", "document": "string"} | _LABELLED,
 }
 
 
-def fields_of(holds: str, task: str) -> dict[str, str]:
-    return _FIELDS[holds] | ({"reading_ms": "[float64]"} if task == "gaze" else {})
+def fields_of(holds: str, task: str, measures: Sequence[str] = ()) -> dict[str, str]:
+    return _FIELDS[holds] | dict.fromkeys(["reading_ms"] if task == "gaze" else measures, "[float64]")
 
 
 class Audio(NamedTuple):
@@ -48,10 +49,14 @@ class Audio(NamedTuple):
 
 @dataclass(frozen=True)
 class Part:
-    """The sentences of one passage that are in one split, each with its phones if they were asked for."""
+    """The sentences of one passage that are in one split, each with its phones if they were asked for.
+
+    `origin` is enough to make the same part again.
+    """
 
     split: str
     key: str
+    origin: str
     duration_s: float
     audio: Audio | None
     sentences: list[Example]

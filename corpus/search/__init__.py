@@ -1,8 +1,10 @@
 """Find sequences of words by a pattern."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import psycopg
 
@@ -14,7 +16,10 @@ from corpus.search.automaton import build
 from corpus.search.hits import COLUMNS, Hit, write_hit_clips
 from corpus.search.masks import whole_text_regex
 from corpus.search.pattern import ColumnKind, PatternError, parse
-from corpus.search.sql import Filters, Statement, count_statement, hits_statement
+from corpus.search.sql import Filters, Statement, count_statement, hits_statement, sentences_statement
+
+if TYPE_CHECKING:
+    from corpus.datasets.dataset import Dataset
 
 # A page is looked for in the first so many passages, before the whole corpus is searched.
 _WIDENING = (50, 400, None)
@@ -32,9 +37,16 @@ class Search:
     """A checked pattern. Its hits come in the order of book, passage and position."""
 
     def __init__(
-        self, connection: Connection, url: str, pattern: str, filters: Filters, run: str | None
+        self,
+        connection: Connection,
+        url: str,
+        pattern: str,
+        filters: Filters,
+        run: str | None,
+        seconds: float | None = None,
     ) -> None:
         self._connection, self._url, self._filters, self._run = connection, url, filters, run
+        self._text, self._seconds = pattern, seconds
         with plain_errors():
             columns = connection.execute(
                 """
@@ -48,14 +60,16 @@ class Search:
             self._check_regexes(pattern)
 
     def count(self) -> int:
-        with reading(self._connection, self._run):
+        with reading(self._connection, self._run, self._seconds):
             [(hits,)] = self._connection.execute(*self.count_sql())
         return int(hits)
 
     def hits(self, limit: int | None = None, offset: int = 0) -> Iterator[Hit]:
         if limit is None or limit > _LARGEST_PAGE:
-            return map(Hit.from_row, stream_query(self._url, *self.sql(limit, offset), self._run))
-        with reading(self._connection, self._run):
+            return map(
+                Hit.from_row, stream_query(self._url, *self.sql(limit, offset), self._run, self._seconds)
+            )
+        with reading(self._connection, self._run, self._seconds):
             for passages in _WIDENING:
                 rows = self._connection.execute(*self._statement(limit, offset, passages)).fetchall()
                 if len(rows) == limit:
@@ -71,6 +85,21 @@ class Search:
     ) -> list[Path | None]:
         """A WAV file for each hit; None for one in a passage without audio."""
         return write_hit_clips(self.hits(limit, offset), Path(folder), padding_s)
+
+    def save(self, name: str, **options: Any) -> "Dataset":
+        """Freeze the sentences that have a hit. Options are those of `Corpus.create_dataset`."""
+        from corpus.datasets.create import create_from_corpus
+        from corpus.datasets.selection import Selection
+
+        def sentences() -> Rows:
+            statement = sentences_statement(self._pattern, self._filters)
+            return stream_query(self._url, *statement, self._run, self._seconds)
+
+        filters = [
+            part for kind, names in asdict(self._filters).items() for n in names for part in (f"--{kind}", n)
+        ]
+        chosen = Selection(shlex.join(["emphora", "search", self._text, *filters]), sentences)
+        return create_from_corpus(self._connection, name, chosen, run=self._run, **options)
 
     def unknown_filters(self) -> list[tuple[str, str]]:
         """The filters' values that name nothing in the corpus: slips of the keyboard, most likely."""

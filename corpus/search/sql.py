@@ -52,14 +52,20 @@ _MATCH = """store.match(
 _COUNT = f"""
 select coalesce(sum(bit_count(starts)), 0)::bigint as hits
 from lines, {_MATCH}"""
-_HITS = f""", hits as (
+_PLACES = f""", hits as (
     select lines.place + start - 1 as place, length, block_ids[nth] as block_id, label_run_ids[nth] as run_id,
         (lines.place + start - 1 - block_places[nth])::int as slot
     from (select * from lines order by place) as lines, {_MATCH},
         unnest(array_positions(string_to_array(starts::text, null), '1')) as start,
         width_bucket(lines.place + start - 1, block_places) as nth
     order by lines.place, start limit %(limit)s offset %(offset)s
-)
+)"""
+_SENTENCES = f"""{_PLACES}
+select distinct sentence_id
+from (select block_id, array_agg(slot) as slots from hits group by block_id) as found
+join store.aligned_sentence as aligned
+    on aligned.block_id = found.block_id and aligned.slots && found.slots"""
+_HITS = f"""{_PLACES}
 select hit.*
 from (select * from hits order by place) as hits, store.hit(block_id, run_id, slot, length) as hit
 order by hits.place"""
@@ -94,6 +100,12 @@ def hits_statement(
 ) -> Statement:
     lines = _lines(pattern, filters, first_passages)
     return Statement(lines.text + _HITS, lines.parameters | {"limit": limit, "offset": offset})
+
+
+def sentences_statement(pattern: Pattern, filters: Filters) -> Statement:
+    """The ids of the sentences that have a hit."""
+    lines = _lines(pattern, filters, None)
+    return Statement(lines.text + _SENTENCES, lines.parameters | {"limit": None, "offset": 0})
 
 
 def _lines(pattern: Pattern, filters: Filters, first_passages: int | None) -> Statement:

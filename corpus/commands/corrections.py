@@ -1,0 +1,161 @@
+"""`corrections` and `relink`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+import corpus
+from corpus.commands.options import Db, Format, Output, Run, group
+from corpus.commands.render import print_rows, say
+from corpus.rows import Rows
+
+app = group("Correct labels and boundaries, exclude sentences, and undo it.")
+
+_MOST = 2**31 - 1
+Author = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Who does it. Default: EMPHORA_AUTHOR, or your login name.")
+]
+SentenceId = Annotated[
+    int, typer.Argument(min=1, max=_MOST, help="As in `emphora show PASSAGE --format csv`.")
+]
+Position = Annotated[int, typer.Argument(min=1, max=_MOST, help="The word's position in its passage.")]
+Book = Annotated[str | None, typer.Option(help="The passage's book, where books share its name.")]
+Reader = Annotated[str | None, typer.Option(help="Its reader, where two have read the book.")]
+_IN_A_TABLE = ("correction_id", "passage", "position", "kind", "text", "was", "value", "state", "author")
+
+
+@app.command("list")
+def list_corrections(
+    passage: Annotated[str | None, typer.Argument(help="Only this passage's.")] = None,
+    book: Book = None,
+    reader: Reader = None,
+    undone: Annotated[bool, typer.Option("--undone", help="Also those that were undone.")] = False,
+    run: Run = None,
+    output: Format = Output.TABLE,
+    db: Db = None,
+) -> None:
+    """List corrections, the newest first, and whether each applies."""
+    if (book or reader) and passage is None:
+        raise corpus.UsageError("--book and --reader tell passages apart; name the passage too")
+    with corpus.open(db) as opened:
+        view = None if passage is None else opened.show(passage, book=book, reader=reader, run=run)
+        rows = opened.corrections(run=run).rows(view and view.details["passage_id"], undone)
+    if output == Output.TABLE:
+        shown = [
+            (*(row[name] for name in _IN_A_TABLE), f"{row['created_at'].astimezone():%Y-%m-%d %H:%M}")
+            for row in rows.dicts()
+        ]
+        rows = Rows(["id", *_IN_A_TABLE[1:], "made"], shown)
+    print_rows(rows, output)
+
+
+@app.command()
+def label(
+    sentence_id: SentenceId,
+    position: Position,
+    value: Annotated[Literal["emphatic", "plain"], typer.Argument(help="The word's label.")],
+    author: Author = None,
+    run: Run = None,
+    db: Db = None,
+) -> None:
+    """Set a word's label."""
+    with corpus.open(db) as opened:
+        _tell(opened.corrections(author, run=run).set_label(sentence_id, position, value == "emphatic"))
+
+
+@app.command()
+def move(
+    sentence_id: SentenceId,
+    position: Position,
+    edge: Annotated[Literal["start", "end"], typer.Argument(help="Which of its boundaries.")],
+    seconds: Annotated[float, typer.Argument(help="The new time, in the recording.")],
+    author: Author = None,
+    run: Run = None,
+    db: Db = None,
+) -> None:
+    """Move a word's boundary, and that of a neighbour that touches it or is in the way."""
+    with corpus.open(db) as opened:
+        _tell(opened.corrections(author, run=run).move_boundary(sentence_id, position, edge, seconds))
+
+
+@app.command()
+def exclude(sentence_id: SentenceId, author: Author = None, run: Run = None, db: Db = None) -> None:
+    """Keep a sentence out of new datasets of sentences."""
+    with corpus.open(db) as opened:
+        _tell(opened.corrections(author, run=run).exclude(sentence_id))
+
+
+@app.command()
+def undo(
+    ids: Annotated[
+        list[int] | None, typer.Argument(help="From `emphora corrections list`. Default: your last action.")
+    ] = None,
+    author: Author = None,
+    db: Db = None,
+) -> None:
+    """Undo corrections. They stay on record."""
+    with corpus.open(db) as opened:
+        undone = opened.corrections(author).undo(ids or ())
+    say(f"Undid correction {undone[0]}." if len(undone) == 1 else f"Undid {len(undone):,} corrections.")
+
+
+@app.command()
+def export(
+    passage: Annotated[str, typer.Argument(help="The passage's name: its file's stem, or BOOK/STEM.")],
+    book: Book = None,
+    reader: Reader = None,
+    run: Run = None,
+    db: Db = None,
+) -> None:
+    """Print a passage as a TextGrid, to be corrected in Praat."""
+    with corpus.open(db) as opened:
+        passage_id = opened.show(passage, book=book, reader=reader, run=run).details["passage_id"]
+        sys.stdout.write(opened.corrections(run=run).textgrid(passage_id))
+
+
+@app.command("import")
+def import_textgrids(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(metavar="PATH...", help="TextGrids that Emphora exported, or folders of them."),
+    ],
+    author: Author = None,
+    output: Format = Output.TABLE,
+    db: Db = None,
+) -> None:
+    """Take what was changed in Praat as corrections."""
+    with corpus.open(db) as opened:
+        results = opened.corrections(author).import_textgrids(paths)
+    rows = [
+        (each.file, "failed" if each.error else "read", len(each.made), len(each.undone)) for each in results
+    ]
+    print_rows(Rows(("file", "status", "corrections", "undone"), rows), output)
+    for each in results:
+        for message in [f"error: {each.error}"] if each.error else [f"{each.file}: {n}" for n in each.notes]:
+            say(message)
+    if any(each.error for each in results):
+        raise typer.Exit(1)
+
+
+def relink(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Folders or files to look in.")],
+    output: Format = Output.TABLE,
+    db: Db = None,
+) -> None:
+    """Find recordings that were moved or renamed, by their content."""
+    with corpus.open(db) as opened:
+        rows = opened.relink(paths)
+    statuses = [row["status"] for row in rows.dicts()]
+    if statuses or output != Output.TABLE:
+        print_rows(rows, output)
+    lost = len(statuses) - statuses.count("relinked")
+    say(f"Relinked {len(statuses) - lost:,} passage(s)." if statuses else "Every recording is in its place.")
+    if lost:
+        say(f"{lost:,} still lack the recording that was aligned: look elsewhere, or ingest the new files.")
+        raise typer.Exit(1)
+
+
+def _tell(correction_id: int) -> None:
+    say(f"Made correction {correction_id}; `emphora corrections undo {correction_id}` takes it back.")

@@ -1,0 +1,66 @@
+"""Find recordings that have moved, by their content."""
+
+import re
+from collections import defaultdict
+from functools import cache
+from pathlib import Path
+
+from corpus.audio import AUDIO_SUFFIXES
+from corpus.db.connection import Connection, reading, writing
+from corpus.errors import EmphoraError
+from corpus.intake.files import Paths, audio_digest, digest, find_files
+from corpus.intake.report import Report
+from corpus.rows import Rows
+
+_REVISIONS = """
+    select revision.id, revision.digest, audio, title, passage.name, alignment.revision_id = revision.id
+    from store.revision
+    join store.passage on passage.id = revision.passage_id
+    join store.book on book.id = passage.book_id
+    join store.alignment on alignment.id = passage.alignment_id
+    where audio is not null order by title, reader, passage.name, revision.id
+"""
+
+
+def relink(connection: Connection, paths: Paths) -> Rows:
+    """Point passages at the files, in or among `paths`, that hold the very bytes that were aligned.
+
+    Returns a row for each passage that was `relinked`, or whose recording is still `missing` or is seen to
+    have `changed`. A passage whose recording is in its place stays as it is.
+    """
+    report = Report()
+    found = [
+        path for path, top in find_files(paths, report) if not top or path.suffix.lower() in AUDIO_SUFFIXES
+    ]
+    if failures := [each for each in report.outcomes if not each.file.is_dir()]:
+        raise EmphoraError(failures[0].message)
+    with reading(connection):
+        revisions = connection.execute(_REVISIONS).fetchall()
+    content = cache(_content)
+    copies = defaultdict(list)
+    for path in found:
+        if not re.search("[\ud800-\udfff]", str(path)):  # a name that is not UTF-8 cannot be stored
+            copies[content(path)].append(path)
+    searched, rows, moves = set(found), [], []
+    for revision_id, revision, audio, book, passage, current in revisions:
+        old, wanted = Path(audio), audio_digest(revision) or ""
+        # A file in its place is read only if there is a copy to choose instead, or it was asked about.
+        suspect = wanted in copies or old in searched
+        if old.is_file() and (not suspect or content(old) == wanted):
+            continue
+        new = min(copies.get(wanted, ()), key=lambda path: (path.name != old.name, path), default=None)
+        if new:
+            moves.append((str(new), revision_id))
+        if current:
+            status = "relinked" if new else "changed" if old.is_file() else "missing"
+            rows.append((book, passage, status, str(new or old)))
+    with writing(connection):
+        connection.cursor().executemany("update store.revision set audio = %s where id = %s", moves)
+    return Rows(("book", "passage", "status", "audio"), rows)
+
+
+def _content(path: Path) -> str | None:
+    try:
+        return digest(path).hex()
+    except OSError:
+        return None
