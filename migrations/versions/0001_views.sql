@@ -30,7 +30,7 @@ union all (
     order by
         alignment.passage_id, alignment.id = present.id desc, alignment.revision_id = present.revision_id desc,
         alignment.id desc, labelling.run_id = passage.label_run_id desc, run.chosen_at desc nulls last, run.id desc,
-        used.run_id = chosen desc nulls last, measuring.run_id = passage.measure_run_id desc, measuring.run_id desc
+        (used.run_id = chosen) is true desc, measuring.run_id = passage.measure_run_id desc, measuring.run_id desc
 );
 
 -- The length of each of some equal parts. It starts from whole microseconds, so that words of one length
