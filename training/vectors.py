@@ -4,6 +4,7 @@ import gzip
 import io
 import re
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Callable, Collection, Iterator
 from itertools import chain
 from pathlib import Path
@@ -56,8 +57,9 @@ def read_vectors(path: Path, words: Collection[str]) -> dict[str, Vector]:
 
 
 def _entries(file: io.BufferedReader) -> Iterator[_Entry]:
+    file.read(len(BOM_UTF8) * file.peek().startswith(BOM_UTF8))
     lines = (line for line in iter(lambda: file.readline(_LONGEST_LINE), b"") if line.strip())
-    first = next(lines, b"").removeprefix(b"\xef\xbb\xbf")
+    first = next(lines, b"")
     header = re.fullmatch(rb"\s*(\d+)\s+(\d+)\s*", first)
     width = int(header[2]) if header else len(first.split()) - 1
     if not 1 < width <= _WIDEST or not (header or _is_text(first, width)):

@@ -1,0 +1,89 @@
+"""Training speed against a textbook loop, the cost of streaming, and seeds side by side.
+
+python benchmarks/training_speed.py loop DATASET [--db DB] [--threads N] [--sentences N]
+python benchmarks/training_speed.py seeds DATASET [--db DB] [--seeds N]
+"""
+
+import argparse
+import tempfile
+import time
+from contextlib import nullcontext
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import torch
+from textbook import textbook_epoch
+
+from training import run_experiment
+from training.batches import sentences, shuffled_batches
+from training.data import is_folder, open_source
+from training.fit import new_tagger, survey, train_epoch
+from training.optimisers import Optimiser
+from training.settings import Settings
+
+
+def loop(given):
+    """All on the CPU, on the same sentences and vocabulary."""
+    torch.set_num_threads(given.threads)
+    settings = Settings()
+    with open_source(given.dataset, given.db) as source:
+        task = survey(source, source.task, settings)
+        tasks = {"main": replace(task, size=min(task.size, given.sentences))}
+        tagger = new_tagger(tasks, settings)
+        optimiser = Optimiser(tagger, settings)
+
+        def ours():
+            row, _ = train_epoch(tagger, optimiser, tasks, settings, 1)
+            return row["words"] / row["seconds"]
+
+        held = list(
+            sentences(islice(source.examples("train"), given.sentences), task.name, settings.max_words)
+        )
+        rates = {
+            "textbook": textbook_epoch(held, tagger.encoder.words, settings.batch_size),
+            "emphora": ours(),
+        }
+        with patch("training.fit.mixed_precision", nullcontext):
+            rates["emphora, float32 only"] = ours()
+        for name, rate in rates.items():
+            print(f"{name:22}{rate:8,.0f} words/s  {rate / rates['textbook']:.2f}x")
+
+        random, began = np.random.default_rng(1), time.perf_counter()
+        places = random.permutation(task.size).tolist()
+        batches = shuffled_batches(source, task.name, places, settings.batch_size, settings.max_words, random)
+        rate = sum(len(each.tokens) for batch in batches for each in batch) / (time.perf_counter() - began)
+        print(f"{'streaming alone':22}{rate:8,.0f} words/s  {rates['emphora'] / rate:.1%} of an epoch")
+
+
+def seeds(given):
+    """Whole experiments of two epochs a seed, on a GPU where there is one."""
+    dataset = Path(given.dataset).resolve() if is_folder(given.dataset) else given.dataset
+    with tempfile.TemporaryDirectory() as scratch, open_source(given.dataset, given.db) as source:
+        recipe, seconds = Path(scratch, "seeds.toml"), []
+        recipe.write_text(f"task = '{source.task}'\ndatasets = ['{dataset}']\nsettings = {{ epochs = 2 }}")
+        for jobs in (1, None):
+            began = time.perf_counter()
+            out = Path(scratch, f"jobs-{jobs}")
+            results = run_experiment(recipe, out, db=given.db, seeds=given.seeds, store=False, jobs=jobs)
+            assert not results.failures, results.failures
+            seconds.append(time.perf_counter() - began)
+    print(
+        f"one after another {seconds[0]:.0f} s, side by side {seconds[1]:.0f} s: {seconds[0] / seconds[1]:.1f}x"
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("what", choices=["loop", "seeds"])
+    parser.add_argument("dataset")
+    parser.add_argument("--db")
+    parser.add_argument("--threads", type=int, default=torch.get_num_threads())
+    parser.add_argument("--sentences", type=int, default=4096)
+    parser.add_argument("--seeds", type=int, default=8)
+    arguments = parser.parse_args()
+    {"loop": loop, "seeds": seeds}[arguments.what](arguments)
