@@ -11,7 +11,8 @@ demo: .venv/.installed
 # Set EMPHORA_DATA to run the tests on real recordings too.
 test: .venv/.installed-dev
 	@sh scripts/install-postgresql.sh
-	$(BIN)/pytest
+	@sh scripts/install-chromium.sh
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

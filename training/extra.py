@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from corpus.errors import EmphoraError
 
-_TRAIN = ("torch", "safetensors", "tokenizers", "huggingface_hub", "transformers", "matplotlib")
+_TRAIN = ("torch", "safetensors", "tokenizers", "huggingface_hub", "transformers", "matplotlib", "sklearn")
 
 
 def require_train() -> None:
