@@ -1,6 +1,6 @@
 """Text with no times, as streams: books for the auxiliary source, and tagged text from CoNLL-U."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from corpus.formats.conllu import is_conllu, read_conllu
 from corpus.formats.texts import read_document
 from training.segmentation.streams import Stream, bare, text_stream
+from training.segmentation.text_sources import dev_loss, word_source
 
 # So many words running are a quotation, or a script that was read twice.
 _OVERLAP = 8
@@ -46,6 +47,20 @@ def without_overlap(aux: Sequence[Stream], held_out: Sequence[Stream]) -> list[S
             streams.append(text_stream(stream.name, words, stream.labels[kept].tolist()))
             streams[-1].scored[:] = stream.scored[kept]
     return streams
+
+
+def helpful(corpora: Mapping[str, Sequence[Stream]], dev: Sequence[Stream]) -> list[str]:
+    """The corpora to pool: the best alone on dev, then each next best that improves the pool."""
+
+    def loss(names: Sequence[str]) -> float:
+        return dev_loss(word_source([stream for name in names for stream in corpora[name]]), dev)
+
+    pool: list[str] = []
+    best = np.inf
+    for name in sorted((name for name in corpora if corpora[name]), key=lambda name: loss([name])):
+        if (joined := loss([*pool, name])) < best:
+            pool, best = [*pool, name], joined
+    return pool
 
 
 def _runs(words: Sequence[str]) -> Iterator[tuple[str, ...]]:

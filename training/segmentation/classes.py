@@ -32,7 +32,7 @@ def induce(texts: Sequence[Ints], size: int, count: int) -> Ints:
     following, preceding = (
         (rows.indptr, rows.indices, rows.data) for rows in (pairs.tocsr(), pairs.T.tocsr())
     )
-    amounts = np.arange(len(before) + 1)
+    amounts = np.arange(len(before) + 1, dtype=np.float64)
     n_log_n = amounts * np.log(np.maximum(amounts, 1))
     for _ in range(_PASSES):
         if not _exchange(classes, table, following, preceding, n_log_n):

@@ -67,7 +67,9 @@ def decode(evidence: Sequence[Doubles], weights: Sequence[float], bias: float, a
     for weight, part in zip(weights, evidence, strict=True):
         total += weight * part
     pairs, _ = forward_backward(total, allowed)
-    return np.minimum(pairs[:, 0, 1] + pairs[:, 1, 1], 1)
+    no, yes = (pairs[:, 0] + pairs[:, 1]).T
+    posteriors: Doubles = yes / (no + yes)  # exactly 1 where there is no other way
+    return posteriors
 
 
 def weigh(evidence: Sequence[Doubles], dev: Sequence[Stream]) -> tuple[list[float], float, float]:

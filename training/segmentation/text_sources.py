@@ -73,11 +73,10 @@ def fit_sources(
 ) -> dict[str, TextSource]:
     """Every source that the streams allow: auxiliary text may be absent, and so may tags."""
     frequent = _by_frequency(stream.words for stream in train)
-    words = Tokens(_numbered(frequent), {})
-    sources = {"words": _source(words, train)}
+    sources = {"words": word_source(train)}
     if aux:
-        sources["auxiliary"] = _source(Tokens(_numbered(_by_frequency(s.words for s in aux)), {}), aux)
-    sources["classes"] = _best(_induced(words, train), train, dev)
+        sources["auxiliary"] = word_source(aux)
+    sources["classes"] = _best(_induced(sources["words"].tokens, train), train, dev)
     if all(stream.tags for stream in (*train, *dev)):
         tags = _by_frequency(stream.tags or () for stream in train)
         sources["tags"] = _source(Tokens({}, _numbered(tags)), train)
@@ -87,6 +86,14 @@ def fit_sources(
         )
         sources["tags+words"] = _best(mixes, train, dev)
     return sources
+
+
+def word_source(streams: Sequence[Stream]) -> TextSource:
+    return _source(Tokens(_numbered(_by_frequency(stream.words for stream in streams)), {}), streams)
+
+
+def dev_loss(source: TextSource, dev: Sequence[Stream]) -> float:
+    return lattice.weigh([source.evidence(dev)], dev)[2]
 
 
 def _by_frequency(texts: Iterable[Iterable[str]]) -> list[str]:
@@ -115,4 +122,4 @@ def _induced(words: Tokens, train: Sequence[Stream]) -> Iterator[Tokens]:
 
 def _best(choices: Iterable[Tokens], train: Sequence[Stream], dev: Sequence[Stream]) -> TextSource:
     sources = (_source(tokens, train) for tokens in choices)
-    return min(sources, key=lambda source: lattice.weigh([source.evidence(dev)], dev)[2])
+    return min(sources, key=lambda source: dev_loss(source, dev))

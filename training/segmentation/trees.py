@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from corpus.align.compiled import Doubles, Flags, Floats, Ints
 
-# The only pruning: a leaf holds at least this share of its tree's samples, and no fewer than five.
-_LEAF_SHARE, _SMALLEST_LEAF = 0.002, 5
+# The only pruning: a leaf holds at least this share of its tree's samples, and twenty if it can spare them.
+_LEAF_SHARE, _SMALLEST_LEAF = 0.002, 20
+# Rows go down a tree together, a level at a time: one alone waits on a branch that cannot be foreseen.
+_BLOCK = 256
 
 
 class Forest(NamedTuple):
@@ -33,7 +35,7 @@ def grow(features: Floats, labels: Flags, trees: int, seed: int, most: int | Non
     roots, nodes, count = [], [], 0
     for _ in range(trees):
         rows = next(samples)
-        leaf = max(_SMALLEST_LEAF, round(_LEAF_SHARE * len(rows)))
+        leaf = max(min(_SMALLEST_LEAF, len(rows) // 10 + 1), round(_LEAF_SHARE * len(rows)))
         learner = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=leaf, random_state=seed)
         tree = learner.fit(features[rows], labels[rows]).tree_
         left, right, size = tree.children_left, tree.children_right, tree.n_node_samples
@@ -69,13 +71,25 @@ def chances(forest: Forest, features: Floats) -> Doubles:
     """The trees' mean chance of a boundary, for each row."""
     column, threshold, children = forest.column, forest.threshold, forest.children
     result = np.zeros(len(features))
-    for root in forest.roots:
-        for row in range(len(features)):
-            node = root
-            while column[node] >= 0:
-                value = features[row, column[node]]
-                node = children[node, (value > threshold[node]) + 2 * np.isnan(value)]
-            result[row] += forest.boundary[node]
+    nodes, moving = np.zeros(_BLOCK, np.uint32), np.zeros(_BLOCK, np.uint32)
+    for first in range(0, len(features), _BLOCK):
+        block = features[first : first + _BLOCK]
+        for root in forest.roots:
+            nodes[:] = root
+            count = len(block) if column[root] >= 0 else 0
+            for row in range(count):
+                moving[row] = row
+            while count:
+                stepped, count = count, 0
+                for at in range(stepped):
+                    place = moving[at]
+                    node = nodes[place]
+                    value = block[place, np.uint32(column[node])]
+                    nodes[place] = children[node, np.uint32((value > threshold[node]) + 2 * np.isnan(value))]
+                    moving[count] = place
+                    count += column[nodes[place]] >= 0
+            for row in range(len(block)):
+                result[first + row] += forest.boundary[nodes[row]]
     return result / len(forest.roots)
 
 
