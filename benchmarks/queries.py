@@ -1,8 +1,9 @@
 """Time whole commands on the generated corpus, and searches beside window-function SQL over `words`.
 
-    python benchmarks/queries.py DB [--scale 1] [--no-windows]
+    python benchmarks/queries.py DB [--scale 1] [--no-windows] [--plain]
 
-An empty DB is filled first. Each time is the best of three; the SQL must give the same counts.
+An empty DB is filled first, and unless --plain, measured and corrected.
+Each time is the best of three; the SQL must give the same counts.
 """
 
 import argparse
@@ -10,6 +11,8 @@ import os
 
 from generate import generate
 from whole_command import emphora
+
+import corpus
 
 
 def in_a_row(*conditions):
@@ -51,6 +54,9 @@ BROAD = [
     "[start_s>100 & confidence>0.9]",
     '[word=".*e.*"] [spoken=".*a.*"]',
     "[emphatic] []* [emphatic]",
+    "[emphatic & pause_after_s>=0.3]",
+    "[word_stretch>0.5] [pause_before_s>0]",
+    "[corrected & duration_s>0.2]",
 ]
 NESTED = {'[word="not|never"] []{0,2} [level>25 & syllables=1]'}
 COMMANDS = [
@@ -58,9 +64,30 @@ COMMANDS = [
     ["show", "passage-00007"],
     ["sql", "select avg(level) from words where lowercase = 'very'"],
     ["sql", "select count(*) from words where word = 'very' and emphatic"],
+    ["sql", "select avg(pause_after_s) from words where emphatic"],
     ["sql", "select genre, avg(emphatic::int) from words group by 1"],
     ["sql", "select word, avg(level) from words group by 1 having count(*) > 20 order by 2 desc limit 10"],
 ]
+
+
+def annotate(db):
+    """Measure every passage; in every eighth, set two labels, move a boundary and exclude a sentence."""
+    with corpus.open(db) as opened:
+        corrections = opened.corrections("benchmark")
+        if not list(corrections.rows(limit=1)):
+            words = opened.sql(
+                "select sentence_id, position, start_s from words where passage_id % 8 = 0 "
+                "and position in (100, 600, 700, 1100) and status = 'aligned' order by 1, 2"
+            )
+            for sentence_id, position, start_s in words:
+                if position == 600:
+                    corrections.move_boundary(sentence_id, position, "start", start_s + 0.01)
+                elif position == 700:
+                    corrections.exclude(sentence_id)
+                else:
+                    corrections.set_label(sentence_id, position, True)
+        opened.measure()
+        return opened.sql("select count(*) as corrections from corrections").dicts()[0]
 
 
 def time_searches(with_windows):
@@ -93,9 +120,12 @@ def main():
     parser.add_argument("db")
     parser.add_argument("--scale", type=float, default=1.0)
     parser.add_argument("--no-windows", action="store_true", help="skip the slow comparison")
+    parser.add_argument("--plain", action="store_true", help="add no measures or corrections")
     arguments = parser.parse_args()
     os.environ["EMPHORA_DB"] = arguments.db
     print(generate(arguments.db, arguments.scale))
+    if not arguments.plain:
+        print(annotate(arguments.db))
     time_searches(not arguments.no_windows)
     for command in [["--help"], *COMMANDS]:
         seconds, _, megabytes = emphora(*command)

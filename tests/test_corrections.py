@@ -276,9 +276,11 @@ def test_only_what_was_changed_in_praat_comes_back(db, ann, emphora, tmp_path, e
 
     praat = Praat(path).write("emphatic", 2.3, "1").write("emphatic", 0.9, "").write("sentences", 2.5, "")
     praat.drag("words", {0.1: 0.22, 0.2: 0.26}).write("words", 1.3, "tonight").write("level", 0.9, "3")
+    praat.drag("phones", {0.8: 0.85}).drag("emphatic", {0.1: 0.22, 0.2: 0.26})
     done = emphora("corrections", "import", tmp_path, "--author", "Bo", "--format", "json")
     assert (done.code, done.rows[0]["corrections"]) == (0, 5)
     assert "words were changed at 1.20 s" in done.err and "'level'" in done.err
+    assert "not from 'phones'" in done.err and "not from 'emphatic'" not in done.err
     assert spans(db, "We", "a") == [0, 0.22, 0.26, 0.3]
     assert matches(db, '[word="whale|big" & emphatic & corrected]') == ["big"]
     assert matches(db, "[excluded]+") == ["Nobody else saw it"]

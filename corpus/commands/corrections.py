@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from textwrap import shorten
 from typing import Annotated, Literal
 
 import typer
@@ -13,6 +14,7 @@ from corpus.rows import Rows
 
 app = group("Correct labels and boundaries, exclude sentences, and undo it.")
 
+_WIDEST_TEXT = 32
 _MOST = 2**31 - 1
 Author = Annotated[
     str | None, typer.Option(metavar="NAME", help="Who does it. Default: EMPHORA_AUTHOR, or your login name.")
@@ -41,11 +43,14 @@ def list_corrections(
         raise corpus.UsageError("--book and --reader tell passages apart; name the passage too")
     with corpus.open(db) as opened:
         view = None if passage is None else opened.show(passage, book=book, reader=reader, run=run)
-        rows = opened.corrections(run=run).rows(view and view.details["passage_id"], undone)
+        rows = opened.corrections(run=run).rows(view.details["passage_id"] if view else None, undone)
     if output == Output.TABLE:
+        records = [
+            row | {"text": shorten(row["text"], _WIDEST_TEXT, placeholder=" ...")} for row in rows.dicts()
+        ]
         shown = [
             (*(row[name] for name in _IN_A_TABLE), f"{row['created_at'].astimezone():%Y-%m-%d %H:%M}")
-            for row in rows.dicts()
+            for row in records
         ]
         rows = Rows(["id", *_IN_A_TABLE[1:], "made"], shown)
     print_rows(rows, output)
@@ -75,7 +80,7 @@ def move(
     run: Run = None,
     db: Db = None,
 ) -> None:
-    """Move a word's boundary, and that of a neighbour that touches it or is in the way."""
+    """Move a word's boundary. A neighbour that touches it or is in the way moves too."""
     with corpus.open(db) as opened:
         _tell(opened.corrections(author, run=run).move_boundary(sentence_id, position, edge, seconds))
 

@@ -4,21 +4,22 @@ An exported TextGrid says what it was made from. It is compared with that, and n
 now, so only what the person changed comes back, whatever has been relabelled or corrected in the meantime.
 """
 
+import math
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import groupby
-from operator import sub
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from corpus.corrections.layer import SAME_S, build_layer, neighbour
 from corpus.corrections.placing import Action, add_corrections, undo_corrections
 from corpus.datasets.dataset import find_dataset
 from corpus.datasets.parts import read_part, read_phones
 from corpus.db.connection import Connection, scalar
-from corpus.db.corrections import Aligned, Edit, Layer, read_aligned, read_corrections
+from corpus.db.corrections import Aligned, Edit, Layer, Word, read_aligned, read_corrections
 from corpus.db.runs import digest_of
 from corpus.errors import EmphoraError
 from corpus.formats.dataset_grids import ORIGIN_TIER, format_part
@@ -40,6 +41,9 @@ _SENTENCES = """
     join store.block_label as label on (label.block_id, label.run_id) = (block.id, %s)
     where block.alignment_id = %s
 """
+
+# A time as exported and as it is now, by a word's index.
+Moves = dict[int, tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -70,10 +74,9 @@ def passage_textgrid(connection: Connection, passage_id: int) -> str:
         """,
         [passage_id],
     ).fetchone()
-    export = shown and _of_passage(connection, *shown)
-    if not export:
+    if shown is None:
         raise EmphoraError(f"the run shown has no labelled passage {passage_id}")
-    return format_part(export.part)
+    return format_part(_of_passage(connection, *shown).part)
 
 
 def import_textgrids(connection: Connection, action: Action, paths: Paths) -> list[Imported]:
@@ -185,13 +188,18 @@ def _sentence(
     labels: str,
 ) -> Example:
     """As much of a dataset's example as a TextGrid shows."""
-    columns = defaultdict(list)
+    columns: dict[str, list[Any]] = defaultdict(list)
     for index in indexes:
         word = aligned.words[index]
         assert word.slot is not None
         start_s, end_s = layer.spans.get(index, (word.time("start"), word.time("end")))
         label = int(layer.labels.get(index, labels[word.slot] == "1")) if levels[word.slot] else None
-        values = {"tokens": word.text, "spoken": None, "labels": label, "levels": levels[word.slot] or None}
+        values: Example = {
+            "tokens": word.text,
+            "spoken": None,
+            "labels": label,
+            "levels": levels[word.slot] or None,
+        }
         values |= {"starts": round(start_s, 6), "ends": round(end_s, 6), "corrected": index in layer.spans}
         for name, value in values.items():
             columns[name].append(value)
@@ -213,17 +221,7 @@ def _edits(export: _Export, found: GridEdits) -> list[Edit]:
         Edit("label", index + 1, index + 1, words[index].text, str(was).lower(), emphatic=bool(now))
         for index, (was, now) in labels.items()
     ]
-    for index in sorted(starts.keys() | ends.keys()):
-        for edge, moved in (("start", starts), ("end", ends)):
-            if index in moved:
-                was, now = moved[index]
-                # A boundary between two words is one correction, not two.
-                after = neighbour(words, index, edge) if edge == "end" else None
-                shared = after in starts and max(map(abs, map(sub, starts[after], (was, now)))) < SAME_S
-                if shared:
-                    del starts[after]
-                text = words[index].text
-                edits.append(Edit(edge, index + 1, index + 1, text, str(was), None, round(now, 6), shared))
+    edits += _boundaries(words, starts, ends)
     positions = defaultdict(list)
     for position, word in enumerate(words, 1):
         positions[word.sentence_id].append(position)
@@ -231,3 +229,22 @@ def _edits(export: _Export, found: GridEdits) -> list[Edit]:
         first, *_, last = positions[export.sentence_ids[sentence]] * 2
         edits.append(Edit("exclude", first, last, export.part.sentences[sentence]["text"]))
     return edits
+
+
+def _boundaries(words: list[Word], starts: Moves, ends: Moves) -> Iterator[Edit]:
+    """A boundary between two words is one correction, not two."""
+    followers = {
+        index: after
+        for index, move in ends.items()
+        if (after := neighbour(words, index, "end")) is not None
+        and after in starts
+        and math.dist(starts[after], move) < SAME_S
+    }
+    following = set(followers.values())
+    for index in sorted(starts.keys() | ends.keys()):
+        for edge, moves in (("start", {} if index in following else starts), ("end", ends)):
+            if index in moves:
+                (was, now), shared = moves[index], edge == "end" and index in followers
+                yield Edit(
+                    edge, index + 1, index + 1, words[index].text, str(was), None, round(now, 6), shared
+                )

@@ -105,6 +105,7 @@ def _measure(connection: Connection) -> None:
         from corpus.measuring import complete_measures
 
         complete_measures(connection, alignments)
+        connection.execute("set local enable_seqscan = default")  # as it was before that wrote by key
 
 
 def _pick(draft: Draft, condition: str, keep_unusable: bool) -> dict[str, int]:

@@ -53,6 +53,9 @@ def read_edits(part: Part, edited: TextGrid, name: object) -> GridEdits:
         for title in (f"{voice}level", f"{voice}phones"):
             if _texts(tiers.get(title, ())) != _texts(exported.get(title, ())):
                 edits.notes.append(f"the changes to the tier {title!r} cannot be taken as corrections")
+        for title in (sentences, f"{voice}emphatic", f"{voice}level", f"{voice}phones"):
+            if _times(tiers.get(title, ())) - _times([*exported.get(title, ()), *tiers[words]]):
+                edits.notes.append(f"boundaries are taken from the tier {words!r}, and not from {title!r}")
     return edits
 
 
@@ -149,6 +152,10 @@ def _filled(intervals: Sequence[Interval]) -> list[Interval]:
 
 def _texts(intervals: Sequence[Interval]) -> list[str]:
     return [interval[2].strip() for interval in _filled(intervals)]
+
+
+def _times(intervals: Sequence[Interval]) -> set[float]:
+    return {_key(time_s) for interval in _filled(intervals) for time_s in interval[:2]}
 
 
 def _key(time_s: float) -> float:
