@@ -26,6 +26,7 @@ _LAGS = np.arange(RATE // CEILING_HZ, RATE / FLOOR_HZ + 1, _LAG_STEP)
 _VOICING_THRESHOLD = 0.45
 _SILENCE_THRESHOLD = 0.04
 _NO_SOUND = 1e-12  # far under the rounding noise of 16-bit samples
+_FRAME_SHARES = np.array([0.015, 0.235, 0.5, 0.235, 0.015], np.float32)  # of the power in a window
 _OCTAVE_COST = 0.01
 _JUMP_COST = np.float32(0.35)
 _SWITCH_COST = np.float32(0.14)
@@ -73,15 +74,20 @@ def find_candidates(windows: Floats) -> Candidates:
     return Candidates(table[0, :, :-1], table[1, :, :-1], np.sqrt(power))
 
 
-def choose_pitch(candidates: Candidates) -> Floats:
-    """Each frame's pitch in Hz on the best path through the candidates, or NaN where it is unvoiced."""
+def choose_pitch(candidates: Candidates, power: Floats) -> Floats:
+    """Each frame's pitch in Hz on the best path through the candidates, or NaN where it is unvoiced.
+
+    `power` is each frame's own, over the whole band.
+    """
     amplitudes = candidates.amplitudes
     if not amplitudes.any():
         return np.full(len(amplitudes), np.nan, np.float32)
     # Not the very loudest frame, or a door's slam would silence the speech.
     loud = np.quantile(amplitudes[amplitudes > 0], 0.995)
     quietness = 2 - amplitudes / loud * (1 + _VOICING_THRESHOLD) / _SILENCE_THRESHOLD
-    unvoiced = _VOICING_THRESHOLD + quietness.clip(0)
+    # A fricative's power is mostly above our band, and what is left of it may be periodic by chance.
+    low_share = amplitudes**2 / (np.convolve(power, _FRAME_SHARES)[2:-2] + _NO_SOUND)
+    unvoiced = _VOICING_THRESHOLD + quietness.clip(0) + (0.5 - low_share).clip(0)
     octaves = np.column_stack([np.full_like(unvoiced, _UNVOICED), candidates.octaves])
     strengths = np.column_stack([unvoiced, candidates.strengths])
     path = _best_path(_in_lanes(octaves), _in_lanes(strengths))

@@ -47,7 +47,8 @@ def compute_tracks(blocks: Iterable[Floats]) -> Tracks:
     if not powers:
         return Tracks(np.zeros(0, np.float32), np.zeros(0, np.float32))
     joined = pitch.Candidates(*map(np.concatenate, zip(*candidates, strict=True)))
-    return Tracks(pitch.choose_pitch(joined), np.concatenate(powers))
+    power = np.concatenate(powers)
+    return Tracks(pitch.choose_pitch(joined, power), power)
 
 
 def _batches(blocks: Iterable[Floats]) -> Iterator[Floats]:

@@ -1,14 +1,16 @@
 """`label` and `runs`."""
 
+from contextlib import nullcontext
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import corpus
+from corpus.commands import intake
 from corpus.commands.options import Db, Format, Output, group
 from corpus.commands.render import print_record, print_rows, printable, say
-from corpus.labels.recipe import LabelRecipe, Scope, SyllableSource
+from corpus.labels.recipe import LabelRecipe, Method, Scope, SyllableSource
 from corpus.rows import Rows
 
 if TYPE_CHECKING:
@@ -22,7 +24,12 @@ _PAPER = LabelRecipe()
 
 def label(
     name: Annotated[str | None, typer.Option(help="A name for the run.")] = None,
-    method: Annotated[Literal["paper"], typer.Option(help="Chen and Pan's Algorithm 1.")] = "paper",
+    method: Annotated[
+        Method, typer.Option(help="Chen and Pan's Algorithm 1, or a score from duration, pitch and energy.")
+    ] = _PAPER.method,
+    cutoff: Annotated[
+        float, typer.Option(help="The least prominence, of 0 to 2, that is emphatic.")
+    ] = _PAPER.cutoff,
     scope: Annotated[Scope, typer.Option(help="What the percentiles are taken over.")] = _PAPER.scope,
     low_percentile: Annotated[float, typer.Option(help="Shorter words get level 1.")] = _PAPER.low_percentile,
     high_percentile: Annotated[
@@ -40,22 +47,31 @@ def label(
         ),
     ] = "default",
     syllables: Annotated[SyllableSource, typer.Option(help="How syllables are counted.")] = _PAPER.syllables,
+    jobs: intake.Jobs = None,
     output: Format = Output.TABLE,
     db: Db = None,
 ) -> None:
-    """Label the stored alignments anew, as a run that becomes current."""
+    """Label the stored alignments anew, as a run that becomes current.
+
+    The method `prominence` first measures the passages that have not been measured.
+    """
     with corpus.open(db) as opened:
-        made = opened.label(
-            name,
-            scope=scope,
-            low_percentile=low_percentile,
-            high_percentile=high_percentile,
-            threshold=threshold,
-            rise=rise,
-            fall=fall,
-            stop_words=stop_words,
-            syllables=syllables,
-        )
+        with intake.progress_bar("Measuring") if method == Method.PROMINENCE else nullcontext() as progress:
+            made = opened.label(
+                name,
+                method=method,
+                cutoff=cutoff,
+                jobs=jobs,
+                progress=progress,
+                scope=scope,
+                low_percentile=low_percentile,
+                high_percentile=high_percentile,
+                threshold=threshold,
+                rise=rise,
+                fall=fall,
+                stop_words=stop_words,
+                syllables=syllables,
+            )
         _print_run(opened, made, output)
 
 

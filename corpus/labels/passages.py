@@ -9,6 +9,7 @@ import numpy as np
 
 from corpus.labels import paper
 from corpus.labels.paper import Flags, Floats, Ints
+from corpus.labels.prominence import score_prominence
 from corpus.labels.recipe import LabelRecipe, Scope, SyllableSource
 from corpus.labels.stop_words import built_in_stop_words
 from corpus.labels.syllables import count_syllables
@@ -62,6 +63,15 @@ def label_words(words: SpokenWords, recipe: LabelRecipe, by_speaker: Percentiles
     stop_words = built_in_stop_words(words.language) if recipe.stop_words is None else set(recipe.stop_words)
     emphatic &= ~np.array([word in stop_words for word in words.lowercase], dtype=bool)
     return Labels(syllables, standard_durations, levels, emphatic)
+
+
+def by_prominence(
+    labels: Labels, words: SpokenWords, measures: Mapping[str, Floats], cutoff: float
+) -> Labels:
+    """The same levels, with emphasis set by the score instead."""
+    # Rounded as it is stored, so that the label never disagrees with the score that is shown.
+    scores = np.where(words.aligned, score_prominence(measures, words.speakers).round(4), np.nan)
+    return labels._replace(emphatic=scores >= cutoff, prominence=scores)
 
 
 def speaker_percentiles(

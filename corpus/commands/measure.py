@@ -1,0 +1,62 @@
+"""`emphora measure`."""
+
+from collections import Counter, defaultdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import corpus
+from corpus.commands import intake
+from corpus.commands.options import Db, Format, Output
+from corpus.commands.render import print_rows, say
+from corpus.rows import Rows
+
+if TYPE_CHECKING:
+    from corpus.measuring import Measured
+
+_MOST_NAMED = 20
+
+
+def measure(
+    jobs: intake.Jobs = None,
+    allow_missing_audio: Annotated[
+        bool,
+        typer.Option(
+            "--allow-missing-audio",
+            help="Where a recording is lost or changed, measure pauses and durations.",
+        ),
+    ] = False,
+    output: Format = Output.TABLE,
+    db: Db = None,
+) -> None:
+    """Measure each word's pauses, durations, pitch and energy.
+
+    They become columns of the view `words`, and attributes in search. Passages without audio get pauses and
+    durations. What is already measured is skipped.
+    """
+    with corpus.open(db) as opened, intake.progress_bar("Measuring") as progress:
+        measured = opened.measure(jobs=jobs, allow_missing_audio=allow_missing_audio, progress=progress)
+    print_rows(_by_run(measured) if output == Output.TABLE else measured.rows(), output)
+    troubled = [each for each in measured.outcomes if each.reason]
+    for each in troubled[:_MOST_NAMED]:
+        say(f"{'without audio' if each.run else each.status}: {each.reason}")
+    if len(troubled) > _MOST_NAMED:
+        say(f"... and {len(troubled) - _MOST_NAMED:,} more, which --format csv lists.")
+    fates = Counter[str](each.status for each in measured.outcomes)
+    summary = f"{fates['measured']:,} measured, {fates['skipped']:,} skipped as already there"
+    say(f"{summary}, {fates['failed']:,} failed.")
+    if not measured.ok:
+        say("--allow-missing-audio gives the failed ones pauses and durations only.")
+        raise typer.Exit(1)
+
+
+def _by_run(measured: "Measured") -> Rows:
+    runs = defaultdict(list)
+    for each in measured.outcomes:
+        if each.run:
+            runs[each.run].append(each)
+    rows = [
+        (run, len(held), sum(each.with_audio for each in held), sum(each.words for each in held))
+        for run, held in sorted(runs.items())
+    ]
+    return Rows(("run", "passages", "with_audio", "words"), rows)

@@ -1,0 +1,126 @@
+"""How much a word stands out: a weighted sum of its duration, pitch and energy, and its neighbours'.
+
+The score is the expected class on the Helsinki Prosody Corpus's scale: 0 plain, 1 prominent, 2 highly so.
+"""
+
+import json
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from corpus.labels.recipe import PROMINENCE_WEIGHTS
+from corpus.prosody.speech import Columns, Floats, Ints, ratio, shifted
+
+# A pause this long ends a phrase for certain; a shorter one, in proportion.
+_PHRASE_PAUSE_S = 0.1
+_LOG_FLOOR_S = 0.03
+_STEEPEST = 60
+_MOST_DEVIATIONS = 3
+
+
+class Evidence(NamedTuple):
+    """What was there to measure. Each combination has weights of its own."""
+
+    audio: bool
+    phones: bool
+
+    @property
+    def name(self) -> str:
+        return "+".join(["times", *["phones"] * self.phones, *["audio"] * self.audio])
+
+
+EVIDENCE = tuple(Evidence(audio, phones) for audio in (True, False) for phones in (True, False))
+
+
+def score_prominence(measures: Mapping[str, Floats], speakers: Ints) -> Floats:
+    """For words in spoken order. No speaker's number may serve in two recordings."""
+    order = np.argsort(speakers, kind="stable")
+    measures = {name: values[order] for name, values in measures.items()}
+    has_audio, has_phones = ~np.isnan(measures["rms_db"]), ~np.isnan(measures["rhyme_s"])
+    scores = np.full(len(order), np.nan)
+    for evidence in EVIDENCE:
+        chosen = (has_audio == evidence.audio) & (has_phones == evidence.phones)
+        if chosen.any():
+            model = _models()[evidence.name]
+            table = design(measures, speakers[order], evidence, model["scales"])
+            scores[order[chosen]] = expected_class(table, model)[chosen]
+    return scores
+
+
+def cues(measures: Mapping[str, Floats], evidence: Evidence) -> Columns:
+    final, word_s = _finality(measures), measures["word_s"]
+    # Whatever a word gains before a pause is taken off again: in its rhyme if that is known, or else overall.
+    lengthening = _excess(word_s, measures["word_stretch"])
+    if evidence.phones:
+        of_rhyme = _excess(measures["rhyme_s"], measures["rhyme_stretch"])
+        lengthening = np.where(np.isnan(of_rhyme), lengthening, np.minimum(of_rhyme, word_s))
+    seconds = word_s - final * lengthening
+    found = {
+        "duration": np.log(seconds + _LOG_FLOOR_S),
+        "long_duration": np.maximum(seconds, 0.3),
+        "stretch": measures["word_stretch"] + np.log2(ratio(np.maximum(seconds, 0.01), word_s)),
+    }
+    if evidence.phones:
+        longest, last = measures["longest_vowel_s"], measures["last_vowel_s"]
+        of_vowel = np.where(longest == last, _excess(last, measures["last_vowel_stretch"]), 0)
+        found["vowel"] = np.log(longest - final * of_vowel + _LOG_FLOOR_S)
+        found["onset_stretch"] = measures["onset_stretch"]
+    if not evidence.audio:
+        return found
+    voiced = ratio(measures["voiced_s"], word_s)
+    as_measured = (
+        "f0_accent f0_mean_st f0_max_st f0_min_st f0_first_st f0_last_st energy_accent energy_max_db"
+    )
+    return found | {
+        **{name: measures[name] for name in as_measured.split()},
+        "energy_mean_db": measures["energy_mean_db"],
+        "high_f0_accent": np.maximum(measures["f0_accent"], 0.6),
+        "high_energy_accent": np.maximum(measures["energy_accent"], 0.7),
+        "f0_range": np.sqrt(measures["f0_range_st"]),
+        "f0_slope": measures["f0_slope"].clip(-_STEEPEST, _STEEPEST),
+        "f0_end_slope": measures["f0_end_slope"].clip(-_STEEPEST, _STEEPEST),
+        "energy_end_db": measures["energy_end_db"] * (1 - final),
+        "voiced_share": voiced,
+        "voiced_duration": np.log(voiced * seconds + _LOG_FLOOR_S),
+    }
+
+
+def design(
+    measures: Mapping[str, Floats], speakers: Ints, evidence: Evidence, scales: Mapping[str, list[float]]
+) -> Columns:
+    """The cues in standard deviations, by each one's mean and deviation in `scales`. Unknown is average."""
+    final = _finality(measures)
+    initial = np.nan_to_num(shifted(final, speakers, -1), nan=1)
+    table = {"initial": initial}
+    for name, values in cues(measures, evidence).items():
+        mean, deviation = scales[name]
+        table[name] = own = np.nan_to_num((values - mean) / deviation).clip(
+            -_MOST_DEVIATIONS, _MOST_DEVIATIONS
+        )
+        # A word is heard against its neighbours within the phrase.
+        table[f"previous {name}"] = np.nan_to_num(shifted(own, speakers, -1)) * (1 - initial)
+        table[f"next {name}"] = np.nan_to_num(shifted(own, speakers, 1)) * (1 - final)
+    return table
+
+
+def expected_class(table: Columns, model: Mapping[str, Any]) -> Floats:
+    total = sum(weight * table[name] for name, weight in model["weights"].items())
+    chances = [(1 + np.tanh((total + intercept) / 2)) / 2 for intercept in model["intercepts"]]
+    score: Floats = np.sum(chances, axis=0)
+    return score
+
+
+def _finality(measures: Mapping[str, Floats]) -> Floats:
+    return np.nan_to_num(measures["pause_after_s"] / _PHRASE_PAUSE_S, nan=1).clip(0, 1)
+
+
+def _excess(seconds: Floats, stretch: Floats) -> Floats:
+    """The part of a duration that is beyond the usual."""
+    return seconds * (1 - np.exp2(-np.maximum(stretch, 0)))
+
+
+@cache
+def _models() -> Any:
+    return json.loads(PROMINENCE_WEIGHTS.read_text())

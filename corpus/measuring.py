@@ -1,0 +1,210 @@
+"""Measure the prosody of stored alignments, and make those measures current."""
+
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from corpus.audio.tracks import Tracks, read_tracks
+from corpus.db.block_measures import write_block_measures
+from corpus.db.connection import Connection, reading, scalar, writing
+from corpus.db.measures import Source, make_current, measured_in, read_sources, read_timed_words
+from corpus.db.runs import ensure_run, find_run, run_name
+from corpus.errors import EmphoraError
+from corpus.intake.files import audio_digest, digest
+from corpus.intake.pool import run_jobs, worker_count
+from corpus.intake.report import Progress
+from corpus.prosody.features import MEASURES_VERSION, NAMES
+from corpus.prosody.words import measure_words
+from corpus.rows import Rows
+
+# Passages are stored together until they have this many words, which is what an interruption can lose.
+_BATCH_WORDS = 3000
+_OR_WITHOUT = "`emphora measure --allow-missing-audio` gives such passages pauses and durations only."
+
+
+class Fate(StrEnum):
+    MEASURED = "measured"
+    SKIPPED = "skipped"  # already measured
+    FAILED = "failed"
+
+
+class Outcome(NamedTuple):
+    """`reason` says what is wrong with the recording. If there is a `run` too, the passage did without it."""
+
+    book: str
+    passage: str
+    status: Fate
+    run: str | None
+    words: int
+    with_audio: bool
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class Measured:
+    outcomes: list[Outcome]
+
+    @property
+    def ok(self) -> bool:
+        return all(each.status != Fate.FAILED for each in self.outcomes)
+
+    def rows(self) -> Rows:
+        return Rows(Outcome._fields, self.outcomes)
+
+    def check(self) -> None:
+        """For work that cannot go on without every passage."""
+        if reasons := [each.reason for each in self.outcomes if each.status == Fate.FAILED]:
+            more = f" ({len(reasons) - 1:,} more like it.)" if len(reasons) > 1 else ""
+            raise EmphoraError(f"{reasons[0]}{more}\n{_OR_WITHOUT}")
+
+
+class _Heard(NamedTuple):
+    source: Source
+    tracks: Tracks | None = None
+    trouble: str | None = None
+
+
+def measure_corpus(
+    connection: Connection,
+    jobs: int | None = None,
+    allow_missing_audio: bool = False,
+    progress: Progress | None = None,
+) -> Measured:
+    """Measure every passage's current alignment. A bad recording raises nothing: the result names it."""
+    with reading(connection):
+        alignments = scalar(
+            connection, "select array_remove(array_agg(alignment_id), null) from store.passage"
+        )
+    if not alignments:
+        raise EmphoraError(
+            "the corpus has no passages to measure; add some with `emphora ingest` or `import`"
+        )
+    return measure_alignments(connection, alignments, jobs, allow_missing_audio, progress)
+
+
+def complete_measures(connection: Connection, alignments: Sequence[int]) -> None:
+    """Measure these, current or not, or raise."""
+    measure_alignments(connection, alignments).check()
+
+
+def measure_alignments(
+    connection: Connection,
+    alignments: Sequence[int],
+    jobs: int | None = None,
+    allow_missing_audio: bool = False,
+    progress: Progress | None = None,
+) -> Measured:
+    jobs, outcomes = worker_count(jobs), dict[int, Outcome]()
+    with writing(connection):
+        sources = read_sources(connection, alignments)
+        for parent in {source.alignment_run for source in sources}:
+            run = find_run(connection, "measure", _parameters(True), [parent])
+            if run is not None and (done := measured_in(connection, run, alignments)):
+                make_current(connection, run, list(done))
+                name = run_name(connection, run)
+                outcomes |= {
+                    s.alignment: _outcome(_Heard(s), Fate.SKIPPED, name)
+                    for s in sources
+                    if s.alignment in done
+                }
+    due = [source for source in sources if source.alignment not in outcomes]
+
+    def usable(results: Iterable[_Heard]) -> Iterator[_Heard]:
+        for count, heard in enumerate(results, 1):
+            if heard.trouble and not allow_missing_audio:
+                outcomes[heard.source.alignment] = _outcome(heard, Fate.FAILED, None)
+            else:
+                yield heard
+            if progress:
+                progress(count, len(due))
+
+    with closing(_listen(due, jobs)) as results:
+        for batch in _batches(usable(results)):
+            outcomes |= _store(connection, batch)
+    if due:
+        with writing(connection):
+            connection.execute("analyze store.measuring, store.block_measure, store.passage")
+    return Measured([outcomes[source.alignment] for source in sources])
+
+
+def _parameters(uses_audio: bool) -> dict[str, object]:
+    """Passages whose audio is lost go in a run apart, so that the usual run can take them later."""
+    return {"version": MEASURES_VERSION, "uses_audio": uses_audio}
+
+
+def _listen(sources: list[Source], jobs: int) -> Generator[_Heard, None, None]:
+    yield from (_Heard(source) for source in sources if not source.audio)
+    recorded = sorted((source for source in sources if source.audio), key=lambda source: -source.duration_s)
+    with closing(run_jobs(_tracks_of, recorded, jobs)) as results:
+        for source, result in results:
+            if isinstance(result, Tracks):
+                yield _Heard(source, result)
+            else:
+                audio, reason = str(source.audio), str(result)
+                yield _Heard(source, None, reason if reason.startswith(audio) else f"{audio}: {reason}")
+
+
+def _tracks_of(source: Source) -> Tracks:
+    audio, aligned = Path(source.audio or ""), audio_digest(source.revision)
+    if not audio.exists():
+        raise EmphoraError("moved or deleted. `emphora relink FOLDER` finds it again.")
+    if aligned and digest(audio).hex() != aligned:
+        raise EmphoraError(
+            "changed since it was aligned. Put the original back, or ingest or import it again."
+        )
+    return read_tracks(audio)
+
+
+def _batches(results: Iterable[_Heard]) -> Iterator[list[_Heard]]:
+    batch, words = [], 0
+    for heard in results:
+        batch.append(heard)
+        words += heard.source.words
+        if words >= _BATCH_WORDS:
+            yield batch
+            batch, words = [], 0
+    if batch:
+        yield batch
+
+
+def _store(connection: Connection, batch: list[_Heard]) -> dict[int, Outcome]:
+    def kind(heard: _Heard) -> tuple[int, bool, bool]:
+        return heard.source.alignment_run, heard.trouble is None, heard.tracks is not None
+
+    outcomes = {}
+    with writing(connection, by_key=True):
+        for (parent, uses_audio, with_audio), group in groupby(sorted(batch, key=kind), kind):
+            alike = {heard.source.alignment: heard for heard in group}
+            run = _run_for(connection, parent, uses_audio)
+            # Another command may have measured some of them meanwhile.
+            done = measured_in(connection, run, list(alike))
+            if spoken := read_timed_words(connection, [each for each in alike if each not in done]):
+                table = np.concatenate(
+                    [measure_words(words, alike[each].tracks) for each, (_, words) in spoken.items()]
+                )
+                blocks = [block for each in spoken.values() for block in each.blocks]
+                write_block_measures(
+                    connection, run, blocks, dict(zip(NAMES, table.T, strict=True)), with_audio
+                )
+            make_current(connection, run, list(alike))
+            name = run_name(connection, run)
+            for each, heard in alike.items():
+                outcomes[each] = _outcome(heard, Fate.SKIPPED if each in done else Fate.MEASURED, name)
+    return outcomes
+
+
+def _run_for(connection: Connection, parent: int, uses_audio: bool) -> int:
+    stem = f"measures-{run_name(connection, parent)}" + ("" if uses_audio else "-no-audio")
+    return ensure_run(connection, "measure", _parameters(uses_audio), [parent], stem=stem)
+
+
+def _outcome(heard: _Heard, fate: Fate, run: str | None) -> Outcome:
+    source = heard.source
+    with_audio = bool(source.audio) and not heard.trouble
+    return Outcome(source.book, source.passage, fate, run, source.words, with_audio, heard.trouble)
