@@ -1,8 +1,9 @@
 """The `emphora` command."""
 
-from corpus.commands import browse, dataset, db, demo, imports, ingest, runs, search
+from corpus.commands import browse, corrections, dataset, db, demo, imports, ingest, measure, runs, search, serve
 from corpus.commands.main import global_options, run
 from corpus.commands.options import group
+from training import load_labeller
 from training.commands import experiment, predict, train
 
 app = group("Turn recordings and their text into a corpus of word timing and emphasis.")
@@ -14,13 +15,17 @@ app.command()(browse.stats)
 app.command()(browse.show)
 app.command(context_settings={"ignore_unknown_options": True})(browse.sql)  # a query may open with --
 app.command()(search.search)
+app.command()(measure.measure)
 app.command()(runs.label)
 app.add_typer(runs.app, name="runs")
+app.add_typer(corrections.app, name="corrections")
+app.command()(corrections.relink)
 app.add_typer(dataset.app, name="dataset")
 app.add_typer(train.app, name="train")
 app.command()(train.evaluate)
 app.command()(predict.predict)
 app.command()(experiment.experiment)
+app.command()(serve.serve_command(load_labeller))
 app.add_typer(db.app, name="db")
 
 

@@ -4,15 +4,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from corpus.db.connection import connect
+from corpus.db.connection import connect, plain_errors
+from corpus.errors import EmphoraError
 from corpus.rows import Rows
 
 if TYPE_CHECKING:
+    from corpus.corrections.editor import Corrections
     from corpus.datasets.dataset import Dataset
     from corpus.imports.segmenting import SentenceFinder
     from corpus.experiments import Experiment
     from corpus.intake.files import Paths
     from corpus.intake.report import Progress, Report
+    from corpus.library import Library
+    from corpus.measuring import Measured
     from corpus.passages import PassageView
     from corpus.query import Parameters
     from corpus.run_diff import RunDiff
@@ -34,6 +38,15 @@ class Corpus:
 
     def close(self) -> None:
         self.connection.close()
+
+    def is_open(self) -> bool:
+        """False once it is closed, or its server has gone."""
+        try:
+            with plain_errors():
+                self.connection.execute("select")
+        except EmphoraError:
+            return False
+        return True
 
     def ingest(
         self,
@@ -80,8 +93,46 @@ class Corpus:
 
         return stream_query(self.url, query, parameters, run)
 
+    def restricted_sql(
+        self, query: str, parameters: "Parameters" = None, *, run: str | None = None, seconds: float = 10
+    ) -> Rows:
+        """Like `stream`, for SQL that is not your own: it can read only the views, and only for so long."""
+        from corpus.query import stream_query
+
+        return stream_query(self.url, query, parameters, run, seconds, restricted=True)
+
+    def corrections(self, author: str | None = None, *, run: str | None = None) -> "Corrections":
+        """Make, list and undo corrections, by default under the login name."""
+        from corpus.corrections.editor import Corrections
+
+        return Corrections(self.connection, author, run)
+
+    def relink(self, paths: "Paths") -> Rows:
+        """Find moved recordings in these folders. A row for each passage relinked, or still without one."""
+        from corpus.relinking import relink
+
+        return relink(self.connection, paths)
+
+    def measure(
+        self,
+        *,
+        jobs: int | None = None,
+        allow_missing_audio: bool = False,
+        progress: "Progress | None" = None,
+    ) -> "Measured":
+        """Measure pauses, durations, pitch and energy. The result gives every passage's fate, and `ok`."""
+        from corpus.measuring import measure_corpus
+
+        return measure_corpus(self.connection, jobs, allow_missing_audio, progress)
+
     def label(
-        self, name: str | None = None, *, stop_words: "str | Path | list[str]" = "default", **parameters: Any
+        self,
+        name: str | None = None,
+        *,
+        stop_words: "str | Path | list[str]" = "default",
+        jobs: int | None = None,
+        progress: "Progress | None" = None,
+        **parameters: Any,
     ) -> str:
         """Make a label run with the fields of `LabelRecipe`, and make it current. Returns its name."""
         from corpus.labelling import label_corpus
@@ -89,7 +140,7 @@ class Corpus:
         from corpus.labels.stop_words import resolve_stop_words
 
         recipe = LabelRecipe(**parameters, stop_words=resolve_stop_words(stop_words))
-        return label_corpus(self.connection, recipe, name)
+        return label_corpus(self.connection, recipe, name, jobs, progress)
 
     def runs(self) -> Rows:
         from corpus.runs import list_runs
@@ -128,6 +179,7 @@ class Corpus:
         speaker: str | list[str] | None = None,
         genre: str | list[str] | None = None,
         run: str | None = None,
+        seconds: float | None = None,
     ) -> "Search":
         """A search for a token pattern. Ask it for its `count()`, `rows()` or `hits()`."""
         from corpus.search import Search
@@ -136,7 +188,7 @@ class Corpus:
         given = (
             [names] if isinstance(names, str) else names or () for names in (book, passage, genre, speaker)
         )
-        return Search(self.connection, self.url, pattern, Filters(*given), run)
+        return Search(self.connection, self.url, pattern, Filters(*given), run, seconds)
 
     def create_dataset(
         self,
@@ -148,13 +200,17 @@ class Corpus:
         shares: Sequence[float] | None = None,
         run: str | None = None,
         include_unusable: bool = False,
+        restricted_s: float | None = None,
     ) -> "Dataset":
-        """Freeze what `sql` selects, by default every usable sentence, as the next version of `name`."""
-        from corpus.datasets.create import create_from_corpus
+        """Freeze what `sql` selects, by default every usable sentence, as the next version of `name`.
 
-        return create_from_corpus(
-            self.connection, self.url, name, sql, of, split_by, shares, run, include_unusable
-        )
+        With `restricted_s`, the query runs as in `restricted_sql`, with that time limit.
+        """
+        from corpus.datasets.create import create_from_corpus
+        from corpus.datasets.selection import by_query
+
+        chosen = None if sql is None else by_query(self.url, sql, run, restricted_s)
+        return create_from_corpus(self.connection, name, chosen, of, split_by, shares, run, include_unusable)
 
     def create_dataset_from_files(
         self,
@@ -201,6 +257,12 @@ class Corpus:
         from corpus.stats import corpus_stats
 
         return corpus_stats(self.connection, run)
+
+    def library(self, *, run: str | None = None) -> "Library":
+        """What the explorer shows: listings, plots' figures, pages of text, sound, and runs side by side."""
+        from corpus.library import Library
+
+        return Library(self.connection, self.url, run)
 
     def show(
         self, passage: str, *, book: str | None = None, reader: str | None = None, run: str | None = None

@@ -1,9 +1,11 @@
 """Cut stretches out of a recording, in one pass over it."""
 
+import io
 import wave
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import av
 import numpy as np
 from numpy.typing import NDArray
 
@@ -38,12 +40,29 @@ def to_int16(samples: Samples) -> NDArray[np.int16]:
     return np.clip(np.rint(samples * 32768), -32768, 32767).astype("<i2")
 
 
+def resampled(samples: Samples, rate: int, new_rate: int) -> Samples:
+    if not len(samples):
+        return samples
+    frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples)[None], format="flt", layout="mono")
+    frame.rate = rate
+    resampler = av.AudioResampler(rate=new_rate)
+    frames = [*resampler.resample(frame), *resampler.resample(None)]
+    return np.concatenate([samples[:0], *(each.to_ndarray()[0] for each in frames)], dtype=np.float32)
+
+
+def as_wav(samples: Samples, rate: int) -> bytes:
+    """A mono 16-bit WAV file."""
+    file = io.BytesIO()
+    with wave.open(file, "wb") as clip:
+        clip.setparams((1, 2, rate, len(samples), "NONE", "not compressed"))
+        clip.writeframes(to_int16(samples).tobytes())
+    return file.getvalue()
+
+
 def write_clips(audio: Path, clips: Iterable[tuple[Span, Path]]) -> None:
-    """Write each span as a mono 16-bit WAV file, at the recording's own rate."""
+    """Write each span as a WAV file, at the recording's own rate."""
     rate = describe(audio).rate
     ordered = sorted(clips)
     spans = (span for span, _ in ordered)
     for (_, path), samples in zip(ordered, read_spans(audio, spans, rate), strict=True):
-        with path.open("wb") as file, wave.open(file, "wb") as clip:
-            clip.setparams((1, 2, rate, len(samples), "NONE", "not compressed"))
-            clip.writeframes(to_int16(samples).tobytes())
+        path.write_bytes(as_wav(samples, rate))

@@ -1,0 +1,58 @@
+"""`emphora serve`."""
+
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from corpus.commands.options import Db
+from corpus.commands.render import say
+from corpus.errors import EmphoraError
+
+if TYPE_CHECKING:
+    from corpus.labeller import Labeller
+
+
+def serve_command(load_labeller: "Callable[[Path], Labeller]") -> Callable[..., None]:
+    """The command, given what loads a trained model."""
+
+    def serve(
+        port: Annotated[
+            int, typer.Option(min=0, max=65535, show_default=False, help="Default: any that is free.")
+        ] = 0,
+        model: Annotated[
+            list[Path] | None,
+            typer.Option(
+                metavar="FOLDER",
+                exists=True,
+                file_okay=False,
+                help="A trained model to try; may be repeated.",
+            ),
+        ] = None,
+        author: Annotated[
+            str | None, typer.Option(metavar="NAME", help="Who signs corrections. Default: your login name.")
+        ] = None,
+        db: Db = None,
+    ) -> None:
+        """Read, hear, search and correct the corpus in a browser.
+
+        It prints the address to open. Whoever has that address on this machine can read and correct the
+        corpus, until Ctrl+C stops the explorer.
+        """
+        if not (find_spec("flask") and find_spec("waitress")):
+            raise EmphoraError(
+                "the explorer is not installed; run `pip install '.[web]'` in Emphora's folder"
+            )
+        from corpus.web import server
+        from corpus.web.context import Settings
+
+        server.serve(Settings(load_labeller, db, author, model or ()), port, _announce)
+
+    return serve
+
+
+def _announce(address: str) -> None:
+    say("Open this address in your browser. Ctrl+C stops the explorer.")
+    print(address, flush=True)

@@ -1,0 +1,83 @@
+"""A passage's recording: any stretch of it, provided that it is still the one that was aligned."""
+
+import threading
+from functools import lru_cache
+from pathlib import Path
+
+from corpus.audio import tracks
+from corpus.audio.clips import as_wav, resampled
+from corpus.audio.decode import Samples
+from corpus.audio.seeking import Tape, open_tape
+from corpus.db.connection import Connection, reading
+from corpus.errors import EmphoraError, UsageError
+from corpus.excerpts import passage_details
+from corpus.intake.files import audio_digest, digest
+
+LONGEST_STRETCH_S = 300
+_LATEST_S = 1e7
+_KEPT_OPEN = 8
+
+
+class Audio:
+    """Times are the corpus's own. It may be used from any thread."""
+
+    def __init__(self, tape: Tape) -> None:
+        self.rate = tape.rate
+        self._tape, self._lock = tape, threading.Lock()
+
+    def __del__(self) -> None:
+        self._tape.close()
+
+    def samples(self, start_s: float, end_s: float) -> Samples:
+        """Mono, at `rate`; short or empty where the recording ends first."""
+        if not 0 <= start_s <= end_s < _LATEST_S:
+            raise UsageError("a stretch needs a start and a later end, in seconds from 0")
+        if end_s - start_s > LONGEST_STRETCH_S:
+            raise UsageError(f"a stretch may last {LONGEST_STRETCH_S} s at most")
+        with self._lock:
+            return self._tape.read(round(start_s * self.rate), round(end_s * self.rate))
+
+    def wav(self, start_s: float, end_s: float) -> bytes:
+        return as_wav(self.samples(start_s, end_s), self.rate)
+
+    def pitch(self, start_s: float, end_s: float) -> tuple[list[float], list[float]]:
+        """Times, and the pitch at each in Hz: NaN where it is unvoiced."""
+        samples = resampled(self.samples(start_s, end_s), self.rate, tracks.RATE)
+        hertz = tracks.compute_tracks([samples]).f0_hz.tolist()
+        return [start_s + (frame + 0.5) / tracks.FRAME_RATE for frame in range(len(hertz))], hertz
+
+
+def open_audio(connection: Connection, passage_id: int, run: str | None = None) -> Audio:
+    with reading(connection, run):
+        passage = passage_details(connection, passage_id)
+    if not passage["audio"]:
+        raise EmphoraError(f"{passage['passage']} was imported without a recording, so it cannot be played.")
+    path = Path(passage["audio"])
+    try:
+        state = path.stat()
+        version = state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns
+        if _digest(path, version) != audio_digest(passage["revision"]):
+            raise EmphoraError(
+                f"{path} has changed since it was aligned, so the words' times no longer fit it.\n"
+                "Ingest it again, or find the original with `emphora relink FOLDER`."
+            )
+        return _audio(path, version, passage["duration_s"])
+    except (FileNotFoundError, NotADirectoryError):
+        raise EmphoraError(
+            f"{path} has moved or been deleted.\nRun `emphora relink FOLDER` on the folder that now holds it."
+        ) from None
+    except OSError as error:
+        raise EmphoraError(f"{path} cannot be read: {error.strerror}.") from None
+
+
+# A file's `version` is only a key: what is known of the file holds until that changes.
+
+
+@lru_cache(maxsize=4096)
+def _digest(path: Path, version: tuple[int, ...]) -> str:
+    return digest(path).hex()
+
+
+@lru_cache(maxsize=_KEPT_OPEN)
+def _audio(path: Path, version: tuple[int, ...], duration_s: float) -> Audio:
+    return Audio(open_tape(path, duration_s))

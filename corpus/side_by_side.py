@@ -1,0 +1,109 @@
+"""A page of one passage under two runs, with what differs from word to word."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from corpus.db.connection import Connection, reading, show_run
+from corpus.excerpts import Excerpt, Sentence, Word, passage_details, read_excerpt, sentences_where
+from corpus.run_diff import same_words, shifts
+
+# A boundary that moves by less is the same to the ear.
+AUDIBLE_SHIFT_S = 0.02
+
+
+class Difference(NamedTuple):
+    """`kind` is the gravest of: alone (the other run lacks the word), status, label, moved, level."""
+
+    kind: str
+    other: Word | None
+
+
+@dataclass(frozen=True)
+class SideBySide:
+    """`excerpt` is the page under run A. The differences of each side are by the word's position."""
+
+    excerpt: Excerpt
+    rows: list[tuple[Sentence, list[Sentence]]]
+    in_a: dict[int, Difference]
+    in_b: dict[int, Difference]
+
+    @property
+    def differing_rows(self) -> list[tuple[Sentence, list[Sentence]]]:
+        return [
+            (a, others)
+            for a, others in self.rows
+            if any(word.position in self.in_a for word in a.words)
+            or any(word.position in self.in_b for b in others for word in b.words)
+        ]
+
+
+def runs_covering(connection: Connection, passage_id: int) -> list[str]:
+    with reading(connection):
+        rows = connection.execute(
+            """
+            select name from store.run where id in (
+                select unnest(array[alignment.run_id, labelling.run_id])
+                from store.alignment left join store.labelling on alignment_id = alignment.id
+                where passage_id = %s
+            )
+            order by id
+            """,
+            [passage_id],
+        )
+        return [name for (name,) in rows]
+
+
+def side_by_side(connection: Connection, passage_id: int, a: str, b: str, page: int = 1) -> SideBySide:
+    with reading(connection):
+        excerpt = read_excerpt(connection, passage_id, page, run=a)
+        show_run(connection, b)
+        passage_details(connection, passage_id)
+        others = _same_stretch(connection, passage_id, excerpt)
+    words_a, words_b = (
+        [word for each in side for word in each.words] for side in (excerpt.sentences, others)
+    )
+    in_a, in_b = ({word.position: Difference("alone", None) for word in side} for side in (words_a, words_b))
+    partner: dict[int, int] = {}
+    for word_a, word_b in same_words(words_a, words_b):
+        partner.setdefault(word_b.sentence_id, word_a.sentence_id)
+        if kind := _difference(word_a, word_b):
+            in_a[word_a.position], in_b[word_b.position] = Difference(kind, word_b), Difference(kind, word_a)
+        else:
+            del in_a[word_a.position], in_b[word_b.position]
+    beside: defaultdict[int, list[Sentence]] = defaultdict(list)
+    row = excerpt.sentences[0].id
+    for sentence in others:
+        row = partner.get(sentence.id, row)
+        beside[row].append(sentence)
+    return SideBySide(excerpt, [(each, beside[each.id]) for each in excerpt.sentences], in_a, in_b)
+
+
+def _same_stretch(connection: Connection, passage_id: int, excerpt: Excerpt) -> list[Sentence]:
+    """The very sentences, where the runs share a transcript; otherwise those that were spoken meanwhile."""
+    ids = [each.id for each in excerpt.sentences]
+    if same := sentences_where(connection, passage_id, "sentence_id = any(%s)", [ids]):
+        return same
+    spans = [each.span for each in excerpt.sentences if each.span]
+    if not spans:
+        return []
+    [(first, last, beginning, end)] = connection.execute(
+        """
+        select min(sentence_id) filter (where end_s > %s), max(sentence_id) filter (where start_s < %s),
+            min(sentence_id), max(sentence_id)
+        from sentences where passage_id = %s
+        """,
+        [min(spans).start_s, max(span.end_s for span in spans), passage_id],
+    )
+    bounds = [beginning if excerpt.page == 1 else first, end if excerpt.page == excerpt.pages else last]
+    return sentences_where(connection, passage_id, "sentence_id between %s and %s", bounds)
+
+
+def _difference(a: Word, b: Word) -> str | None:
+    if a.status != b.status:
+        return "status"
+    if bool(a.emphatic) != bool(b.emphatic):
+        return "label"
+    if any(round(shift, 6) >= AUDIBLE_SHIFT_S for shift in shifts(a, b)):
+        return "moved"
+    return "level" if a.level != b.level else None

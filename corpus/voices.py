@@ -1,0 +1,90 @@
+"""How each genre and each speaker reads: levels, speaking rate and emphasis."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from corpus.db.connection import Connection, reading
+
+LEVELS = 30
+
+# Labels are read as they are stored, a string of bytes for each block, since the view `words` would take
+# seconds. A block is cut into its sentences only in a passage that has several speakers.
+_VOICES = """
+    with voices as (
+        select passage_id, min(name) as speaker, count(*) = 1 as alone from store.speaker group by 1
+    ), blocks as not materialized (
+        select block_id, genre, speaker, alone, levels, syllables, emphatic
+        from store.shown
+        join voices using (passage_id)
+        join store.passage on passage.id = passage_id join store.book on book.id = book_id
+        join store.block_label as label on label.alignment_id = shown.alignment_id
+            and run_id = shown.label_run_id
+    ), stretches as (
+        select genre, speaker, levels, syllables, emphatic, seconds
+        from blocks join (
+            select block_id, sum(end_s - start_s) as seconds from store.aligned_sentence group by 1
+        ) as timed using (block_id)
+        where alone
+        union all
+        select genre, speaker.name, substring(levels from first for size),
+            substring(syllables from first for size), substring(emphatic from first for size),
+            end_s - start_s
+        from blocks
+        join store.aligned_sentence using (block_id)
+        join store.sentence on sentence.id = sentence_id join store.speaker on speaker.id = speaker_id,
+        lateral (
+            select min(slot) + 1 as first, count(*)::int as size from unnest(slots) as slot where slot >= 0
+        ) as spoken
+        where not alone
+    )
+    select genre, speaker, string_agg(levels, ''), string_agg(syllables, ''),
+        sum(bit_count(emphatic))::bigint, sum(seconds)
+    from stretches where seconds > 0 group by 1, 2
+"""
+
+
+@dataclass(frozen=True)
+class Voice:
+    """How a genre or a speaker reads, by the runs' own labels. `levels` counts the words of each level."""
+
+    name: str | None
+    levels: list[int]
+    emphatic: int
+    syllables: int
+    seconds: float  # within sentences, with their pauses
+
+    @property
+    def words(self) -> int:
+        return sum(self.levels)
+
+    @property
+    def emphatic_share(self) -> float:
+        return self.emphatic / max(self.words, 1)
+
+    @property
+    def syllables_per_s(self) -> float:
+        return self.syllables / self.seconds
+
+
+def read_voices(connection: Connection, run: str | None = None) -> dict[str, list[Voice]]:
+    """By `genre` and by `speaker`, those with the most words first."""
+    with reading(connection, run):
+        rows = connection.execute(_VOICES, binary=True, prepare=False).fetchall()
+    sums: dict[str, defaultdict[str | None, Any]] = {"genre": defaultdict(int), "speaker": defaultdict(int)}
+    for genre, speaker, levels, syllables, emphatic, seconds in rows:
+        counts = np.bincount(np.frombuffer(levels, np.uint8), minlength=LEVELS + 1)[1:]
+        amounts = np.array([*counts, emphatic, np.frombuffer(syllables, np.uint8).sum(), seconds])
+        sums["genre"][genre] += amounts
+        sums["speaker"][speaker] += amounts
+    return {
+        by: sorted((_voice(*each) for each in named.items()), key=lambda v: (-v.words, v.name or ""))
+        for by, named in sums.items()
+    }
+
+
+def _voice(name: str | None, amounts: Any) -> Voice:
+    *levels, emphatic, syllables = map(int, amounts[:-1])
+    return Voice(name, levels, emphatic, syllables, float(amounts[-1]))

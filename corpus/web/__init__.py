@@ -1,0 +1,1 @@
+"""The explorer: the corpus in a browser. Pages are rendered here, from what the Python API gives."""

@@ -1,0 +1,40 @@
+"""The pages, joined into one application."""
+
+from flask import Flask, Response, render_template, request
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException
+
+from corpus.errors import EmphoraError, UsageError
+from corpus.web import corrections, library, models, plots, reader, runs, search, wording
+from corpus.web.context import Connections, Settings, changed_address, chosen_run, db
+from corpus.web.guards import guard
+
+LARGEST_REQUEST = 64 << 20  # a TextGrid of many hours
+
+
+def create_app(settings: Settings, connections: Connections, token: str) -> Flask:
+    app = Flask(__name__)
+    app.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST
+    app.extensions |= {"settings": settings, "connections": connections}
+    app.teardown_appcontext(connections.give_back)
+    guard(app, token)
+    with app.app_context():
+        db().corrections(settings.author)  # a corpus or an author that is refused, is refused now
+    for part in (library, reader, search, runs, corrections, models):
+        app.register_blueprint(part.pages)
+    app.register_error_handler(EmphoraError, _failed)
+    app.register_error_handler(HTTPException, _failed)
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.filters |= wording.FILTERS
+    app.jinja_env.globals |= {"changed_address": changed_address, "chosen_run": chosen_run, "plots": plots}
+    return app
+
+
+def _failed(error: Exception) -> ResponseReturnValue:
+    if isinstance(error, HTTPException):
+        message, status = error.description or error.name, error.code or 500
+    else:
+        message, status = str(error), 400 if isinstance(error, UsageError) else 409
+    if request.headers.get("Accept") == "text/plain":  # a page's script asked, and will show it
+        return Response(message, status, mimetype="text/plain")
+    return render_template("error.html", message=message), status

@@ -1,0 +1,105 @@
+"""Models: experiments' tables and curves, and a trained model's labels for a typed sentence."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from flask import Blueprint, abort, render_template, request
+
+from corpus.errors import EmphoraError, UsageError
+from corpus.labeller import Labeller
+from corpus.trials import Trial, by_cell, mean_curve, summarise
+from corpus.web import plots
+from corpus.web.context import db, settings
+
+pages = Blueprint("models", __name__)
+
+_LONGEST_TEXT = 2000
+_PLOTTED = {"W.Acc": "Word accuracy on dev", "loss": "Training loss"}
+_one_at_a_time = threading.Lock()
+
+
+class Token(NamedTuple):
+    space: str
+    text: str
+    label: int
+
+
+@pages.get("/models")
+def models() -> str:
+    return render_template(
+        "models.html", experiments=db().experiments().dicts(), offered=list(_offered()), longest=_LONGEST_TEXT
+    )
+
+
+@pages.get("/experiment")
+def experiment() -> str:
+    found = db().experiment(request.args.get("name", ""))
+    trials = found.trials()
+    return render_template(
+        "experiment.html", experiment=found, summary=summarise(trials, readable=True), charts=_charts(trials)
+    )
+
+
+@pages.get("/parts/labels")
+def labels() -> str:
+    """Apart from its page, since a model takes seconds to load."""
+    text, folder = request.args.get("text", ""), _offered().get(request.args.get("model", ""))
+    if folder is None:
+        abort(404, "There is no such model. Choose one from the list.")
+    if len(text) > _LONGEST_TEXT:
+        raise UsageError(
+            f"The text may have {_LONGEST_TEXT:,} characters; `emphora predict` takes any length."
+        )
+    if not folder.is_dir():
+        raise EmphoraError(
+            f"{folder} has moved or been deleted; name the model with `emphora serve --model`."
+        )
+    with _one_at_a_time:
+        labeller = _load(folder, folder.stat().st_mtime_ns)
+        sentences = labeller.label_text(text)
+    labelled = [pair for each in sentences for pair in zip(each["tokens"], each["labels"], strict=True)]
+    return render_template("labels.html", task=labeller.task, tokens=list(_as_typed(text, labelled)))
+
+
+def _offered() -> dict[str, Path]:
+    """By name. The browser chooses among these, and never names a folder."""
+    offered = {str(folder): folder for folder in settings().models}
+    for name, version, task, *_ in db().experiments():
+        if task != "boundaries":
+            for trial in db().experiment(f"{name}@{version}").trials():
+                if trial.model:
+                    cell = ", ".join(map(str, trial.cell.values()))
+                    offered.setdefault(f"{name}@{version}: {cell}", Path(trial.model))
+    return offered
+
+
+@lru_cache(maxsize=2)
+def _load(folder: Path, changed_at: int) -> Labeller:
+    return settings().load_labeller(folder)
+
+
+def _as_typed(text: str, labelled: list[tuple[str, int]]) -> Iterator[Token]:
+    offset = 0
+    for token, label in labelled:
+        place = text.find(token, offset)
+        yield Token("" if place == offset else " ", token, label)
+        offset = place + len(token) if place >= 0 else offset
+
+
+def _charts(trials: Sequence[Trial]) -> list[plots.Chart]:
+    """A chart for each dataset and measure, with a curve for each cell: the mean of its seeds."""
+    curves: defaultdict[tuple[str, str], dict[str, list[float]]] = defaultdict(dict)
+    for cell, members in by_cell(trial for trial in trials if trial.curve).items():
+        name = ", ".join(
+            f"{key} {value}" if key == "aux" else str(value) for key, value in cell if key != "data"
+        )
+        for measure in _PLOTTED.keys() & members[0].curve[0]:
+            curves[str(dict(cell).get("data", "")), measure][name] = mean_curve(members, measure)
+    return [
+        plots.chart(f"{_PLOTTED[measure]}{', ' if data else ''}{data}", named)
+        for (data, measure), named in sorted(curves.items())
+    ]

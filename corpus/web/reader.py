@@ -1,0 +1,55 @@
+"""Reader: a passage's text, its sound, and the close view of a sentence."""
+
+from flask import Blueprint, Response, abort, render_template
+
+from corpus.excerpts import Sentence
+from corpus.timing import Span
+from corpus.web import plots
+from corpus.web.context import library, page_number, seconds, whole_number
+
+pages = Blueprint("reader", __name__)
+
+_MARGIN_S = 0.3
+
+
+@pages.get("/passages/<int:passage_id>")
+def passage(passage_id: int) -> str:
+    excerpt = library().excerpt(passage_id, page=page_number(), position=whole_number("word"))
+    return render_template(
+        "reader.html",
+        excerpt=excerpt,
+        about=excerpt.details,
+        several_speak=len({sentence.speaker for sentence in excerpt.sentences}) > 1,
+    )
+
+
+@pages.get("/passages/<int:passage_id>/audio.wav")
+def audio(passage_id: int) -> Response:
+    """The address names a passage and never a file, so only what the corpus knows can be served."""
+    wav = library().audio(passage_id).wav(seconds("start"), seconds("end"))
+    return Response(wav, mimetype="audio/wav")
+
+
+@pages.get("/parts/sentences/<int:sentence_id>")
+def close_view(sentence_id: int) -> str:
+    sentence, span = _sentence(sentence_id)
+    phones = library().phones(sentence_id)
+    return render_template("close_view.html", sentence=sentence, span=span, phones=phones)
+
+
+@pages.get("/parts/sentences/<int:sentence_id>/pitch")
+def pitch(sentence_id: int) -> str:
+    sentence, span = _sentence(sentence_id)
+    if span is None:
+        abort(404, "This sentence was not spoken.")
+    times, hertz = library().audio(sentence.passage_id).pitch(*span)
+    return render_template("pitch.html", contour=plots.contour(times, hertz, span))
+
+
+def _sentence(sentence_id: int) -> tuple[Sentence, Span | None]:
+    """The sentence, and the stretch of the recording that is drawn for it."""
+    sentence = library().sentence(sentence_id)
+    if sentence is None:
+        abort(404, f"There is no sentence {sentence_id} in the runs shown. Reload the page.")
+    span = sentence.span
+    return sentence, span and Span(max(span.start_s - _MARGIN_S, 0), span.end_s + _MARGIN_S)

@@ -1,0 +1,39 @@
+"""Listen on loopback."""
+
+import logging
+import os
+import secrets
+import socket
+from collections.abc import Callable
+from contextlib import closing
+
+from waitress.server import create_server
+
+from corpus.errors import EmphoraError
+from corpus.web.app import LARGEST_REQUEST, create_app
+from corpus.web.context import Connections, Settings
+
+_THREADS = 8
+
+
+def serve(settings: Settings, port: int, announce: Callable[[str], None]) -> None:
+    """Until interrupted. Port 0 is any free one. `announce` gets the address, once it answers."""
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        cause = os.strerror(error.errno or 0).lower()
+        raise EmphoraError(
+            f"cannot listen on port {port}: {cause}; choose another, or leave out --port"
+        ) from None
+    token = secrets.token_urlsafe(24)
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    with listener, closing(Connections(settings.db)) as connections:
+        server = create_server(
+            create_app(settings, connections, token),
+            sockets=[listener],
+            threads=_THREADS,
+            ident="Emphora",
+            max_request_body_size=LARGEST_REQUEST,
+        )
+        announce(f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}")
+        server.run()

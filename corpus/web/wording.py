@@ -1,0 +1,56 @@
+"""Values as the pages show them."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from corpus.cells import readable
+from corpus.excerpts import Word
+
+_LEVELS_A_SHADE = 3
+
+
+def lasting(seconds: float) -> str:
+    if seconds >= 3600:
+        return f"{seconds / 3600:,.1f} h"
+    return f"{seconds / 60:.1f} min" if seconds >= 60 else f"{seconds:.1f} s"
+
+
+def time_into(seconds: float) -> str:
+    minutes, rest = divmod(max(int(seconds), 0), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def moment(time: datetime) -> str:
+    return f"{time.astimezone():%Y-%m-%d %H:%M}"
+
+
+def look(word: Word) -> str:
+    """A word's classes in the style sheet."""
+    classes = f"s{(word.level - 1) // _LEVELS_A_SHADE}" if word.level else word.status
+    flags = ("emphatic", word.emphatic), ("italic", word.print_emphasis), ("corrected", word.corrected)
+    return " ".join([classes, *(name for name, holds in flags if holds)])
+
+
+def described(word: Word) -> str:
+    if word.start_s is None:
+        return word.status
+    label = f"level {word.level}" if word.level else word.status
+    return f"{label}{', emphatic' if word.emphatic else ''}, {word.start_s:.3f} to {word.end_s:.3f} s"
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    "counted": counted,
+    "described": described,
+    "lasting": lasting,
+    "look": look,
+    "moment": moment,
+    "percent": "{:.1%}".format,
+    "readable": readable,
+    "thousands": "{:,}".format,
+    "time_into": time_into,
+}

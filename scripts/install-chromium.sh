@@ -1,0 +1,21 @@
+#!/bin/sh
+# Install Chromium for the explorer's tests, unless one is on PATH. Run by `make test`.
+set -eu
+
+has() { command -v "$1" >/dev/null; }
+
+found() { has chromium || has chromium-browser || has google-chrome; }
+
+from_apt() {
+    "$@" apt-get update -qq
+    "$@" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium fonts-liberation
+}
+
+found && exit
+echo "Installing Chromium" >&2
+if has apt-get && [ "$(id -u)" = 0 ]; then
+    from_apt env
+elif has apt-get && has sudo; then
+    from_apt sudo
+fi
+found || { echo "Install Chromium or Chrome, and put it on PATH: the explorer is tested in it" >&2; exit 1; }
