@@ -10,7 +10,7 @@ from corpus.db.connection import Connection, writing
 from corpus.db.runs import ensure_run, find_run, run_name
 from corpus.db.transcripts import write_transcripts
 from corpus.db.upkeep import refresh_statistics
-from corpus.labelling import complete_labels, label_as_chosen
+from corpus.labelling import complete_labels, label_as_chosen, prepare_labels
 from corpus.records import Passage, Quality, Recording
 
 _BATCH_WORDS = 20_000
@@ -20,10 +20,13 @@ _STORED = "select revision_id, id from store.alignment where revision_id = any(%
 class Store:
     """Adds passages to the alignment run of one recipe, which is named after `name` when it is made."""
 
-    def __init__(self, connection: Connection, name: str, recipe: Mapping[str, Any]) -> None:
+    def __init__(
+        self, connection: Connection, name: str, recipe: Mapping[str, Any], jobs: int | None = None
+    ) -> None:
         self._connection = connection
         self._name = name
         self._recipe = recipe
+        self._jobs = jobs
         self._words_added = 0
 
     def __enter__(self) -> Self:
@@ -31,6 +34,7 @@ class Store:
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         if failure is None:
+            prepare_labels(self._connection, self._jobs)
             with writing(self._connection, by_key=True):
                 complete_labels(self._connection)
             refresh_statistics(self._connection, self._words_added)
