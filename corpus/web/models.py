@@ -2,16 +2,16 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from flask import Blueprint, abort, render_template, request
 
 from corpus.errors import EmphoraError, UsageError
 from corpus.labeller import Labeller
-from corpus.trials import Trial, by_cell, mean_curve, summarise
+from corpus.trials import NO_AUX, Trial, by_cell, mean_curve, summarise
 from corpus.web import plots
 from corpus.web.context import db, settings
 
@@ -72,9 +72,13 @@ def _offered() -> dict[str, Path]:
         if task != "boundaries":
             for trial in db().experiment(f"{name}@{version}").trials():
                 if trial.model:
-                    cell = ", ".join(map(str, trial.cell.values()))
-                    offered.setdefault(f"{name}@{version}: {cell}", Path(trial.model))
+                    offered.setdefault(f"{name}@{version}: {_named(trial.cell.items())}", Path(trial.model))
     return offered
+
+
+def _named(cell: Iterable[tuple[str, Any]]) -> str:
+    parts = (f"with {value}" if key == "aux" else str(value) for key, value in cell if value != NO_AUX)
+    return ", ".join(parts)
 
 
 @lru_cache(maxsize=2)
@@ -94,9 +98,7 @@ def _charts(trials: Sequence[Trial]) -> list[plots.Chart]:
     """A chart for each dataset and measure, with a curve for each cell: the mean of its seeds."""
     curves: defaultdict[tuple[str, str], dict[str, list[float]]] = defaultdict(dict)
     for cell, members in by_cell(trial for trial in trials if trial.curve).items():
-        name = ", ".join(
-            f"{key} {value}" if key == "aux" else str(value) for key, value in cell if key != "data"
-        )
+        name = _named((key, value) for key, value in cell if key != "data")
         for measure in _PLOTTED.keys() & members[0].curve[0]:
             curves[str(dict(cell).get("data", "")), measure][name] = mean_curve(members, measure)
     return [

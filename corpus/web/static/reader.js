@@ -23,7 +23,7 @@ async function choose(word, stale = false) {
   word.classList.add("chosen");
   sentence.classList.add("chosen");
   const excluded = sentence.classList.contains("excluded");
-  document.getElementById("exclude").textContent = excluded ? "Include sentence" : "Exclude sentence";
+  document.getElementById("exclude").textContent = excluded ? "Include" : "Exclude";
   await closeView.show(text, sentence.dataset.sentence, stale).catch(complain);
   if (chosen !== word) return;
   closeView.point(word.dataset.word);

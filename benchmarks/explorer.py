@@ -1,0 +1,92 @@
+"""Time the explorer's pages on the generated corpus, beside the commands that print the same.
+
+    python benchmarks/explorer.py DB [--scale 1]
+
+An empty DB is filled first. Each page is timed at its first request after start-up, and then as the
+median of five more.
+"""
+
+import argparse
+import os
+import time
+from statistics import median
+from urllib.parse import urlencode
+from urllib.request import ProxyHandler, build_opener
+
+from browsing import at, serving
+from generate import generate
+from queries import BROAD, SEARCHES
+from whole_command import emphora
+
+import corpus
+
+QUERIES = [
+    "select sentence_id, position from words where lowercase = 'very' and emphatic",
+    "select sentence_id, position, level from words where emphatic and syllables = 1 and duration_s > 0.5",
+    "select sentence_id from sentences where pattern like '%111%'",
+]
+
+
+def timed(address, repeats):
+    """Milliseconds: the first time, and the median of the rest."""
+    times = []
+    for _ in range(1 + repeats):
+        started = time.perf_counter()
+        with build_opener(ProxyHandler({})).open(address) as answer:
+            answer.read()
+        times.append((time.perf_counter() - started) * 1000)
+    return times[0], median(times[1:])
+
+
+def pages(db):
+    with corpus.open(db) as opened:
+        [(longest, name)] = opened.sql("select passage_id, passage from passages order by words desc limit 1")
+        [(sentence,)] = opened.sql("select min(sentence_id) from words where passage_id = %s", [longest])
+    shown = ["show", name]
+    return {
+        "/": ["stats"],
+        "/parts/voices": None,
+        "/speakers": None,
+        "/passages?order=worst": None,
+        "/books/7": None,
+        f"/passages/{longest}": shown,
+        f"/passages/{longest}?run=paper": [*shown, "--run", "paper"],
+        f"/parts/sentences/{sentence}": None,
+        "/runs": ["runs", "list"],
+        f"/passages/{longest}/runs": None,
+        "/corrections": None,
+        "/models": None,
+        "/search": None,
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("db")
+    parser.add_argument("--scale", type=float, default=1.0)
+    arguments = parser.parse_args()
+    os.environ["EMPHORA_DB"] = arguments.db
+    print(generate(arguments.db, arguments.scale))
+    wanted = pages(arguments.db)
+    started = time.perf_counter()
+    with serving(arguments.db) as address:
+        print(f"start-up: {time.perf_counter() - started:.2f} s\n  first  median  command / page")
+        for path, command in wanted.items():
+            first, usual = timed(at(address, path), 5)
+            ratio = f"{emphora(*command, repeats=1)[0] * 1000 / usual:.1f}" if command else ""
+            print(f"{first:7.0f} {usual:7.0f} {ratio:>8}  {path}")
+        print("  first  median    count")
+        for search in [*({"pattern": each} for each in [*SEARCHES, *BROAD]), *({"sql": q} for q in QUERIES)]:
+            first, usual = timed(at(address, f"/search?{urlencode(search)}"), 5)
+            count = (
+                ""
+                if "sql" in search
+                else round(timed(at(address, f"/parts/count?{urlencode(search)}"), 1)[1])
+            )
+            print(f"{first:7.0f} {usual:7.0f} {count:>8}  {next(iter(search.values()))}")
+
+
+if __name__ == "__main__":
+    main()
