@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from corpus.db.connection import Connection, reading
+from corpus.db.connection import Connection, reading, scalar
 
 LEVELS = 30
 
@@ -44,6 +44,16 @@ _VOICES = """
         sum(bit_count(emphatic))::bigint, sum(seconds)
     from stretches where seconds > 0 group by 1, 2
 """
+# A run's rows never change, so the figures hold for as long as the same ones are shown under the same names.
+_FINGERPRINT = """
+    select md5(string_agg(
+        (shown.alignment_id, shown.label_run_id, genre, speaker.name)::text, '' order by speaker.id
+    ))
+    from store.shown join store.speaker using (passage_id)
+    join store.passage on passage.id = passage_id join store.book on book.id = book_id
+"""
+_MOST_KEPT = 8
+_counted: dict[tuple[str, str | None], dict[str, list["Voice"]]] = {}
 
 
 @dataclass(frozen=True)
@@ -72,7 +82,17 @@ class Voice:
 def read_voices(connection: Connection, run: str | None = None) -> dict[str, list[Voice]]:
     """By `genre` and by `speaker`, those with the most words first."""
     with reading(connection, run):
-        rows = connection.execute(_VOICES, binary=True, prepare=False).fetchall()
+        key = connection.info.dsn, scalar(connection, _FINGERPRINT)
+        if (found := _counted.get(key)) is None:
+            found = _count(connection)
+            if len(_counted) >= _MOST_KEPT:
+                _counted.clear()
+            _counted[key] = found
+    return {by: voices.copy() for by, voices in found.items()}
+
+
+def _count(connection: Connection) -> dict[str, list[Voice]]:
+    rows = connection.execute(_VOICES, binary=True, prepare=False).fetchall()
     sums: dict[str, defaultdict[str | None, Any]] = {"genre": defaultdict(int), "speaker": defaultdict(int)}
     for genre, speaker, levels, syllables, emphatic, seconds in rows:
         counts = np.bincount(np.frombuffer(levels, np.uint8), minlength=LEVELS + 1)[1:]

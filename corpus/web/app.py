@@ -1,5 +1,7 @@
 """The pages, joined into one application."""
 
+from contextlib import suppress
+
 from flask import Flask, Response, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
@@ -28,6 +30,16 @@ def create_app(settings: Settings, connections: Connections, token: str) -> Flas
     app.jinja_env.filters |= wording.FILTERS
     app.jinja_env.globals |= {"changed_address": changed_address, "chosen_run": chosen_run, "plots": plots}
     return app
+
+
+def warm_up(app: Flask) -> None:
+    """Do now what the first pages would otherwise wait for."""
+    with app.app_context(), suppress(EmphoraError):
+        db().library().voices()
+        for name in app.jinja_env.list_templates():
+            app.jinja_env.get_template(name)
+        for name, version, *_ in list(db().experiments())[:1]:
+            db().experiment(f"{name}@{version}").summary()
 
 
 def _failed(error: Exception) -> ResponseReturnValue:

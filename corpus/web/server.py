@@ -6,11 +6,12 @@ import secrets
 import socket
 from collections.abc import Callable
 from contextlib import closing
+from threading import Thread
 
 from waitress.server import create_server
 
 from corpus.errors import EmphoraError
-from corpus.web.app import LARGEST_REQUEST, create_app
+from corpus.web.app import LARGEST_REQUEST, create_app, warm_up
 from corpus.web.context import Connections, Settings
 
 _THREADS = 8
@@ -28,8 +29,10 @@ def serve(settings: Settings, port: int, announce: Callable[[str], None]) -> Non
     token = secrets.token_urlsafe(24)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     with listener, closing(Connections(settings.db)) as connections:
+        app = create_app(settings, connections, token)
+        Thread(target=warm_up, args=[app], daemon=True).start()
         server = create_server(
-            create_app(settings, connections, token),
+            app,
             sockets=[listener],
             threads=_THREADS,
             ident="Emphora",

@@ -1,6 +1,8 @@
 """Reading, playing, searching and correcting, in real Chromium."""
 
 import re
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 
 import numpy as np
 import pytest
@@ -156,3 +158,34 @@ def test_correcting(sea, address, page):
     flip.get_by_role("button", name="Undo").click()
     expect(flip).to_have_count(0)
     assert stored("emphatic") == (False,)
+
+
+def test_a_site_on_another_port_learns_and_changes_nothing(sea, address, page):
+    shared, received = address.partition("?")[0], []
+
+    class Neighbour(BaseHTTPRequestHandler):
+        def do_GET(self):
+            received.append(f"{self.path} {self.headers}")
+            self.send_response(200)
+            self.send_header("Content-Type", "text/html")
+            self.end_headers()
+            self.wfile.write(f'<a href="{shared}passages/1">Look</a>'.encode())
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Neighbour) as neighbour:
+        Thread(target=neighbour.serve_forever, daemon=True).start()
+        page.goto(address)
+        page.evaluate(f"location = 'http://127.0.0.1:{neighbour.server_port}/'")
+        link = page.get_by_role("link", name="Look")
+        link.wait_for()
+        neighbour.shutdown()
+    assert address.partition("token=")[2] not in "".join(received)
+    assert page.evaluate("localStorage.length") == 0
+    page.evaluate(
+        "(to) => fetch(to, { method: 'POST', mode: 'no-cors', body: new URLSearchParams("
+        "'kind=label&sentence=1&word=1&value=true') }).catch(() => {})",
+        at(address, "/corrections"),
+    )
+    assert column(sea, "select count(*) from corrections") == [0]
+    link.click()
+    page.get_by_role("link", name="Open this page").click()
+    expect(word(page, 1)).to_have_text("We")

@@ -47,6 +47,8 @@ def test_the_plots_agree_with_the_views(db):
         recording(TEXT, seconds, statuses={1: "doubtful", 3: "unspoken"}, phones={4: "AH EH"}),
         recording(talk, seconds, book=Book("Talk", genre="talk"), statuses={4: "unspoken"}),
     )
+    db.library().voices()
+    db.label(threshold=25)
     for by, voices in db.library().voices().items():
         expected = db.sql(
             f"""select {by}, count(level), sum(level), sum(emphatic::int), sum(syllables) / sum(duration_s)
