@@ -4,6 +4,7 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -141,7 +142,8 @@ def _parameters(uses_audio: bool) -> dict[str, object]:
 def _listen(sources: list[Source], jobs: int) -> Generator[_Heard, None, None]:
     yield from (_Heard(source) for source in sources if not source.audio)
     recorded = sorted((source for source in sources if source.audio), key=lambda source: -source.duration_s)
-    with closing(run_jobs(_tracks_of, recorded, jobs)) as results:
+    job = partial(_tracks_of, spare_core=len(recorded) < jobs)
+    with closing(run_jobs(job, recorded, jobs)) as results:
         for source, result in results:
             if isinstance(result, Tracks):
                 yield _Heard(source, result)
@@ -150,7 +152,7 @@ def _listen(sources: list[Source], jobs: int) -> Generator[_Heard, None, None]:
                 yield _Heard(source, None, reason if reason.startswith(audio) else f"{audio}: {reason}")
 
 
-def _tracks_of(source: Source) -> Tracks:
+def _tracks_of(source: Source, spare_core: bool) -> Tracks:
     audio, aligned = Path(source.audio or ""), audio_digest(source.revision)
     if not audio.exists():
         raise EmphoraError("moved or deleted. `emphora relink FOLDER` finds it again.")
@@ -158,7 +160,7 @@ def _tracks_of(source: Source) -> Tracks:
         raise EmphoraError(
             "changed since it was aligned. Put the original back, or ingest or import it again."
         )
-    return read_tracks(audio)
+    return read_tracks(audio, spare_core)
 
 
 def _batches(results: Iterable[_Heard]) -> Iterator[list[_Heard]]:

@@ -1,5 +1,6 @@
 """Decode a recording block by block, so that memory does not depend on its length."""
 
+import gc
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -59,6 +60,15 @@ def describe(path: Path) -> AudioInfo:
 
 def read_blocks(path: Path, rate: int, max_hours: float = math.inf) -> Iterator[Samples]:
     """The recording as mono samples at `rate`, with full scale at 1."""
+    try:
+        yield from _decode(path, rate, max_hours)
+    finally:
+        # A filter graph is a reference cycle that holds the open file and megabytes of buffers. The
+        # collector, left to itself, would let thousands of them pile up.
+        gc.collect(1)
+
+
+def _decode(path: Path, rate: int, max_hours: float) -> Iterator[Samples]:
     options = OPEN_OPTIONS | ({"ignore_length": "1"} if describe(path).understated else {})
     format_opts = ":".join(f"{name}={value}" for name, value in options.items())
     # A filter graph demuxes, decodes and resamples without a return to Python for each packet.

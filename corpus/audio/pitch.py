@@ -31,11 +31,10 @@ _OCTAVE_COST = 0.01
 _JUMP_COST = np.float32(0.35)
 _SWITCH_COST = np.float32(0.14)
 
-# The pitch of "unvoiced", in octaves: so far from any other that the distance tells a switch from a jump.
-_UNVOICED = -100
 _ABSENT = -1000
 # The path is found in lanes side by side. Each looks this far into its neighbours, by when paths have merged.
 _LANE, _LANE_MARGIN = 60, 20
+_LANES_AT_ONCE = 128
 
 
 class Candidates(NamedTuple):
@@ -88,35 +87,34 @@ def choose_pitch(candidates: Candidates, power: Floats) -> Floats:
     # A fricative's power is mostly above our band, and what is left of it may be periodic by chance.
     low_share = amplitudes**2 / (np.convolve(power, _FRAME_SHARES)[2:-2] + _NO_SOUND)
     unvoiced = _VOICING_THRESHOLD + quietness.clip(0) + (0.5 - low_share).clip(0)
-    octaves = np.column_stack([np.full_like(unvoiced, _UNVOICED), candidates.octaves])
+    # The first state of each frame is "unvoiced".
+    octaves = np.column_stack([np.zeros_like(unvoiced), candidates.octaves])
     strengths = np.column_stack([unvoiced, candidates.strengths])
-    path = _best_path(_in_lanes(octaves), _in_lanes(strengths))
-    chosen = path[_LANE_MARGIN:-_LANE_MARGIN].T.ravel()[: len(amplitudes)]
+    octaves, strengths = _lanes(octaves), _lanes(strengths)
+    groups = (slice(first, first + _LANES_AT_ONCE) for first in range(0, len(octaves), _LANES_AT_ONCE))
+    paths = [_best_path(octaves[group].T.copy(), strengths[group].T.copy()) for group in groups]
+    chosen = np.hstack(paths)[_LANE_MARGIN:-_LANE_MARGIN].T.ravel()[: len(amplitudes)]
     return np.where(chosen > 0, np.exp2(chosen), np.float32(np.nan))
 
 
-def _in_lanes(table: Floats) -> Floats:
-    """[frame, state] as [step, state, lane]."""
+def _lanes(table: Floats) -> Floats:
+    """[frame, state] as [lane, state, step]."""
     padded = np.pad(table, ((_LANE_MARGIN, _LANE_MARGIN + -len(table) % _LANE), (0, 0)), "edge")
-    return sliding_window_view(padded, _LANE + 2 * _LANE_MARGIN, axis=0)[::_LANE].T.copy()
+    return sliding_window_view(padded, _LANE + 2 * _LANE_MARGIN, axis=0)[::_LANE]
 
 
 def _best_path(octaves: Floats, scores: Floats) -> Floats:
-    """Viterbi's search. `scores` come as the states' strengths, and become those of the best way to each."""
-    for step in range(1, len(scores)):
-        costs = _move_costs(octaves[step - 1, :, None], octaves[step])
-        scores[step] += (scores[step - 1, :, None] - costs).max(axis=0)
+    """Viterbi's search over [step, state, lane]. `scores` come as the states' strengths, and are used up."""
+    moves = np.abs(octaves[:-1, :, None] - octaves[1:, None, :]) * -_JUMP_COST
+    moves[:, 0, 1:] = moves[:, 1:, 0] = -_SWITCH_COST
+    for move, before, after in zip(moves, scores[:-1, :, None], scores[1:], strict=True):
+        move += before
+        after += np.maximum.reduce(move)
     lanes = np.arange(scores.shape[2])
-    path = np.empty((len(scores), len(lanes)), np.float32)
-    for step in reversed(range(len(scores))):
-        onward = _move_costs(octaves[step], path[step + 1]) if step + 1 < len(scores) else 0
-        path[step] = octaves[step, (scores[step] - onward).argmax(axis=0), lanes]
-    return path
-
-
-def _move_costs(before: Floats, after: Floats) -> Floats:
-    distance = np.abs(before - after)
-    return np.where(distance > -_UNVOICED / 2, _SWITCH_COST, _JUMP_COST * distance)
+    states = [scores[-1].argmax(axis=0)]
+    for move in moves[::-1]:
+        states.append(move[:, states[-1], lanes].argmax(axis=0))
+    return np.take_along_axis(octaves, np.array(states[::-1])[:, None], axis=1)[:, 0]
 
 
 def _hann() -> NDArray[np.float64]:

@@ -1,6 +1,8 @@
 """A recording's pitch and energy, a value for every 10 ms."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +24,7 @@ _FILTER_REACH = 24
 _MARGIN = (pitch.WINDOW - _PITCH_HOP) // 2 * RATE // pitch.RATE + _FILTER_REACH
 # Always the same frames together, however the decoder cuts its blocks; few enough to stay in the cache.
 _BATCH_FRAMES = 1000
+_BLOCKS_AHEAD = 16
 _LOUDEST_SAMPLE = 1e6
 
 
@@ -32,12 +35,15 @@ class Tracks(NamedTuple):
     power: Floats
 
 
-def read_tracks(audio: Path) -> Tracks:
-    return compute_tracks(read_blocks(audio, RATE))
+def read_tracks(audio: Path, spare_core: bool = False) -> Tracks:
+    """Decoding is half of the work, and a spare core can do it."""
+    blocks = read_blocks(audio, RATE)
+    return compute_tracks(_read_ahead(blocks) if spare_core else blocks)
 
 
 def compute_tracks(blocks: Iterable[Floats]) -> Tracks:
     """From mono samples at `RATE`."""
+    _keep_freed_memory()
     powers, candidates = [], []
     for samples in _batches(blocks):
         own = samples[_MARGIN:-_MARGIN].reshape(-1, _HOP)
@@ -49,6 +55,20 @@ def compute_tracks(blocks: Iterable[Floats]) -> Tracks:
     joined = pitch.Candidates(*map(np.concatenate, zip(*candidates, strict=True)))
     power = np.concatenate(powers)
     return Tracks(pitch.choose_pitch(joined, power), power)
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Until glibc has seen a large block freed, it returns each batch's arrays to the system, at a price."""
+    bytes(1 << 24)
+
+
+def _read_ahead(blocks: Iterator[Floats]) -> Iterator[Floats]:
+    with ThreadPoolExecutor(1) as thread:
+        coming = deque(thread.submit(next, blocks, None) for _ in range(_BLOCKS_AHEAD))
+        while (block := coming.popleft().result()) is not None:
+            coming.append(thread.submit(next, blocks, None))
+            yield block
 
 
 def _batches(blocks: Iterable[Floats]) -> Iterator[Floats]:

@@ -113,7 +113,8 @@ def expected_class(table: Columns, model: Mapping[str, Any]) -> Floats:
 
 
 def _finality(measures: Mapping[str, Floats]) -> Floats:
-    return np.nan_to_num(measures["pause_after_s"] / _PHRASE_PAUSE_S, nan=1).clip(0, 1)
+    final: Floats = np.nan_to_num(measures["pause_after_s"] / _PHRASE_PAUSE_S, nan=1).clip(0, 1)
+    return final
 
 
 def _excess(seconds: Floats, stretch: Floats) -> Floats:

@@ -48,7 +48,8 @@ def _speech(words: Sequence[TimedWord]) -> tuple[Speech, list[int]]:
     starts, ends = np.array([(word.start_s, word.end_s) for word in words], np.float64).reshape(-1, 2).T
     timed = np.flatnonzero(np.isfinite(starts) & np.isfinite(ends))
     numbers: dict[Hashable, int] = {}
-    speakers = np.array([numbers.setdefault(words[row].speaker, len(numbers)) for row in timed], np.int64)
+    labels = [words[row].speaker for row in timed.tolist()]
+    speakers = np.array([numbers.setdefault(label, len(numbers)) for label in labels], np.int64)
     order = np.lexsort((ends[timed], starts[timed], speakers))
     rows = timed[order].tolist()
     ordered = [words[row] for row in rows]

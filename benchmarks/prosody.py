@@ -1,0 +1,90 @@
+"""Pitch and speed against Praat: `python benchmarks/prosody.py FOLDER... [--only agreement|speed]`.
+
+The folders hold recordings with their texts. Praat runs through parselmouth, with its default settings, on
+samples at the file's own rate. It uses every core by itself, and neither its start nor decoding is timed.
+"""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import parselmouth
+from whole_command import emphora
+
+import corpus
+from corpus.audio import AUDIO_SUFFIXES
+from corpus.audio.decode import describe, read_blocks
+from corpus.audio.tracks import FRAME_RATE, read_tracks
+from corpus.intake.pool import worker_count
+
+
+def praat(audio):
+    """Its frames' times and pitches (0 where unvoiced), and the seconds that it took."""
+    rate = describe(audio).rate
+    sound = parselmouth.Sound(np.concatenate(list(read_blocks(audio, rate)), dtype=float), rate)
+    started = time.perf_counter()
+    pitch = sound.to_pitch()
+    return pitch.xs(), pitch.selected_array["frequency"], time.perf_counter() - started
+
+
+def compare(audio, times, theirs):
+    """Counts of frames: within 5%, voiced for both, for Praat, and for us. Ours is the nearest frame."""
+    ours = read_tracks(audio).f0_hz[(times * FRAME_RATE).astype(int)]
+    both = (ours > 0) & (theirs > 0)
+    return (
+        np.sum(abs(ours[both] / theirs[both] - 1) <= 0.05),
+        both.sum(),
+        np.sum(theirs > 0),
+        np.sum(ours > 0),
+    )
+
+
+def time_measuring(folders, db, repeats):
+    """The quickest `emphora measure`, from start to exit."""
+    results = []
+    with corpus.open(db) as opened:
+        opened.ingest(folders)
+        for _ in range(repeats):
+            results.append(emphora("measure", "--db", db, repeats=1)[0])
+            for (name,) in opened.sql("select name from runs where kind = 'measure'"):
+                opened.drop_run(name)
+    return min(results)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("--only", choices=["agreement", "speed"])
+    parser.add_argument("--repeats", type=int, default=2)
+    arguments = parser.parse_args()
+    praat_s = minutes = 0
+    for folder in arguments.folders:
+        counts = []
+        for audio in sorted(path for path in folder.rglob("*") if path.suffix.lower() in AUDIO_SUFFIXES):
+            times, pitches, seconds = praat(audio)
+            praat_s, minutes = praat_s + seconds, minutes + times[-1] / 60
+            if arguments.only != "speed":
+                counts.append(compare(audio, times, pitches))
+        if counts:
+            close, both, theirs, ours = np.sum(counts, axis=0)
+            print(
+                f"{folder.name}: {close / both:.1%} of {both:,} frames within 5% "
+                f"(worst of {len(counts)} files: {min(each[0] / each[1] for each in counts):.1%}); "
+                f"they are {both / theirs:.1%} of Praat's voiced frames and {both / ours:.1%} of ours"
+            )
+    if arguments.only == "agreement":
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch).chmod(0o755)
+        try:
+            seconds = time_measuring(arguments.folders, f"{scratch}/db", arguments.repeats)
+        finally:
+            emphora("db", "stop", "--db", f"{scratch}/db", repeats=1)
+    print(f"{minutes:.0f} minutes on {worker_count(None)} cores: Praat {praat_s:.2f} s")
+    print(f"emphora measure {seconds:.2f} s, {praat_s / seconds:.1f} times as fast")
+
+
+if __name__ == "__main__":
+    main()
