@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 from textwrap import shorten
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -45,7 +45,7 @@ def list_corrections(
         view = None if passage is None else opened.show(passage, book=book, reader=reader, run=run)
         rows = opened.corrections(run=run).rows(view.details["passage_id"] if view else None, undone)
     if output == Output.TABLE:
-        records = [
+        records: list[dict[str, Any]] = [
             row | {"text": shorten(row["text"], _WIDEST_TEXT, placeholder=" ...")} for row in rows.dicts()
         ]
         shown = [
