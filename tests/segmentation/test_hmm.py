@@ -11,13 +11,14 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 from corpus.errors import EmphoraError
+from corpus.formats.timed import TimedWord
 from training.segmentation import hmm, tags, trees
-from training.segmentation.auxiliary import helpful, without_overlap
+from training.segmentation.auxiliary import helpful, without_overlap, without_speakers
 from training.segmentation.features import NAMES
 from training.segmentation.genres import without_splices
 from training.segmentation.ngrams import BOUNDARY, log_probabilities
 from training.segmentation.scores import best_threshold, error_reduction, score, sign_test
-from training.segmentation.streams import text_stream
+from training.segmentation.streams import streams_of, text_stream
 from training.segmentation.text_sources import SOURCES, word_source
 
 
@@ -128,6 +129,26 @@ def test_little_data_trains_or_says_what_is_missing():
         hmm.fit(few, [])
 
 
+def dialogue(seed):
+    """Two speakers take turns at a sentence each, with the same short pause at a turn as at a hesitation."""
+    rng, said, now, turn, words = np.random.default_rng(seed), speech(seed), 0.0, 0, []
+    for word, ends in zip(said.words, said.labels, strict=True):
+        words.append(TimedWord(word, now, now + 0.3, "AB"[turn % 2]))
+        now, turn = now + 0.3 + 0.2 * (ends or rng.random() < 0.03), turn + int(ends)
+    return words, said.labels.tolist()
+
+
+def test_a_model_of_dialogues_still_works_on_words_with_no_speakers(tmp_path):
+    train, dev = (streams_of("talk", *dialogue(seed)) for seed in (1, 2))
+    hmm.fit(train, dev, text=False, prosody="pause").save(tmp_path)
+    model, (words, labels) = hmm.load(tmp_path), dialogue(3)
+    (heard,) = streams_of("talk", [word._replace(speaker=None) for word in words], labels)
+    assert score(labels, model.posteriors([*dev, heard])[-1] >= model.threshold).f > 0.85
+    assert score(labels, replace(model, speakerless=None).posteriors([heard])[0] >= model.threshold).f < 0.5
+    merged = without_speakers([*streams_of("talk", words, labels), *dev])
+    assert len(merged) == 2 and np.array_equal(merged[0].features, heard.features, equal_nan=True)
+
+
 def test_a_model_of_given_tags_refuses_words_without():
     with pytest.raises(EmphoraError, match="no tags"):
         hmm.fit(TRAIN, DEV, prosody=None).posteriors([marked("a b.")])
@@ -173,13 +194,13 @@ def test_dev_passes_over_auxiliary_text_that_misleads():
     assert helpful(corpora, DEV) == ["right"]
 
 
-def test_a_splice_is_neither_scored_nor_learnt():
+def test_a_splice_is_not_scored_and_cuts_a_sentence_that_it_falls_in():
     starts = np.array([0, 1, np.nan, 5, 6, 7.0])
     timed = replace(marked("a b a. b a b."), starts=starts, ends=starts + 0.9)
     spliced = without_splices(timed, [0.0, 3.5, 99.0])
     assert spliced.scored.tolist() == [True, False, False, True, True, True]
     texts = word_source([spliced]).tokens.texts([spliced])
-    assert [text.tolist() for text in texts] == [[BOUNDARY, 4, 5], [4], [5, 4, 5, BOUNDARY]]
+    assert [text.tolist() for text in texts] == [[BOUNDARY, 4, 5], [4, BOUNDARY, 5, 4, 5, BOUNDARY]]
 
 
 @pytest.mark.skipif(not find_spec("en_core_web_sm"), reason="needs spaCy's small English model")

@@ -1,13 +1,16 @@
-"""Text with no times, as streams: books for the auxiliary source, and tagged text from CoNLL-U."""
+"""More streams to learn from: books, tagged text from CoNLL-U, and recordings with no speakers marked."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corpus.formats.conllu import is_conllu, read_conllu
 from corpus.formats.texts import read_document
-from training.segmentation.streams import Stream, bare, text_stream
+from corpus.formats.timed import TimedWord
+from training.segmentation.streams import Stream, bare, streams_of, text_stream
 from training.segmentation.text_sources import dev_loss, word_source
 
 # So many words running are a quotation, or a script that was read twice.
@@ -61,6 +64,34 @@ def helpful(corpora: Mapping[str, Sequence[Stream]], dev: Sequence[Stream]) -> l
         if (joined := loss([*pool, name])) < best:
             pool, best = [*pool, name], joined
     return pool
+
+
+def without_speakers(streams: Sequence[Stream]) -> list[Stream]:
+    """Each recording as one stream, as a recogniser gives it. One that has a single voice stays as it is."""
+    recordings: list[list[Stream]] = []
+    for stream in streams:
+        # Two books may each have a `chapter-1`, but within a recording no two words have one place.
+        last = recordings[-1] if recordings else []
+        if last and last[0].name == stream.name and _are_apart(stream, last):
+            last.append(stream)
+        else:
+            recordings.append([stream])
+    return [voices[0] if len(voices) == 1 else _merged(voices) for voices in recordings]
+
+
+def _are_apart(stream: Stream, others: Sequence[Stream]) -> bool:
+    return not any(np.isin(stream.places, other.places).any() for other in others)
+
+
+def _merged(voices: Sequence[Stream]) -> Stream:
+    def joined(field: str) -> NDArray[Any]:
+        return np.concatenate([getattr(voice, field) for voice in voices])
+
+    order = np.argsort(joined("places"))
+    spans = zip(*(joined(field)[order].tolist() for field in ("words", "starts", "ends")), strict=True)
+    words = [TimedWord(word, None, None) if np.isnan(s) else TimedWord(word, s, e) for word, s, e in spans]
+    labels = np.where(joined("scored"), joined("labels"), np.nan)[order].tolist()
+    return streams_of(voices[0].name, words, labels, measured=joined("features")[order])[0]
 
 
 def _runs(words: Sequence[str]) -> Iterator[tuple[str, ...]]:

@@ -23,7 +23,7 @@ from training.segmentation.tags import tagged
 if TYPE_CHECKING:
     from corpus.api import Corpus
 
-REFERENCE, RECOGNISED = "reference", "recognised"
+REFERENCE, RECOGNISED, WITH_SPLICES = "reference", "recognised", "with splices"
 
 
 class HeldOut(NamedTuple):
@@ -35,7 +35,11 @@ class Genre:
     def __init__(self, recipe: GenreRecipe, db: "Corpus", cache: Path, report: Callable[[str], None]) -> None:
         self.recipe, self._cache, self._report = recipe, cache, report
         self.dataset = None if recipe.dataset is None else db.dataset(recipe.dataset)
-        self.transcripts = [REFERENCE, RECOGNISED] if recipe.recognise else [REFERENCE]
+        self.transcripts = [
+            REFERENCE,
+            *[RECOGNISED] * recipe.recognise,
+            *[WITH_SPLICES] * bool(recipe.splices),
+        ]
         self._splits: dict[str, list[Stream]] = {}
         self._tests: dict[str, HeldOut] = {}
         language = recipe.language
@@ -75,7 +79,9 @@ class Genre:
     def held_out(self, transcript: str) -> HeldOut:
         """Tagged once, for all the systems that are tested on it."""
         if transcript not in self._tests:
-            streams, wer = (self.split("test"), None) if transcript == REFERENCE else self._recognised()
+            streams, wer = self._recognised() if transcript == RECOGNISED else (self.split("test"), None)
+            if transcript == WITH_SPLICES and self.dataset is not None:
+                streams = dataset_streams(self.dataset.examples("test"))
             self._tests[transcript] = HeldOut(tagged(streams, self.recipe.tagger), wer)
         return self._tests[transcript]
 
@@ -115,7 +121,7 @@ def read_splices(path: Path) -> list[float]:
 
 
 def without_splices(stream: Stream, times: Iterable[float]) -> Stream:
-    """The pause at a splice is not the speaker's, so that boundary is neither learnt nor counted."""
+    """The pause at a splice is not the speaker's, so trees do not learn from it and it is not counted."""
     middles = (stream.starts + stream.ends) / 2
     timed = np.flatnonzero(~np.isnan(middles))
     scored = stream.scored.copy()

@@ -6,7 +6,7 @@ Sources are interpolated log-linearly, so one search on dev sets the weights of 
 import json
 import zipfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,6 +15,7 @@ import numpy as np
 from corpus.align.compiled import Doubles
 from corpus.errors import EmphoraError
 from training.segmentation import lattice
+from training.segmentation.auxiliary import without_speakers
 from training.segmentation.features import NAMES
 from training.segmentation.ngrams import Trigrams
 from training.segmentation.prosody_model import Column, ProsodyModel, fit_prosody
@@ -26,29 +27,47 @@ from training.segmentation.trees import Forest
 
 Part = TextSource | ProsodyModel
 
+_SUREST = 1e-6  # a threshold has finite odds
+
 
 @dataclass(frozen=True)
 class Hmm:
+    """`speakerless` decodes streams that name no speaker.
+
+    A pause means one thing within a speaker's words and another where a turn may hide in it.
+    """
+
     parts: Mapping[str, Part]
     weights: Sequence[float]
     bias: float
     threshold: float
     tagger: str | None = None
+    speakerless: "Hmm | None" = None
 
     def posteriors(self, streams: Sequence[Stream]) -> list[Doubles]:
         """For each word, the chance that a sentence ends after it."""
+        if self.speakerless is None:
+            return self._decode(streams)
+        named = iter(self._decode([stream for stream in streams if stream.speaker is not None]))
+        unnamed = self.speakerless._decode([stream for stream in streams if stream.speaker is None])
+        # Their odds are scaled so that this model's threshold falls where the other's own did.
+        ours, its = self.threshold, self.speakerless.threshold
+        others = (p * ours * (1 - its) / (p * ours * (1 - its) + (1 - p) * its * (1 - ours)) for p in unnamed)
+        return [next(others if stream.speaker is None else named) for stream in streams]
+
+    def _decode(self, streams: Sequence[Stream]) -> list[Doubles]:
         spoken = tagged([stream for stream in streams if len(stream)], self.tagger)
         if not spoken:
             return [np.zeros(0) for _ in streams]
         if _reads_tags(self.parts) and not all(stream.tags for stream in spoken):
             raise EmphoraError(
-                "this model was trained on tagged words, and these have no tags; give it CoNLL-U"
+                "this model learnt from the tags in CoNLL-U files, and these words have no tags"
             )
         evidence = [part.evidence(spoken) for part in self.parts.values()]
         chances = lattice.decode(evidence, self.weights, self.bias, lattice.allowed_events(spoken))
         return np.split(chances, np.cumsum([len(stream) for stream in streams])[:-1])
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, stem: str = "hmm") -> None:
         """Write hmm.json and hmm.npz in a folder that exists."""
         parts: dict[str, Any] = {}
         arrays: dict[str, Any] = {}
@@ -56,8 +75,11 @@ class Hmm:
             parts[name] = vars(part.tokens) if isinstance(part, TextSource) else {"columns": part.columns}
             tables = part.trigrams if isinstance(part, TextSource) else part.forest
             arrays |= {f"{name}.{field}": array for field, array in tables._asdict().items()}
-        (folder / "hmm.json").write_text(json.dumps(vars(self) | {"parts": parts}), encoding="utf-8")
-        np.savez_compressed(folder / "hmm.npz", **arrays)
+        saved = vars(self) | {"parts": parts, "speakerless": self.speakerless is not None}
+        (folder / f"{stem}.json").write_text(json.dumps(saved), encoding="utf-8")
+        np.savez_compressed(folder / f"{stem}.npz", **arrays)
+        if self.speakerless:
+            self.speakerless.save(folder, f"{stem}-speakerless")
 
 
 def fit(
@@ -74,13 +96,20 @@ def fit(
     train, dev, aux = ([stream for stream in streams if len(stream)] for streams in (train, dev, aux))
     if not train or not dev:
         raise EmphoraError("the HMM needs words in both train and dev; make a dataset of more recordings")
-    parts: dict[str, Part] = {}
-    if text:
-        train, dev = tagged(train, tagger), tagged(dev, tagger)
-        parts |= fit_sources(train, dev, aux)
-    if prosody:
-        parts["prosody"] = fit_prosody(train, dev, pause_only=prosody == "pause", seed=seed)
-    return combine(parts, dev, tagger)
+
+    def fitted(train: Sequence[Stream], dev: Sequence[Stream]) -> Hmm:
+        parts: dict[str, Part] = {}
+        if text:
+            train, dev = tagged(train, tagger), tagged(dev, tagger)
+            parts |= fit_sources(train, dev, aux)
+        if prosody:
+            parts["prosody"] = fit_prosody(train, dev, pause_only=prosody == "pause", seed=seed)
+        return combine(parts, dev, tagger)
+
+    model, merged = fitted(train, dev), without_speakers(train)
+    if len(merged) == len(train):
+        return model
+    return replace(model, speakerless=fitted(merged, without_speakers(dev)))
 
 
 def combine(parts: Mapping[str, Part], dev: Sequence[Stream], tagger: str | None = None) -> Hmm:
@@ -91,6 +120,7 @@ def combine(parts: Mapping[str, Part], dev: Sequence[Stream], tagger: str | None
     scored = np.concatenate([stream.scored for stream in dev])
     threshold, _ = best_threshold(np.concatenate([stream.labels for stream in dev])[scored], chances[scored])
     used = {name: part for (name, part), weight in zip(parts.items(), weights, strict=True) if weight}
+    threshold = min(max(threshold, _SUREST), 1 - _SUREST)
     return Hmm(used, list(filter(None, weights)), bias, threshold, tagger if _reads_tags(used) else None)
 
 
@@ -98,12 +128,13 @@ def _reads_tags(parts: Mapping[str, Part]) -> bool:
     return any(isinstance(part, TextSource) and part.tokens.tags for part in parts.values())
 
 
-def load(folder: Path) -> Hmm:
+def load(folder: Path, stem: str = "hmm") -> Hmm:
     try:
-        saved = json.loads((folder / "hmm.json").read_text(encoding="utf-8"))
-        with np.load(folder / "hmm.npz", allow_pickle=False) as arrays:
+        saved = json.loads((folder / f"{stem}.json").read_text(encoding="utf-8"))
+        with np.load(folder / f"{stem}.npz", allow_pickle=False) as arrays:
             parts = {name: _part(name, details, arrays) for name, details in saved["parts"].items()}
-        return Hmm(**saved | {"parts": parts})
+        speakerless = load(folder, f"{stem}-speakerless") if saved["speakerless"] else None
+        return Hmm(**saved | {"parts": parts, "speakerless": speakerless})
     except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
         raise EmphoraError(
             f"{folder} is not a whole HMM ({error}). Copy it again, or train it again."

@@ -60,8 +60,8 @@ def parse_recipe(content: dict[str, Any], path: Path) -> Recipe:
         _check(content, _KEYS, "the recipe")
         if not content.get("genres"):
             raise EmphoraError('it names no genres; add [genres.NAME] with `dataset = "NAME"`')
-        if not 0 <= (seed := content.get("seed", 0)) < 2**32:
-            raise EmphoraError("the seed must be from 0 to 4294967295")
+        if not 0 <= (seed := content.get("seed", 1)) < 2**31:
+            raise EmphoraError(f"the seed must be from 0 to {2**31 - 1}")
         genres = {name: _genre(name, own, content, path.parent) for name, own in content["genres"].items()}
     except EmphoraError as error:
         raise EmphoraError(f"{path}: {error}") from None

@@ -9,7 +9,7 @@ from corpus.rows import Rows
 from corpus.trials import Trial
 from training.segmentation import figures
 from training.segmentation.features import GROUPS
-from training.segmentation.genres import REFERENCE
+from training.segmentation.genres import REFERENCE, WITH_SPLICES
 from training.segmentation.systems import ACROSS_GENRES, HMM, NEURAL, OWN_HMM, SYSTEMS
 from training.segmentation.text_sources import SOURCES
 
@@ -123,6 +123,7 @@ def _figures(
     tests: Tests, genres: Mapping[str, Mapping[str, Metrics]], out: Path
 ) -> Iterator[tuple[str, str]]:
     f = {test: {system: metrics["F"] for system, metrics in own.items()} for test, own in tests.items()}
+    f = {test: own for test, own in f.items() if test[1] != WITH_SPLICES}
     figures.plot_scores(f, [*SOURCES, "text"], out / "text-sources.svg")
     yield "Text sources", "![F of each text source](text-sources.svg)"
     used = {

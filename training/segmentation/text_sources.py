@@ -40,12 +40,12 @@ class Tokens:
         return np.fromiter(map(self.words.get, stream.words, fallback), np.int32, len(stream))
 
     def texts(self, streams: Sequence[Stream]) -> list[Ints]:
-        """Tokens with the boundaries written in, cut wherever a label is not to be learnt from."""
+        """Tokens with the boundaries written in, cut where it is not known whether one stands."""
         texts = []
         for stream in streams:
-            ends = (stream.labels == 1) & stream.scored
+            ends = stream.labels == 1
             text = np.insert(self.of(stream), np.append(0, np.flatnonzero(ends) + 1), BOUNDARY)
-            cuts = (np.arange(len(stream)) + np.cumsum(ends) + 2)[~stream.scored]
+            cuts = (np.arange(len(stream)) + np.cumsum(ends) + 2)[~stream.scored & ~ends]
             texts += [piece for piece in np.split(text, cuts) if len(piece)]
         return texts
 
