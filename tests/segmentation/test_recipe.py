@@ -33,7 +33,7 @@ test = ["test.conllu"]
 
 def sentences(rng, count):
     for length in rng.integers(1, 6, count):
-        middle = rng.choice("red green tall old small wooden we it now".split(), length)
+        middle = rng.choice("red tall old we it then now there".split(), length)
         yield [rng.choice(["we", "it", "then"]), *middle, rng.choice(["now", "there", "red"])]
 
 

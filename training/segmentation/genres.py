@@ -63,7 +63,7 @@ class Genre:
         frozen = {} if self.dataset is None else {"dataset": str(self.dataset), "hash": self.dataset.hash}
         return (
             frozen
-            | {"language": self.language, "tagger": recipe.tagger}
+            | {"language": self.language, "tagger": recipe.tagger, "recognise": recipe.recognise}
             | {name: _hashes(each) for name, each in files.items()}
         )
 
