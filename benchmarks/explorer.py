@@ -1,13 +1,13 @@
 """Time the explorer's pages on the generated corpus, beside the commands that print the same.
 
-    python benchmarks/explorer.py DB [--scale 1]
+    python benchmarks/explorer.py DB
 
 An empty DB is filled first. Each page is timed at its first request after start-up, and then as the
 median of five more.
 """
 
-import argparse
 import os
+import sys
 import time
 from statistics import median
 from urllib.parse import urlencode
@@ -60,18 +60,12 @@ def pages(db):
     }
 
 
-def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("db")
-    parser.add_argument("--scale", type=float, default=1.0)
-    arguments = parser.parse_args()
-    os.environ["EMPHORA_DB"] = arguments.db
-    print(generate(arguments.db, arguments.scale))
-    wanted = pages(arguments.db)
+def main(db):
+    os.environ["EMPHORA_DB"] = db
+    print(generate(db))
+    wanted = pages(db)
     started = time.perf_counter()
-    with serving(arguments.db) as address:
+    with serving(db) as address:
         print(f"start-up: {time.perf_counter() - started:.2f} s\n  first  median  command / page")
         for path, command in wanted.items():
             first, usual = timed(at(address, path), 5)
@@ -89,4 +83,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1] if len(sys.argv) == 2 else sys.exit(__doc__))

@@ -103,18 +103,20 @@ def read_excerpt(
     page: int = 1,
     position: int | None = None,
     run: str | None = None,
+    size: int | None = None,
 ) -> Excerpt:
     """A page of whole sentences: the one that holds the word at `position`, if that is given."""
+    size = size or PAGE_WORDS
     with reading(connection, run):
         details = passage_details(connection, passage_id)
-        pages = _page_of(connection, passage_id, details["words"]) or 1
-        page = min(max((position and _page_of(connection, passage_id, position)) or page, 1), pages)
-        first = (page - 1) * PAGE_WORDS + 1
+        pages = _page_of(connection, passage_id, details["words"], size) or 1
+        page = min(max((position and _page_of(connection, passage_id, position, size)) or page, 1), pages)
+        first = (page - 1) * size + 1
         sentences = sentences_where(
             connection,
             passage_id,
             "position between %s and %s and position - number + 1 between %s and %s",
-            [first, first + PAGE_WORDS + BLOCK_WORDS, first, first + PAGE_WORDS - 1],
+            [first, first + size + BLOCK_WORDS, first, first + size - 1],
         )
         unmatched = _unmatched(connection, passage_id, [word for each in sentences for word in each.words])
         return Excerpt(details, page, pages, _in_paragraphs(connection, sentences), unmatched)
@@ -154,6 +156,8 @@ def _sentences(connection: Connection, condition: str, parameters: list[Any]) ->
     for row in connection.execute(query, parameters, prepare=False).fetchall():
         words[row[1]].append(Word._make(row[1:]))
         passages.add(row[0])
+    if not words:
+        return []
     rows = connection.execute(_SENTENCES, {"ids": list(words), "passages": list(passages)}, prepare=False)
     found = {}
     for *about, text, tokens, is_word in rows:
@@ -162,11 +166,11 @@ def _sentences(connection: Connection, condition: str, parameters: list[Any]) ->
     return [found[sentence_id] for sentence_id in words]
 
 
-def _page_of(connection: Connection, passage_id: int, position: int) -> int | None:
+def _page_of(connection: Connection, passage_id: int, position: int, size: int) -> int | None:
     """A sentence is on the page of its first word."""
     query = "select position - number from words where passage_id = %s and position = %s"
     before: int | None = scalar(connection, query, passage_id, position)
-    return None if before is None else before // PAGE_WORDS + 1
+    return None if before is None else before // size + 1
 
 
 def _in_paragraphs(connection: Connection, sentences: list[Sentence]) -> list[Sentence]:

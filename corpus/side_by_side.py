@@ -1,15 +1,19 @@
 """A page of one passage under two runs, with what differs from word to word."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from corpus.db.blocks import BLOCK_WORDS
 from corpus.db.connection import Connection, reading, show_run
-from corpus.excerpts import Excerpt, Sentence, Word, passage_details, read_excerpt, sentences_where
+from corpus.excerpts import Excerpt, Sentence, Word, passage_details, read_excerpt, sentences_where, span_of
 from corpus.run_diff import same_words, shifts
 
 # A boundary that moves by less is the same to the ear.
 AUDIBLE_SHIFT_S = 0.02
+PAGE_WORDS = 1200
+_MARGIN_S = 20
 
 
 class Difference(NamedTuple):
@@ -56,16 +60,21 @@ def runs_covering(connection: Connection, passage_id: int) -> list[str]:
 
 def side_by_side(connection: Connection, passage_id: int, a: str, b: str, page: int = 1) -> SideBySide:
     with reading(connection):
-        excerpt = read_excerpt(connection, passage_id, page, run=a)
+        excerpt = read_excerpt(connection, passage_id, page, run=a, size=PAGE_WORDS)
         show_run(connection, b)
         passage_details(connection, passage_id)
         others = _same_stretch(connection, passage_id, excerpt)
-    words_a, words_b = (
-        [word for each in side for word in each.words] for side in (excerpt.sentences, others)
-    )
+    words_a = [word for each in excerpt.sentences for word in each.words]
+    words_b = [word for each in others for word in each.words]
+    pairs = list(same_words(words_a, words_b))
+    if pairs:  # what lies beyond the last words in common belongs to the next page, or the one before
+        first = pairs[0][1].position if excerpt.page > 1 else 0
+        last = pairs[-1][1].position if excerpt.page < excerpt.pages else words_b[-1].position
+        words_b = [word for word in words_b if first <= word.position <= last]
+        others = [each for each in others if words_b[0].sentence_id <= each.id <= words_b[-1].sentence_id]
     in_a, in_b = ({word.position: Difference("alone", None) for word in side} for side in (words_a, words_b))
     partner: dict[int, int] = {}
-    for word_a, word_b in same_words(words_a, words_b):
+    for word_a, word_b in pairs:
         partner.setdefault(word_b.sentence_id, word_a.sentence_id)
         if kind := _difference(word_a, word_b):
             in_a[word_a.position], in_b[word_b.position] = Difference(kind, word_b), Difference(kind, word_a)
@@ -80,23 +89,27 @@ def side_by_side(connection: Connection, passage_id: int, a: str, b: str, page: 
 
 
 def _same_stretch(connection: Connection, passage_id: int, excerpt: Excerpt) -> list[Sentence]:
-    """The very sentences, where the runs share a transcript; otherwise those that were spoken meanwhile."""
+    """The very sentences, where the runs share a transcript; otherwise those of that time, and some more."""
     ids = [each.id for each in excerpt.sentences]
     if same := sentences_where(connection, passage_id, "sentence_id = any(%s)", [ids]):
         return same
-    spans = [each.span for each in excerpt.sentences if each.span]
-    if not spans:
-        return []
-    [(first, last, beginning, end)] = connection.execute(
+    words = [word for each in excerpt.sentences for word in each.words]
+    if (span := span_of(words)) is None:
+        nearby = [words[0].position - BLOCK_WORDS, words[-1].position + BLOCK_WORDS]
+        return sentences_where(connection, passage_id, "position - number between %s and %s", nearby)
+    [bounds] = connection.execute(
         """
-        select min(sentence_id) filter (where end_s > %s), max(sentence_id) filter (where start_s < %s),
-            min(sentence_id), max(sentence_id)
+        select coalesce(max(sentence_id) filter (where end_s < %s), min(sentence_id)),
+            coalesce(min(sentence_id) filter (where start_s > %s), max(sentence_id))
         from sentences where passage_id = %s
         """,
-        [min(spans).start_s, max(span.end_s for span in spans), passage_id],
+        [
+            span.start_s - _MARGIN_S if excerpt.page > 1 else -math.inf,
+            span.end_s + _MARGIN_S if excerpt.page < excerpt.pages else math.inf,
+            passage_id,
+        ],
     )
-    bounds = [beginning if excerpt.page == 1 else first, end if excerpt.page == excerpt.pages else last]
-    return sentences_where(connection, passage_id, "sentence_id between %s and %s", bounds)
+    return sentences_where(connection, passage_id, "sentence_id between %s and %s", list(bounds))
 
 
 def _difference(a: Word, b: Word) -> str | None:

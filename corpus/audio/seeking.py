@@ -122,7 +122,9 @@ class _Unwound:
         while self._file.tell() < 2 * last and (block := next(self._blocks, None)) is not None:
             self._file.write(to_int16(block).tobytes())
         self._file.seek(2 * first)
-        return (np.frombuffer(self._file.read(2 * (last - first)), "<i2") / 32768).astype(np.float32)
+        samples = np.frombuffer(self._file.read(2 * (last - first)), "<i2").astype(np.float32)
+        samples /= 32768
+        return samples
 
     def close(self) -> None:
         self._file.close()

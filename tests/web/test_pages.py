@@ -124,6 +124,23 @@ def test_two_runs_differ_word_by_word(db, client):
     assert "/passages/1/runs" in client.ask("/runs", a="first", b="second").text
 
 
+def test_the_edges_of_a_page_are_no_difference(db, monkeypatch):
+    monkeypatch.setattr("corpus.side_by_side.PAGE_WORDS", 4)
+    store(db, recording(TEXT))
+    store(
+        db,
+        recording("We saw very. Little whale it was. A grey morning nobody spoke of it again."),
+        aligner="b",
+    )
+    for page in (1, 2, 3):
+        compared = db.library().side_by_side(1, "first", "b", page=page)
+        assert compared.excerpt.page == page
+        assert {each.kind for each in [*compared.in_a.values(), *compared.in_b.values()]} <= {
+            "level",
+            "label",
+        }
+
+
 def test_a_textgrid_goes_to_praat_and_comes_back(sea, client):
     def send(grid):
         return client.ask("/corrections/praat", {"textgrid": (io.BytesIO(grid), "one.TextGrid")})
