@@ -21,7 +21,7 @@ from sklearn.metrics import roc_auc_score
 
 import corpus
 from corpus.audio.tracks import read_tracks
-from corpus.labels.prominence import EVIDENCE, cues, design, expected_class
+from corpus.labels.prominence import EVIDENCE, cues, design, expected_class, with_sentence_ends
 from corpus.labels.recipe import PROMINENCE_WEIGHTS, LabelRecipe
 from corpus.prosody.features import NAMES
 from corpus.prosody.words import TimedWord, measure_words
@@ -29,7 +29,7 @@ from corpus.timing import Phone
 
 WORDS = """
     select passage_id, position, passage, speaker, word, lowercase, status = 'aligned' as aligned,
-        start_s, end_s, coalesce(level, 0) as level, emphatic is true as emphatic, print_emphasis
+        sentence_id, start_s, end_s, coalesce(level, 0) as level, emphatic is true as emphatic, print_emphasis
     from words where start_s is not null order by passage_id, position
 """
 PHONES = "select passage_id, position, phone, start_s, end_s from phones order by start_s"
@@ -170,7 +170,7 @@ def main():
     words, measures = load(arguments.db, Path(os.environ["EMPHORA_DATA"]))
     models, methods = {}, {"paper": (words["level"], words["emphatic"])}
     for evidence in EVIDENCE:
-        given = measures[evidence.phones]
+        given = with_sentence_ends(measures[evidence.phones], words["sentence_id"])
         models[evidence.name], scores = fit(words, given, evidence, np.ones(len(words["word"]), bool))
         for reader in np.unique(words["speaker"]):
             own = words["speaker"] == reader

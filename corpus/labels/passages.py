@@ -9,7 +9,7 @@ import numpy as np
 
 from corpus.labels import paper
 from corpus.labels.paper import Flags, Floats, Ints
-from corpus.labels.prominence import score_prominence
+from corpus.labels.prominence import score_prominence, with_sentence_ends
 from corpus.labels.recipe import LabelRecipe, Scope, SyllableSource
 from corpus.labels.stop_words import built_in_stop_words
 from corpus.labels.syllables import count_syllables
@@ -69,8 +69,9 @@ def by_prominence(
     labels: Labels, words: SpokenWords, measures: Mapping[str, Floats], cutoff: float
 ) -> Labels:
     """The same levels, with emphasis set by the score instead."""
+    scores = score_prominence(with_sentence_ends(measures, words.sentences), words.speakers)
     # Rounded as it is stored, so that the label never disagrees with the score that is shown.
-    scores = np.where(words.aligned, score_prominence(measures, words.speakers).round(4), np.nan)
+    scores = np.where(words.aligned, scores.round(4), np.nan)
     return labels._replace(emphatic=scores >= cutoff, prominence=scores)
 
 

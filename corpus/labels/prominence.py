@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from corpus.labels.paper import starts_of
 from corpus.labels.recipe import PROMINENCE_WEIGHTS
 from corpus.prosody.speech import Columns, Floats, Ints, ratio, shifted
 
@@ -47,6 +48,12 @@ def score_prominence(measures: Mapping[str, Floats], speakers: Ints) -> Floats:
             table = design(measures, speakers[order], evidence, model["scales"])
             scores[order[chosen]] = expected_class(table, model)[chosen]
     return scores
+
+
+def with_sentence_ends(measures: Mapping[str, Floats], sentences: Ints) -> Columns:
+    """A sentence's end is a phrase's too. It may show no pause: some aligners give silence to the word."""
+    pauses, is_last = measures["pause_after_s"], np.roll(starts_of(sentences), -1)
+    return {**measures, "pause_after_s": np.where(is_last, np.fmax(pauses, _PHRASE_PAUSE_S), pauses)}
 
 
 def cues(measures: Mapping[str, Floats], evidence: Evidence) -> Columns:

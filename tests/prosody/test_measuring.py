@@ -110,6 +110,19 @@ def test_moved_and_changed_audio_is_named_and_measured_once_it_is_back(db, sung,
     assert moved == pytest.approx(fine, abs=0.01) != changed
 
 
+def test_silence_counted_into_a_sentences_last_word_is_not_emphasis(db):
+    store(
+        db,
+        recording(
+            "We saw one whale. We saw one whale go. It was big.",
+            [0.2, 0.2, 0.2, 0.9] * 2,
+            phones=dict.fromkeys(range(12), ""),
+        ),
+    )
+    db.label(method="prominence")
+    assert column(db, "select position from words where emphatic") == [8]
+
+
 def test_prominence_sets_emphasis_and_keeps_levels(db, sung, emphora):
     store(db, sung("one", statuses={6: "doubtful"}))
     levels = "select level from words order by position"
