@@ -3,14 +3,14 @@
 from corpus.commands import browse, corrections, dataset, db, demo, imports, ingest, measure, runs, search, serve
 from corpus.commands.main import global_options, run
 from corpus.commands.options import group
-from training import load_labeller
+from training import load_labeller, load_segmenter
 from training.commands import experiment, predict, train
 
 app = group("Turn recordings and their text into a corpus of word timing and emphasis.")
 app.callback()(global_options)
 app.command()(demo.demo)
 app.command()(ingest.ingest)
-app.command("import")(imports.import_alignments)
+app.command("import")(imports.import_command(load_segmenter))
 app.command()(browse.stats)
 app.command()(browse.show)
 app.command(context_settings={"ignore_unknown_options": True})(browse.sql)  # a query may open with --

@@ -1,5 +1,6 @@
 """Train taggers on frozen datasets, and label new text with them. torch is imported when it is needed."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,8 +13,9 @@ if TYPE_CHECKING:
     from training.fit import Report
     from training.model import Model
     from training.predict import Predictor
+    from training.segmentation.models import Segmenter
 
-__all__ = ["evaluate", "load_labeller", "run_experiment", "train"]
+__all__ = ["evaluate", "load_labeller", "load_segmenter", "run_experiment", "train", "train_segmenter"]
 
 
 def train(
@@ -47,6 +49,12 @@ def evaluate(
     device: str | None = None,
 ) -> "Rows":
     """A saved model's scores on a split, beside those of a per-word majority lookup."""
+    from training.data import open_source
+    from training.folders import read_about
+
+    if read_about(Path(model).expanduser())["task"] == "boundaries":
+        with open_source(dataset, db) as source:
+            return load_segmenter(model, device).evaluate(source, split)
     loaded = load_labeller(model, device).model
     from training import workflow
 
@@ -64,3 +72,26 @@ def load_labeller(folder: str | Path, device: str | None = None) -> "Predictor":
     from training.predict import Predictor
 
     return Predictor(load(folder, device))
+
+
+def train_segmenter(
+    dataset: str | Path,
+    out: str | Path,
+    *,
+    aux: str | Path | None = None,
+    db: str | Path | None = None,
+    **options: Any,
+) -> "Segmenter":
+    """Train a boundary model, and save it to `out`. Other keywords go to `segmentation.models.train`."""
+    from training.data import open_source
+    from training.segmentation import models
+
+    with open_source(dataset, db) as source, nullcontext() if aux is None else open_source(aux, db) as other:
+        return models.train(source, Path(out).expanduser(), aux=other, **options)
+
+
+def load_segmenter(folder: str | Path, device: str | None = None) -> "Segmenter":
+    """A saved boundary model."""
+    from training.segmentation import models
+
+    return models.load(folder, device)

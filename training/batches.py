@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 
 UNLABELLED = -100  # what PyTorch's losses pass over
+GAP = "\0"  # a token that a transformer reads as its mask; no text holds it
 _POOL = 64  # batches that are sorted together
 _TOKENS_PER_WORD = 4  # bounds a sentence that is mostly unlabelled
 

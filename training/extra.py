@@ -4,7 +4,9 @@ from importlib.util import find_spec
 
 from corpus.errors import EmphoraError
 
-_TRAIN = ("torch", "safetensors", "tokenizers", "huggingface_hub", "transformers", "matplotlib", "sklearn")
+_TRAIN = (
+    "torch safetensors tokenizers huggingface_hub transformers matplotlib sklearn lightgbm rapidfuzz".split()
+)
 
 
 def require_train() -> None:

@@ -12,7 +12,7 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from corpus.errors import EmphoraError
-from training.batches import padded
+from training.batches import GAP, padded
 from training.hub import pretrained_file, read_tokenizer, word_pieces
 from training.settings import Settings
 from training.spelling import plain
@@ -37,8 +37,10 @@ class TransformerEncoder(nn.Module):
         self._opening, self._closing = framed.ids[: inside[0]], framed.ids[inside[-1] + 1 :]
         # RoBERTa counts its positions from 2.
         self.longest: int = network.config.max_position_embeddings - 2 - len(self._opening + self._closing)
+        masks = [piece for piece in map(tokenizer.token_to_id, ("[MASK]", "<mask>")) if piece is not None]
         self._pieces = lru_cache(1 << 17)(
-            lambda word: word_pieces(tokenizer, plain(word))[:_MOST_PIECES] or word_pieces(tokenizer, "-")
+            lambda word: (masks[:1] if word == GAP else word_pieces(tokenizer, plain(word))[:_MOST_PIECES])
+            or word_pieces(tokenizer, "-")
         )
 
     @classmethod

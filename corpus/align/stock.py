@@ -86,6 +86,18 @@ def _pieces(document: Document, located: Alignment) -> Iterator[Piece]:
             indexes = []
 
 
+def full_scale(samples: Samples) -> bytes:
+    """The decoder takes 16-bit samples, in which a quiet recording would be lost."""
+    return to_int16(samples * (PEAK / max(float(abs(samples).max()), 1e-9))).tobytes()
+
+
+def decode_utterance(decoder: Decoder, raw: bytes) -> None:
+    decoder.reinit_feat()
+    decoder.start_utt()
+    decoder.process_raw(raw, full_utt=True)
+    decoder.end_utt()
+
+
 def decode_words(
     decoder: Decoder, samples: Samples, spoken: Sequence[Sequence[str]], start_s: float
 ) -> list[list[Phone]]:
@@ -94,20 +106,12 @@ def decode_words(
     for name, phones in zip(names, spoken, strict=True):
         if decoder.lookup_word(name) is None:
             decoder.add_word(name, " ".join(phones), update=False)
-    # The decoder takes 16-bit samples, in which a quiet recording would be lost.
-    raw = to_int16(samples * (PEAK / max(float(abs(samples).max()), 1e-9))).tobytes()
-
-    def decode() -> None:
-        decoder.reinit_feat()
-        decoder.start_utt()
-        decoder.process_raw(raw, full_utt=True)
-        decoder.end_utt()
-
+    raw = full_scale(samples)
     try:
         decoder.set_align_text(" ".join(names))
-        decode()
+        decode_utterance(decoder, raw)
         decoder.set_alignment()
-        decode()
+        decode_utterance(decoder, raw)
     except RuntimeError:
         return []
 

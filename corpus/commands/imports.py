@@ -1,7 +1,8 @@
 """`emphora import`."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,41 +10,66 @@ import corpus
 from corpus.commands import intake
 from corpus.commands.options import Db, Format, Output
 
+if TYPE_CHECKING:
+    from corpus.imports.segmenting import SentenceFinder
 
-def import_alignments(
-    paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH...", readable=False, help="Files, folders or archives.")
-    ],
-    tier: Annotated[
-        list[str] | None,
-        typer.Option(metavar="T", help="The TextGrid tier with the words; repeat it for several speakers."),
-    ] = None,
-    keep_overlaps: Annotated[
-        bool,
-        typer.Option(
-            "--keep-overlaps", help="Trust words said over another speaker's (separate microphones)."
-        ),
-    ] = False,
-    language: intake.Language = None,
-    jobs: intake.Jobs = None,
-    title: intake.Title = None,
-    author: intake.Author = None,
-    reader: intake.Reader = None,
-    genre: intake.Genre = None,
-    license: intake.License = None,
-    source: intake.Source = None,
-    db: Db = None,
-    output: Format = Output.TABLE,
-) -> None:
-    """Label and store alignments made elsewhere, in any language.
 
-    Reads TextGrid, CTM, Whisper or Gentle JSON, and CSV or TSV word tables. Sentences come from a text of
-    the same name, from LJ Speech's metadata.csv, from the words' own punctuation, or else from pauses.
-    """
-    book = {"title": title, "author": author, "reader": reader, "genre": genre}
-    book |= {"language": language, "license": license, "source": source}
-    with corpus.open(db) as opened, intake.progress_bar("Importing") as progress:
-        report = opened.import_alignments(
-            paths, tier=tier, keep_overlaps=keep_overlaps, jobs=jobs, progress=progress, **book
-        )
-    intake.finish(report, output)
+def import_command(load_segmenter: "Callable[[Path, str], SentenceFinder]") -> Callable[..., None]:
+    """The command, given what loads a boundary model onto a device."""
+
+    def import_alignments(
+        paths: Annotated[
+            list[Path], typer.Argument(metavar="PATH...", readable=False, help="Files, folders or archives.")
+        ],
+        tier: Annotated[
+            list[str] | None,
+            typer.Option(
+                metavar="T", help="The TextGrid tier with the words; repeat it for several speakers."
+            ),
+        ] = None,
+        keep_overlaps: Annotated[
+            bool,
+            typer.Option(
+                "--keep-overlaps", help="Trust words said over another speaker's (separate microphones)."
+            ),
+        ] = False,
+        segmenter: Annotated[
+            Path | None,
+            typer.Option(
+                metavar="MODEL", help="A model from `train boundaries`, for words with no punctuation."
+            ),
+        ] = None,
+        language: intake.Language = None,
+        jobs: intake.Jobs = None,
+        title: intake.Title = None,
+        author: intake.Author = None,
+        reader: intake.Reader = None,
+        genre: intake.Genre = None,
+        license: intake.License = None,
+        source: intake.Source = None,
+        db: Db = None,
+        output: Format = Output.TABLE,
+    ) -> None:
+        """Label and store alignments made elsewhere, in any language.
+
+        Reads TextGrid, CTM, Whisper or Gentle JSON, and CSV or TSV word tables. Sentences come from a text of
+        the same name, from LJ Speech's metadata.csv, from the words' own punctuation, or else from
+        --segmenter or from pauses.
+        """
+        book = {"title": title, "author": author, "reader": reader, "genre": genre}
+        book |= {"language": language, "license": license, "source": source}
+        # Workers are forked, and a GPU cannot be shared with them.
+        finder = None if segmenter is None else load_segmenter(segmenter, "cpu")
+        with corpus.open(db) as opened, intake.progress_bar("Importing") as progress:
+            report = opened.import_alignments(
+                paths,
+                tier=tier,
+                keep_overlaps=keep_overlaps,
+                segmenter=finder,
+                jobs=jobs,
+                progress=progress,
+                **book,
+            )
+        intake.finish(report, output)
+
+    return import_alignments

@@ -1,8 +1,8 @@
-"""SubRip and WebVTT as running text. Sentences run across cues; a change of voice ends them."""
+"""SubRip and WebVTT as running text, in which sentences run across cues; and sentences as SubRip."""
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from corpus.errors import EmphoraError
 from corpus.formats.transcripts import find_turns
@@ -17,6 +17,7 @@ _TAG = re.compile(
     r"<(/?)([A-Za-z0-9][^\s<>.]{0,20})(?:\.[^\s<>]{0,200})?(?:\s([^<>]{0,200}))?>|\{\\[^{}]{0,200}\}"
 )
 _NEW_VOICE = re.compile(r"\s*(?:-(?![-0-9])|>>)\s*")
+_NO_MARKUP = str.maketrans("<>{}", "[][]")
 
 
 def _cues(text: str, name: object) -> Iterator[list[str]]:
@@ -73,3 +74,16 @@ def read_subtitles(text: str, name: object) -> Document:
     turns = [Turn(start, end, speaker) for (start, speaker), end in zip(voices, ends, strict=True)]
     labelled = find_turns(spoken) if len(turns) == 1 else None
     return split_sentences(spoken, emphasis=emphasis, turns=labelled or turns)
+
+
+def format_subrip(cues: Iterable[tuple[float, float, str]]) -> str:
+    """Cues of start, end and text. Players take `<` and `{` for markup, and SubRip cannot escape them."""
+    return "".join(
+        f"{number}\n{_clock(start)} --> {_clock(end)}\n{' '.join(text.translate(_NO_MARKUP).split())}\n\n"
+        for number, (start, end, text) in enumerate(cues, 1)
+    )
+
+
+def _clock(seconds: float) -> str:
+    minutes, milliseconds = divmod(max(round(seconds * 1000), 0), 60_000)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds // 1000:02},{milliseconds % 1000:03}"

@@ -13,6 +13,7 @@ from corpus.formats.ljspeech_metadata import Clip
 from corpus.formats.texts import read_document
 from corpus.formats.timed import TimedText
 from corpus.imports.recordings import Imported, to_recording
+from corpus.imports.segmenting import SentenceFinder
 from corpus.imports.sources import recording_name
 from corpus.intake.book_file import BookFile
 from corpus.intake.files import stem
@@ -29,6 +30,7 @@ class Settings:
     tiers: Sequence[str]
     keep_overlaps: bool
     language_given: bool
+    segmenter: SentenceFinder | None
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,9 @@ def _read(task: Task, settings: Settings) -> Read:
         chapter = clip.chapter if clip else lj[1] if lj else None
         passage = Passage(book, name, "", chapter, audio, speakers)
         beside = read_document(text, book.language) if text and not clip else None
-        result.imported.append(to_recording(timed, passage, beside, clip, settings.keep_overlaps))
+        result.imported.append(
+            to_recording(timed, passage, beside, clip, settings.keep_overlaps, settings.segmenter)
+        )
         result.used.extend(filter(None, (text, audio)))
     return result
 

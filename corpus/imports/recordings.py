@@ -13,6 +13,7 @@ from corpus.formats.ljspeech_metadata import Clip
 from corpus.formats.timed import TimedText, TimedWord
 from corpus.imports import transfer
 from corpus.imports.matching import Match, match_text
+from corpus.imports.segmenting import SentenceFinder
 from corpus.imports.sentences import Transcript, from_labels, is_punctuated
 from corpus.imports.words import as_aligned, by_speaker, judged, spoken_words
 from corpus.intake.files import digest, revision
@@ -41,7 +42,12 @@ def _received(packed: tuple[Any, ...], notes: tuple[str, ...]) -> Imported:
 
 
 def to_recording(
-    timed: TimedText, passage: Passage, beside: Document | None, clip: Clip | None, keep_overlaps: bool
+    timed: TimedText,
+    passage: Passage,
+    beside: Document | None,
+    clip: Clip | None,
+    keep_overlaps: bool,
+    segmenter: SentenceFinder | None,
 ) -> Imported:
     """`passage` gets its revision here. `beside` is the text from a file of the same name."""
     english = base_language(passage.book.language) == "en"
@@ -61,13 +67,15 @@ def to_recording(
         transcript = Transcript(_with_speakers(best[0], best[1].words), best[1].words, "text")
         unmatched += best[1].unmatched
     else:
-        transcript = from_labels(words)
+        labelled, transcript = words, from_labels(words)
         if best and transcript.source == "pauses":  # a bare text still knows the words behind `<unk>`
-            transcript = from_labels(_relabelled(*best))
+            transcript = from_labels(labelled := _relabelled(*best))
             unmatched += best[1].unmatched
+        if segmenter and transcript.source == "pauses":
+            transcript = from_labels(labelled, segmenter.sentence_ends(labelled, passage.audio))
 
     if transcript.source == "pauses":
-        notes.append("no punctuation was found, so sentences end at pauses")
+        notes.append("no punctuation was found, so sentences end at pauses; --segmenter finds better ones")
     aligned = [as_aligned(word) for word in transcript.words]
     if english and _looks_foreign(words):
         notes.append("the words do not look English; if they are not, give --language")

@@ -1,14 +1,14 @@
-"""Sentences from an alignment's own labels: by their punctuation, or else by the pauses between them."""
+"""Sentences from an alignment's own labels: by their punctuation, or else by a model or by pauses."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from corpus.formats.timed import TimedWord
 from corpus.imports.words import MARKER, by_speaker, moments
 from corpus.text.document import Document, Sentence, Token
-from corpus.text.sentences import STOPS, cut_sentences
+from corpus.text.sentences import LONGEST_SENTENCE, STOPS, cut_sentences
 from corpus.text.tokens import LONGEST_WORD, Tokenizer
 
 SENTENCE_PAUSE_S = 0.5
@@ -38,8 +38,11 @@ def is_punctuated(tokens: list[Token]) -> bool:
     return stops > 0 and stops * _WORDS_PER_STOP >= len(tokens)
 
 
-def from_labels(words: list[TimedWord]) -> Transcript:
-    """Each speaker's words make their own sentences, which are then put in order of time."""
+def from_labels(words: list[TimedWord], ends: Sequence[int] | None = None) -> Transcript:
+    """Each speaker's words make their own sentences, which are then put in order of time.
+
+    `ends`, a model's, has 1 for each word that ends a sentence. It serves where there is no punctuation.
+    """
     voices = [_tokenized(words, indexes) for indexes in by_speaker(words)]
     punctuated = is_punctuated([token for voice in voices for token in voice.tokens])
     when = moments(words)
@@ -51,7 +54,11 @@ def from_labels(words: list[TimedWord]) -> Transcript:
         if punctuated:
             cuts = [n for n, (a, b) in enumerate(pairs, 1) if b != a and _gives_way(words, starts, a, b)]
         else:
-            cuts = _at_pauses([_pause(words[a], words[b]) if a != b else -1 for a, b in pairs])
+            pauses = [_pause(words[a], words[b]) if a != b else -1 for a, b in pairs]
+            if ends is None:
+                cuts = _cuts([pause >= SENTENCE_PAUSE_S for pause in pauses], pauses, LONGEST_UNPUNCTUATED)
+            else:
+                cuts = _cuts([a != b and ends[a] == 1 for a, b in pairs], pauses, LONGEST_SENTENCE)
         taken = 0
         for stretch in _cut_before_words(voice.tokens, cuts):
             for tokens in cut_sentences(voice.text, stretch, one_case) if punctuated else [stretch]:
@@ -60,7 +67,7 @@ def from_labels(words: list[TimedWord]) -> Transcript:
                 taken += count
     if len(voices) > 1:
         pieces.sort(key=lambda piece: (_start(words, when, piece.owners), piece.owners[0]))
-    return _assembled(pieces, words, "punctuation" if punctuated else "pauses")
+    return _assembled(pieces, words, "punctuation" if punctuated else "pauses" if ends is None else "model")
 
 
 def _start(words: list[TimedWord], when: list[float], owners: list[int]) -> float:
@@ -118,14 +125,14 @@ def _gives_way(words: list[TimedWord], starts: list[float], before: int, after: 
     return others > 0 and long and (others >= 3 or (label.istitle() and label != "I"))
 
 
-def _at_pauses(pauses: list[float]) -> list[int]:
+def _cuts(ends: list[bool], pauses: list[float], longest: int) -> list[int]:
     """The words that open sentences. A long stretch is cut at its longest pause."""
     cuts, start = [], 0
-    for following, pause in enumerate(pauses, 1):
-        if pause >= SENTENCE_PAUSE_S:
+    for following, is_end in enumerate(ends, 1):
+        if is_end:
             start = following
             cuts.append(start)
-        elif following - start >= LONGEST_UNPUNCTUATED:
+        elif following - start >= longest:
             start = max(range(following, start + 5, -1), key=lambda word: pauses[word - 1])
             cuts.append(start)
     return cuts

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import accumulate, pairwise
 from statistics import median
@@ -36,23 +36,29 @@ def _tidy(label: str) -> str:
 
 def spoken_words(entries: list[TimedWord], english: bool) -> list[TimedWord]:
     """The entries that are speech. Punctuation that stands alone joins the word before it."""
+    return spoken_with_places(entries, english)[0]
+
+
+def spoken_with_places(entries: Sequence[TimedWord], english: bool) -> tuple[list[TimedWord], list[int]]:
+    """The same, and which entry each word is."""
     # `sil` and `pau` are words in some languages, but never as common there as pauses are.
     bare = sum(entry.label.lower() in _BARE_PAUSES for entry in entries)
     drops_all = english or 50 * bare > len(entries)
     words: list[TimedWord] = []
+    places = []
     speaker = None
-    for entry in entries:
+    for place, entry in enumerate(entries):
         label = _tidy(entry.label)
         speaker = entry.speaker or speaker
         if not label or (label.lower() in _BARE_PAUSES and (drops_all or not label.isalpha())):
             continue
         if words and words[-1].speaker == speaker and not label.strip(".,;:?!…”’)"):
             words[-1] = words[-1]._replace(label=words[-1].label + label[:9])
-        elif label == entry.label and speaker == entry.speaker:
-            words.append(entry)
-        else:
-            words.append(entry._replace(label=label, speaker=speaker))
-    return words
+            continue
+        same = label == entry.label and speaker == entry.speaker
+        words.append(entry if same else entry._replace(label=label, speaker=speaker))
+        places.append(place)
+    return words, places
 
 
 def judged(words: list[TimedWord], overlaps_matter: bool) -> list[TimedWord]:

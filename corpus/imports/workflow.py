@@ -13,6 +13,7 @@ from corpus.formats import ljspeech_metadata
 from corpus.formats.alignments import unzipped
 from corpus.imports.reading import Read, Settings, Task, own_name, read_files
 from corpus.imports.recordings import Imported
+from corpus.imports.segmenting import SentenceFinder
 from corpus.imports.sentences import SENTENCE_PAUSE_S
 from corpus.imports.sources import Folder, Sources, find_sources
 from corpus.imports.transfer import rare_collections
@@ -26,6 +27,7 @@ from corpus.text import TEXT_VERSION
 # Part of the run's recipe: raise it when the same files would give other words, statuses or sentences.
 IMPORT_VERSION = 1
 _CHUNK_BYTES = 2 << 20  # small files go to a worker, and then to the database, together
+_RUNS = {"pauses": "import-pauses", "model": "import-model"}
 
 Value = TypeVar("Value")
 
@@ -38,16 +40,17 @@ def import_alignments(
     jobs: int | None,
     metadata: Mapping[str, str | None],
     progress: Progress | None = None,
+    segmenter: SentenceFinder | None = None,
 ) -> Report:
     jobs, metadata = worker_count(jobs), checked_overrides(metadata)
     tiers = [tier] if isinstance(tier, str) else list(tier or ())
-    settings = Settings(tiers, keep_overlaps, language_given="language" in metadata)
+    settings = Settings(tiers, keep_overlaps, language_given="language" in metadata, segmenter=segmenter)
     progress = progress or (lambda done, total: None)
     report = Report()
     with TemporaryDirectory(prefix="emphora-") as scratch, rare_collections(), ExitStack() as stack:
         sources = find_sources(paths, Path(scratch), report)
         tasks, used = _plan(sources, metadata, report)
-        writer = _Writer(connection, settings, report, stack)
+        writer = _Writer(connection, settings, report, stack, jobs)
         done = 0
         progress(done, len(tasks))
         finished = run_jobs(partial(read_files, settings=settings), list(_chunks(tasks)), jobs)
@@ -142,26 +145,34 @@ def _chunks(tasks: list[Task]) -> Iterator[list[Task]]:
 
 
 class _Writer:
-    """Stores recordings. Those whose sentences come from pauses go in a run that says so."""
+    """Stores recordings. Those whose sentences come from pauses or a model go in a run that says so."""
 
-    def __init__(self, connection: Connection, settings: Settings, report: Report, stack: ExitStack) -> None:
-        self.connection, self.report, self.stack = connection, report, stack
+    def __init__(
+        self, connection: Connection, settings: Settings, report: Report, stack: ExitStack, jobs: int
+    ) -> None:
+        self.connection, self.report, self.stack, self.jobs = connection, report, stack, jobs
         self.recipe = {
             "import": IMPORT_VERSION,
             "text": TEXT_VERSION,
             "tiers": list(settings.tiers),
             "keep_overlaps": settings.keep_overlaps,
         }
-        self.stores: dict[bool, Store] = {}
+        # By each run's name, what its recipe says of the sentences.
+        self.sentences: dict[str, object] = {
+            "import": "punctuation",
+            "import-pauses": f"pauses of {SENTENCE_PAUSE_S} s",
+            "import-model": settings.segmenter and dict(settings.segmenter.identity),
+        }
+        self.stores: dict[str, Store] = {}
         self.seen: dict[tuple[str, str | None, str], tuple[Path, str]] = {}
 
     def write(self, read: list[tuple[Path, Imported]]) -> None:
         read = [(file, imported) for file, imported in read if self._is_first(file, imported)]
-        for by_pauses in (False, True):
+        for name in self.sentences:
             if part := [
-                each for each in read if (each[1].recording.sentence_source == "pauses") == by_pauses
+                each for each in read if _RUNS.get(each[1].recording.sentence_source, "import") == name
             ]:
-                self._add(self._store(by_pauses), part)
+                self._add(self._store(name), part)
         self.report.run = (
             " and ".join(filter(None, (store.run_name for store in self.stores.values()))) or None
         )
@@ -180,14 +191,13 @@ class _Writer:
             self.report.failed(file, f"{conflict}; rename one, or import it under another --title", passage)
         return False
 
-    def _store(self, by_pauses: bool) -> Store:
-        if by_pauses not in self.stores:
-            name, sentences = "import", "punctuation"
-            if by_pauses:
-                name, sentences = "import-pauses", f"pauses of {SENTENCE_PAUSE_S} s"
-            store = Store(self.connection, name, {**self.recipe, "sentences": sentences})
-            self.stores[by_pauses] = self.stack.enter_context(store)
-        return self.stores[by_pauses]
+    def _store(self, name: str) -> Store:
+        if name not in self.stores:
+            store = Store(
+                self.connection, name, {**self.recipe, "sentences": self.sentences[name]}, self.jobs
+            )
+            self.stores[name] = self.stack.enter_context(store)
+        return self.stores[name]
 
     def _add(self, store: Store, read: list[tuple[Path, Imported]]) -> None:
         known = store.already_stored([imported.recording.passage for _, imported in read])

@@ -49,7 +49,7 @@ def ingest(
     strays: set[Pair] = set()
     notes = follow_recordings(connection, [task.passage for task in tasks])
     full_recipe = {**recipe(aligner), "text": TEXT_VERSION, "lexicon": lexicon.digest}
-    with Store(connection, name=aligner, recipe=full_recipe) as store:
+    with Store(connection, name=aligner, recipe=full_recipe, jobs=jobs) as store:
         due = []
         for task, is_stored in zip(tasks, store.already_stored([t.passage for t in tasks]), strict=True):
             if is_stored:

@@ -166,7 +166,7 @@ def test_changed_content_is_stored_and_namesakes_are_refused(db, tmp_path):
 
 def convert(words, text=None):
     beside = split_sentences(text) if text else None
-    return to_recording(TimedText(words), Passage(Book("b"), "p", ""), beside, None, False).recording
+    return to_recording(TimedText(words), Passage(Book("b"), "p", ""), beside, None, False, None).recording
 
 
 def test_a_recording_finds_its_span_in_a_long_text():

@@ -8,6 +8,7 @@ import typer
 import training
 from corpus.commands.options import Db, Format, Output, group
 from corpus.commands.render import print_rows, say
+from training.commands.boundaries import boundaries
 from training.commands.options import Dataset, Device, ModelFolder, Out, Overwrite
 from training.settings import DEFAULT_ENCODER, DEFAULT_VECTORS, MODELS
 
@@ -90,6 +91,7 @@ def _command(task: str) -> Callable[..., None]:
 
 app.command("emphasis", help="Learn from text alone which words a reader emphasises.")(_command("emphasis"))
 app.command("compression", help="Learn which words of a sentence can be deleted.")(_command("compression"))
+app.command()(boundaries)
 
 
 def say_epoch(row: dict[str, float]) -> None:
@@ -106,5 +108,5 @@ def evaluate(
     db: Db = None,
     output: Format = Output.TABLE,
 ) -> None:
-    """Score an emphasis or compression model, beside a per-word majority lookup."""
+    """Score a model on a dataset; for emphasis or compression, beside a per-word majority lookup."""
     print_rows(training.evaluate(model, dataset, split.lower(), db=db, device=device), output)

@@ -18,6 +18,7 @@ _OF_UNTIMED = (
 FEATURES = (*MEASURED, *_OF_UNTIMED)
 NAMES = tuple(feature.name for feature in FEATURES)
 GROUPS = tuple(feature.group for feature in FEATURES)
+_STRETCH = 100  # words
 
 
 def columns_needing(needs: Collection[str]) -> list[int]:
@@ -42,3 +43,18 @@ def shifted(matrix: Matrix, step: int) -> Matrix:
     """Each word's row replaced by that of the word `step` places on, or NaN beyond the stream."""
     padded = np.pad(matrix, ((abs(step), abs(step)), (0, 0)), constant_values=np.nan)
     return padded[abs(step) + step :][: len(matrix)]
+
+
+def thinned(matrix: Matrix, random: np.random.Generator) -> Matrix:
+    """A copy with stretches that lack phones, audio or both, so that a model learns to do without them."""
+    thin = matrix.copy()
+    chances = random.random(len(matrix) // _STRETCH + 1).repeat(_STRETCH)[: len(matrix)]
+    for need, hidden in (("phones", chances < 0.25), ("audio", (chances > 0.05) & (chances < 0.3))):
+        thin[np.flatnonzero(hidden)[:, None], columns_needing([need])] = np.nan
+    return thin
+
+
+def alone(matrix: Matrix) -> Matrix:
+    """A column of 1 if nobody else is heard: one voice, or several that were not told apart."""
+    others = matrix[:, [NAMES.index("others_after_s"), NAMES.index("overlap")]] > 0
+    return np.full((len(matrix), 1), not others.any(), np.float32)

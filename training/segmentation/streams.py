@@ -80,10 +80,10 @@ def streams_of(
 ) -> list[Stream]:
     """A recording's streams. Pitch, energy and vowels come from `measured`, or from `audio` and phones."""
     spelt = [bare(word.label) for word in words]
-    voices = _voices(words, (place for place, word in enumerate(spelt) if word))
-    if not voices:
+    speakers = voices(words, (place for place, word in enumerate(spelt) if word))
+    if not speakers:
         return []
-    order = [place for voice in voices for place in voice]
+    order = [place for voice in speakers for place in voice]
     plain = [prosody.TimedWord(spelt[p], words[p].start_s, words[p].end_s, words[p].speaker) for p in order]
     # What needs only times is measured without phones, so that a word table gives the very same values.
     measures = prosody.measure_words(plain)
@@ -95,7 +95,7 @@ def streams_of(
         measures[:, richer] = prosody.measure_words(full, audio)[:, richer]
     truth = np.zeros(len(words)) if labels is None else np.array(labels, np.float64)
     times = np.array([(word.start_s, word.end_s) for word in words], np.float64)
-    parts = np.split(measures, np.cumsum([len(voice) for voice in voices])[:-1])
+    parts = np.split(measures, np.cumsum([len(voice) for voice in speakers])[:-1])
     return [
         Stream(
             name,
@@ -108,11 +108,11 @@ def streams_of(
             np.array(voice),
             words[voice[0]].speaker,
         )
-        for voice, part in zip(voices, parts, strict=True)
+        for voice, part in zip(speakers, parts, strict=True)
     ]
 
 
-def _voices(words: Sequence[TimedWord], places: Iterable[int]) -> list[list[int]]:
+def voices(words: Sequence[TimedWord], places: Iterable[int]) -> list[list[int]]:
     """Each speaker's words in order of time. One with no times stays behind the word that it followed."""
     keyed: dict[str | None, list[tuple[float, float, int]]] = defaultdict(list)
     for place in places:

@@ -1,0 +1,35 @@
+"""Phones for English words whose times come from elsewhere."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from corpus.align.aligner import align
+from corpus.align.features import RATE, compute_cepstra
+from corpus.align.recording import MAX_HOURS
+from corpus.audio.decode import read_blocks
+from corpus.formats.timed import TimedWord
+from corpus.text.document import Document, Sentence, Token
+from corpus.text.lexicon import Lexicon, pronounce
+
+
+def with_phones(words: Sequence[TimedWord], audio: Path) -> list[TimedWord]:
+    """The same words and times. One that the aligner finds at another place, or not at all, gets none."""
+    timed = sorted(
+        (word.start_s, word.end_s, place)
+        for place, word in enumerate(words)
+        if word.start_s is not None and word.end_s is not None and word.label
+    )
+    tokens, length = [], 0
+    for *_, place in timed:
+        tokens.append(Token(words[place].label, length, length + len(words[place].label), True))
+        length = tokens[-1].end + 1
+    result = list(words)
+    if tokens:
+        document = Document(" ".join(token.text for token in tokens), (Sentence(tuple(tokens), None),))
+        cepstra = compute_cepstra(read_blocks(audio, RATE, MAX_HOURS))
+        speakers = [words[place].speaker for *_, place in timed]
+        aligned = align(cepstra, pronounce(document, Lexicon()), speakers).words
+        for (start, end, place), found in zip(timed, aligned, strict=True):
+            if found.phones and found.phones[0].start_s < end and start < found.phones[-1].end_s:
+                result[place] = words[place]._replace(phones=found.phones)
+    return result

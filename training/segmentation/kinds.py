@@ -1,0 +1,16 @@
+"""The kinds of boundary model, by the names that `--model` takes."""
+
+from typing import Literal
+
+NEURAL = ("transformer", "bilstm")
+# Whether each reads the words, and which prosody.
+HMMS: dict[str, tuple[bool, Literal["all", "pause"] | None]] = {
+    "hmm": (True, "all"),
+    "text": (True, None),
+    "prosody": (False, "all"),
+    "pause": (False, "pause"),
+}
+KINDS = (*NEURAL, "boosted", *HMMS)
+DEFAULT_KIND = "transformer"
+ENGLISH_ENCODER = "distilbert/distilbert-base-uncased"
+OTHER_ENCODER = "google-bert/bert-base-multilingual-cased"

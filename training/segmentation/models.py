@@ -1,0 +1,288 @@
+"""Train and load boundary models of every kind. A heavy library is imported when a model needs it."""
+
+import hashlib
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property, lru_cache
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpus.errors import EmphoraError, UsageError
+from corpus.formats.timed import TimedWord
+from corpus.imports.words import spoken_with_places
+from corpus.intake.files import digest
+from corpus.labels.words import base_language
+from corpus.prosody.features import MEASURES_VERSION
+from corpus.rows import Rows
+from training.data import Source, check_split
+from training.extra import require_train
+from training.folders import check_free, read_about, writing_model
+from training.segmentation.features import columns_needing
+from training.segmentation.kinds import DEFAULT_KIND, HMMS, KINDS, NEURAL
+from training.segmentation.scores import Score, score
+from training.segmentation.streams import Stream, bare, dataset_streams, streams_of
+
+if TYPE_CHECKING:
+    from training.segmentation.predict import Segmented
+
+_RICHER = ("phones", "audio")
+_SPEAKERLESS_WORDS = 15_000
+
+
+class Scorer(Protocol):
+    @property
+    def threshold(self) -> float: ...
+
+    def posteriors(self, streams: Sequence[Stream]) -> list[NDArray[np.float64]]: ...
+
+    def save(self, folder: Path) -> None: ...
+
+
+@dataclass(frozen=True)
+class Segmenter:
+    """A saved boundary model. `about` is its model.json; the weights are read when they are first needed."""
+
+    folder: Path
+    about: dict[str, Any]
+    device: str | None = None
+
+    @cached_property
+    def identity(self) -> dict[str, str]:
+        files = sorted(path for path in self._files() if path.name != "model.json")
+        content = hashlib.sha256(b"".join(map(digest, files))).hexdigest()
+        return {"model": self.about["model"], "sha256": content, "measures": str(MEASURES_VERSION)}
+
+    @property
+    def language(self) -> str:
+        return str(self.about.get("language") or "en")
+
+    @property
+    def english(self) -> bool:
+        return base_language(self.language) == "en"
+
+    @property
+    def listens(self) -> bool:
+        """Whether it has learnt anything that needs the audio."""
+        return bool(self.about.get("uses", _RICHER))
+
+    @property
+    def threshold(self) -> float:
+        return self._scorer().threshold
+
+    def posteriors(self, streams: Sequence[Stream]) -> list[NDArray[np.float64]]:
+        """For each word, the chance that a sentence ends after it."""
+        return self._scorer().posteriors(streams)
+
+    def evaluate(self, source: Source, split: str) -> Rows:
+        check_split(source, split)
+        return self.score_rows(split, _score(self._scorer(), labelled_streams(source, split))._asdict())
+
+    def score_rows(self, split: str, scores: Mapping[str, float]) -> Rows:
+        percent = (round(100 * scores[name], 2) for name in Score._fields)
+        return Rows(("model", "split", "P", "R", "F"), [(self.about["model"], split, *percent)])
+
+    def predict(
+        self,
+        path: str | Path,
+        *,
+        audio: str | Path | None = None,
+        recording: str | None = None,
+        tiers: Sequence[str] = (),
+    ) -> "list[Segmented]":
+        """The sentences of an audio file, or of each recording in a file of timed words."""
+        from training.segmentation.predict import read_input, segment
+
+        sound = None if audio is None else Path(audio).expanduser()
+        return list(segment(self, read_input(self, Path(path).expanduser(), sound, recording, tiers)))
+
+    def sentence_ends(self, words: Sequence[TimedWord], audio: Path | None = None) -> list[int]:
+        """For each entry of a recording, in the order given, 1 if a sentence ends with it."""
+        spoken, places = spoken_with_places(words, self.english)
+        # An entry may hold several words, which share its times, as they do when they are imported.
+        parts = [
+            (place, word._replace(label=bare(part), phones=() if " " in word.label else word.phones))
+            for place, word in zip(places, spoken, strict=True)
+            for part in word.label.split()
+            if bare(part)
+        ]
+        plain = [word for _, word in parts]
+        audio = audio if self.listens else None
+        if audio and self.english and not any(word.phones for word in plain):
+            from corpus.align.phones import with_phones
+
+            plain = with_phones(plain, audio)
+        streams = streams_of("", plain, audio=audio)
+        ends = [0] * len(words)
+        for stream, chances in zip(streams, self.posteriors(streams), strict=True):
+            for part, chance in zip(stream.places, chances, strict=True):
+                ends[parts[part][0]] = int(chance >= self.threshold)
+            ends[parts[stream.places[-1]][0]] = 1
+        return ends
+
+    def _files(self) -> list[Path]:
+        tops = [self.folder / name for name in self.about["files"]]
+        return [path for top in tops for path in (top, *top.rglob("*")) if path.is_file()]
+
+    def _scorer(self) -> Scorer:
+        return _read(self.folder, self.about["model"], self.device, self.identity["sha256"])
+
+
+@lru_cache(maxsize=1)
+def _read(folder: Path, kind: str, device: str | None, _content: str) -> Scorer:
+    """Kept by the process, since a worker is sent a new copy of the `Segmenter` with each job."""
+    if kind in HMMS:
+        from training.segmentation import hmm
+
+        return hmm.load(folder)
+    from training.segmentation import blend
+
+    return blend.load(folder, device)
+
+
+def load(folder: str | Path, device: str | None = None) -> Segmenter:
+    folder = Path(folder).expanduser()
+    about = read_about(folder)
+    if about["task"] != "boundaries" or about["model"] not in KINDS:
+        raise EmphoraError(f"{folder} is no boundary model; give one that `emphora train boundaries` wrote")
+    if missing := [name for name in about["files"] if not (folder / name).exists()]:
+        raise EmphoraError(f"{folder / missing[0]} is missing; copy the model's whole folder")
+    require_train()
+    return Segmenter(folder.resolve(), about, device)
+
+
+def train(
+    source: Source,
+    out: Path,
+    *,
+    model: str | None = None,
+    epochs: int | None = None,
+    seed: int = 1,
+    encoder: str | None = None,
+    aux: Source | None = None,
+    texts: Sequence[Path] = (),
+    tagger: str | None = None,
+    overwrite: bool = False,
+    device: str | None = None,
+    report: Callable[[str], None] | None = None,
+) -> Segmenter:
+    """Learn from train, choose weights and the threshold on dev, and save to `out`."""
+    kind = (model or DEFAULT_KIND).lower()
+    _check_options(kind, seed, encoder=encoder, tagger=tagger, aux=aux, text=texts)
+    check_free(out, overwrite)
+    require_train()
+    streams = {split: labelled_streams(source, split) for split in ("train", "dev")}
+    language = next(source.examples("train"))["language"]
+    others = _auxiliary(source, aux, texts, language)
+    used = {
+        role: {"name": str(each), "hash": each.hash}
+        for role, each in (("main", source), ("aux", aux))
+        if each
+    }
+    about = {"task": "boundaries", "model": kind, "language": language, "seed": seed, "datasets": used}
+    about["texts"] = {digest(path).hex(): path.name for path in texts}
+    about["uses"] = [] if kind in ("text", "pause") else _found_in(streams["train"])
+    scorer: Scorer
+    checkpoint = None
+    if kind in HMMS:
+        from training.segmentation import hmm
+
+        text, prosody = HMMS[kind]
+        scorer = hmm.fit(**streams, text=text, prosody=prosody, aux=others, tagger=tagger, seed=seed)
+        found = _score(scorer, streams["dev"])
+    else:
+        from training.segmentation import blend
+
+        report, network = report or (lambda _: None), None
+        streams["train"] += _speakerless(streams["train"])
+        if kind in NEURAL:
+            from training.segmentation import neural
+
+            settings = neural.settings_for(kind, streams["train"], language, epochs, encoder, seed)
+            checkpoint = _checkpoint(out, [about, asdict(settings)])
+            network = neural.fit(
+                streams["train"], streams["dev"], others, settings, checkpoint, device, report
+            )
+        scorer, found = blend.fit(streams["train"], streams["dev"], network, seed, report)
+    with writing_model(out, about | {"dev": found._asdict()}, overwrite) as draft:
+        scorer.save(draft)
+    if checkpoint:
+        checkpoint.unlink()
+    return load(out, device)
+
+
+def labelled_streams(source: Source, split: str) -> list[Stream]:
+    if source.holds != "passages":
+        raise EmphoraError(f"{source} holds no whole passages; create a dataset with --of passages")
+    streams = dataset_streams(source.examples(split))
+    if len({label for stream in streams for label in stream.labels[stream.scored]}) < 2:
+        raise EmphoraError(
+            f"{source} has no sentences of two words or more in {split}; "
+            "create it from more recordings, with a share for each split"
+        )
+    return streams
+
+
+def _checkpoint(out: Path, recipe: object) -> Path:
+    """Named for all that decides the model, so that only the same command goes on from it."""
+    name = hashlib.sha256(json.dumps([MEASURES_VERSION, recipe]).encode()).hexdigest()[:12]
+    return out.resolve().with_name(f"{out.resolve().name}.{name}.checkpoint")
+
+
+def _check_options(kind: str, seed: int, **given: object) -> None:
+    if kind not in KINDS:
+        raise UsageError(f"there is no boundary model {kind!r}; choose one of {', '.join(KINDS)}")
+    if not 0 <= seed < 2**31:
+        raise UsageError(f"the seed must be from 0 to {2**31 - 1}, not {seed}")
+    reading = ("hmm", "text")
+    takers = {
+        "encoder": ("transformer",),
+        "tagger": reading,
+        "aux": NEURAL + reading,
+        "text": NEURAL + reading,
+    }
+    for option, kinds in takers.items():
+        if given[option] and kind not in kinds:
+            raise UsageError(f"--{option} is only for --model {' or '.join(kinds)}")
+
+
+def _auxiliary(source: Source, aux: Source | None, texts: Sequence[Path], language: str) -> list[Stream]:
+    """Less whatever is also in dev or test."""
+    if aux is None and not texts:
+        return []
+    from training.segmentation.auxiliary import read_streams, without_overlap
+
+    streams = read_streams(texts, language) + ([] if aux is None else labelled_streams(aux, "train"))
+    return without_overlap(
+        streams, [*dataset_streams(source.examples("dev")), *dataset_streams(source.examples("test"))]
+    )
+
+
+def _speakerless(streams: Sequence[Stream]) -> list[Stream]:
+    """Some conversations again as a recogniser gives them, or the model would lean on changes of speaker."""
+    from training.segmentation.auxiliary import without_speakers
+
+    recordings = (list(own) for _, own in groupby(streams, lambda stream: stream.name))
+    copies: list[Stream] = []
+    for own in recordings:
+        if len(own) > 1 and sum(map(len, copies)) < _SPEAKERLESS_WORDS:
+            copies += without_speakers(own)
+    return copies
+
+
+def _found_in(streams: Sequence[Stream]) -> list[str]:
+    return [
+        need
+        for need in _RICHER
+        if any(np.isfinite(s.features[:, columns_needing([need])]).any() for s in streams)
+    ]
+
+
+def _score(scorer: Scorer, streams: Sequence[Stream]) -> Score:
+    scored = np.concatenate([stream.scored for stream in streams])
+    decided = np.concatenate(scorer.posteriors(streams)) >= scorer.threshold
+    return score(np.concatenate([stream.labels for stream in streams])[scored], decided[scored])

@@ -1,0 +1,170 @@
+"""What a recogniser hears in a dataset's recordings, with the reference's boundaries carried over to it."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from corpus.errors import EmphoraError
+from corpus.formats.alignments import ALIGNMENT_SUFFIXES, read_alignments, unzipped
+from corpus.formats.examples import Example
+from corpus.formats.timed import TimedWord
+from corpus.imports.reading import own_name
+from corpus.imports.sources import recording_name
+from corpus.imports.words import spoken_words
+from corpus.intake.files import digest, visible
+from corpus.intake.pool import run_jobs
+from corpus.labels.words import base_language
+from corpus.text.lexicon import Lexicon, pronounce
+from corpus.text.sentences import split_sentences
+from training.segmentation.streams import Stream, bare, streams_of
+
+if TYPE_CHECKING:
+    from corpus.datasets.dataset import Dataset
+
+
+class Recognised(NamedTuple):
+    streams: list[Stream]
+    errors: int  # substitutions, deletions and insertions
+    reference_words: int
+
+    @property
+    def wer(self) -> float:
+        return self.errors / max(self.reference_words, 1)
+
+
+class Carried(NamedTuple):
+    labels: list[int]
+    errors: int
+    reference_words: int
+
+
+def recognised_streams(
+    dataset: "Dataset",
+    split: str,
+    cache: Path,
+    transcripts: "Path | Dataset | None" = None,
+    jobs: int | None = None,
+    report: Callable[[str], None] | None = None,
+) -> Recognised:
+    """Streams with no speakers, as `predict` has of a recording.
+
+    The words are pocketsphinx's, kept in `cache`, and passages with no audio are passed over. Or they are
+    those of `transcripts`: a folder that `import` could read, or a dataset of passages frozen from an import.
+    """
+    audio = {part.key: part.audio.path for part in dataset.parts(audio=True) if part.audio}
+    passages = list(dataset.examples(split))
+    if transcripts is None:
+        passages = [each for each in passages if each["id"] in audio and _is_english(each)]
+        heard = list(_heard([audio[each["id"]] for each in passages], cache, jobs, report))
+    else:
+        heard = _imported(transcripts, passages)
+    streams: list[Stream] = []
+    errors = total = 0
+    for passage, words in zip(passages, heard, strict=True):
+        words = [TimedWord(bare(word.label), word.start_s, word.end_s) for word in words if bare(word.label)]
+        carried = carry_over(passage, words)
+        errors, total = errors + carried.errors, total + carried.reference_words
+        if (sound := audio.get(passage["id"])) and _is_english(passage):
+            from corpus.align.phones import with_phones
+
+            words = with_phones(words, sound)
+        streams += streams_of(passage["passage"], words, carried.labels, audio=sound)
+    return Recognised(streams, errors, total)
+
+
+def carry_over(passage: Example, heard: Sequence[TimedWord]) -> Carried:
+    """A boundary stays beside a word that was heard right, or else goes to the word that ends nearest it."""
+    said, boundaries = _reference(passage)
+    parts = [_as_spoken(word.label, _is_english(passage)) for word in heard]
+    owners = [place for place, own in enumerate(parts) for _ in own]
+    edits = Levenshtein.editops(said, [part for own in parts for part in own])
+    same = {a + n: owners[b + n] for a, b, size in edits.as_matching_blocks() for n in range(size)}
+    ends = np.array([np.inf if word.end_s is None else word.end_s for word in heard])
+    labels = [0] * len(heard)
+    for last, end_s in boundaries if heard else ():
+        nearest = int(np.abs(ends - end_s).argmin())
+        # A common word can be matched by chance, far from where it was said.
+        beside = [same.get(last, -1), same.get(last + 1, 0) - 1]
+        labels[next((p for p in beside if p >= 0 and not 1 < abs(ends[p] - end_s) < np.inf), nearest)] = 1
+    return Carried(labels, len(edits), len(said))
+
+
+def _reference(passage: Example) -> tuple[list[str], list[tuple[int, float]]]:
+    """The words as they were spoken, and for each sentence the place of its last and the time of its end."""
+    said: list[str] = []
+    boundaries = []
+    reached = 0.0
+    names = ("tokens", "is_word", "spoken", "ends", "labels")
+    for token, is_word, spoken, end_s, label in zip(*(passage[name] for name in names), strict=True):
+        if is_word:
+            said += (
+                part for word in (spoken or token).split() for part in _as_spoken(word, _is_english(passage))
+            )
+            reached = reached if end_s is None else end_s
+        if label:
+            boundaries.append((len(said) - 1, reached))
+    return said, boundaries
+
+
+def _as_spoken(label: str, english: bool) -> list[str]:
+    """So that `42`, `forty-two` and `forty two` are no error."""
+    word = bare(label)
+    if english and any(map(str.isdigit, word)):
+        readings = pronounce(split_sentences(word), Lexicon())
+        word = " ".join(each[0].spoken for each in readings if each) or word
+    return word.replace("-", " ").split()
+
+
+def _is_english(passage: Example) -> bool:
+    return base_language(passage["language"]) == "en"
+
+
+def _heard(
+    recordings: list[Path], cache: Path, jobs: int | None, report: Callable[[str], None] | None
+) -> Iterator[list[TimedWord]]:
+    for done, (audio, words) in enumerate(run_jobs(partial(cached_words, cache=cache), recordings, jobs), 1):
+        if isinstance(words, EmphoraError):
+            raise words
+        if report:
+            report(f"Recognised {audio.name} ({done}/{len(recordings)})")
+        yield words
+
+
+def cached_words(audio: Path, cache: Path) -> list[TimedWord]:
+    from corpus.align.recognise import RECOGNISER_VERSION, recognise
+
+    kept = cache / f"{digest(audio).hex()[:24]}-{RECOGNISER_VERSION}.json"
+    if not kept.exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        draft = kept.with_suffix(".part")
+        draft.write_text(json.dumps([word[:3] for word in recognise(audio)]), encoding="utf-8")
+        draft.replace(kept)
+    return [TimedWord(*word) for word in json.loads(kept.read_bytes())]
+
+
+def _imported(transcripts: "Path | Dataset", passages: list[Example]) -> list[list[TimedWord]]:
+    found: Mapping[str, list[TimedWord]]
+    if isinstance(transcripts, Path):
+        paths = [transcripts / entry.name for entry in visible(transcripts)]
+        language = passages[0]["language"] if passages else "en"
+        found = {
+            recording_name(timed.name or own_name(path)): spoken_words(
+                timed.words, base_language(language) == "en"
+            )
+            for path in paths
+            if unzipped(path).suffix.lower() in ALIGNMENT_SUFFIXES
+            for timed in read_alignments(path, language)
+        }
+    else:
+        found = {
+            each["passage"]: list(map(TimedWord, each["tokens"], each["starts"], each["ends"]))
+            for each in transcripts.examples()
+        }
+    if missing := [each["passage"] for each in passages if each["passage"] not in found]:
+        raise EmphoraError(f"{transcripts} has no transcript of {missing[0]}; add one under that name")
+    return [found[each["passage"]] for each in passages]
