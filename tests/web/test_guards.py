@@ -5,7 +5,6 @@ import re
 import socket
 import sys
 
-import pytest
 import soundfile
 from made_up import column, recording, store
 
@@ -27,9 +26,8 @@ def test_every_route_but_the_static_files_needs_the_token(sea, client):
     assert column(sea, "select count(*) from corrections") == [0]
 
 
-@pytest.mark.parametrize(
-    "headers",
-    [
+def test_another_host_or_origin_is_refused_even_with_the_token(sea, client):
+    for headers in [
         {"Host": "elsewhere.example"},
         {"Host": "localhost.elsewhere.example"},
         {"Origin": "http://elsewhere.example"},
@@ -37,12 +35,10 @@ def test_every_route_but_the_static_files_needs_the_token(sea, client):
         {"Origin": "null"},
         {"Sec-Fetch-Site": "same-site", "Sec-Fetch-Dest": "script"},
         {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "iframe"},
-    ],
-)
-def test_another_host_or_origin_is_refused_even_with_the_token(sea, client, headers):
-    assert client.get("/?token=secret", headers=headers).status_code == 403
-    assert client.post("/corrections?token=secret", data=FLIP, headers=headers).status_code == 403
-    assert column(sea, "select count(*) from corrections") == [0]
+    ]:
+        assert client.get("/?token=secret", headers=headers).status_code == 403
+        assert client.post("/corrections?token=secret", data=FLIP, headers=headers).status_code == 403
+        assert column(sea, "select count(*) from corrections") == [0]
 
 
 def test_no_cookie_is_set_and_nothing_foreign_may_load(sea, client):
@@ -79,22 +75,19 @@ def test_text_and_names_stay_text(db, client, tmp_path):
     assert "{{7*7}}" in answers[0].text
 
 
-@pytest.mark.parametrize(
-    "query",
-    [
+def test_sql_reads_only_the_views(sea, client):
+    for query in [
         "select * from store.word",
         "select pg_read_file('PG_VERSION')",
         "delete from store.word",
         "with gone as (delete from store.word returning 1) select * from gone",
         "select 1; select 2",
-    ],
-)
-def test_sql_reads_only_the_views(sea, client, query):
-    assert client.ask("/search", sql=query).status_code == 400
-    assert client.ask("/search.csv", sql=query).status_code in (400, 409)
-    selecting = f"select 1 as sentence_id from ({query}) as rows"
-    assert client.ask("/datasets", {"name": "taken"}, sql=selecting).status_code in (400, 409)
-    assert column(sea, "select count(*) from words") == [15]
+    ]:
+        assert client.ask("/search", sql=query).status_code == 400
+        assert client.ask("/search.csv", sql=query).status_code in (400, 409)
+        selecting = f"select 1 as sentence_id from ({query}) as rows"
+        assert client.ask("/datasets", {"name": "taken"}, sql=selecting).status_code in (400, 409)
+        assert column(sea, "select count(*) from words") == [15]
 
 
 def test_sql_has_a_time_limit(sea, client, monkeypatch):
@@ -118,9 +111,8 @@ def test_moved_and_changed_recordings_are_named_and_not_played(sea, client, tmp_
     assert "other.wav has changed" in stretch().text
 
 
-@pytest.mark.parametrize(
-    ("path", "arguments"),
-    [
+def test_a_wrong_address_gets_a_plain_answer(sea, client, loaded):
+    for path, arguments in [
         ("/passages/2", {}),
         ("/passages/99999999999999999999", {}),
         ("/passages/1", {"word": "²"}),
@@ -135,12 +127,10 @@ def test_moved_and_changed_recordings_are_named_and_not_played(sea, client, tmp_
         ("/parts/labels", {"model": ".", "text": "So."}),
         ("/experiment", {"name": "none"}),
         ("/static/../app.py", {}),
-    ],
-)
-def test_a_wrong_address_gets_a_plain_answer(sea, client, loaded, path, arguments):
-    answer = client.ask(path, **arguments)
-    assert answer.status_code in (400, 404, 409) and "That did not work" in answer.text
-    assert not loaded
+    ]:
+        answer = client.ask(path, **arguments)
+        assert answer.status_code in (400, 404, 409) and "That did not work" in answer.text, path
+        assert not loaded
 
 
 def test_a_port_in_use_and_a_missing_extra_are_named(db_url, emphora, monkeypatch):
