@@ -5,11 +5,14 @@ from pathlib import Path
 
 from corpus.align.aligner import align
 from corpus.align.features import RATE, compute_cepstra
-from corpus.align.recording import MAX_HOURS
+from corpus.align.recording import LEAST_MATCH, MAX_HOURS
 from corpus.audio.decode import read_blocks
+from corpus.errors import EmphoraError
 from corpus.formats.timed import TimedWord
 from corpus.text.document import Document, Sentence, Token
 from corpus.text.lexicon import Lexicon, pronounce
+
+_ENOUGH_TO_TELL = 20  # words
 
 
 def with_phones(words: Sequence[TimedWord], audio: Path) -> list[TimedWord]:
@@ -32,4 +35,10 @@ def with_phones(words: Sequence[TimedWord], audio: Path) -> list[TimedWord]:
         for (start, end, place), found in zip(timed, aligned, strict=True):
             if found.phones and found.phones[0].start_s < end and start < found.phones[-1].end_s:
                 result[place] = words[place]._replace(phones=found.phones)
+    found_here = sum(bool(word.phones) for word in result)
+    if len(timed) >= _ENOUGH_TO_TELL and found_here < LEAST_MATCH * len(timed):
+        raise EmphoraError(
+            f"{audio}: only {found_here:,} of {len(timed):,} words are heard at their times. "
+            "Give the recording that the times are from, or move this one away."
+        )
     return result

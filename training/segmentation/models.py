@@ -19,6 +19,7 @@ from corpus.intake.files import digest
 from corpus.labels.words import base_language
 from corpus.prosody.features import MEASURES_VERSION
 from corpus.rows import Rows
+from corpus.text.sentences import STOPS
 from training.data import Source, check_split
 from training.extra import require_train
 from training.folders import check_free, read_about, writing_model
@@ -176,6 +177,14 @@ def train(
     check_free(out, overwrite)
     require_train()
     streams = {split: labelled_streams(source, split) for split in ("train", "dev")}
+    report = report or (lambda _: None)
+    if unpunctuated := [
+        each["passage"] for each in source.examples("train") if STOPS.isdisjoint(each["text"])
+    ]:
+        report(
+            f"{len(unpunctuated)} passage(s) have no punctuation, such as {unpunctuated[0]}. "
+            "If `import` cut them at pauses, the model learns only that rule from them."
+        )
     language = next(source.examples("train"))["language"]
     others = _auxiliary(source, aux, texts, language)
     used = {
@@ -197,7 +206,7 @@ def train(
     else:
         from training.segmentation import blend
 
-        report, network = report or (lambda _: None), None
+        network = None
         streams["train"] += _speakerless(streams["train"])
         if kind in NEURAL:
             from training.segmentation import neural

@@ -120,7 +120,7 @@ def read_input(
     default = audio or (beside.get(own_name(path).casefold()) if len(found) == 1 else None)
     inputs = [Input(name, found[name], audio or beside.get(name.casefold(), default)) for name in names]
     for name, words, _ in inputs:
-        if not any(word.start_s is not None for word in words):
+        if model.about["model"] != "text" and not any(word.start_s is not None for word in words):
             raise EmphoraError(f"{path}: {name!r} has no words with times; check that it is the right file")
     if model.about.get("uses") and not all(each.audio for each in inputs):
         report("No audio was found, so pitch and energy are not used; --audio names it.")
