@@ -5,6 +5,7 @@ samples at the file's own rate. It uses every core by itself, and neither its st
 """
 
 import argparse
+import os
 import tempfile
 import time
 from pathlib import Path
@@ -20,13 +21,18 @@ from corpus.audio.tracks import FRAME_RATE, read_tracks
 from corpus.intake.pool import worker_count
 
 
+def clocks():
+    """The wall clock, and the CPU time of this process and its children. A server's is not counted."""
+    return np.array([time.perf_counter(), sum(os.times()[:4])])
+
+
 def praat(audio):
-    """Its frames' times and pitches (0 where unvoiced), and the seconds that it took."""
+    """Its frames' times and pitches (0 where unvoiced), and its seconds on the clock and on the CPU."""
     rate = describe(audio).rate
     sound = parselmouth.Sound(np.concatenate(list(read_blocks(audio, rate)), dtype=float), rate)
-    started = time.perf_counter()
+    started = clocks()
     pitch = sound.to_pitch()
-    return pitch.xs(), pitch.selected_array["frequency"], time.perf_counter() - started
+    return pitch.xs(), pitch.selected_array["frequency"], clocks() - started
 
 
 def compare(audio, times, theirs):
@@ -47,7 +53,9 @@ def time_measuring(folders, db, repeats):
     with corpus.open(db) as opened:
         opened.ingest(folders)
         for _ in range(repeats):
-            results.append(emphora("measure", "--db", db, repeats=1)[0])
+            started = clocks()
+            emphora("measure", "--db", db, repeats=1)
+            results.append(tuple(clocks() - started))
             for (name,) in opened.sql("select name from runs where kind = 'measure'"):
                 opened.drop_run(name)
     return min(results)
@@ -82,8 +90,11 @@ def main():
             seconds = time_measuring(arguments.folders, f"{scratch}/db", arguments.repeats)
         finally:
             emphora("db", "stop", "--db", f"{scratch}/db", repeats=1)
-    print(f"{minutes:.0f} minutes on {worker_count(None)} cores: Praat {praat_s:.2f} s")
-    print(f"emphora measure {seconds:.2f} s, {praat_s / seconds:.1f} times as fast")
+    print(f"{minutes:.0f} minutes on {worker_count(None)} cores")
+    for clock, theirs, ours in zip(("wall", "CPU"), praat_s, seconds, strict=True):
+        print(
+            f"{clock}: Praat {theirs:.2f} s, emphora measure {ours:.2f} s, {theirs / ours:.1f} times as fast"
+        )
 
 
 if __name__ == "__main__":

@@ -101,19 +101,10 @@ def measure_alignments(
     allow_missing_audio: bool = False,
     progress: Progress | None = None,
 ) -> Measured:
-    jobs, outcomes = worker_count(jobs), dict[int, Outcome]()
+    jobs = worker_count(jobs)
     with writing(connection):
         sources = read_sources(connection, alignments)
-        for parent in {source.alignment_run for source in sources}:
-            run = find_run(connection, "measure", _parameters(True), [parent])
-            if run is not None and (done := measured_in(connection, run, alignments)):
-                make_current(connection, run, list(done))
-                name = run_name(connection, run)
-                outcomes |= {
-                    s.alignment: _outcome(_Heard(s), Fate.SKIPPED, name)
-                    for s in sources
-                    if s.alignment in done
-                }
+        outcomes = _take_up_measured(connection, sources)
     due = [source for source in sources if source.alignment not in outcomes]
 
     def usable(results: Iterable[_Heard]) -> Iterator[_Heard]:
@@ -132,6 +123,17 @@ def measure_alignments(
         with writing(connection):
             connection.execute("analyze store.measuring, store.block_measure, store.passage")
     return Measured([outcomes[source.alignment] for source in sources])
+
+
+def _take_up_measured(connection: Connection, sources: list[Source]) -> dict[int, Outcome]:
+    """Make current the measures that are already there."""
+    outcomes, by_id = {}, {source.alignment: source for source in sources}
+    for parent in {source.alignment_run for source in sources}:
+        if (run := find_run(connection, "measure", _parameters(True), [parent])) is not None:
+            done, name = measured_in(connection, run, list(by_id)), run_name(connection, run)
+            make_current(connection, run, list(done))
+            outcomes |= {each: _outcome(_Heard(by_id[each]), Fate.SKIPPED, name) for each in done}
+    return outcomes
 
 
 def _parameters(uses_audio: bool) -> dict[str, object]:
