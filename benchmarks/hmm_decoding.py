@@ -1,4 +1,4 @@
-"""Words a second that the HMM decodes on one core, beside a plain NumPy decoder.
+"""Words that the HMM decodes in a second of CPU, beside a plain NumPy decoder.
 
     python benchmarks/hmm_decoding.py MODEL DATASET [--db DB]
 
@@ -26,9 +26,9 @@ from training.segmentation.tags import tagged
 def timed(work, repeats=1):
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = time.process_time()
         result = work()
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return result, float(np.median(times))
 
 

@@ -103,22 +103,35 @@ def _child(starts: Ints, tokens: Ints, parent: int, token: int) -> int:
 
 
 @numba.njit(cache=True)
-def log_probabilities(model: Trigrams, first: Ints, second: Ints, third: Ints) -> Floats:
-    """log P(third | first, second), for each place in the three arrays."""
-    pair_starts, pair_tokens = model.bigram_start, model.bigram_token
-    triple_starts, triple_tokens = model.trigram_start, model.trigram_token
+def bigram_places(model: Trigrams, first: Ints, second: Ints) -> Ints:
+    """Where each pair stands among the bigrams, or -1."""
+    starts, tokens = model.bigram_start, model.bigram_token
+    places = np.empty(len(first), np.int32)
+    for at in range(len(first)):
+        places[at] = _child(starts, tokens, first[at], second[at])
+    return places
+
+
+@numba.njit(cache=True)
+def log_probabilities_at(model: Trigrams, history: Ints, pair: Ints, second: Ints, third: Ints) -> Floats:
+    """From the places of each trigram's first two tokens and of its last two, which neighbours share."""
+    starts, tokens = model.trigram_start, model.trigram_token
     result = np.zeros(len(third), np.float32)
     for at in range(len(third)):
-        history = _child(pair_starts, pair_tokens, first[at], second[at])
-        if history >= 0:
-            triple = _child(triple_starts, triple_tokens, history, third[at])
+        if history[at] >= 0:
+            triple = _child(starts, tokens, history[at], third[at])
             if triple >= 0:
                 result[at] = model.trigram[triple]
                 continue
-            result[at] = model.bigram_backoff[history]
-        pair = _child(pair_starts, pair_tokens, second[at], third[at])
-        if pair >= 0:
-            result[at] += model.bigram[pair]
+            result[at] = model.bigram_backoff[history[at]]
+        if pair[at] >= 0:
+            result[at] += model.bigram[pair[at]]
         else:
             result[at] += model.unigram_backoff[second[at]] + model.unigram[third[at]]
     return result
+
+
+def log_probabilities(model: Trigrams, first: Ints, second: Ints, third: Ints) -> Floats:
+    """log P(third | first, second), for each place in the three arrays."""
+    history, pair = bigram_places(model, first, second), bigram_places(model, second, third)
+    return log_probabilities_at(model, history, pair, second, third)

@@ -10,7 +10,15 @@ import numpy as np
 from corpus.align.compiled import Doubles, Ints
 from training.segmentation import lattice
 from training.segmentation.classes import induce
-from training.segmentation.ngrams import BOUNDARY, RESERVED, UNKNOWN, Trigrams, estimate, log_probabilities
+from training.segmentation.ngrams import (
+    BOUNDARY,
+    RESERVED,
+    UNKNOWN,
+    Trigrams,
+    bigram_places,
+    estimate,
+    log_probabilities_at,
+)
 from training.segmentation.streams import Stream
 
 SOURCES = ("words", "auxiliary", "classes", "tags", "tags+words")
@@ -59,11 +67,14 @@ class TextSource:
         """log P(event, next token | history). A word's chance within its class is the same on every path."""
         this = np.concatenate([self.tokens.of(stream) for stream in streams])
         following, boundary = np.roll(this, -1), np.full_like(this, BOUNDARY)
-        opening = log_probabilities(self.trigrams, this, boundary, following)
+        model = self.trigrams
+        onward, closed = bigram_places(model, this, following), bigram_places(model, this, boundary)
+        opened = bigram_places(model, boundary, this)
+        opening = log_probabilities_at(model, closed, np.roll(opened, -1), boundary, following)
         evidence = np.empty((len(this), 2, 2))
-        for event, before in enumerate((np.roll(this, 1), boundary)):
-            evidence[:, event, 0] = log_probabilities(self.trigrams, before, this, following)
-            evidence[:, event, 1] = log_probabilities(self.trigrams, before, this, boundary)
+        for event, history in enumerate((np.roll(onward, 1), opened)):
+            evidence[:, event, 0] = log_probabilities_at(model, history, onward, this, following)
+            evidence[:, event, 1] = log_probabilities_at(model, history, closed, this, boundary)
         evidence[:, :, 1] += opening[:, None].astype(np.float64)
         return evidence
 
