@@ -66,6 +66,7 @@ def main():
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--only", choices=["agreement", "speed"])
     parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--scratch", help="keep the corpus here, to be used again; its measures get dropped")
     arguments = parser.parse_args()
     praat_s = minutes = 0
     for folder in arguments.folders:
@@ -86,10 +87,11 @@ def main():
         return
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch).chmod(0o755)
+        db = arguments.scratch or f"{scratch}/db"
         try:
-            seconds = time_measuring(arguments.folders, f"{scratch}/db", arguments.repeats)
+            seconds = time_measuring(arguments.folders, db, arguments.repeats)
         finally:
-            emphora("db", "stop", "--db", f"{scratch}/db", repeats=1)
+            emphora("db", "stop", "--db", db, repeats=1)
     print(f"{minutes:.0f} minutes on {worker_count(None)} cores")
     for clock, theirs, ours in zip(("wall", "CPU"), praat_s, seconds, strict=True):
         print(
