@@ -127,7 +127,8 @@ def measure_alignments(
 
 def _take_up_measured(connection: Connection, sources: list[Source]) -> dict[int, Outcome]:
     """Make current the measures that are already there."""
-    outcomes, by_id = {}, {source.alignment: source for source in sources}
+    by_id = {source.alignment: source for source in sources}
+    outcomes: dict[int, Outcome] = {}
     for parent in {source.alignment_run for source in sources}:
         if (run := find_run(connection, "measure", _parameters(True), [parent])) is not None:
             done, name = measured_in(connection, run, list(by_id)), run_name(connection, run)

@@ -126,7 +126,8 @@ def _finality(measures: Mapping[str, Floats]) -> Floats:
 
 def _excess(seconds: Floats, stretch: Floats) -> Floats:
     """The part of a duration that is beyond the usual."""
-    return seconds * (1 - np.exp2(-np.maximum(stretch, 0)))
+    excess: Floats = seconds * (1 - np.exp2(-np.maximum(stretch, 0)))
+    return excess
 
 
 @cache
