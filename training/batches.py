@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,9 +61,7 @@ def shuffled_batches(
         yield from (batches[index] for index in random.permutation(len(batches)))
 
 
-def padded(
-    rows: Sequence[Sequence[object] | NDArray[np.generic]], fill: int, dtype: type
-) -> NDArray[np.generic]:
+def padded(rows: Sequence[Any], fill: int, dtype: type) -> NDArray[np.generic]:
     table: NDArray[np.generic] = np.full(
         (len(rows), max(map(len, rows)), *np.shape(rows[0])[1:]), fill, dtype
     )

@@ -42,6 +42,9 @@ def restore_checkpoint(path: Path, tagger: Tagger, optimiser: Optimiser) -> Hist
                 part, _, name = key.partition("/")
                 parts[part][name] = file.get_tensor(key).clone()
         tagger.load_state_dict(parts["now"])
+        if not optimiser.fits(parts["optimiser"]):
+            began = "cuda" if tagger.device.type == "cpu" else "cpu"
+            raise EmphoraError(f"{path} can go on only with --device {began}; or delete it to start again")
         optimiser.restore(parts["optimiser"])
     except (SafetensorError, RuntimeError, ValueError, LookupError, TypeError):
         raise EmphoraError(f"{path} is damaged; delete it to train from the start") from None

@@ -109,8 +109,14 @@ def is_folder(reference: str | Path) -> bool:
 @contextmanager
 def open_source(reference: str | Path, db: str | Path | None = None) -> Iterator[Source]:
     """NAME or NAME@VERSION in the corpus at `db`, or an exported folder."""
+    path = Path(reference).expanduser()
+    if path.is_file() and (path.suffix or is_folder(reference)):
+        raise EmphoraError(
+            f"{reference} is a file; give the folder of an export, or the name of a dataset\n"
+            f"To make one of it: emphora dataset create NAME --files {reference}"
+        )
     with ExitStack() as closing:
         if is_folder(reference):
-            yield Exported(Path(reference).expanduser(), closing)
+            yield Exported(path, closing)
         else:
             yield closing.enter_context(corpus.open(db)).dataset(str(reference))

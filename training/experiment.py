@@ -1,11 +1,12 @@
 """Run a grid's trials side by side. Each leaves its result in a folder, so a stopped grid goes on."""
 
+import fcntl
 import json
 import re
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
-from dataclasses import asdict, dataclass, replace
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +14,22 @@ import torch
 
 import corpus
 from corpus.errors import EmphoraError
-from corpus.intake.pool import run_jobs, worker_count
+from corpus.intake.pool import run_jobs
 from corpus.trials import NO_AUX, Trial
 from training.data import Source, check_split, is_folder, open_source
 from training.grid import Grid
+from training.scores import LOOKUP
 from training.settings import Settings
-from training.tagger import choose_device
-from training.workflow import LOOKUP, TRAINING_VERSION, check_sources, fingerprint, lookup, train_from
-
-_TRIALS_PER_GPU = 8
+from training.workers import choose_devices, count_workers, own_device
+from training.workflow import (
+    TRAINING_VERSION,
+    by_content,
+    check_sources,
+    fingerprint,
+    lookup,
+    train_from,
+    warn_of_overlap,
+)
 
 
 @dataclass(frozen=True)
@@ -33,7 +41,7 @@ class Job:
     db: str | Path | None
     folder: Path
     keep_model: bool
-    device: str = "cpu"
+    devices: tuple[str, ...] = ("cpu",)
 
     @property
     def result(self) -> Path:
@@ -62,10 +70,12 @@ def run_grid(
     device: str | None = None,
     report: Callable[[str], None] = lambda _: None,
 ) -> Outcome:
+    devices = choose_devices(device)
     with ExitStack() as stack:
         references = dict.fromkeys([*grid.datasets.values(), *grid.aux.values()])
         sources = {reference: stack.enter_context(open_source(reference, db)) for reference in references}
         planned = list(_plan(grid, sources, out.resolve(), db, split))
+        out.mkdir(parents=True, exist_ok=True)
         stored = (
             stack.enter_context(corpus.open(db)).experiment(grid.name, _recipe(grid, sources, split))
             if store
@@ -89,11 +99,12 @@ def run_grid(
                 if order[-1] not in done and job.result.exists():
                     finish(_read_trial(job, split))
                 elif order[-1] not in done:
-                    waiting.append(job)
+                    waiting.append(replace(job, devices=devices))
         report(f"{len(waiting)} of {len(planned)} trials to run, in {out}.")
 
         # Seed by seed, so that a grid that is stopped has as many of each cell.
-        waiting, workers = _on_devices(sorted(waiting, key=lambda job: job.settings.seed), jobs, device)
+        waiting.sort(key=lambda job: job.settings.seed)
+        workers = count_workers([job.settings for job in waiting], devices, jobs)
         failures = []
         with closing(run_jobs(run_trial, waiting, workers)) as ended:
             for number, (job, error) in enumerate(ended, 1):
@@ -108,12 +119,22 @@ def run_grid(
 
 
 def run_trial(job: Job) -> None:
-    torch.set_num_threads(1)  # so that no result depends on the number of workers
+    """Two labels may stand for the same trial, and two commands may run the same recipe."""
     job.folder.mkdir(parents=True, exist_ok=True)
+    with (job.folder / ".lock").open("w") as lock:
+        with suppress(OSError):  # some clusters' file systems have no locks
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        if not job.result.exists():
+            _train(job)
+
+
+def _train(job: Job) -> None:
+    torch.set_num_threads(1)  # so that no result depends on the number of workers
+    device = own_device(job.devices)
     checkpoint = job.folder / "checkpoint"
     with ExitStack() as stack:
         main, *aux = (stack.enter_context(open_source(reference, job.db)) for reference in job.datasets)
-        model = train_from(job.task, main, next(iter(aux), None), job.settings, checkpoint, job.device)
+        model = train_from(job.task, main, next(iter(aux), None), job.settings, checkpoint, device)
         result = {"dev": model.about["dev"], "test": model.score(main, "test"), "curve": model.about["curve"]}
     if job.keep_model:
         shutil.rmtree(job.folder / "model", ignore_errors=True)
@@ -133,6 +154,8 @@ def _plan(
         main = sources[reference]
         for each in {"dev", split}:
             check_split(main, each)
+        for name in grid.aux.values():
+            warn_of_overlap(main, sources[name])
         for model, variant in grid.models.items():
             for aux in (NO_AUX, *grid.aux):
                 names = [reference] if aux == NO_AUX else [reference, grid.aux[aux]]
@@ -156,25 +179,12 @@ def _recipe(grid: Grid, sources: dict[str, Source], split: str) -> dict[str, Any
             label: {"name": str(sources[name]), "hash": sources[name].hash} for label, name in table.items()
         }
 
-    models = {label: asdict(variant.settings) | {"seed": None} for label, variant in grid.models.items()}
+    models = {}
+    for label, variant in grid.models.items():
+        settings, pretrained = by_content(variant.settings)
+        models[label] = settings | {"seed": None} | ({"pretrained_hash": pretrained} if pretrained else {})
     about = {"task": grid.task, "split": split, "training_version": TRAINING_VERSION}
     return about | {"datasets": frozen(grid.datasets), "aux": frozen(grid.aux), "models": models}
-
-
-def _on_devices(waiting: list[Job], jobs: int | None, device: str | None) -> tuple[list[Job], int]:
-    """One of these small models leaves a GPU mostly idle, so each GPU takes several."""
-    # Counting GPUs does not start CUDA, which would be of no use to a forked worker.
-    gpus = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
-    devices = gpus if gpus and device in (None, "cuda") else [str(choose_device(device or "cpu"))]
-    if devices != ["cpu"] and torch.cuda.is_initialized():  # type: ignore[no-untyped-call]
-        raise EmphoraError(
-            "this process has used CUDA, so its workers cannot; run the experiment in a new one"
-        )
-    most = (
-        worker_count(None) if devices == ["cpu"] else min(worker_count(None), _TRIALS_PER_GPU * len(devices))
-    )
-    placed = [replace(job, device=devices[number % len(devices)]) for number, job in enumerate(waiting)]
-    return placed, most if jobs is None else jobs
 
 
 def _read_trial(job: Job, split: str) -> Trial:

@@ -4,6 +4,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,13 +55,14 @@ def fit(
 
     An existing `checkpoint` must come from a call with the same arguments; the result is then the same.
     """
+    place = choose_device(device)
     tasks = {"main": survey(main, task or main.task, settings)}
     if aux is not None:
         tasks["aux"] = survey(aux, aux.task, settings)
     if tasks["main"].classes > 2:
         raise EmphoraError(f"{main} has labels other than 0 and 1, so it can only be an auxiliary task")
     check_split(main, "dev")
-    tagger = new_tagger(tasks, settings).to(choose_device(device))
+    tagger = new_tagger(tasks, settings).to(place)
     used = {role: {"name": str(each.source), "hash": each.source.hash} for role, each in tasks.items()}
     model = Model(tagger, settings, {"task": tasks["main"].name, "datasets": used})
     optimiser, history = Optimiser(tagger, settings), History()
@@ -73,13 +75,12 @@ def fit(
         row, weights = train_epoch(tagger, optimiser, tasks, settings, epoch)
         if not math.isfinite(row["loss"]):
             raise EmphoraError(f"the loss is no longer a number in epoch {epoch}; lower the learning rate")
-        latest = _copy(tagger)
-        tagger.load_state_dict(weights)
-        row |= model.score(main, "dev", fast=True)
-        tagger.load_state_dict(latest)
+        with nullcontext() if optimiser.scheduled else _borrowing(tagger, weights):
+            row |= model.score(main, "dev", fast=True)
         history.curve.append(row)
         if epoch == 1 or row[measure] > history.curve[history.best_epoch - 1][measure]:
             history.best_epoch, history.best = epoch, weights
+        del weights  # a transformer's are half a gigabyte
         if checkpoint:
             save_checkpoint(checkpoint, tagger, optimiser, history)
         if report:
@@ -101,7 +102,7 @@ def train_epoch(
     torch.manual_seed(int(random.integers(2**62)))
     tagger.train()
     began, words, labelled, total = time.perf_counter(), 0, 0, torch.zeros((), device=tagger.device)
-    mean, samples = _copy(tagger), 0
+    mean, samples = {} if optimiser.scheduled else _copy(tagger), 0
     for step, (role, batch, done, ending) in enumerate(_feed(tasks, settings, random)):
         with mixed_precision(tagger.device):
             loss = tagger.loss(batch, role)
@@ -154,6 +155,14 @@ def new_tagger(tasks: dict[str, Task], settings: Settings) -> Tagger:
 
 def _copy(tagger: Tagger) -> dict[str, torch.Tensor]:
     return {name: weight.clone() for name, weight in tagger.state_dict().items()}
+
+
+@contextmanager
+def _borrowing(tagger: Tagger, weights: dict[str, torch.Tensor]) -> Iterator[None]:
+    own = _copy(tagger)
+    tagger.load_state_dict(weights)
+    yield
+    tagger.load_state_dict(own)
 
 
 def _feed(

@@ -34,7 +34,9 @@ def writing_model(folder: Path, about: Mapping[str, Any], overwrite: bool = Fals
     """A hidden folder to write in, which becomes `folder` if all goes well. `about` names task and model."""
     check_free(folder, overwrite)
     folder = folder.resolve()
-    with tempfile.TemporaryDirectory(prefix=".emphora-model-", dir=folder.parent) as hidden:
+    # Nothing can be renamed into a mount point from outside it.
+    near = folder if folder.exists() else folder.parent
+    with tempfile.TemporaryDirectory(prefix=".emphora-model-", dir=near) as hidden:
         draft = Path(hidden, "draft")  # unlike its parent, it has the usual permissions
         draft.mkdir()
         yield draft

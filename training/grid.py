@@ -9,6 +9,7 @@ from typing import Any
 from corpus.errors import EmphoraError
 from corpus.text.decoding import read_text
 from corpus.trials import NO_AUX
+from training.scores import LOOKUP
 from training.settings import Settings
 
 SHIPPED = Path(__file__).with_name("recipes")
@@ -70,6 +71,10 @@ def parse_grid(recipe: dict[str, Any], path: Path, seeds: int | None = None) -> 
         shared = {"seeds": recipe.get("seeds", 1)} | _table(recipe.get("settings", {}), "settings")
         listed = recipe.get("models", ["bilstm"])
         tables = {str(name): {} for name in listed} if isinstance(listed, list) else _table(listed, "models")
+        if not tables:
+            raise EmphoraError('it names no models; add `models = ["bilstm"]`')
+        if LOOKUP in tables:
+            raise EmphoraError(f"{LOOKUP!r} labels the baseline that every table has; remove or rename it")
         models = {
             label: _variant({"model": label} | shared | _table(own, f"models.{label}"), seeds, path)
             for label, own in tables.items()

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from safetensors import SafetensorError, safe_open
 from tokenizers import Tokenizer
 
 from corpus.errors import EmphoraError
@@ -27,8 +28,20 @@ def pretrained_file(model: str, name: str) -> Path:
         ) from None
 
 
+def pretrained_weights(model: str) -> Path:
+    path = pretrained_file(model, "model.safetensors")
+    try:
+        with safe_open(path, "numpy"):
+            return path
+    except SafetensorError:
+        raise EmphoraError(f"{path} is cut short or a Git LFS pointer; download it again") from None
+
+
 def read_tokenizer(path: Path) -> Tokenizer:
-    tokenizer = Tokenizer.from_file(str(path))
+    try:
+        tokenizer = Tokenizer.from_file(str(path))
+    except Exception:  # it raises no narrower kind
+        raise EmphoraError(f"{path} is damaged; copy or download it again") from None
     tokenizer.no_padding()
     tokenizer.no_truncation()
     tokenizer.encode_special_tokens = True  # `[SEP]` in a user's text is text

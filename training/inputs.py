@@ -13,11 +13,12 @@ from corpus.formats.alignments import read_unzipped
 from corpus.formats.compression import tokenise
 from corpus.formats.jsonl import BETWEEN_RECORDS, read_records
 from corpus.formats.texts import TEXT_SUFFIXES, read_document
-from corpus.text.decoding import MEGABYTE, decode, too_large
+from corpus.text.decoding import MEGABYTE, clean, decode, too_large
 from corpus.text.document import Document
 from corpus.text.sentences import split_sentences
 
 _LARGEST = 256 * MEGABYTE
+_BLOCK = MEGABYTE // 4
 _TOKEN_LIST = re.compile(r'\s*(?:\[\s*)?\[\s*"(?:[^"\\\n]|\\.)*+"\s*(?:,\s*"|\]\s*(?:,|\]|$))', re.MULTILINE)
 
 
@@ -47,7 +48,16 @@ def read_input(path: Path, task: str, by_line: bool = False) -> Iterator[Text]:
 
 
 def in_sentences(text: str, task: str) -> Iterator[Text]:
-    return _sentences(split_sentences(text), task)
+    """A block at a time, since tokens take forty times the memory of their text."""
+    start = 0
+    while start < len(text):
+        document, step = split_sentences(text[start : start + _BLOCK]), _BLOCK
+        if start + _BLOCK < len(text) and len(document.sentences) > 2:
+            # The last sentence is cut short, and where it starts may depend on what follows.
+            step = document.sentences[-2].tokens[0].start
+            document = Document(document.text, document.sentences[:-2])
+        yield from _sentences(document, task)
+        start += step
 
 
 def whole(text: str, task: str) -> Text:
@@ -80,7 +90,7 @@ def _record(record: dict[str, Any], task: str, place: str) -> Text:
     if key := next((key for key in ("tokens", "words") if key in record), None):
         return _given(record[key], place)
     if isinstance(text := record.get("text", record.get("sentence")), str):
-        return whole(text, task)
+        return whole(clean(text), task)
     raise EmphoraError(f'{place}: expected {{"tokens": [...]}} or {{"text": "..."}}')
 
 

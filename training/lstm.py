@@ -87,7 +87,8 @@ class LstmEncoder(nn.Module):
         states: Tensor = self.table(rows).sum(2)
         if added is not None:
             states = states + added
-        for ahead, *behind in self.layers:  # type: ignore[misc]
+        for layer in self.layers:
+            ahead, *behind = layer.children()
             states = self._drop(states)
             states = torch.cat([ahead(states)[0], *(flip(lstm(flip(states))[0]) for lstm in behind)], 2)
         return self._drop(states)

@@ -55,6 +55,10 @@ class Optimiser:
             for name, tensor in state.items()
         }
 
+    def fits(self, tensors: dict[str, Tensor]) -> bool:
+        """An LSTM's optimiser has two parts on the CPU, and one on a GPU."""
+        return len({key.partition(".")[0] for key in tensors}) == len(self.parts)
+
     def restore(self, tensors: dict[str, Tensor]) -> None:
         states: list[dict[int, dict[str, Tensor]]] = [{} for _ in self.parts]
         for key, tensor in tensors.items():

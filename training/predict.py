@@ -6,6 +6,7 @@ from itertools import tee
 from typing import Any, NamedTuple
 from xml.sax.saxutils import escape, quoteattr
 
+from corpus.errors import UsageError
 from corpus.formats.examples import is_word
 from corpus.text.decoding import clean
 from training.inputs import Text, in_sentences
@@ -37,7 +38,10 @@ class Predictor:
         return [each.record for each in self.label(in_sentences(clean(text), self.task))]
 
     def label_tokens(self, sentences: Iterable[Sequence[str]]) -> list[list[int]]:
-        return [each.labels for each in self.label(Text(list(tokens), []) for tokens in sentences)]
+        given = list(sentences)
+        if any(isinstance(tokens, str) for tokens in given):
+            raise UsageError('give a list of tokens for each sentence, as in [["It", "rains", "."]]')
+        return [each.labels for each in self.label(Text(list(tokens), []) for tokens in given)]
 
     def label(self, texts: Iterable[Text]) -> Iterator[Labelled]:
         texts, read = tee(texts)

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from training.batches import UNLABELLED, Sentence
 from training.spelling import fold
 
+LOOKUP = "lookup"
+
 
 def score(labellings: Iterable[tuple[Sequence[int], Sequence[int]]]) -> dict[str, float]:
     """From each sentence's true and predicted labels. A token without a true label is not scored."""

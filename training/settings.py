@@ -1,5 +1,6 @@
 """What a training run can be told, and the defaults of each model."""
 
+import os
 import re
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
@@ -82,6 +83,7 @@ class Settings:
         known = [field.name for field in fields(cls)]
         if unknown := [name for name in given if name not in known]:
             raise UsageError(f"there is no setting {unknown[0]!r}; the settings are {', '.join(known)}")
+        given |= {name: os.fspath(value) for name, value in given.items() if isinstance(value, os.PathLike)}
         return cls(**{name: value for name, value in given.items() if value is not None})
 
     def turns(self, with_aux: bool) -> list[Turn]:

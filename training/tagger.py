@@ -1,7 +1,7 @@
 """The one tagger: a shared encoder, and a softmax head for each task."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -81,8 +81,23 @@ def choose_device(name: str | None = None) -> torch.device:
     return torch.device(kind, int(number or 0)) if kind == "cuda" else torch.device(kind)
 
 
+@contextmanager
+def working_on(device: torch.device) -> Iterator[None]:
+    """Optimisers and pinned memory start the current GPU, which would otherwise be the first."""
+    try:
+        with torch.cuda.device(device if device.type == "cuda" else -1):
+            yield
+    except torch.OutOfMemoryError:
+        raise EmphoraError(
+            f"{device} is out of memory; lower the batch size, or an experiment's --jobs"
+        ) from None
+
+
 def mixed_precision(device: torch.device) -> AbstractContextManager[Any]:
-    """bfloat16 where the hardware has it. Its range is float32's, so the loss needs no scaling."""
+    """bfloat16 where the hardware has it. Its range is float32's, so the loss needs no scaling.
+
+    cuDNN runs an LSTM in float16 all the same. The loss is a sum over words, which keeps gradients in range.
+    """
     if device.type == "cuda":
         native = torch.cuda.get_device_capability(device) >= (8, 0)
     else:

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from corpus.errors import EmphoraError
 from training.batches import GAP, padded
-from training.hub import pretrained_file, read_tokenizer, word_pieces
+from training.hub import pretrained_file, pretrained_weights, read_tokenizer, word_pieces
 from training.settings import Settings
 from training.spelling import plain
 
@@ -21,6 +21,8 @@ _MOST_PIECES = 8  # of a word; more are in web addresses and the like
 _ADDED_SCALE = 0.1  # pretrained input vectors are small, and must not be drowned
 _DROPOUTS = ("dropout", "hidden_dropout_prob")
 _ATTENTION_DROPOUTS = ("attention_dropout", "attention_probs_dropout_prob")
+# These add a ready mask to their attention scores. DeBERTa would read it the wrong way round.
+_TAKE_A_READY_MASK = ("albert", "bert", "camembert", "distilbert", "electra", "roberta", "xlm-roberta")
 
 
 class TransformerEncoder(nn.Module):
@@ -39,14 +41,16 @@ class TransformerEncoder(nn.Module):
         self.longest: int = network.config.max_position_embeddings - 2 - len(self._opening + self._closing)
         masks = [piece for piece in map(tokenizer.token_to_id, ("[MASK]", "<mask>")) if piece is not None]
         self._pieces = lru_cache(1 << 17)(
-            lambda word: (masks[:1] if word == GAP else word_pieces(tokenizer, plain(word))[:_MOST_PIECES])
-            or word_pieces(tokenizer, "-")
+            lambda word: (
+                (masks[:1] if word == GAP else word_pieces(tokenizer, plain(word))[:_MOST_PIECES])
+                or word_pieces(tokenizer, "-")
+            )
         )
 
     @classmethod
     def pretrained(cls, settings: Settings) -> "TransformerEncoder":
         tokenizer = read_tokenizer(pretrained_file(settings.encoder, "tokenizer.json"))
-        weights = pretrained_file(settings.encoder, "model.safetensors")
+        weights = pretrained_weights(settings.encoder)
         config = _config(pretrained_file(settings.encoder, "config.json"), settings)
         network = transformers.AutoModel.from_pretrained(
             weights.parent, config=config, use_safetensors=True, dtype=torch.float32, trust_remote_code=False
@@ -61,7 +65,7 @@ class TransformerEncoder(nn.Module):
         from transformers.initialization import no_init_weights
 
         config = _config(folder / "config.json", settings)
-        with no_init_weights():  # type: ignore[no-untyped-call]
+        with no_init_weights():
             network = transformers.AutoModel.from_config(config, dtype=torch.float32, trust_remote_code=False)  # type: ignore[no-untyped-call]
         return cls(network, read_tokenizer(folder / "tokenizer.json"))
 
@@ -97,7 +101,10 @@ class TransformerEncoder(nn.Module):
         if added is not None:
             vectors = vectors + _take(nn.functional.pad(added, (0, 0, 1, 0)), owners) * _ADDED_SCALE
         # A mask in its final shape is used as it is. Any other is first read by the host.
-        mask = torch.where(present, 0.0, -1e4)[:, None, None, :]
+        if self.network.config.model_type in _TAKE_A_READY_MASK:
+            mask = torch.where(present, 0.0, -1e4)[:, None, None, :]
+        else:
+            mask = present.long()
         return _take(self.network(inputs_embeds=vectors, attention_mask=mask).last_hidden_state, firsts)
 
 

@@ -8,6 +8,7 @@ from codecs import BOM_UTF8
 from collections.abc import Callable, Collection, Iterator
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,7 +57,7 @@ def read_vectors(path: Path, words: Collection[str]) -> dict[str, Vector]:
     return found
 
 
-def _entries(file: io.BufferedReader) -> Iterator[_Entry]:
+def _entries(file: "io.BufferedReader[Any]") -> Iterator[_Entry]:
     file.read(len(BOM_UTF8) * file.peek().startswith(BOM_UTF8))
     lines = (line for line in iter(lambda: file.readline(_LONGEST_LINE), b"") if line.strip())
     first = next(lines, b"")
@@ -112,10 +113,10 @@ def _from_model(model: str, words: Collection[str], width: int) -> dict[str, Vec
     """A word is the mean of its pieces, along the principal axes of the model's table."""
     from safetensors import safe_open
 
-    from training.hub import pretrained_file, read_tokenizer, word_pieces
+    from training.hub import pretrained_file, pretrained_weights, read_tokenizer, word_pieces
 
     tokenizer = read_tokenizer(pretrained_file(model, "tokenizer.json"))
-    with safe_open(pretrained_file(model, "model.safetensors"), "pt") as weights:
+    with safe_open(pretrained_weights(model), "pt") as weights:
         names = [name for name in weights.keys() if name.endswith(_TABLE_NAMES)]  # noqa: SIM118 (no dict)
         if not names:
             raise EmphoraError(f"{model} has no table of word pieces; choose another model for --vectors")

@@ -1,9 +1,15 @@
+import shutil
+
 import pytest
+import torch
 from scipy import stats
 
 import corpus
+from corpus.intake.pool import run_jobs
 from corpus.trials import Trial, summarise
 from training.grid import parse_grid, read_recipe
+from training.settings import Settings
+from training.workers import choose_devices, count_workers, own_device
 
 RECIPE = """
 task = "compression"
@@ -55,6 +61,48 @@ def test_a_grid_is_stored_tabled_and_resumed(run, tmp_path):
     assert [row[:2] for row in run.db.experiments()] == [("grid", 1), ("grid", 2)]
 
 
+def test_vectors_count_by_their_content_and_not_by_their_place(run, tmp_path):
+    recipe = (
+        'task = "compression"\ndatasets = "short"\nsettings = { width = 4, epochs = 1, vectors = "a/v.txt" }'
+    )
+    (tmp_path / "a").mkdir()
+    (tmp_path / "a" / "v.txt").write_text("the 1 2\n")
+    assert "1 of 1 trials" in run(recipe).err
+    (tmp_path / "a" / "v.txt").write_text("the 1 2\ncat 3 4\n")
+    assert "1 of 1 trials" in run(recipe).err
+    shutil.move(tmp_path / "a", tmp_path / "b")
+    assert "0 of 1 trials" in run(recipe.replace("a/v", "b/v"), "--no-store").err
+
+
+def test_two_labels_for_one_trial_train_it_once(run):
+    recipe = RECIPE.replace('"lstm"', '"bilstm"').replace('["stress"]', "[]")
+    outcome = run(recipe, "--seeds", 1, "--jobs", 2)
+    assert outcome.code == 0, outcome.err
+    assert len({str(trial.curve) for trial in run.db.experiment("grid").trials() if trial.curve}) == 1
+
+
+def test_workers_are_dealt_to_gpus(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "init", lambda: None)
+    monkeypatch.setattr("training.workers.worker_count", lambda jobs: 64)
+    gpus = choose_devices(None)
+    assert (gpus, choose_devices("cuda:1"), choose_devices("cpu")) == (
+        ("cuda:0", "cuda:1"),
+        gpus[1:],
+        ("cpu",),
+    )
+    assert [count_workers([Settings(model)], gpus, None) for model in ("lstm", "transformer")] == [16, 2]
+    one, other = ({device for _, device in run_jobs(own_device, [gpus] * 3, 1)} for _ in gpus)
+    assert sorted([*one, *other]) == list(gpus)
+
+    def refuse():
+        raise RuntimeError("Cannot re-initialize CUDA in forked subprocess. More.")
+
+    monkeypatch.setattr(torch.cuda, "init", refuse)
+    with pytest.raises(corpus.EmphoraError, match="new process"):
+        count_workers([Settings()], gpus, None)
+
+
 def test_a_failed_trial_spares_the_others(run):
     outcome = run(RECIPE.replace("seeds = 1", 'vectors = "absent.bin"'), "--seeds", 1)
     assert (outcome.code, [row["model"] for row in outcome.rows]) == (1, ["lookup", "bilstm", "bilstm"])
@@ -69,6 +117,8 @@ def test_a_failed_trial_spares_the_others(run):
         ("width", "wide", "no setting 'wide'"),
         ("epochs = 1", 'epochs = "1"', "whole number"),
         ('"stress"', '"absent"', "no dataset"),
+        ("{ bilstm = {}, narrow", "[] #", "no models"),
+        ("narrow", "lookup", "baseline"),
         ("seeds = 2", "seeds 2", "not valid TOML"),
     ],
 )

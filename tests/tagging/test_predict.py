@@ -5,6 +5,8 @@ from xml.etree import ElementTree
 import pytest
 
 import training
+from corpus import EmphoraError
+from training import inputs
 
 TEXT = "The big cat, near the owl, saw the red dog. The hen\nfed the old fox.\n"
 
@@ -61,9 +63,23 @@ def test_a_sentence_of_any_length_is_labelled_to_its_end(models, length):
     assert labels == [int(token in ("red", "big", "old")) for token in tokens]
 
 
+@pytest.mark.parametrize("block", [150, 151, 173])
+def test_long_text_is_cut_alike_in_blocks(monkeypatch, block):
+    text = 'Dr. Brown paid $5.50 for it. "Stop!" Tom cried.\n\nIt rained (a lot). No.\n' * 30
+    at_once = list(inputs.in_sentences(text, "emphasis"))
+    monkeypatch.setattr(inputs, "_BLOCK", block)
+    assert list(inputs.in_sentences(text, "emphasis")) == at_once
+
+
+def test_a_text_is_not_taken_for_a_list_of_letters(models):
+    with pytest.raises(EmphoraError, match="list of tokens"):
+        training.load_labeller(models["emphasis"]).label_tokens(["The", "cat"])
+
+
 def test_nothing_in_gives_nothing_out_and_bad_input_is_named(predict, emphora, tmp_path):
     assert predict("emphasis", "", "--format", "json").rows == []
     assert "line 2" in predict("emphasis", '{"tokens": ["a"]}\n{"tokens": "a b"}').err
+    assert predict("emphasis", '{"text": "\\u001b[32mthe cat\\u0000"}').out == "the cat\n"
     assert "line 2" in predict("emphasis", '["a", "b"]\n["a", ').err
     assert predict("emphasis", TEXT, "--format", "srt").code == 2
     assert "model.json" in emphora("predict", tmp_path, "x.txt").err

@@ -1,8 +1,11 @@
+import errno
 import json
 import shutil
 import subprocess
 import sys
+import warnings
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +15,7 @@ from made_up import recording, store
 import training
 from corpus import EmphoraError
 from training.batches import UNLABELLED, Sentence, sentences, shuffled_batches
+from training.checkpoints import History, restore_checkpoint, save_checkpoint
 from training.data import Listed, open_source
 from training.fit import fit, new_tagger, survey
 from training.lstm import LstmEncoder
@@ -19,6 +23,8 @@ from training.model import load
 from training.optimisers import Optimiser, RowAdadelta
 from training.scores import score, score_lookup
 from training.settings import Settings
+from training.transformer import TransformerEncoder
+from training.workflow import warn_of_overlap
 
 
 def weights(folder):
@@ -92,6 +98,71 @@ def test_each_model_learns_and_is_saved_whole(toy, small, tiny_encoder, tmp_path
     (alone,) = trained.probabilities([short])
     beside, _ = load(tmp_path / "model").probabilities([short, long])
     np.testing.assert_allclose(alone, beside, atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta", "distilbert", "deberta-v2", "mpnet"])
+@pytest.mark.filterwarnings("ignore:.*torch.jit.script")
+def test_an_encoder_reads_a_padded_sentence_as_it_does_unaided(tiny_encoder, kind):
+    from transformers import AutoConfig, AutoModel
+
+    from training.hub import read_tokenizer
+
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
+    network = AutoModel.from_config(AutoConfig.for_model(kind, vocab_size=40, **sizes)).eval()
+    encoder = TransformerEncoder(network, read_tokenizer(Path(tiny_encoder, "tokenizer.json")))
+    given = encoder.inputs([["the", "cat"], ["the", "old", "red", "owl"]])
+    expected = network(given["pieces"][:1, :4]).last_hidden_state[0, 1:3]
+    torch.testing.assert_close(encoder(None, **given)[0, :2], expected)
+
+
+def test_sentences_that_may_have_been_learnt_are_pointed_out(toy, models, small, tmp_path, caplog):
+    folder, settings = toy[1], small | {"epochs": 1, "feeding": "A:8 C:8"}
+    training.evaluate(models["compression"], folder / "short-jsonl")
+    training.train("compression", folder / "short", tmp_path / "a", aux=folder / "short-jsonl", **settings)
+    assert not caplog.text
+    training.evaluate(models["compression"], folder / "stress")
+    assert "learnt from short@1" in caplog.text
+    held_out = {"tokens": list("abcdef")}
+    main = Listed("main", "", "compression", {"test": [held_out, {"tokens": ["No"]}]})
+    aux = Listed("aux", "", "emphasis", {"train": [{"tokens": list("Abcdef")}, {"tokens": ["No"]}]})
+    warn_of_overlap(main, aux)
+    assert "1 dev or test sentence(s) of main" in caplog.text
+
+
+def test_a_checkpoint_from_another_kind_of_device_is_not_called_damaged(toy, small, tmp_path):
+    settings = Settings(**small)
+    with open_source(toy[1] / "short") as source:
+        tagger = new_tagger({"main": survey(source, "compression", settings)}, settings)
+    optimiser = Optimiser(tagger, settings)
+    tagger.loss([Sentence(["the"], [1])], "main").backward()
+    optimiser.step(0.5)
+    save_checkpoint(tmp_path / "c", tagger, optimiser, History())
+    with pytest.raises(EmphoraError, match="--device cpu"), warnings.catch_warnings(action="ignore"):
+        restore_checkpoint(tmp_path / "c", tagger.to("meta"), Optimiser(tagger, settings))
+
+
+def test_a_model_is_saved_into_a_mount_point(models, tmp_path, monkeypatch):
+    mount, rename = tmp_path / "mount", Path.rename
+
+    def within_one_disk(source, target):
+        if source.is_relative_to(mount) != target.is_relative_to(mount):
+            raise OSError(errno.EXDEV, "Invalid cross-device link")
+        return rename(source, target)
+
+    mount.mkdir()
+    monkeypatch.setattr(Path, "rename", within_one_disk)
+    for _ in range(2):
+        load(models["emphasis"]).save(mount, overwrite=True)
+    assert (weights(mount), len(list(mount.iterdir()))) == (weights(models["emphasis"]), 3)
+
+
+@pytest.mark.parametrize("name", ["model.safetensors", "tokenizer.json"])
+@pytest.mark.parametrize("model", ["bilstm", "transformer"])
+def test_a_damaged_download_is_named(toy, tiny_encoder, tmp_path, name, model):
+    copy = shutil.copytree(tiny_encoder, tmp_path / "copy")
+    (copy / name).write_text("version 1 of a pointer")
+    with pytest.raises(EmphoraError, match=name):
+        training.train("emphasis", toy[1] / "stress", tmp_path / "m", model=model, encoder=copy, vectors=copy)
 
 
 def test_context_beats_the_lookup(toy, models, emphora):
@@ -215,6 +286,8 @@ def test_changed_exports_and_damaged_models_are_refused(toy, models, tmp_path):
     (export / "train.jsonl").write_text("")
     with pytest.raises(EmphoraError, match="has changed"):
         training.train("compression", export, tmp_path / "m")
+    with pytest.raises(EmphoraError, match="dataset create NAME --files"):
+        training.train("compression", export / "dev.jsonl", tmp_path / "m")
     model = shutil.copytree(models["emphasis"], tmp_path / "model")
     (model / "weights.safetensors").write_bytes(weights(model)[:-9])
     with pytest.raises(EmphoraError, match="damaged"):

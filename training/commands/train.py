@@ -84,7 +84,9 @@ def _command(task: str) -> Callable[..., None]:
         from training.workflow import score_rows
 
         print_rows(score_rows(trained, "dev", trained.about["dev"], trained.about["dev_lookup"]), output)
-        say(f"Saved epoch {trained.about['best_epoch']} to {out}. `emphora evaluate` scores it on test.")
+        used = " and ".join(each["name"] for each in trained.about["datasets"].values())
+        epoch = trained.about["best_epoch"]
+        say(f"Saved epoch {epoch} on {used} to {out}. `emphora evaluate` scores it on test.")
 
     return train
 
