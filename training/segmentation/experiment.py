@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from corpus.align.compiled import Flags
+from corpus.align.compiled import Doubles
 from corpus.errors import EmphoraError
 from corpus.intake.files import digest
 from corpus.rows import Rows
@@ -18,11 +18,11 @@ from corpus.trials import Trial
 from training.folders import ABOUT, read_about, writing_model
 from training.segmentation import models
 from training.segmentation.auxiliary import helpful, read_streams, without_overlap, without_speakers
-from training.segmentation.genres import REFERENCE, Genre
+from training.segmentation.genres import REFERENCE, WITH_SPLICES, Genre
 from training.segmentation.hmm import Hmm
 from training.segmentation.recipe import parse_recipe
 from training.segmentation.report import results_table, write_report
-from training.segmentation.scores import error_reduction, score, sign_test
+from training.segmentation.scores import best_threshold, error_reduction, score, sign_test
 from training.segmentation.streams import Stream
 from training.segmentation.systems import ACROSS_GENRES, NEURAL, SYSTEMS, choices, fit_systems
 
@@ -62,7 +62,11 @@ def run(content: dict[str, Any], path: Path, db: "Corpus", out: Path, report: Re
     waiting = [cell for cell in cells if cell not in done]
     report(f"{len(waiting)} of {len(cells)} trials of {experiment} to run, in {out}.")
     judge = _Judge(genres, folders)
-    for cell in waiting:
+    for number, cell in enumerate(waiting, 1):
+        if cell.system == NEURAL:  # the others take a moment each
+            report(
+                f"[{number}/{len(waiting)}] {cell.trained}'s neural model on {cell.tested}, {cell.transcript}"
+            )
         folder = folders[cell.trained][cell.system]
         done[cell] = Trial(cell._asdict(), recipe.seed, judge.metrics(cell), model=str(folder))
         experiment.add(done[cell])
@@ -140,33 +144,42 @@ def _cells(genres: dict[str, Genre], folders: dict[str, dict[str, Path]]) -> Ite
 
 
 class _Judge:
-    """Keeps each system's decisions, since the sign test needs those of two."""
+    """Keeps each system's posteriors, since the sign test needs the decisions of two."""
 
     def __init__(self, genres: dict[str, Genre], folders: dict[str, dict[str, Path]]) -> None:
         self.genres, self.folders = genres, folders
-        self._decisions: dict[Cell, Flags] = {}
+        self._decoded: dict[Cell, tuple[Doubles, float]] = {}
 
     def metrics(self, cell: Cell) -> dict[str, Any]:
+        """`F_hindsight` has the threshold that suits test: it tells a poor threshold from a poor model."""
         streams, wer = self.genres[cell.tested].held_out(cell.transcript)
         scored = np.concatenate([stream.scored for stream in streams])
         truth = np.concatenate([stream.labels for stream in streams])[scored] == 1
-        decided = self._decided(cell, streams)[scored]
+        chances, threshold = self._decode(cell)
+        decided = chances[scored] >= threshold
         found = score(truth, decided)
         metrics: dict[str, Any] = {"F": 100 * found.f, "P": 100 * found.precision, "R": 100 * found.recall}
-        metrics |= {"words": len(truth), "boundaries": int(truth.sum()), "left_out": int((~scored).sum())}
+        metrics["F_hindsight"] = 100 * best_threshold(truth, chances[scored])[1]
+        metrics |= {"wrong": int((decided != truth).sum()), "words": len(truth)}
+        metrics |= {"boundaries": int(truth.sum()), "left_out": int((~scored).sum())}
         if wer is not None:
             metrics["WER"] = 100 * wer
         if cell.trained != cell.tested:
             return metrics
         if (against := SYSTEMS[cell.system].against) in self.folders[cell.trained]:
-            other = self._decided(cell._replace(system=against), streams)[scored]
+            chances, threshold = self._decode(cell._replace(system=against))
+            other = chances[scored] >= threshold
             reduction = error_reduction(score(truth, other).f, found.f)
             metrics |= {"against": against, "p": sign_test(truth, other, decided)}
             metrics |= {"error_reduction": 100 * reduction} if np.isfinite(reduction) else {}
+            metrics["wrong_against"] = int((other != truth).sum())
         return metrics | {"chosen": read_about(self.folders[cell.trained][cell.system]).get("chosen", {})}
 
-    def _decided(self, cell: Cell, streams: list[Stream]) -> Flags:
-        if cell not in self._decisions:
+    def _decode(self, cell: Cell) -> tuple[Doubles, float]:
+        if cell.transcript == WITH_SPLICES:  # the same words, scored at more places
+            cell = cell._replace(transcript=REFERENCE)
+        if cell not in self._decoded:
             model = models.load(self.folders[cell.trained][cell.system])
-            self._decisions[cell] = np.concatenate(model.posteriors(streams)) >= model.threshold
-        return self._decisions[cell]
+            streams = self.genres[cell.tested].held_out(cell.transcript).streams
+            self._decoded[cell] = np.concatenate(model.posteriors(streams)), model.threshold
+        return self._decoded[cell]

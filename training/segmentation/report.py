@@ -42,6 +42,7 @@ def write_report(trials: Sequence[Trial], out: Path) -> Path:
         ("Test sets", _sizes(tests)),
         ("F, in per cent", _by_system(tests, lambda metrics: f"{metrics['F']:.1f}")),
         ("Relative error reduction, in per cent, and the sign test's p", _comparisons(tests)),
+        ("F in hindsight", _hindsight(tests)),
         *_across_genres(trials),
         ("What dev chose", _choices(genres)),
         *_figures(tests, genres, out),
@@ -88,9 +89,17 @@ def _comparisons(tests: Tests) -> str:
         if "error_reduction" not in metrics:
             return ""
         p = "<0.001" if metrics["p"] < 0.001 else f"{metrics['p']:.3f}"
-        return f"{metrics['error_reduction']:.1f} ({p})"
+        opposed = metrics["error_reduction"] * (metrics["wrong_against"] - metrics["wrong"]) < 0
+        return f"{metrics['error_reduction']:.1f} ({p}{'†' * opposed})"
 
-    return _by_system(tests, text, {name: f"{name} over {each.against}" for name, each in SYSTEMS.items()})
+    table = _by_system(tests, text, {name: f"{name} over {each.against}" for name, each in SYSTEMS.items()})
+    return f"{table}\n\nThe sign test counts wrong decisions. † The system with the lower F made fewer."
+
+
+def _hindsight(tests: Tests) -> str:
+    systems = {system: system for system in ("text", "pause", "prosody", HMM, NEURAL)}
+    table = _by_system(tests, lambda metrics: f"{metrics['F_hindsight']:.1f}", systems)
+    return f"{table}\n\nNot results: each has the threshold that suits test best, where dev's may be far off."
 
 
 def _across_genres(trials: Sequence[Trial]) -> Iterator[tuple[str, str]]:
