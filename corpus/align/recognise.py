@@ -17,6 +17,7 @@ from corpus.formats.timed import TimedWord
 RECOGNISER_VERSION = 1
 _SEARCH = {"fwdflat": False, "maxhmmpf": 3000}
 
+_SILENT_PEAK = 1e-4
 _FRAME = RATE // FRAME_RATE
 _SHORTEST_PIECE, _LONGEST_PIECE, _QUIET = 1000, 3000, 30  # frames
 
@@ -27,14 +28,16 @@ def recognise(audio: Path, progress: Callable[[float], None] | None = None) -> l
     words = []
     done = 0  # frames
     for piece in _pieces(read_blocks(audio, RATE, MAX_HOURS)):
-        decode_utterance(decoder, full_scale(piece))
+        sounds = abs(piece).max() > _SILENT_PEAK  # the decoder hears words in digital silence
+        if sounds:
+            decode_utterance(decoder, full_scale(piece))
         words += [
             TimedWord(
                 re.sub(r"\(\d+\)$", "", heard.word),
                 (done + heard.start_frame) / FRAME_RATE,
                 (done + heard.end_frame + 1) / FRAME_RATE,
             )
-            for heard in decoder.seg() or ()
+            for heard in (sounds and decoder.seg()) or ()
             if heard.word[0] not in "<[("  # silence and noise
         ]
         done += len(piece) // _FRAME

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 
 import corpus
 import training
@@ -84,7 +85,11 @@ def held_out(talks):
 
 @pytest.mark.parametrize("kind", ["transformer", "bilstm", "boosted", "hmm"])
 def test_a_bare_table_is_labelled_exactly_as_the_dataset_is(talks, encoder, emphora, tmp_path, kind):
-    options = {"transformer": ["--encoder", encoder], "bilstm": ["--epochs", 1]}.get(kind, [])
+    options = {
+        "transformer": ["--encoder", encoder, "--text", DEMO / "1-the-ferry.txt"],
+        "bilstm": ["--epochs", 1],
+        "hmm": ["--aux", talks / "export"],
+    }.get(kind, [])
     trained = emphora(
         "train", "boundaries", talks / "export", "--out", tmp_path / "m", "--model", kind, *options
     )
@@ -143,11 +148,15 @@ def test_sentences_come_with_their_times_in_each_format(talks, emphora, tmp_path
 def test_mistakes_are_named(talks, emphora, tmp_path):
     model, two = talks / "boosted", write(tmp_path / "two.tsv", meeting("a", 2) + meeting("b", 2))
     untimed = write(tmp_path / "untimed.tsv", [("r", "A", "", "", "word")])
-    (shutil.copytree(model, tmp_path / "cut") / "boosted.json").write_text("{")
+    (shutil.copytree(model, tmp_path / "cut") / "boosted.txt").write_text(
+        (model / "boosted.txt").read_text()[:9000]
+    )
+    soundfile.write(tmp_path / "silent.wav", np.zeros(16000), 16000)
     train = ["train", "boundaries", talks / "export", "--out"]
     for arguments, cause in [
         (["predict", model, two, "--format", "srt"], "--recording a"),
         (["predict", model, two, "--recording", "c"], "no recording 'c'"),
+        (["predict", model, tmp_path / "silent.wav"], "no words are heard"),
         (["predict", model, untimed], "no words with times"),
         (["predict", tmp_path / "cut", two], "damaged"),
         ([*train, model], "already holds a model"),

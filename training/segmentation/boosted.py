@@ -50,8 +50,10 @@ class Boosted:
 
 
 def load(folder: Path) -> Boosted:
-    trees = lightgbm.Booster(model_str=(folder / _TREES).read_text(encoding="utf-8"))
-    return Boosted(trees, json.loads((folder / _WORDS).read_bytes()))
+    text = (folder / _TREES).read_text(encoding="utf-8")
+    if "\nend of trees\n" not in text:  # LightGBM would read past the end, and abort
+        raise ValueError(f"{_TREES} is cut short")
+    return Boosted(lightgbm.Booster(model_str=text), json.loads((folder / _WORDS).read_bytes()))
 
 
 def fit(train: Sequence[Stream], dev: Sequence[Stream], seed: int) -> Boosted:
