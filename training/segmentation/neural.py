@@ -147,7 +147,7 @@ def fit(
     if settings.model == "transformer":
         _fetch(settings.encoder)
     report(
-        f"Training {settings.model} on {sum(map(len, train)):,} words, for {settings.epochs} epochs at most. "
+        f"Training {settings.model} on {sum(map(len, train)):,} words, up to {settings.epochs} epoch(s). "
         "If it is stopped, the same command goes on from the last epoch."
     )
     scale = Scale.of(train)
