@@ -1,6 +1,18 @@
 """The `emphora` command."""
 
-from corpus.commands import browse, corrections, dataset, db, demo, imports, ingest, measure, runs, search, serve
+from corpus.commands import (
+    browse,
+    corrections,
+    dataset,
+    db,
+    demo,
+    imports,
+    ingest,
+    measure,
+    runs,
+    search,
+    serve,
+)
 from corpus.commands.main import global_options, run
 from corpus.commands.options import group
 from training import load_labeller, load_segmenter

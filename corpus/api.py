@@ -11,8 +11,8 @@ from corpus.rows import Rows
 if TYPE_CHECKING:
     from corpus.corrections.editor import Corrections
     from corpus.datasets.dataset import Dataset
-    from corpus.imports.segmenting import SentenceFinder
     from corpus.experiments import Experiment
+    from corpus.imports.segmenting import SentenceFinder
     from corpus.intake.files import Paths
     from corpus.intake.report import Progress, Report
     from corpus.library import Library
