@@ -70,9 +70,8 @@ def seeds(given):
             results = run_experiment(recipe, out, db=given.db, seeds=given.seeds, store=False, jobs=jobs)
             assert not results.failures, results.failures
             seconds.append(time.perf_counter() - began)
-    print(
-        f"one after another {seconds[0]:.0f} s, side by side {seconds[1]:.0f} s: {seconds[0] / seconds[1]:.1f}x"
-    )
+    alone, together = seconds
+    print(f"one after another {alone:.0f} s, side by side {together:.0f} s: {alone / together:.1f}x")
 
 
 if __name__ == "__main__":
