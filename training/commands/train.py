@@ -10,6 +10,7 @@ from corpus.commands.options import Db, Format, Output, group
 from corpus.commands.render import print_rows, say
 from training.commands.boundaries import boundaries
 from training.commands.options import Dataset, Device, ModelFolder, Out, Overwrite
+from training.extra import require_train
 from training.settings import DEFAULT_ENCODER, DEFAULT_VECTORS, MODELS
 
 app = group("Train a model on a dataset.")
@@ -69,6 +70,7 @@ def _command(task: str) -> Callable[..., None]:
         }
         settings |= {"vectors": vectors, "encoder": encoder, "feeding": feeding}
         settings |= {"batch_size": batch_size, "learning_rate": learning_rate}
+        require_train()
         say(f"Training {model} on {dataset}. If it is stopped, the same command goes on from the last epoch.")
         trained = training.train(
             task,
