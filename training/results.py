@@ -1,13 +1,13 @@
 """Run any recipe, and leave its tables and plots in a folder."""
 
-import csv
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import corpus
+from corpus.cells import write_csv
 from corpus.errors import UsageError
-from corpus.rows import Rows, spreadsheet_safe
+from corpus.rows import Rows
 from training.extra import require_train
 
 
@@ -60,8 +60,7 @@ def run_experiment(
     if any(trial.curve for trial in outcome.trials):
         folder.mkdir(parents=True, exist_ok=True)
         with (folder / f"{split}.csv").open("w", encoding="utf-8", newline="") as file:
-            safe = ([spreadsheet_safe(x) if isinstance(x, str) else x for x in row] for row in rows)
-            csv.writer(file).writerows([rows.columns, *safe])
+            write_csv(rows, file)
         plot_curves(outcome.trials, folder / "curves.png")
         report(f"Scores on {split}: means, 95% intervals, and Welch's test against no auxiliary task.")
         report(f"Wrote {folder / f'{split}.csv'} and {folder / 'curves.png'}.")

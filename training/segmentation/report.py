@@ -1,10 +1,10 @@
 """A segmentation experiment's trials as tables, in results.csv and report.md."""
 
-import csv
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from corpus.cells import write_csv
 from corpus.rows import Rows
 from corpus.trials import Trial
 from training.segmentation import figures
@@ -51,7 +51,7 @@ def write_report(trials: Sequence[Trial], out: Path) -> Path:
     (out / "report.md").write_text(text, encoding="utf-8")
     rows = results_table(trials)
     with (out / "results.csv").open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([rows.columns, *rows])
+        write_csv(rows, file)
     return out / "report.md"
 
 
