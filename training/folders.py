@@ -66,3 +66,13 @@ def read_about(folder: Path) -> dict[str, Any]:
     if newer:
         raise EmphoraError(f"{folder} was saved by a newer Emphora; upgrade Emphora")
     return about
+
+
+def check_whole(folder: Path, about: Mapping[str, Any]) -> None:
+    if missing := [name for name in about["files"] if not (folder / name).exists()]:
+        raise EmphoraError(f"{folder / missing[0]} is missing; copy the model's whole folder")
+
+
+def checkpoint_beside(folder: Path, fingerprint: str) -> Path:
+    place = folder.resolve()
+    return place.with_name(f"{place.name}.{fingerprint}.checkpoint")

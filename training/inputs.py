@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from corpus.errors import EmphoraError
 from corpus.formats.alignments import read_unzipped
 from corpus.formats.compression import tokenise
-from corpus.formats.jsonl import BETWEEN_RECORDS, read_records
+from corpus.formats.jsonl import opens_with_record, read_records
 from corpus.formats.texts import TEXT_SUFFIXES, read_document
 from corpus.text.decoding import MEGABYTE, clean, decode, too_large
 from corpus.text.document import Document
@@ -40,7 +40,7 @@ def read_input(path: Path, task: str, by_line: bool = False) -> Iterator[Text]:
     text = decode(data, name) if data else ""
     if _TOKEN_LIST.match(text):
         return _token_lists(text, name)
-    if re.match(BETWEEN_RECORDS.pattern + r'\{\s*["}]', text) or path.suffix.lower() in (".json", ".jsonl"):
+    if opens_with_record(text) or path.suffix.lower() in (".json", ".jsonl"):
         return (_record(record, task, f"{name}, line {line}") for line, record in read_records(text, name))
     if by_line:
         return (whole(line, task) for line in text.splitlines() if line.strip())

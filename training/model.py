@@ -17,7 +17,7 @@ from corpus.errors import EmphoraError
 from corpus.formats.examples import Example
 from training.batches import Sentence, chunks, sentences
 from training.data import Source
-from training.folders import read_about, writing_model
+from training.folders import check_whole, read_about, writing_model
 from training.lstm import LstmEncoder
 from training.scores import score
 from training.settings import Settings
@@ -85,8 +85,7 @@ class Model:
 def load(folder: str | Path, device: str | None = None) -> Model:
     folder = Path(folder).expanduser()
     about, place = read_about(folder), choose_device(device)
-    if missing := [name for name in about["files"] if not (folder / name).exists()]:
-        raise EmphoraError(f"{folder / missing[0]} is missing; copy the model's whole folder")
+    check_whole(folder, about)
     try:
         settings = Settings(**about["settings"])
         if settings.model == "transformer":

@@ -17,7 +17,7 @@ from corpus.rows import Rows
 from training.batches import sentences
 from training.data import Source, check_split, open_source
 from training.fit import Report, fit
-from training.folders import check_free
+from training.folders import check_free, checkpoint_beside
 from training.model import Model
 from training.scores import LOOKUP, score_lookup
 from training.settings import NO_VECTORS, Settings
@@ -49,8 +49,7 @@ def train(
         check_sources(task, main, other)
         if other:
             warn_of_overlap(main, other)
-        place = out.resolve()
-        checkpoint = place.with_name(f"{place.name}.{fingerprint(task, main, other, settings)}.checkpoint")
+        checkpoint = checkpoint_beside(out, fingerprint(task, main, other, settings))
         model = train_from(task, main, other, settings, checkpoint, device, report)
     model.save(out, overwrite)
     checkpoint.unlink(missing_ok=True)

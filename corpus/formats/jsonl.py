@@ -47,6 +47,10 @@ def parse_json(text: str, name: object, annotator: int | None) -> LabelledText:
     return label_pairs(pairs) if pairs else LabelledText(min(tasks, default="tagging"), sentences)
 
 
+def opens_with_record(text: str) -> bool:
+    return bool(re.match(BETWEEN_RECORDS.pattern + r'\{\s*["}]', text))
+
+
 def read_records(text: str, name: object) -> Iterator[tuple[int, Record]]:
     decode, line, start, end = json.JSONDecoder().raw_decode, 1, 0, 0
     while (between := BETWEEN_RECORDS.match(text, end)) and between.end() < len(text):

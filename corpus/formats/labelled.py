@@ -9,7 +9,7 @@ from corpus.formats.compression import Pair, label_pairs
 from corpus.formats.conll import parse_conll
 from corpus.formats.examples import LabelledText
 from corpus.formats.gaze import READING_TIME, parse_gaze
-from corpus.formats.jsonl import BETWEEN_RECORDS, parse_json
+from corpus.formats.jsonl import opens_with_record, parse_json
 from corpus.formats.tables import heading_key, parse_table
 from corpus.text.decoding import MEGABYTE, decode
 
@@ -61,12 +61,8 @@ def _with_partner(path: Path) -> tuple[Path, ...]:
     return (path,)
 
 
-def _is_json(text: str) -> bool:
-    return bool(re.match(BETWEEN_RECORDS.pattern + r'\{\s*["}]', text))
-
-
 def _parse(text: str, path: Path, annotator: int | None) -> LabelledText:
-    if _is_json(text) or path.suffix.lower() in (".json", ".jsonl"):
+    if opens_with_record(text) or path.suffix.lower() in (".json", ".jsonl"):
         return parse_json(text, path, annotator)
     opening = text[:20_000].split("\n")[:50]
     for line in opening:
@@ -86,7 +82,10 @@ def _parse(text: str, path: Path, annotator: int | None) -> LabelledText:
 
 
 def _parse_parallel(texts: list[str], files: tuple[Path, ...]) -> LabelledText:
-    if any(_is_json(text) or "\t" in text[:1000] for text in texts) or files[0].suffix.lower() == ".csv":
+    if (
+        any(opens_with_record(text) or "\t" in text[:1000] for text in texts)
+        or files[0].suffix.lower() == ".csv"
+    ):
         raise UsageError(
             "--files takes three files (train, dev, test), one to split, or two sides of a compression"
         )

@@ -11,7 +11,7 @@ from corpus.commands.options import Db, Format, Output
 from corpus.commands.render import clock, print_rows, printable, say
 from corpus.errors import UsageError
 from corpus.rows import Rows
-from training.commands.options import Dataset, Device, Out, Overwrite
+from training.commands.options import Dataset, Device, Out, Overwrite, Seed
 from training.segmentation.kinds import DEFAULT_KIND, ENGLISH_ENCODER, KINDS, NEURAL
 
 
@@ -22,7 +22,7 @@ def boundaries(
     epochs: Annotated[
         int | None, typer.Option(min=1, help="Of a neural model. Default: more, the smaller the dataset.")
     ] = None,
-    seed: Annotated[int, typer.Option(help="Fixes the result on the CPU.")] = 1,
+    seed: Seed = 1,
     encoder: Annotated[
         str | None,
         typer.Option(

@@ -9,7 +9,7 @@ import training
 from corpus.commands.options import Db, Format, Output, group
 from corpus.commands.render import print_rows, say
 from training.commands.boundaries import boundaries
-from training.commands.options import Dataset, Device, ModelFolder, Out, Overwrite
+from training.commands.options import Dataset, Device, ModelFolder, Out, Overwrite, Seed
 from training.extra import require_train
 from training.settings import DEFAULT_ENCODER, DEFAULT_VECTORS, MODELS
 
@@ -27,7 +27,7 @@ def _command(task: str) -> Callable[..., None]:
         epochs: Annotated[
             int | None, typer.Option(min=1, help="At most. Default: 30; transformer 2.")
         ] = None,
-        seed: Annotated[int, typer.Option(help="Fixes the result on the CPU.")] = 1,
+        seed: Seed = 1,
         patience: Annotated[
             int | None, typer.Option(help="Stop after so many epochs with no gain on dev. Default: 3.")
         ] = None,

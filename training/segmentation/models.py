@@ -22,7 +22,7 @@ from corpus.rows import Rows
 from corpus.text.sentences import STOPS
 from training.data import Source, check_split
 from training.extra import require_train
-from training.folders import check_free, read_about, writing_model
+from training.folders import check_free, check_whole, checkpoint_beside, read_about, writing_model
 from training.segmentation.features import columns_needing
 from training.segmentation.kinds import DEFAULT_KIND, HMMS, KINDS, NEURAL
 from training.segmentation.scores import Score, score
@@ -150,8 +150,7 @@ def load(folder: str | Path, device: str | None = None) -> Segmenter:
     about = read_about(folder)
     if about["task"] != "boundaries" or about["model"] not in KINDS:
         raise EmphoraError(f"{folder} is no boundary model; give one that `emphora train boundaries` wrote")
-    if missing := [name for name in about["files"] if not (folder / name).exists()]:
-        raise EmphoraError(f"{folder / missing[0]} is missing; copy the model's whole folder")
+    check_whole(folder, about)
     require_train()
     return Segmenter(folder.resolve(), about, device)
 
@@ -239,7 +238,7 @@ def labelled_streams(source: Source, split: str) -> list[Stream]:
 def _checkpoint(out: Path, recipe: object) -> Path:
     """Named for all that decides the model, so that only the same command goes on from it."""
     name = hashlib.sha256(json.dumps([MEASURES_VERSION, recipe]).encode()).hexdigest()[:12]
-    return out.resolve().with_name(f"{out.resolve().name}.{name}.checkpoint")
+    return checkpoint_beside(out, name)
 
 
 def _check_options(kind: str, seed: int, **given: object) -> None:
