@@ -1,0 +1,67 @@
+"""How large an input may be. docs/limits.md has a row for each limit, and a test compares the two."""
+
+from typing import NamedTuple
+
+from corpus.errors import EmphoraError
+
+MEGABYTE = 1 << 20
+
+
+class Limit(NamedTuple):
+    """At most so many `unit` in `subject`. Without a `remedy`, what is longer is cut and not refused."""
+
+    subject: str
+    most: int
+    unit: str
+    remedy: str | None = "Split it up"
+
+    @property
+    def amount(self) -> str:
+        return f"{self.most // MEGABYTE:,} MB" if self.unit == "bytes" else f"{self.most:,} {self.unit}"
+
+    def refusal(self, name: object) -> str:
+        return f"{name} has more than {self.amount}, the limit for {self.subject}. {self.remedy}."
+
+    def check(self, size: float, name: object, error: type[EmphoraError] = EmphoraError) -> None:
+        if size > self.most:
+            raise error(self.refusal(name))
+
+
+_RIGHT_FILE = "Check that it is the right file"
+
+TEXT_FILE = Limit("a text, lexicon or stop list", 32 * MEGABYTE, "bytes")
+ALIGNMENT_FILE = Limit("an alignment file", 128 * MEGABYTE, "bytes")
+CLIP_LIST = Limit("a metadata.csv", 256 * MEGABYTE, "bytes")
+PREDICTED_FILE = Limit("a file to predict", 256 * MEGABYTE, "bytes")
+CONLLU_FILE = Limit("a CoNLL-U file", 512 * MEGABYTE, "bytes")
+LABELLED_FILE = Limit("a file of labelled text", 1024 * MEGABYTE, "bytes")
+SETTINGS_FILE = Limit("a book.toml or recipe", MEGABYTE, "bytes", _RIGHT_FILE)
+UPLOAD = Limit("a file sent to the explorer", 64 * MEGABYTE, "bytes", "Use `emphora corrections import`")
+RECORDING = Limit("a recording", 48, "hours", "Split it into parts")
+
+_UNPACK = "Unpack it, and import the folder"
+
+ARCHIVE_MEMBERS = Limit("an archive", 1_000_000, "files", _UNPACK)
+ARCHIVE_CONTENT = Limit("what is read of an archive", 8192 * MEGABYTE, "bytes", _UNPACK)
+ARCHIVE_EXPANSION = Limit("an archive's expansion", 200, "times its size inside", _UNPACK)
+# Up to this size, an archive may be packed as tightly as it likes.
+HARMLESS_EXPANSION = 256 * MEGABYTE
+EPUB_PAGES = Limit("an EPUB's pages", 64 * MEGABYTE, "bytes")
+EPUB_INDEX = Limit("an EPUB's index", 8 * MEGABYTE, "bytes", "Get a new copy")
+
+# A word must fit in a database index, and a sentence in one block of the search's masks.
+WORD = Limit("a word", 200, "characters", None)
+SENTENCE = Limit("a sentence", 300, "tokens", None)
+MARKS = Limit("punctuation in a row", 100, "marks", None)
+NAME = Limit("a name", 250, "characters", "Shorten it")
+PRONUNCIATION = Limit("a lexicon's pronunciation", 200, "phones", "Put one word on each line")
+VARIANTS = Limit("a lexicon's word", 1000, "pronunciations", "Keep the likeliest")
+COMPRESSED_SENTENCE = Limit("a sentence or its compression", 1000, "tokens", "Put one sentence on each line")
+TIERS = Limit("a TextGrid or table", 1000, "tiers", _RIGHT_FILE)
+
+_ANY_GAP = "Use * or + for a gap of any length"
+
+PATTERN = Limit("a search pattern", 20_000, "characters", "Split it up, or use SQL")
+PATTERN_NESTING = Limit("a pattern's nesting", 40, "levels", "Remove some brackets")
+PATTERN_WORDS = Limit("a pattern with its repeats written out", 200, "words", _ANY_GAP)
+PATTERN_MOVES = Limit("a pattern's optional words", 1000, "ways from one word to the next", _ANY_GAP)
