@@ -1,7 +1,6 @@
 """`emphora serve`."""
 
 from collections.abc import Callable
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +8,7 @@ import typer
 
 from corpus.commands.options import Db
 from corpus.commands.render import say
-from corpus.errors import EmphoraError
+from corpus.extras import require
 
 if TYPE_CHECKING:
     from corpus.labeller import Labeller
@@ -41,10 +40,7 @@ def serve_command(load_labeller: "Callable[[Path], Labeller]") -> Callable[..., 
         It prints the address to open. Whoever has that address on this machine can read and correct the
         corpus, until Ctrl+C stops the explorer.
         """
-        if not (find_spec("flask") and find_spec("waitress")):
-            raise EmphoraError(
-                "the explorer is not installed; run `pip install '.[web]'` in Emphora's folder"
-            )
+        require("web")
         from corpus.web import server
         from corpus.web.context import Settings
 

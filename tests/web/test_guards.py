@@ -138,4 +138,4 @@ def test_a_port_in_use_and_a_missing_extra_are_named(db_url, emphora, monkeypatc
         outcome = emphora("serve", "--port", taken.getsockname()[1])
     assert outcome.code == 1 and "already in use" in outcome.err
     monkeypatch.setitem(sys.modules, "flask", None)
-    assert "pip install '.[web]'" in emphora("serve").err
+    assert "extra [web]" in emphora("serve").err
