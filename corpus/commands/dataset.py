@@ -20,6 +20,18 @@ app = group("Freeze, inspect and export datasets.")
 Reference = Annotated[str, typer.Argument(metavar="NAME[@VERSION]", help="The latest version by default.")]
 
 
+def _units() -> list[str]:
+    from corpus.datasets.splits import UNITS
+
+    return list(UNITS)
+
+
+def _formats() -> list[str]:
+    from corpus.datasets.export import FORMATS
+
+    return list(FORMATS)
+
+
 @app.command()
 def create(
     name: Annotated[str, typer.Argument(help="The dataset's name. Each use of it makes the next version.")],
@@ -35,11 +47,20 @@ def create(
         str | None, typer.Option(help="In place of --sql: the sentences in which this search has a hit.")
     ] = None,
     of: Annotated[
-        str | None, typer.Option(metavar="sentences|passages", help="What an example is. Default: sentences.")
+        str | None,
+        typer.Option(
+            metavar="sentences|passages",
+            autocompletion=lambda: ["sentences", "passages"],
+            help="What an example is. Default: sentences.",
+        ),
     ] = None,
     split_by: Annotated[
         str | None,
-        typer.Option(metavar="UNIT", help="book (the default), speaker, chapter, passage or sentence."),
+        typer.Option(
+            metavar="UNIT",
+            autocompletion=_units,
+            help="book (the default), speaker, chapter, passage or sentence.",
+        ),
     ] = None,
     shares: Annotated[
         tuple[float, float, float] | None,
@@ -113,7 +134,12 @@ def export(
     reference: Reference,
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
     to: Annotated[
-        str, typer.Option(metavar="FORMAT", help="parquet, jsonl, conll, csv, textgrid, lhotse or ljspeech.")
+        str,
+        typer.Option(
+            metavar="FORMAT",
+            autocompletion=_formats,
+            help="parquet, jsonl, conll, csv, textgrid, lhotse or ljspeech.",
+        ),
     ] = "parquet",
     db: Db = None,
 ) -> None:
