@@ -1,5 +1,7 @@
 """Alembic's entry point, for Emphora itself and for the `alembic` command."""
 
+from contextlib import nullcontext
+
 from alembic import context
 
 from corpus.db import dataset_models, experiment_models  # noqa: F401 (add their tables to Base)
@@ -7,8 +9,9 @@ from corpus.db.migrate import engine
 from corpus.db.models import Base
 from corpus.db.server import resolve
 
-url = context.config.attributes.get("url") or resolve(context.get_x_argument(as_dictionary=True).get("db"))
-with engine(url).connect() as connection:
+given = context.config.attributes.get("connection")
+place = context.get_x_argument(as_dictionary=True).get("db")
+with nullcontext(given) if given else engine(resolve(place)).connect() as connection:
     context.configure(
         connection=connection,
         target_metadata=Base.metadata,

@@ -1,19 +1,23 @@
 """Connections to a corpus whose schema is up to date, and the two kinds of transaction on them."""
 
 import math
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import emphora_migrations
 import psycopg
+from psycopg.conninfo import conninfo_to_dict
 
+from corpus.addresses import PASSWORD_SETTING, SECRETS, is_garbled
 from corpus.errors import EmphoraError, UsageError
 
 Connection = psycopg.Connection[tuple[Any, ...]]
 
-MIGRATIONS = Path(emphora_migrations.__file__).parent
+# A wheel carries them inside this package, so that nobody else's `migrations` is mistaken for them.
+_PACKAGED = Path(__file__).with_name("migrations")
+MIGRATIONS = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2] / "migrations"
 _WRITE_LOCK = int.from_bytes(b"emphora")
 # The views hash a few megabytes of labels, and compiling their many small expressions never pays.
 SESSION_SETTINGS = "set jit = off; set work_mem = '128MB'; set random_page_cost = 1.1"
@@ -21,25 +25,50 @@ SESSION_SETTINGS = "set jit = off; set work_mem = '128MB'; set random_page_cost 
 
 def connect(url: str) -> Connection:
     """An autocommitting connection. The schema is created or migrated first if that is due."""
-    try:
-        connection = psycopg.connect(
-            url, autocommit=True, client_encoding="utf8", fallback_application_name="emphora"
-        )
-    except psycopg.ProgrammingError:
-        # libpq would quote the URL, password and all.
-        raise EmphoraError("cannot read the URL; write postgresql://USER:PASSWORD@HOST:PORT/NAME") from None
-    except psycopg.OperationalError as error:
-        raise EmphoraError(
-            f"{first_line(error)}\nCheck --db or EMPHORA_DB, and that the server is up."
-        ) from None
+    connection = connect_as_it_is(url)
     try:
         with plain_errors():
             connection.execute(SESSION_SETTINGS)
-            _bring_up_to_date(connection, url)
+            if stored_schema(connection) != known_schemas()[-1]:
+                from corpus.db.migrate import upgrade
+
+                upgrade(url)
     except BaseException:
         connection.close()
         raise
     return connection
+
+
+def connect_as_it_is(url: str, autocommit: bool = True) -> Connection:
+    """A connection to a database that may hold an older corpus, or none."""
+    if not _is_read_as_meant(url):
+        raise EmphoraError(
+            "cannot read the URL; write postgresql://USER:PASSWORD@HOST:PORT/NAME\n"
+            "Inside any of these parts, write @ as %40, / as %2F, % as %25, & as %26 and a space as %20."
+        )
+    try:
+        return psycopg.connect(
+            url, autocommit=autocommit, client_encoding="utf8", fallback_application_name="emphora"
+        )
+    except (psycopg.OperationalError, psycopg.ProgrammingError) as error:
+        cause = first_line(error)
+    # Outside the handler: psycopg's error holds the connection's parameters.
+    raise EmphoraError(f"{cause}\nCheck --db or EMPHORA_DB, and that the server is up.")
+
+
+def _is_read_as_meant(url: str) -> bool:
+    """Errors and the server's log quote a host, port, user or name, so no password may have slipped there."""
+    try:
+        plain = {key: str(value) for key, value in conninfo_to_dict(url).items() if key not in SECRETS}
+    except (psycopg.ProgrammingError, UnicodeError):  # libpq's own message quotes the whole URL
+        return False
+    return not (
+        is_garbled(url)
+        or any(PASSWORD_SETTING.search(value) or "://" in value for value in plain.values())
+        or ":" in plain.get("user", "")
+        or re.match(r"[^/].*@", plain.get("host", ""))
+        or not re.fullmatch(r"[\d, ]*", plain.get("port", ""))
+    )
 
 
 @contextmanager
@@ -50,10 +79,15 @@ def writing(connection: Connection, by_key: bool = False) -> Iterator[None]:
     table was tiny would otherwise go on scanning the whole of it.
     """
     with plain_errors(), connection.transaction():
-        connection.execute("select pg_advisory_xact_lock(%s)", [_WRITE_LOCK])
+        wait_for_writers(connection)
         if by_key:
             connection.execute("set local enable_seqscan = off")
         yield
+
+
+def wait_for_writers(connection: Connection) -> None:
+    """They then wait for this transaction in turn."""
+    connection.execute("select pg_advisory_xact_lock(%s)", [_WRITE_LOCK])
 
 
 @contextmanager
@@ -121,25 +155,19 @@ def first_line(error: psycopg.Error) -> str:
     return error.diag.message_primary or str(error).partition("\n")[0]
 
 
-def _bring_up_to_date(connection: Connection, url: str) -> None:
+def known_schemas() -> list[str]:
     # Migrations are named after their revisions, so the usual case needs neither Alembic nor SQLAlchemy.
-    known = sorted(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
-    version = None
-    if scalar(connection, "select to_regclass('alembic_version')"):
-        version = scalar(connection, "select version_num from alembic_version")
-    if version == known[-1]:
-        return
-    name = connection.info.dbname
-    if version is not None and version not in known:
-        raise EmphoraError(
-            f"database {name} has schema {version}, from a newer Emphora or another program; "
-            "upgrade Emphora, or choose another --db"
-        )
-    if connection.info.server_version < 150000:
-        raise EmphoraError(f"database {name} is on a PostgreSQL older than 15; use a newer server")
-    if connection.info.parameter_status("server_encoding") != "UTF8":
-        raise EmphoraError(f"database {name} is not in UTF-8; make one with `createdb -E UTF8 -T template0`")
-    from corpus.db.migrate import upgrade
+    return sorted(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
 
-    with writing(connection):
-        upgrade(url)
+
+def stored_schema(connection: Connection) -> str | None:
+    """The last migration that the database has had; None if it holds no corpus. A newer one is refused."""
+    if not scalar(connection, "select to_regclass('alembic_version')"):
+        return None
+    version: str | None = scalar(connection, "select version_num from alembic_version")
+    if version is not None and version not in known_schemas():
+        raise EmphoraError(
+            f"database {connection.info.dbname} has schema {version}, from a newer Emphora or another "
+            "program; upgrade Emphora, or choose another --db"
+        )
+    return version

@@ -1,9 +1,9 @@
 """Where a corpus lives: on a server that a URL names, or in a folder that holds a private one."""
 
 import os
-import re
 from pathlib import Path
 
+from corpus.addresses import as_url, is_address
 from corpus.db.server.cluster import Cluster
 from corpus.errors import EmphoraError, UsageError
 
@@ -13,13 +13,13 @@ _ROOT_DEFAULT = Path("/var/lib/emphora")
 def locate(location: str | Path | None) -> str | Cluster:
     """The URL or the private cluster that `location` names, without touching either."""
     location = location or os.environ.get("EMPHORA_DB") or default_folder()
-    if isinstance(location, str):
-        if scheme := re.match(r"\s*postgres(ql)?(\+\w+)?://", location, re.IGNORECASE):
-            return "postgresql://" + location[scheme.end() :].strip()
-        # Not echoed, and not taken for a folder's name: it may hold a password.
-        if re.match(r"\s*([\w+:]+:/|(host|hostaddr|dbname|user|password|service)\s*=)", location):
-            raise UsageError("The database must be a folder or a URL that starts with postgresql://")
-    return Cluster(Path(location).expanduser().resolve())
+    if url := as_url(str(location)):
+        return url
+    cluster = Cluster(Path(location).expanduser().resolve())
+    # Not echoed, and not taken for a folder's name: it may hold a password.
+    if is_address(str(location)) and not os.path.lexists(cluster.folder):
+        raise UsageError("The database must be a folder or a URL that starts with postgresql://")
+    return cluster
 
 
 def resolve(location: str | Path | None) -> str:

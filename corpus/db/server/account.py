@@ -21,17 +21,20 @@ class Account:
     def is_ours(self) -> bool:
         return self.uid == os.geteuid()
 
+    @property
+    def identity(self) -> dict[str, Any]:
+        """The options with which `subprocess` runs a program under this account."""
+        return {} if self.is_ours else {"user": self.uid, "group": self.gid, "extra_groups": []}
+
     def run(
         self, command: Sequence[str | Path], data: Path | None = None, **options: Any
     ) -> subprocess.CompletedProcess[str]:
         """Run a program under this account, deaf to the settings that are meant for another server."""
-        environment = {k: v for k, v in os.environ.items() if not k.startswith(("PG", "LC_", "LANG"))}
-        environment["LC_ALL"] = "C"
+        environment = plain_environment()
         if data:
             # Not an argument: pg_ctl would pass the path through a shell.
             environment["PGDATA"] = str(data)
-        if not self.is_ours:
-            options |= {"user": self.uid, "group": self.gid, "extra_groups": []}
+        options |= self.identity
         if "input" not in options:
             options["stdin"] = subprocess.DEVNULL
         options.setdefault("stdout", subprocess.PIPE)
@@ -54,10 +57,20 @@ class Account:
             os.chown(folder, self.uid, self.gid, follow_symlinks=False)
 
 
+def plain_environment() -> dict[str, str]:
+    """Without the locale, and without another server's settings and password."""
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(("PG", "LC_", "LANG", "EMPHORA_"))}
+    return kept | {"LC_ALL": "C"}
+
+
+def own_account() -> Account:
+    return Account(os.geteuid(), os.getegid())
+
+
 def server_account(data: Path) -> Account:
     """The caller; for root, the owner of the cluster in `data`, or else an unprivileged account."""
     if os.geteuid() != 0:
-        return Account(os.geteuid(), os.getegid())
+        return own_account()
     if data.exists() and (owner := data.stat()).st_uid != 0:
         return Account(owner.st_uid, owner.st_gid)
     for name in ("postgres", "daemon", "nobody"):

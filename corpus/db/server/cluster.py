@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from corpus.errors import EmphoraError
+
 USER = DATABASE = "emphora"
 
 
@@ -31,6 +33,22 @@ class Cluster:
 
     def exists(self) -> bool:
         return (self.data / "PG_VERSION").exists()
+
+    def version(self) -> int | None:
+        """The major version of PostgreSQL that made it, and that alone can open it."""
+        if not self.exists():
+            return None
+        try:
+            return int((self.data / "PG_VERSION").read_text())
+        except ValueError:
+            raise EmphoraError(
+                f"{self.data / 'PG_VERSION'} is damaged; restore a backup to another folder"
+            ) from None
+
+    @property
+    def own_programs(self) -> Path:
+        """Where its version of PostgreSQL can be installed for it alone, once the system has moved on."""
+        return self.folder / "postgresql"
 
     def last_programs(self) -> Path | None:
         """Where the server last ran from, which may be a conda environment that is no longer active."""

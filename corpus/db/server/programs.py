@@ -2,12 +2,15 @@
 
 import os
 import re
+import shlex
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from corpus.db.server.account import Account
+from corpus.db.server.cluster import Cluster
 from corpus.errors import EmphoraError
 
 OLDEST_VERSION = 15
@@ -23,43 +26,94 @@ _PACKAGED = (
 )
 
 
-def find_programs(account: Account, version: int | None = None, last_used: Path | None = None) -> Path:
-    """A folder of server programs that `account` can run: of major `version`, or any that is new enough."""
+def find_programs(account: Account, cluster: Cluster | int | None = None, _: Path | None = None) -> Path:
+    """A folder of server programs that `account` can run: those of `cluster`, or any that are new enough."""
+    wanted = cluster.version() if isinstance(cluster, Cluster) else cluster
+    cluster = cluster if isinstance(cluster, Cluster) else None
     obstacle = ""
-    for folder in dict.fromkeys(_candidates(last_used)):
-        if not all(os.access(folder / name, os.X_OK) for name in _NEEDED):
-            continue
+    for folder in _holding(_NEEDED, cluster):
         try:
-            banner = account.run([folder / "postgres", "--version"]).stdout
+            version = _version(account, folder / "postgres")
         except OSError:
             obstacle = f" (only root can enter {account.first_closed(folder) or folder}, which holds one)"
             continue
-        found = re.search(r"\(PostgreSQL\) (\d+)", banner)
-        if found and (int(found[1]) == version if version else int(found[1]) >= OLDEST_VERSION):
+        if version == wanted if wanted else version >= OLDEST_VERSION:
             return folder
-    wanted = f"{version}, which made this database," if version else f"{OLDEST_VERSION} or later"
-    raise EmphoraError(f"PostgreSQL {wanted} was not found{obstacle}. Install it: {install_command(version)}")
+    if os.environ.get("EMPHORA_PG_BIN"):
+        obstacle = obstacle or " in EMPHORA_PG_BIN"
+    if not (cluster and wanted):
+        raise EmphoraError(
+            f"PostgreSQL {OLDEST_VERSION} or later was not found{obstacle}. Install it: {install_command()}"
+        )
+    raise EmphoraError(
+        f"{cluster.folder} is unharmed, but only PostgreSQL {wanted} can open it, and that was not found"
+        f"{obstacle}. Install it: {_install_beside(cluster, wanted)}\n"
+        "To move to a newer one, then run `emphora db backup FILE` and `emphora db restore FILE --db NEW`."
+    )
+
+
+def find_pg_dump(account: Account, server_version: int, cluster: Cluster | None = None) -> Path:
+    """The oldest that can read the server, since a newer one may write SQL that the server cannot read."""
+    newer = []
+    for folder in _holding(("pg_dump",), cluster):
+        with suppress(OSError):
+            version = _version(account, folder / "pg_dump")
+            if version == server_version:
+                return folder / "pg_dump"
+            if version > server_version:
+                newer.append((version, folder / "pg_dump"))
+    if not newer:
+        raise EmphoraError(
+            f"a backup of this server needs the pg_dump of PostgreSQL {server_version} or later, which was "
+            f"not found. Install it, or name its folder in EMPHORA_PG_BIN: {install_command(server_version)}"
+        )
+    return min(newer)[1]
 
 
 def install_command(version: int | None = None) -> str:
     if shutil.which("apt-get") and not (os.environ.get("CONDA_PREFIX") and os.geteuid()):
-        package = f"postgresql-{version}" if version else "postgresql"
+        # A distribution has one version; PostgreSQL's own repository has them all.
+        package = f"postgresql-{version} (apt.postgresql.org has every version)" if version else "postgresql"
         return f"{'sudo ' if os.geteuid() else ''}apt-get install {package}"
     if shutil.which("brew"):
         return f"brew install postgresql@{version or 17}"
-    conda = next(filter(shutil.which, ("micromamba", "mamba")), "conda")
-    return f"{conda} install -c conda-forge postgresql{f'={version}' if version else ''}"
+    return f"{_conda() or 'conda'} install -c conda-forge postgresql{f'={version}' if version else ''}"
 
 
-def _candidates(last_used: Path | None) -> Iterator[Path]:
+def _install_beside(cluster: Cluster, version: int) -> str:
+    """A command that leaves the system's newer PostgreSQL as it is."""
+    if not _conda() and (shutil.which("apt-get") or shutil.which("brew")):
+        return install_command(version)
+    prefix = shlex.quote(str(cluster.own_programs))
+    return f"{_conda() or 'conda'} create -y -p {prefix} -c conda-forge postgresql={version}"
+
+
+def _conda() -> str | None:
+    return next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
+
+
+def _version(account: Account, program: Path) -> int:
+    found = re.search(r"\(PostgreSQL\) (\d+)", account.run([program, "--version"]).stdout)
+    return int(found[1]) if found else 0
+
+
+def _holding(names: Sequence[str], cluster: Cluster | None) -> Iterator[Path]:
+    for folder in dict.fromkeys(_candidates(names[0], cluster)):
+        if all(os.access(folder / name, os.X_OK) for name in names):
+            yield folder
+
+
+def _candidates(program: str, cluster: Cluster | None) -> Iterator[Path]:
+    if cluster:
+        yield cluster.own_programs / "bin"
     if chosen := os.environ.get("EMPHORA_PG_BIN"):
         yield Path(chosen).resolve()
         return
-    if last_used:
+    if cluster and (last_used := cluster.last_programs()):
         yield last_used
     # The second is where `make` puts conda-forge's build.
     for folder in (f"{sys.prefix}/bin", f"{sys.prefix}/postgresql/bin", *os.get_exec_path()):
-        # A lone link to `postgres` leads to the folder that has its siblings.
-        yield Path(os.path.realpath(Path(folder, "postgres"))).parent
+        # A lone link to the program leads to the folder that has its siblings.
+        yield Path(os.path.realpath(Path(folder, program))).parent
     for pattern in _PACKAGED:
         yield from sorted(Path("/").glob(pattern), reverse=True)
