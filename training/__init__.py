@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from corpus.errors import EmphoraError
-from training.extra import require_train
+from corpus.extras import require
 from training.results import run_experiment
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def train(
     from training.settings import Settings
 
     chosen = Settings.of(**settings)
-    require_train()
+    require("train")
     from training import workflow
 
     return workflow.train(task, dataset, Path(out).expanduser(), chosen, aux, db, overwrite, device, report)
@@ -67,7 +67,7 @@ def load_labeller(folder: str | Path, device: str | None = None) -> "Predictor":
 
     if read_about(Path(folder).expanduser())["task"] == "boundaries":
         raise EmphoraError(f"{folder} is a boundary model; this needs an emphasis or compression model")
-    require_train()
+    require("train")
     from training.model import load
     from training.predict import Predictor
 

@@ -18,7 +18,9 @@ from training.segmentation.kinds import DEFAULT_KIND, ENGLISH_ENCODER, KINDS, NE
 def boundaries(
     dataset: Dataset,
     out: Out,
-    model: Annotated[str, typer.Option(metavar="KIND", help=f"One of {', '.join(KINDS)}.")] = DEFAULT_KIND,
+    model: Annotated[
+        str, typer.Option(metavar="KIND", help=f"One of {', '.join(KINDS)}.", autocompletion=lambda: KINDS)
+    ] = DEFAULT_KIND,
     epochs: Annotated[
         int | None, typer.Option(min=1, help="Of a neural model. Default: more, the smaller the dataset.")
     ] = None,

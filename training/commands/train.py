@@ -8,9 +8,9 @@ import typer
 import training
 from corpus.commands.options import Db, Format, Output, group
 from corpus.commands.render import print_rows, say
+from corpus.extras import require
 from training.commands.boundaries import boundaries
 from training.commands.options import Dataset, Device, ModelFolder, Out, Overwrite, Seed
-from training.extra import require_train
 from training.settings import DEFAULT_ENCODER, DEFAULT_VECTORS, MODELS
 
 app = group("Train a model on a dataset.")
@@ -23,7 +23,9 @@ def _command(task: str) -> Callable[..., None]:
         aux: Annotated[
             str | None, typer.Option(metavar="DATASET", help="An auxiliary task that shares the encoder.")
         ] = None,
-        model: Annotated[str, typer.Option(metavar="|".join(MODELS), help="The encoder.")] = "bilstm",
+        model: Annotated[
+            str, typer.Option(metavar="|".join(MODELS), help="The encoder.", autocompletion=lambda: MODELS)
+        ] = "bilstm",
         epochs: Annotated[
             int | None, typer.Option(min=1, help="At most. Default: 30; transformer 2.")
         ] = None,
@@ -70,7 +72,7 @@ def _command(task: str) -> Callable[..., None]:
         }
         settings |= {"vectors": vectors, "encoder": encoder, "feeding": feeding}
         settings |= {"batch_size": batch_size, "learning_rate": learning_rate}
-        require_train()
+        require("train")
         say(f"Training {model} on {dataset}. If it is stopped, the same command goes on from the last epoch.")
         trained = training.train(
             task,
@@ -107,7 +109,14 @@ def say_epoch(row: dict[str, float]) -> None:
 def evaluate(
     model: ModelFolder,
     dataset: Dataset,
-    split: Annotated[str, typer.Option(metavar="train|dev|test", help="The split to score.")] = "test",
+    split: Annotated[
+        str,
+        typer.Option(
+            metavar="train|dev|test",
+            help="The split to score.",
+            autocompletion=lambda: ("train", "dev", "test"),
+        ),
+    ] = "test",
     device: Device = None,
     db: Db = None,
     output: Format = Output.TABLE,

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpus.errors import EmphoraError, UsageError
+from corpus.extras import require
 from corpus.formats.timed import TimedWord
 from corpus.imports.words import spoken_with_places
 from corpus.intake.files import digest
@@ -21,7 +22,6 @@ from corpus.prosody.features import MEASURES_VERSION
 from corpus.rows import Rows
 from corpus.text.sentences import STOPS
 from training.data import Source, check_split
-from training.extra import require_train
 from training.folders import check_free, check_whole, checkpoint_beside, read_about, writing_model
 from training.segmentation.features import columns_needing
 from training.segmentation.kinds import DEFAULT_KIND, HMMS, KINDS, NEURAL
@@ -151,7 +151,7 @@ def load(folder: str | Path, device: str | None = None) -> Segmenter:
     if about["task"] != "boundaries" or about["model"] not in KINDS:
         raise EmphoraError(f"{folder} is no boundary model; give one that `emphora train boundaries` wrote")
     check_whole(folder, about)
-    require_train()
+    require("train")
     return Segmenter(folder.resolve(), about, device)
 
 
@@ -174,7 +174,7 @@ def train(
     kind = (model or DEFAULT_KIND).lower()
     _check_options(kind, seed, encoder=encoder, tagger=tagger, aux=aux, text=texts)
     check_free(out, overwrite)
-    require_train()
+    require("train")
     streams = {split: labelled_streams(source, split) for split in ("train", "dev")}
     report = report or (lambda _: None)
     if unpunctuated := [

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 from corpus.errors import EmphoraError
+from corpus.extras import require
 from training.segmentation.streams import Stream
 
 # Long streams are tagged in windows, with words to spare on both sides, so that memory does not grow.
@@ -16,10 +17,9 @@ _UNUSED = ["parser", "senter", "ner", "lemmatizer", "attribute_ruler"]
 
 @cache
 def _pipeline(name: str) -> Any:
-    try:
-        import spacy
-    except ImportError:
-        raise EmphoraError("tagging needs spaCy; run `pip install 'emphora[tags]'`") from None
+    require("tags")
+    import spacy
+
     try:
         pipeline = spacy.load(name, exclude=_UNUSED)
     except OSError:
