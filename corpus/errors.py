@@ -1,9 +1,31 @@
 """The exceptions that Emphora raises on purpose."""
 
+import errno
+
+MAKE_ROOM = "Free some space there, and run the command again."
+
+_KEPT = 700  # characters at each end of a line
+
 
 class EmphoraError(Exception):
     """A failure that the user can act on. The message names the file, the cause and the remedy."""
 
+    def __str__(self) -> str:
+        """A message may quote a word or a cell, and that may be megabytes long."""
+        lines = super().__str__().split("\n")
+        return "\n".join(f"{x[:_KEPT]} ... {x[-_KEPT:]}" if len(x) > 3 * _KEPT else x for x in lines)
+
 
 class UsageError(EmphoraError):
     """The request itself is wrong, whatever the files and the corpus hold."""
+
+
+class OutageError(EmphoraError):
+    """The database has gone, or has no room. No input is at fault, and the next would fail as well."""
+
+
+def about_file(error: OSError) -> str:
+    """What the system refused, without its error number."""
+    cause = error.strerror or str(error)
+    message = f"{error.filename}: {cause}" if error.filename else cause
+    return f"{message}\n{MAKE_ROOM}" if error.errno in (errno.ENOSPC, errno.EDQUOT) else message

@@ -1,7 +1,6 @@
 """All that training needs to go on after an epoch, in one file that is replaced whole."""
 
 import json
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
 from corpus.errors import EmphoraError
+from corpus.whole import whole_file
 from training.model import save_tensors
 from training.optimisers import Optimiser
 from training.tagger import Tagger
@@ -26,11 +26,8 @@ class History:
 def save_checkpoint(path: Path, tagger: Tagger, optimiser: Optimiser, history: History) -> None:
     parts = {"now": tagger.state_dict(), "optimiser": optimiser.state(), "best": history.best}
     tensors = {f"{part}/{name}": tensor for part, each in parts.items() for name, tensor in each.items()}
-    draft = path.with_name(f"{path.name}.part")
-    save_tensors(tensors, draft, {"history": json.dumps([history.curve, history.best_epoch])})
-    with draft.open("rb") as file:
-        os.fsync(file.fileno())
-    draft.replace(path)
+    with whole_file(path) as draft:
+        save_tensors(tensors, draft, {"history": json.dumps([history.curve, history.best_epoch])})
 
 
 def restore_checkpoint(path: Path, tagger: Tagger, optimiser: Optimiser) -> History:

@@ -3,11 +3,12 @@
 import json
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from corpus.errors import EmphoraError
+from corpus.whole import settle, whole_folder
 
 FORMAT = 1
 ABOUT = "model.json"
@@ -15,8 +16,10 @@ ABOUT = "model.json"
 
 def check_free(folder: Path, overwrite: bool) -> None:
     """Refuse before the work, not after it. Only a model is ever overwritten."""
+    settle(folder.resolve())
     if (folder / ABOUT).is_file():
         if not overwrite:
+            _drop_spent_checkpoint(folder)
             raise EmphoraError(f"{folder} already holds a model; choose another --out, or add --overwrite")
         own = {ABOUT, *read_about(folder)["files"]}
         if others := sorted(path.name for path in folder.glob("[!.]*") if path.name not in own):
@@ -33,25 +36,13 @@ def check_free(folder: Path, overwrite: bool) -> None:
 def writing_model(folder: Path, about: Mapping[str, Any], overwrite: bool = False) -> Iterator[Path]:
     """A hidden folder to write in, which becomes `folder` if all goes well. `about` names task and model."""
     check_free(folder, overwrite)
-    folder = folder.resolve()
-    # Nothing can be renamed into a mount point from outside it.
-    near = folder if folder.exists() else folder.parent
-    with tempfile.TemporaryDirectory(prefix=".emphora-model-", dir=near) as hidden:
-        draft = Path(hidden, "draft")  # unlike its parent, it has the usual permissions
-        draft.mkdir()
+    old = read_about(folder)["files"] if (folder / ABOUT).is_file() else ()
+    with whole_folder(folder.resolve(), last=ABOUT, replacing=old) as draft:
         yield draft
+        check_free(folder, overwrite)  # another command may have been first
         files = sorted(path.name for path in draft.iterdir())
         text = json.dumps({"format": FORMAT, **about, "files": files}, ensure_ascii=False, indent=2)
         (draft / ABOUT).write_text(text + "\n", encoding="utf-8")
-        if not folder.exists():
-            draft.rename(folder)
-            return
-        # The folder may be a mount point or the shell's own, so it stays. Its model.json goes last.
-        for name in [ABOUT, *read_about(folder)["files"]] if (folder / ABOUT).exists() else ():
-            if (folder / name).exists():
-                (folder / name).rename(Path(hidden, f"old-{name}"))
-        for name in [*files, ABOUT]:
-            (draft / name).rename(folder / name)
 
 
 def read_about(folder: Path) -> dict[str, Any]:
@@ -76,3 +67,9 @@ def check_whole(folder: Path, about: Mapping[str, Any]) -> None:
 def checkpoint_beside(folder: Path, fingerprint: str) -> Path:
     place = folder.resolve()
     return place.with_name(f"{place.name}.{fingerprint}.checkpoint")
+
+
+def _drop_spent_checkpoint(folder: Path) -> None:
+    """A command that is killed just after it saved its model leaves the checkpoint that led to it."""
+    with suppress(EmphoraError, KeyError, ValueError, OSError):
+        checkpoint_beside(folder, read_about(folder)["fingerprint"]).unlink()

@@ -1,10 +1,7 @@
 """Write a dataset version to a folder, and check that it still gives the same bytes."""
 
 import hashlib
-import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -17,6 +14,7 @@ from corpus.db.connection import plain_errors, scalar
 from corpus.db.examples import content_blocks
 from corpus.errors import EmphoraError, UsageError
 from corpus.intake.files import digest
+from corpus.whole import scratch_folder, settle, whole_folder
 
 # Each is a module of corpus.formats with `write_dataset(folder, examples) -> notes` and a `LAYOUT`.
 _TEXT_FORMATS = {"parquet": "parquet", "jsonl": "jsonl", "conll": "conll", "csv": "token_table"}
@@ -33,13 +31,38 @@ def export(dataset: Dataset, folder: Path, to: str) -> list[str]:
     if to in _SPEECH_FORMATS and dataset.holds == "text":
         raise EmphoraError(f"{dataset} is text without times; export it to {', '.join(_TEXT_FORMATS)}")
     folder = folder.expanduser().resolve()
+    settle(folder)
+    if _holds(folder, dataset, to):
+        return [f"{folder} already held this export, whole."]
+    _check_free(folder)
+    with whole_folder(folder, last=manifest.NAME) as draft, plain_errors():
+        _check_free(folder)  # another command may have had its turn first
+        notes = _write(dataset, draft, to)
+        _check_free(folder)
+        # Before the files appear: a command that finds them there has nothing left to do.
+        notes += _record(dataset, to, digest(draft / manifest.NAME).hex())
+    return notes
+
+
+def _holds(folder: Path, dataset: Dataset, to: str) -> bool:
+    """A command can be killed between finishing and saying so."""
+    wanted = {"name": dataset.name, "version": dataset.version, "hash": dataset.hash, "format": to}
+    try:
+        return wanted.items() <= manifest.read_manifest(folder).items() and bool(manifest.check_files(folder))
+    except EmphoraError:
+        return False
+
+
+def _check_free(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
         raise EmphoraError(
             f"{folder} already exists and is not an empty folder; choose another, or remove it"
         )
-    with _all_or_nothing(folder) as draft:
-        notes = _write(dataset, draft, to)
-    written = digest(folder / manifest.NAME).hex()
+
+
+def _record(dataset: Dataset, to: str, written: str) -> list[str]:
+    """Keep the manifest's digest for `verify`. Returns notes on what has changed since the first export."""
+    notes = []
     # Somebody who may only read the corpus can export too.
     with suppress(psycopg.errors.InsufficientPrivilege, psycopg.errors.ReadOnlySqlTransaction):
         query = "insert into store.dataset_export values (%s, %s, %s) on conflict do nothing"
@@ -73,9 +96,9 @@ def verify(dataset: Dataset, folder: Path | None) -> list[str]:
         checked.append(f"{folder}: {len(found['files'])} files match the manifest")
         expected = {found["format"]: digest(folder / manifest.NAME).hex()}
     for to, manifest_digest in expected.items():
-        with tempfile.TemporaryDirectory(prefix="emphora-verify-") as scratch:
-            _write(dataset, Path(scratch), to)
-            if digest(Path(scratch, manifest.NAME)).hex() != manifest_digest:
+        with scratch_folder() as scratch:
+            _write(dataset, scratch, to)
+            if digest(scratch / manifest.NAME).hex() != manifest_digest:
                 cause = f"{folder} was edited, or {_WHY_OTHER_BYTES}" if folder else _WHY_OTHER_BYTES
                 raise EmphoraError(f"{dataset} now exports other bytes as {to}; {cause}")
         checked.append(f"{dataset}: exports the same bytes as {to}")
@@ -104,23 +127,3 @@ def _write(dataset: Dataset, folder: Path, to: str) -> list[str]:
     (folder / "README.md").write_bytes(dataset_card(about, dataset.fields, writer.LAYOUT).encode())
     manifest.write_manifest(folder, about)
     return notes
-
-
-@contextmanager
-def _all_or_nothing(folder: Path) -> Iterator[Path]:
-    """A hidden folder to write in, whose content becomes that of `folder` if all goes well."""
-    near = next(place for place in (folder, *folder.parents) if place.exists())
-    try:
-        with tempfile.TemporaryDirectory(prefix=".emphora-export-", dir=near) as hidden:
-            draft = Path(hidden, "draft")  # unlike its parent, it has the usual permissions
-            draft.mkdir()
-            yield draft
-            if near == folder:
-                # An existing folder may be a mount point, or the shell's own. The manifest goes last.
-                for path in sorted(draft.iterdir(), key=lambda path: path.name == manifest.NAME):
-                    shutil.move(path, folder)
-            else:
-                folder.parent.mkdir(parents=True, exist_ok=True)
-                draft.rename(folder)
-    except OSError as error:
-        raise EmphoraError(f"{folder}: cannot export there ({error.strerror or error})") from error
