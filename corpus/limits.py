@@ -38,6 +38,7 @@ LABELLED_FILE = Limit("a file of labelled text", 1024 * MEGABYTE, "bytes")
 SETTINGS_FILE = Limit("a book.toml or recipe", MEGABYTE, "bytes", _RIGHT_FILE)
 UPLOAD = Limit("a file sent to the explorer", 64 * MEGABYTE, "bytes", "Use `emphora corrections import`")
 RECORDING = Limit("a recording", 48, "hours", "Split it into parts")
+SERVER_MEMORY = Limit("a query on the private server", 4096 * MEGABYTE, "bytes", "Ask for less at once")
 
 _UNPACK = "Unpack it, and import the folder"
 

@@ -14,7 +14,7 @@ from corpus.timing import AlignedWord, Alignment, Status
 
 @dataclass(frozen=True, slots=True)
 class Book:
-    """A book is its title and reader; the rest can be corrected later."""
+    """A book is its title and reader; the rest can be corrected later. `file` gave the keys `from_file`."""
 
     title: str
     reader: str | None = None
@@ -23,6 +23,8 @@ class Book:
     language: str = "en"
     license: str | None = None
     source: str | None = None
+    file: Path | None = field(default=None, compare=False)
+    from_file: frozenset[str] = field(default=frozenset(), compare=False)
 
 
 @dataclass(frozen=True, slots=True)

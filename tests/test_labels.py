@@ -34,7 +34,7 @@ def test_table_2_follows_from_its_levels(sentence):
     assert (emphatic & kept).tolist() == [word.isupper() for word in words]
 
 
-def algorithm_1(durations, pool):
+def algorithm_1(durations, pool, recipe=LabelRecipe):
     """As the paper prints it, in exact arithmetic."""
 
     def percentile(percent):
@@ -42,13 +42,14 @@ def algorithm_1(durations, pool):
         lower, upper = ordered[math.floor(rank)], ordered[math.ceil(rank)]
         return lower + (rank % 1) * (upper - lower)
 
-    p5, p95 = percentile(5), percentile(95)
+    p5, p95 = percentile(recipe.low_percentile), percentile(recipe.high_percentile)
     levels, labels = [], []
     for duration in durations:
         share = (duration - p5) / (p95 - p5) if p95 > p5 else Fraction(1, 2)
         level = 30 if duration > p95 else 1 if duration < p5 else math.floor(2 + 28 * share + Fraction(1, 2))
-        high = bool(levels) and level > 15 and p95 > p5
-        labels.append(high and (level - levels[-1] > 4 or (levels[-1] - level < 2 and labels[-1])))
+        high = bool(levels) and level > recipe.threshold and p95 > p5
+        rise = level - levels[-1] if levels else 0
+        labels.append(high and (rise > recipe.rise or (-rise < recipe.fall and labels[-1])))
         levels.append(level)
     return list(zip(levels, labels, strict=True))
 

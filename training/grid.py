@@ -1,12 +1,13 @@
 """An experiment's recipe: a grid of datasets, models, auxiliary tasks and seeds."""
 
 import re
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from corpus.errors import EmphoraError
+from corpus.formats.toml import parse_toml
+from corpus.limits import SETTINGS_FILE
 from corpus.text.decoding import read_text
 from corpus.trials import NO_AUX
 from training.scores import LOOKUP
@@ -46,10 +47,7 @@ def read_recipe(reference: str | Path) -> tuple[dict[str, Any], Path]:
                 f"there is no recipe {reference}; give a TOML file, or one of {', '.join(shipped)}"
             )
         path = shipped[path.stem]
-    try:
-        recipe = {key.lower(): value for key, value in tomllib.loads(read_text(path)).items()}
-    except tomllib.TOMLDecodeError as error:
-        raise EmphoraError(f"{path} is not valid TOML: {error}") from None
+    recipe = parse_toml(read_text(path, limit=SETTINGS_FILE), path)
     name = recipe.setdefault("name", re.sub(r"[^\w.-]+", "-", path.stem))
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w.-]{0,99}", name):
         raise EmphoraError(f"{path}: the name must be letters, digits, dots and dashes, not {name!r}")
@@ -79,7 +77,7 @@ def parse_grid(recipe: dict[str, Any], path: Path, seeds: int | None = None) -> 
             label: _variant({"model": label} | shared | _table(own, f"models.{label}"), seeds, path)
             for label, own in tables.items()
         }
-    except EmphoraError as error:
+    except (EmphoraError, OSError, RuntimeError) as error:  # a path may be too long, or start with `~nobody`
         raise EmphoraError(f"{path}: {error}") from None
     aux.pop(NO_AUX, None)  # the baseline is always run
     return Grid(recipe["name"], recipe["task"], datasets, aux, models, keep)

@@ -13,13 +13,13 @@ from corpus.formats.alignments import read_unzipped
 from corpus.formats.compression import tokenise
 from corpus.formats.jsonl import opens_with_record, read_records
 from corpus.formats.texts import TEXT_SUFFIXES, read_document
-from corpus.text.decoding import MEGABYTE, clean, decode, too_large
+from corpus.limits import MEGABYTE, PREDICTED_FILE
+from corpus.text.decoding import clean, decode, read_bounded
 from corpus.text.document import Document
 from corpus.text.sentences import split_sentences
 
-_LARGEST = 256 * MEGABYTE
 _BLOCK = MEGABYTE // 4
-_TOKEN_LIST = re.compile(r'\s*(?:\[\s*)?\[\s*"(?:[^"\\\n]|\\.)*+"\s*(?:,\s*"|\]\s*(?:,|\]|$))', re.MULTILINE)
+_TOKEN_LIST = re.compile(r'(?m)\s*(?:\[\s*)?\[\s*"(?>(?:[^"\\\n]|\\.)*)"\s*(?:,\s*"|\]\s*(?:,|\]|$))')
 
 
 class Text(NamedTuple):
@@ -34,9 +34,10 @@ def read_input(path: Path, task: str, by_line: bool = False) -> Iterator[Text]:
     if path.suffix.lower() in set(TEXT_SUFFIXES) - {".txt", ".lab"}:
         return _sentences(read_document(path), task)
     name = "standard input" if str(path) == "-" else str(path)
-    data = sys.stdin.buffer.read(_LARGEST + 1) if str(path) == "-" else read_unzipped(path, _LARGEST)
-    if len(data) > _LARGEST:
-        raise too_large(name, _LARGEST)
+    if str(path) == "-":
+        data = read_bounded(sys.stdin.buffer, name, PREDICTED_FILE)
+    else:
+        data = read_unzipped(path, PREDICTED_FILE)
     text = decode(data, name) if data else ""
     if _TOKEN_LIST.match(text):
         return _token_lists(text, name)

@@ -41,8 +41,12 @@ def condition_for(connection: Connection, selection: Selection, whole_passages: 
     )
 
 
+# With the comments after it.
+_SEMICOLON = re.compile(r";[;\s]*(?:--[^\n']*\s*)*")
+
+
 def _keys(stream: Callable[[str], Rows], query: str) -> Rows:
-    query = re.sub(r";[;\s]*(--[^\n']*\s*)*$", "", query)
+    query = _SEMICOLON.sub(lambda found: found[0] if found.end() < len(query) else "", query)
     if not re.match(r"(?>(?:[\s(]|--[^\n]*|/\*.*?\*/)*)(select|with|table|values)\b", query, re.I | re.S):
         raise UsageError("--sql takes a query, such as: select sentence_id from sentences where words > 5")
     columns = stream(f"select * from (\n{query}\n) as chosen limit 0").columns

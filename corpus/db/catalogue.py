@@ -1,10 +1,11 @@
 """Books, passages, revisions and speakers: the rows whose metadata can be corrected in place."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple
 from typing import Any, NamedTuple
 
-from corpus.db.connection import Connection, scalar
+from psycopg.types.json import Jsonb
+
+from corpus.db.connection import Connection
 from corpus.labels.words import base_language
 from corpus.records import Book, Passage
 
@@ -99,22 +100,31 @@ def columns_of(rows: Iterable[Sequence[Any]]) -> list[list[Any]]:
 
 
 def enter_book(connection: Connection, book: Book) -> int:
-    book_id: int = scalar(
-        connection,
-        """
-        insert into store.book (title, reader, author, genre, language, license, source)
-        values (%s, %s, %s, %s, %s, %s, %s)
-        on conflict (title, reader) do update set
-            author = coalesce(excluded.author, book.author),
-            genre = coalesce(excluded.genre, book.genre),
-            language = excluded.language,
-            license = coalesce(excluded.license, book.license),
-            source = coalesce(excluded.source, book.source)
+    """A value that is not given stays, unless it came from this same book.toml and has been deleted there."""
+    optional = ("author", "genre", "license", "source")
+    values = {key: getattr(book, key) for key in ("title", "reader", "language", *optional)}
+    given = [key for key in optional if values[key] is not None]
+    file = ascii(str(book.file))[1:-1] if book.file else ""
+    given_by = {key: file for key in given if key in book.from_file}
+    updates = ", ".join(
+        f"""{key} = coalesce(
+            excluded.{key}, case when book.given_by->>'{key}' is distinct from %(file)s then book.{key} end
+        )"""
+        for key in optional
+    )
+    [(book_id,)] = connection.execute(
+        f"""
+        insert into store.book (title, reader, author, genre, language, license, source, given_by)
+        values (
+            %(title)s, %(reader)s, %(author)s, %(genre)s, %(language)s, %(license)s, %(source)s, %(given_by)s
+        )
+        on conflict (title, reader) do update set {updates}, language = excluded.language,
+            given_by = (coalesce(book.given_by, '{{}}') - %(given)s::text[]) || excluded.given_by
         returning id
         """,
-        *astuple(book),
+        values | {"file": file, "given": given, "given_by": Jsonb(given_by)},
     )
-    return book_id
+    return int(book_id)
 
 
 def _revision_digest(passage: Passage) -> str:

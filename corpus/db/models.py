@@ -109,6 +109,7 @@ class Book(Base):
     language: Mapped[str]
     license: Mapped[str | None]
     source: Mapped[str | None]
+    given_by: Mapped[dict[str, str] | None] = mapped_column(JSONB)  # for each column, a book.toml's path
 
 
 class Passage(Base):
@@ -366,3 +367,11 @@ class BlockArrays(Base):
     duration_s: Mapped[list[float]]
     position: Mapped[list[int]]
     number: Mapped[list[int]] = mapped_column(ARRAY(SmallInteger))
+
+
+class LastId(Base):
+    """The highest id that a committed row of each table has ever had."""
+
+    __tablename__ = "last_id"
+    name: Mapped[str] = mapped_column(primary_key=True)
+    id: Mapped[int]

@@ -1,6 +1,7 @@
 """Read an alignment file of any supported kind."""
 
 import gzip
+import io
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,11 +13,11 @@ from corpus.formats.textgrid import parse_textgrid
 from corpus.formats.tiers import words_of_tiers
 from corpus.formats.timed import TimedText
 from corpus.formats.word_tables import parse_word_table
-from corpus.text.decoding import MEGABYTE, decode, read_bytes, too_large
+from corpus.limits import ALIGNMENT_FILE, Limit
+from corpus.text.decoding import decode, read_bounded, read_bytes
 
 # Where one recording has several, the first is read.
 ALIGNMENT_SUFFIXES = (".textgrid", ".json", ".ctm", ".tsv", ".csv")
-LARGEST_ALIGNMENT = 128 * MEGABYTE
 
 
 def unzipped(path: Path) -> Path:
@@ -28,7 +29,7 @@ def read_alignments(
     path: Path, language: str = "en", tiers: Sequence[str] = (), content: bytes | None = None
 ) -> list[TimedText]:
     """The recordings of a file, gzipped or not, or of its `content`. Other suffixes are read as tables."""
-    text = decode(read_unzipped(path, LARGEST_ALIGNMENT) if content is None else content, path, language)
+    text = decode(read_unzipped(path, ALIGNMENT_FILE) if content is None else content, path, language)
     suffix = unzipped(path).suffix.lower()
     if not text or text.isspace():
         raise EmphoraError(f"{path} is empty.")
@@ -43,14 +44,13 @@ def read_alignments(
     return recordings
 
 
-def read_unzipped(path: Path, limit: int) -> bytes:
+def is_gzipped(data: bytes) -> bool:
+    return data.startswith(b"\x1f\x8b")
+
+
+def read_unzipped(path: Path, limit: Limit) -> bytes:
     data = read_bytes(path, limit)
-    if data.startswith(b"\x1f\x8b"):
-        try:
-            with gzip.open(path) as file:
-                data = file.read(limit + 1)
-        except (OSError, EOFError, zlib.error) as error:
-            raise EmphoraError(f"{path} is a damaged gzip file ({error}). Get a new copy.") from error
-        if len(data) > limit:
-            raise too_large(path, limit)
-    return data
+    try:
+        return read_bounded(gzip.open(io.BytesIO(data)), path, limit) if is_gzipped(data) else data
+    except (OSError, EOFError, zlib.error) as error:
+        raise EmphoraError(f"{path} is a damaged gzip file ({error}). Get a new copy.") from error

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from corpus.errors import EmphoraError
 from corpus.formats.examples import LabelledSentence, LabelledText, is_word
+from corpus.limits import COMPRESSED_SENTENCE
 from corpus.text.sentences import split_sentences
 
-_MOST_TOKENS = 1000
 # Split off as the Penn Treebank does: a compression may keep `it` and delete `'s`.
 _AFFIX = re.compile(r"(^[$£€¥#](?=\d)|(?<=\w)(?:n['’]t|['’](?:s|re|ve|ll|d|m)?|%)$)", re.IGNORECASE)
 _PIECE = re.compile(r"[^\W_]+|\S")
@@ -47,8 +47,7 @@ def label_pairs(pairs: Sequence[Pair]) -> LabelledText:
     sentences, unusable = [], []
     for pair in pairs:
         tokens = pair.tokens or (pair.sentence.split() if spaced else list(tokenise(pair.sentence)))
-        if len(tokens) > _MOST_TOKENS:
-            raise EmphoraError(f"{pair.place}: over {_MOST_TOKENS} tokens; put one sentence on each line")
+        COMPRESSED_SENTENCE.check(max(len(tokens), len(_PIECE.findall(pair.compression))), f"{pair.place},")
         if labels := tokens and keep_labels(tokens, pair.compression, pair.hints):
             sentences.append(LabelledSentence(tokens, list(labels), pair.sentence.strip(), pair.document))
         elif cut := tokens and _cut_inside_tokens(tokens, pair.compression):
@@ -80,7 +79,7 @@ def _cut_inside_tokens(tokens: Sequence[str], compression: str) -> list[tuple[st
     """Labelled tokens for a compression that keeps part of one, as `7` of `7-5`. Only those are divided."""
     pieces = [_PIECE.findall(token) for token in tokens]
     flat = [piece for token in pieces for piece in token]
-    if len(flat) > _MOST_TOKENS or (labels := keep_labels(flat, compression)) is None:
+    if len(flat) > COMPRESSED_SENTENCE.most or (labels := keep_labels(flat, compression)) is None:
         return None
     rest = iter(labels)
     runs = (groupby([(piece, next(rest)) for piece in token], lambda each: each[1]) for token in pieces)
@@ -123,9 +122,12 @@ def _offer(states: _States, state: tuple[int, bool], value: tuple[int, int]) -> 
 
 def _skipping_marks(states: _States, target: str) -> _States:
     """A compression may have punctuation that its sentence lacks, such as a closing full stop."""
-    for (at, kept), (cost, bits) in list(states.items()):
-        while at < len(target) and not target[at].isalnum():
+    for at, kept in sorted(states):
+        (cost, bits), is_new = states[at, kept], True
+        # A state that is already there has its own turn to come.
+        while is_new and at < len(target) and not target[at].isalnum():
             at, cost = at + 1, cost + _ADDED_MARK
+            is_new = (at, kept) not in states
             _offer(states, (at, kept), (cost, bits))
     return states
 

@@ -7,9 +7,8 @@ from typing import NamedTuple
 from corpus.errors import EmphoraError
 from corpus.formats.alignments import read_unzipped
 from corpus.formats.examples import is_word
-from corpus.text.decoding import MEGABYTE, decode
-
-LARGEST_CONLLU = 512 * MEGABYTE
+from corpus.limits import CONLLU_FILE
+from corpus.text.decoding import decode
 
 _COLUMNS = 10
 _ID = re.compile(r"(\d{1,6})(?:([-.])(\d{1,6}))?")
@@ -26,7 +25,7 @@ def is_conllu(path: Path) -> bool:
 
 def read_conllu(path: Path, language: str = "en") -> list[list[TaggedWord]]:
     """The sentences of a file, gzipped or not, without their punctuation."""
-    return parse_conllu(decode(read_unzipped(path, LARGEST_CONLLU), path, language), path)
+    return parse_conllu(decode(read_unzipped(path, CONLLU_FILE), path, language), path)
 
 
 def parse_conllu(text: str, name: object) -> list[list[TaggedWord]]:

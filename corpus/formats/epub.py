@@ -3,35 +3,31 @@
 import io
 import posixpath
 import zipfile
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
 from corpus.errors import EmphoraError
-from corpus.text.decoding import LARGEST_TEXT, MEGABYTE, decode, too_large
-
-# Of markup once unpacked. Pictures and audio are never unpacked, and do not count.
-LARGEST_EXPANSION = 2 * LARGEST_TEXT
-_LARGEST_INDEX = 8 * MEGABYTE
+from corpus.formats.archives import reading_archive
+from corpus.limits import EPUB_INDEX, EPUB_PAGES
+from corpus.text.decoding import decode
 
 
 def read_pages(path: Path) -> Iterator[str]:
-    """The markup of each page of the spine."""
+    """The markup of each page of the spine. Pictures and audio are never unpacked."""
     try:
-        with zipfile.ZipFile(path) as book:
+        with reading_archive(path, "EPUB"), zipfile.ZipFile(path) as book:
             names = _spine(book, path)
             if _encrypted(book, path).intersection(names):
                 raise EmphoraError(f"{path} is locked with DRM. Use a copy that is not.")
-            if sum(book.getinfo(name).file_size for name in names) > LARGEST_EXPANSION:
-                raise too_large(path, LARGEST_EXPANSION)
+            EPUB_PAGES.check(sum(book.getinfo(name).file_size for name in names), path)
             for name in names:
                 yield decode(_unpack(book, name), f"{path}: {name}")
-    except KeyError as error:
+    except LookupError as error:  # a missing page, or an unknown encoding
         raise EmphoraError(f"{path} is a broken EPUB: {error.args[0]}. Get a new copy.") from error
-    except (zipfile.BadZipFile, zlib.error, ElementTree.ParseError, OSError, EOFError, RuntimeError) as error:
-        raise EmphoraError(f"{path} is not a readable EPUB: {error}. Get a new copy.") from error
+    except (ElementTree.ParseError, OSError) as error:
+        raise EmphoraError(f"{path} is not a readable EPUB ({error}). Get a new copy.") from error
 
 
 def _unpack(book: zipfile.ZipFile, name: str) -> bytes:
@@ -41,8 +37,7 @@ def _unpack(book: zipfile.ZipFile, name: str) -> bytes:
 
 
 def _index(book: zipfile.ZipFile, name: str, path: Path) -> ElementTree.Element:
-    if book.getinfo(name).file_size > _LARGEST_INDEX:
-        raise too_large(f"{path}: {name}", _LARGEST_INDEX)
+    EPUB_INDEX.check(book.getinfo(name).file_size, f"{path}: {name}")
     return ElementTree.parse(io.BytesIO(_unpack(book, name))).getroot()
 
 

@@ -11,9 +11,9 @@ from corpus.formats.examples import LabelledText
 from corpus.formats.gaze import READING_TIME, parse_gaze
 from corpus.formats.jsonl import opens_with_record, parse_json
 from corpus.formats.tables import heading_key, parse_table
-from corpus.text.decoding import MEGABYTE, decode
+from corpus.limits import LABELLED_FILE
+from corpus.text.decoding import decode
 
-_LARGEST = 1024 * MEGABYTE  # a file of Google's release is a few hundred
 _SIDES = (("sentences", "compressions"), ("sentence", "compression"), ("source", "target"), ("src", "tgt"))
 _ALPHABETICAL: dict[tuple[str, ...], tuple[int, ...]] = {
     ("dev", "test", "train"): (2, 0, 1),
@@ -45,7 +45,7 @@ def in_split_order(inputs: list[tuple[Path, ...]]) -> list[tuple[Path, ...]]:
 
 
 def read_labelled(files: tuple[Path, ...], annotator: int | None = None) -> LabelledText:
-    texts = [decode(read_unzipped(path, _LARGEST), path) for path in files]
+    texts = [decode(read_unzipped(path, LABELLED_FILE), path) for path in files]
     labelled = _parse(texts[0], files[0], annotator) if len(files) == 1 else _parse_parallel(texts, files)
     if not labelled.sentences:
         raise EmphoraError(f"{files[0]} holds no sentences")
@@ -62,6 +62,8 @@ def _with_partner(path: Path) -> tuple[Path, ...]:
 
 
 def _parse(text: str, path: Path, annotator: int | None) -> LabelledText:
+    if path.suffix.lower() == ".conll":
+        return parse_conll(text, path)
     if opens_with_record(text) or path.suffix.lower() in (".json", ".jsonl"):
         return parse_json(text, path, annotator)
     opening = text[:20_000].split("\n")[:50]
@@ -73,7 +75,8 @@ def _parse(text: str, path: Path, annotator: int | None) -> LabelledText:
             rows = parse_table(text, path, _PAIR_COLUMNS, ("sentence", "compression")).rows
             cells = ((n, [row.get(column, "") for column in _PAIR_COLUMNS]) for n, row in rows)
             return label_pairs([Pair(f"{path}, line {n}", a, b, d or None) for n, (a, b, d) in cells])
-    if re.match(r"\s*[^\t\n#]+ [^\t\n]+\t[^\t\n]+ [^\t\n]+(\n|$)", text):
+    sides = text.lstrip().partition("\n")[0].split("\t")
+    if len(sides) == 2 and all(" " in side.strip() for side in sides) and "#" not in sides[0].split()[0]:
         lines = ((n, line.partition("\t")) for n, line in enumerate(text.split("\n"), 1) if line.strip())
         return label_pairs([Pair(f"{path}, line {n}", a, b) for n, (a, _, b) in lines])
     if path.suffix.lower() == ".csv":

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corpus.errors import EmphoraError
-from corpus.text.decoding import MEGABYTE, read_text
+from corpus.limits import CLIP_LIST
+from corpus.text.decoding import read_text
 
 NAME = "metadata.csv"
-_LARGEST = 256 * MEGABYTE
 _NUMBERED = re.compile(r"(.+)[-_]([0-9]{1,9})")
 
 
@@ -22,7 +22,7 @@ class Clip(NamedTuple):
 
 def read_clips(path: Path, language: str = "en") -> dict[str, Clip]:
     """By id; nothing if the file is some other metadata.csv."""
-    lines = read_text(path, language, _LARGEST).split("\n")
+    lines = read_text(path, language, CLIP_LIST).split("\n")
     if 2 * sum("|" in line for line in lines) <= sum(bool(line.strip()) for line in lines):
         return {}
     texts: dict[str, tuple[str, ...]] = {}

@@ -51,6 +51,8 @@ class VisibleText(HTMLParser):
         self._italic += tag in ("i", "em")
         self._preformatted |= tag == "pre"
         self._separate(tag)
+        if tag == "img" and re.fullmatch("[\"“‘']?[A-Z]", initial := dict(attrs).get("alt") or ""):
+            self.handle_data(initial)  # a chapter's first letter, drawn
         if tag == "br":
             self._gap = "\n\n" if "\n" in self._gap else "\n"
 

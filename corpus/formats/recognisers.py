@@ -1,4 +1,4 @@
-"""The JSON of Whisper (OpenAI's, faster-whisper, WhisperX, Transformers) and of the Gentle aligner."""
+"""The JSON of Whisper (OpenAI's, faster-whisper, whisper.cpp, WhisperX, Transformers) and Gentle."""
 
 import json
 import math
@@ -7,8 +7,12 @@ from typing import Any
 from corpus.errors import EmphoraError
 from corpus.formats.textgrid import LATEST_S
 from corpus.formats.timed import TimedText, TimedWord
+from corpus.limits import PRONUNCIATION
 from corpus.text.decoding import clean
 from corpus.timing import Phone, Span
+
+# faster-whisper's words were named tuples, which JSON writes as lists.
+_AS_LIST = ("start", "end", "word", "probability")
 
 
 def parse_json_words(text: str, name: object) -> TimedText:
@@ -21,12 +25,16 @@ def parse_json_words(text: str, name: object) -> TimedText:
     if isinstance(content, list):
         nested = any(isinstance(item, dict) and "words" in item for item in content)
         content = {"segments" if nested else "words": content}
+    if isinstance(content, dict) and "transcription" in content and "segments" not in content:
+        content = _from_whisper_cpp(content, name)
     if not isinstance(content, dict) or not content.keys() & {"segments", "words", "word_segments", "chunks"}:
         raise EmphoraError(f"{name} is neither Whisper's nor Gentle's JSON: it has no `segments` or `words`.")
     words: list[TimedWord] = []
     unmatched: list[Span] = []
     entries = _entries(content, name)
     for number, (entry, speaker) in enumerate(entries, 1):
+        if isinstance(entry, list) and len(entry) == len(_AS_LIST):
+            entry = dict(zip(_AS_LIST, entry, strict=True))
         try:
             word = _word(entry, speaker)
         except (TypeError, ValueError, KeyError, AttributeError, OverflowError) as error:
@@ -47,6 +55,29 @@ def parse_json_words(text: str, name: object) -> TimedText:
         language=language if isinstance(language, str) else None,
         unmatched=unmatched,
     )
+
+
+def _from_whisper_cpp(content: dict[str, Any], name: object) -> dict[str, Any]:
+    """As OpenAI's. Times are milliseconds, and tokens such as `[_BEG_]` are the decoder's own."""
+
+    def word(token: dict[str, Any]) -> dict[str, Any]:
+        times = [token["offsets"][edge] / 1000 for edge in ("from", "to")] if "offsets" in token else None
+        return {"word": token["text"], "timestamp": times, "probability": token.get("p")}
+
+    try:
+        segments = [
+            {
+                "words": [word(each) for each in segment.get("tokens", ()) if each["text"][:2] != "[_"],
+                "speaker": segment.get("speaker"),
+            }
+            for segment in content["transcription"]
+        ]
+        language = content.get("result", {}).get("language")
+    except (TypeError, KeyError, AttributeError, OverflowError) as error:
+        raise EmphoraError(f"{name}: `transcription` is not as whisper.cpp writes it.") from error
+    if not any(segment["words"] for segment in segments):
+        raise EmphoraError(f"{name} does not time its words. Run whisper.cpp with --output-json-full.")
+    return {"segments": segments, "language": language}
 
 
 def _entries(content: dict[str, Any], name: object) -> list[tuple[Any, Any]]:
@@ -79,10 +110,12 @@ def _rejoined(pieces: list[TimedWord]) -> list[TimedWord]:
     for piece in pieces[1:]:
         last = words[-1]
         ends = [end for end in (last.end_s, piece.end_s) if end is not None]
-        if piece.label.startswith(" ") or len(ends) < 2 or len(last.label) > 100:
+        if piece.label.startswith(" ") or len(last.label) > 100:
             words.append(piece)
-        else:
+        elif len(ends) == 2:
             words[-1] = last._replace(label=last.label + piece.label, end_s=max(ends))
+        else:  # the word's times are only partly known
+            words[-1] = last._replace(label=last.label + piece.label, trusted=False)
     return words
 
 
@@ -95,7 +128,8 @@ def _seconds(value: Any) -> float | None:
 
 
 def _word(entry: Any, segment_speaker: Any) -> TimedWord:
-    label = entry["word"] if "word" in entry else entry["text"]
+    # Gentle may give only `alignedWord` for speech that its transcript lacks.
+    label = entry[next((key for key in ("word", "alignedword") if key in entry), "text")]
     if not isinstance(label, str | int | float):
         raise TypeError(label)
     label = clean(str(label))
@@ -106,8 +140,8 @@ def _word(entry: Any, segment_speaker: Any) -> TimedWord:
     if start is None or end is None or entry.get("case") == "not-found-in-audio":
         return TimedWord(label, speaker=speaker)
     scores = (entry.get(key) for key in ("score", "probability", "confidence"))
-    confidence = next((float(score) for score in scores if score is not None), None)
-    if entry.get("alignedword") == "<unk>" or end < start:
+    confidence = next((float(s) for s in scores if s is not None and math.isfinite(float(s))), None)
+    if entry.get("alignedword") in ("<unk>", "[oov]") or end < start:
         return TimedWord(label, start, max(start, end), speaker, confidence, trusted=False)
     phones, reached = [], start
     for phone in entry.get("phones") or ():
@@ -115,4 +149,4 @@ def _word(entry: Any, segment_speaker: Any) -> TimedWord:
         symbol = clean(phone["phone"]).partition("_")[0].upper()  # `ah_B` is AH at a word's beginning
         if symbol not in ("SIL", ""):
             phones.append(Phone(symbol, begun, reached))
-    return TimedWord(label, start, end, speaker, confidence, tuple(phones))
+    return TimedWord(label, start, end, speaker, confidence, tuple(phones[: PRONUNCIATION.most]))

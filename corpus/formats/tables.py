@@ -15,7 +15,7 @@ _LONGEST_CELL = 50  # lines
 _MISSING = frozenset(
     {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "--", "*", "--undefined--"}
 )
-_RULE = re.compile(r"[\s,;|\"]*|[\s,;|\"=:+-]*(?:---|===)[\s,;|\"=:+-]*")
+_RULE = re.compile(r"[\s,;|\"]*+|(?>[\s,;|\"=:+-]*?(?:---|===))[\s,;|\"=:+-]*+")
 
 
 class Row(NamedTuple):

@@ -73,7 +73,7 @@ class _Values:
         with suppress(ValueError):
             starts, ends = list(map(float, values[0::3])), list(map(float, values[1::3]))
             texts = [each[1:-1].replace('""', '"') for each in values[2::3] if each[:1] == '"' and each[1:]]
-            if len(texts) == count and all(map(le, starts, ends)) and max(ends) - min(starts) < LATEST_S:
+            if len(texts) == count and all(map(le, starts, ends)) and max(*ends, -min(starts)) < LATEST_S:
                 self.at += len(values)
                 return list(zip(starts, ends, texts, strict=True))
         return [self._interval() for _ in range(count)]
@@ -93,7 +93,7 @@ def parse_textgrid(text: str, name: object) -> TextGrid:
     values.at = 2
     start, end = values.number(), values.number()
     tiers = []
-    for _ in range(0 if "<absent>" in text[:300] else int(values.number())):
+    for _ in range(0 if re.match("[^<]{0,300}<absent>", text) else int(values.number())):
         kind = values.text()
         if kind not in ("IntervalTier", "TextTier"):
             raise values.error(f"expected a tier, found {kind[:30]!r}", values.at - 1)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from corpus.errors import EmphoraError
 from corpus.formats.textgrid import Interval, Tier
 from corpus.formats.timed import TimedText, TimedWord
+from corpus.limits import PRONUNCIATION, TIERS
 from corpus.timing import Phone
 
 # Best first: Praat users' and MFA's names, then those of WebMAUS, SPPAS and other languages.
@@ -61,8 +62,8 @@ def _word_tiers(tiers: Sequence[Tier], wanted: Sequence[str], name: object) -> l
         return chosen
     if found := _named(tiers, WORD_TIERS):
         return found
-    phones = [match.tier for match in _named(tiers, PHONE_TIERS)]
-    rest = [tier for tier in tiers if tier not in phones and _labelled(tier)]
+    phones = {match.tier.name for match in _named(tiers, PHONE_TIERS)}
+    rest = [tier for tier in tiers if tier.name not in phones and _labelled(tier)]
     if len(rest) == 1:
         return [_Match(None, rest[0])]
     if rest and _take_turns(rest):
@@ -102,6 +103,7 @@ def words_of_tiers(
     end_s: float = 0.0,
 ) -> TimedText:
     """`wanted` names the word tiers; if it is empty they are found by their names."""
+    TIERS.check(len(tiers), name)
     chosen = _word_tiers(tiers, wanted, name)
     others = [tier for tier in tiers if all(tier is not match.tier for match in chosen)]
     phone_tiers = dict(_named(others, PHONE_TIERS))
@@ -114,7 +116,8 @@ def words_of_tiers(
         starts = [phone.start_s for phone in phones]
         for start, end, label in tier.intervals:
             if label and not label.isspace():
-                inside = phones[bisect_left(starts, start - _SLACK_S) : bisect_left(starts, end - _SLACK_S)]
+                first, stop = bisect_left(starts, start - _SLACK_S), bisect_left(starts, end - _SLACK_S)
+                inside = phones[first:stop] if stop - first <= PRONUNCIATION.most else []
                 words.append(TimedWord(_label(label), start, end, speaker, None, tuple(inside)))
     texts = _named(others, _TEXT_TIERS) if len(chosen) == 1 else []
     text = " ".join(label for _, _, label in _labelled(texts[0].tier)) if texts else None

@@ -12,17 +12,18 @@ from corpus.formats.alignments import read_alignments, unzipped
 from corpus.formats.ljspeech_metadata import Clip
 from corpus.formats.texts import read_document
 from corpus.formats.timed import TimedText
-from corpus.imports.recordings import Imported, to_recording
+from corpus.imports.recordings import to_recording
 from corpus.imports.segmenting import SentenceFinder
 from corpus.imports.sources import recording_name
+from corpus.imports.transfer import Packed, pack
 from corpus.intake.book_file import BookFile
 from corpus.intake.files import stem
 from corpus.intake.pool import attempt
 from corpus.labels.words import base_language
+from corpus.limits import NAME
 from corpus.records import Passage
 
 _LJ_CLIP = re.compile(r"(LJ[0-9]{3})-[0-9]{4}")
-_LONGEST_NAME = 250
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Task:
 class Read(NamedTuple):
     """A file's recordings, and the other files that they used."""
 
-    imported: list[Imported]
+    imported: list[Packed]
     used: list[Path]
 
 
@@ -57,26 +58,28 @@ def own_name(path: Path) -> str:
 
 
 def read_files(tasks: Sequence[Task], settings: Settings) -> list[Read | EmphoraError]:
-    return [attempt(partial(_read, settings=settings), task) for task in tasks]
+    return [attempt(partial(read_file, settings=settings), task) for task in tasks]
 
 
-def _read(task: Task, settings: Settings) -> Read:
+def read_file(task: Task, settings: Settings) -> Read:
     book, speakers = task.book
     found = read_alignments(task.path, book.language, settings.tiers, task.content)
     result = Read([], [])
-    for timed in found:
+    alone = len(found) == 1
+    found.reverse()
+    while found:
+        timed = found.pop()  # so that its memory is freed for the next
         name = recording_name(timed.name) if timed.name else own_name(task.path)
         _check(timed, name, book.language, settings)
-        keys = [name.casefold(), own_name(task.path).casefold()][: 2 if len(found) == 1 else 1]
+        keys = [name.casefold(), own_name(task.path).casefold()][: 2 if alone else 1]
         text = next((task.texts[key] for key in keys if task.texts.get(key, task.path) != task.path), None)
         audio = next((task.recordings[key] for key in keys if key in task.recordings), None)
         clip, lj = task.clips.get(name), _LJ_CLIP.fullmatch(name)
         chapter = clip.chapter if clip else lj[1] if lj else None
         passage = Passage(book, name, "", chapter, audio, speakers)
         beside = read_document(text, book.language) if text and not clip else None
-        result.imported.append(
-            to_recording(timed, passage, beside, clip, settings.keep_overlaps, settings.segmenter)
-        )
+        imported = to_recording(timed, passage, beside, clip, settings.keep_overlaps, settings.segmenter)
+        result.imported.append(pack(*imported))
         result.used.extend(filter(None, (text, audio)))
     return result
 
@@ -84,8 +87,8 @@ def _read(task: Task, settings: Settings) -> Read:
 def _check(timed: TimedText, name: str, language: str, settings: Settings) -> None:
     if re.search("[\ud800-\udfff]", name):
         raise EmphoraError("its name is not valid UTF-8; rename it")
-    if max(map(len, {name, *(word.speaker or "" for word in timed.words)})) > _LONGEST_NAME:
-        raise EmphoraError(f"a recording's or speaker's name is over {_LONGEST_NAME} characters; shorten it")
+    NAME.check(len(name), "a recording's name")
+    NAME.check(max((len(word.speaker or "") for word in timed.words), default=0), "a speaker's name")
     stated = (timed.language or "en").lower()
     if (
         not settings.language_given

@@ -6,12 +6,11 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from corpus.errors import EmphoraError
 from corpus.formats.ljspeech_metadata import Clip
 from corpus.formats.timed import TimedText, TimedWord
-from corpus.imports import transfer
 from corpus.imports.matching import Match, match_text
 from corpus.imports.segmenting import SentenceFinder
 from corpus.imports.sentences import Transcript, from_labels, is_punctuated
@@ -32,13 +31,6 @@ class Imported(NamedTuple):
 
     recording: Recording
     notes: tuple[str, ...]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _received, (transfer.pack(self.recording), self.notes)
-
-
-def _received(packed: tuple[Any, ...], notes: tuple[str, ...]) -> Imported:
-    return Imported(transfer.unpack(packed), notes)
 
 
 def to_recording(

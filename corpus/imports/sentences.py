@@ -1,15 +1,17 @@
 """Sentences from an alignment's own labels: by their punctuation, or else by a model or by pauses."""
 
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from corpus.formats.timed import TimedWord
 from corpus.imports.words import MARKER, by_speaker, moments
+from corpus.limits import SENTENCE, WORD
 from corpus.text.document import Document, Sentence, Token
-from corpus.text.sentences import LONGEST_SENTENCE, STOPS, cut_sentences
-from corpus.text.tokens import LONGEST_WORD, Tokenizer
+from corpus.text.sentences import STOPS, cut_sentences
+from corpus.text.tokens import Tokenizer
 
 SENTENCE_PAUSE_S = 0.5
 LONGEST_UNPUNCTUATED = 50  # words
@@ -58,7 +60,7 @@ def from_labels(words: list[TimedWord], ends: Sequence[int] | None = None) -> Tr
             if ends is None:
                 cuts = _cuts([pause >= SENTENCE_PAUSE_S for pause in pauses], pauses, LONGEST_UNPUNCTUATED)
             else:
-                cuts = _cuts([a != b and ends[a] == 1 for a, b in pairs], pauses, LONGEST_SENTENCE)
+                cuts = _cuts([a != b and ends[a] == 1 for a, b in pairs], pauses, SENTENCE.most)
         taken = 0
         for stretch in _cut_before_words(voice.tokens, cuts):
             for tokens in cut_sentences(voice.text, stretch, one_case) if punctuated else [stretch]:
@@ -88,12 +90,8 @@ def _tokenized(words: list[TimedWord], indexes: list[int]) -> _Piece:
             while token.start > label_end:
                 label += 1
                 label_end += len(labels[label]) + 1
-            start = tokens[last_word].start if last_word >= 0 else -LONGEST_WORD
-            if (
-                token.end - start <= LONGEST_WORD
-                and last_word >= 0
-                and " " not in masked[start : token.start]
-            ):
+            start = tokens[last_word].start if last_word >= 0 else -WORD.most
+            if token.end - start <= WORD.most and last_word >= 0 and " " not in masked[start : token.start]:
                 token = token._replace(start=start, text=text[start : token.end])
                 del tokens[last_word:]
             else:
@@ -153,6 +151,7 @@ def _cut_before_words(tokens: list[Token], cuts: list[int]) -> Iterator[list[Tok
 def _assembled(pieces: list[_Piece], words: list[TimedWord], source: str) -> Transcript:
     lines, sentences, timings = [], [], []
     length = 0
+    sharers = Counter(owner for piece in pieces for owner in piece.owners)
     for text, tokens, owners in pieces:
         shift = length - tokens[0].start
         lines.append(text[tokens[0].start : tokens[-1].end])
@@ -164,9 +163,6 @@ def _assembled(pieces: list[_Piece], words: list[TimedWord], source: str) -> Tra
         for owner, token in zip(owners, sentences[-1].words, strict=True):
             word = words[owner]
             # The words of a longer label share its times, and none of them owns them.
-            shared = (
-                " " in word.label
-                and sum(any(map(str.isalnum, part)) for part in word.label.split(None, 5)) > 1
-            )
+            shared = sharers[owner] > 1
             timings.append(word._replace(label=token.text, trusted=False, phones=()) if shared else word)
     return Transcript(Document("\n".join(lines), tuple(sentences)), timings, source)

@@ -1,13 +1,14 @@
 """Keep Python's own overheads down while millions of small records are made and sent between processes."""
 
 import gc
+import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
-from corpus.records import Recording
+from corpus.records import Passage, Recording
 from corpus.text.document import Document, Sentence, Token
 from corpus.timing import AlignedWord, Phone
 
@@ -15,7 +16,6 @@ _token = partial(tuple.__new__, Token)
 _phone = partial(tuple.__new__, Phone)
 _word = partial(tuple.__new__, AlignedWord)
 _PHONES = AlignedWord._fields.index("phones")
-_REST = [field.name for field in fields(Recording) if field.name not in ("document", "alignment")]
 
 
 @contextmanager
@@ -29,22 +29,26 @@ def rare_collections() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
-def pack(recording: Recording) -> tuple[Any, ...]:
-    """Tokens, words and phones as plain tuples, which pickle several times as fast as named ones."""
+class Packed(NamedTuple):
+    """A recording on its way to the store, in a tenth of the memory. A table may hold thousands."""
+
+    passage: Passage
+    sentence_source: str
+    notes: tuple[str, ...]
+    content: bytes
+
+
+def pack(recording: Recording, notes: tuple[str, ...]) -> Packed:
+    """Tokens, words and phones go as plain tuples, which pickle several times as fast as named ones."""
     document, alignment = recording.document, recording.alignment
     sentences = [(list(map(tuple, each.tokens)), each.speaker) for each in document.sentences]
     words = [(word[:_PHONES], list(map(tuple, word.phones)), word[_PHONES + 1 :]) for word in alignment.words]
-    return (
-        document.text,
-        sentences,
-        words,
-        replace(alignment, words=[]),
-        [getattr(recording, f) for f in _REST],
-    )
+    content = document.text, sentences, words, replace(alignment, words=[]), recording.partial
+    return Packed(recording.passage, recording.sentence_source, notes, pickle.dumps(content))
 
 
-def unpack(packed: tuple[Any, ...]) -> Recording:
-    text, sentences, words, alignment, rest = packed
+def unpack(packed: Packed) -> Recording:
+    text, sentences, words, alignment, partial_sentences = pickle.loads(packed.content)
     alignment.words.extend(_word((*head, tuple(map(_phone, phones)), *tail)) for head, phones, tail in words)
     document = Document(text, tuple(Sentence(tuple(map(_token, tokens)), who) for tokens, who in sentences))
-    return Recording(document=document, alignment=alignment, **dict(zip(_REST, rest, strict=True)))
+    return Recording(packed.passage, document, alignment, packed.sentence_source, partial_sentences)

@@ -8,6 +8,7 @@ from itertools import accumulate, pairwise
 from statistics import median
 
 from corpus.formats.timed import TimedWord
+from corpus.limits import WORD
 from corpus.timing import AlignedWord, Status
 
 # Tools round their times, so neighbours may share this much without harm.
@@ -53,7 +54,8 @@ def spoken_with_places(entries: Sequence[TimedWord], english: bool) -> tuple[lis
         if not label or (label.lower() in _BARE_PAUSES and (drops_all or not label.isalpha())):
             continue
         if words and words[-1].speaker == speaker and not label.strip(".,;:?!…”’)"):
-            words[-1] = words[-1]._replace(label=words[-1].label + label[:9])
+            if len(words[-1].label) < 10 * WORD.most:  # each join copies the label
+                words[-1] = words[-1]._replace(label=words[-1].label + label[:9])
             continue
         same = label == entry.label and speaker == entry.speaker
         words.append(entry if same else entry._replace(label=label, speaker=speaker))
@@ -136,7 +138,8 @@ def as_aligned(word: TimedWord) -> AlignedWord:
     if word.start_s is None:
         return AlignedWord(Status.UNSPOKEN)
     status = Status.ALIGNED if word.trusted else Status.DOUBTFUL
-    spoken = word.label.lower() if word.label.isalpha() else _spoken(word.label)
+    label = word.label[: WORD.most]
+    spoken = label.lower() if label.isalpha() else _spoken(label)
     confidence = word.confidence and min(word.confidence, 1.0)
     return AlignedWord(status, confidence, word.start_s, word.end_s, spoken, word.phones)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,12 +13,11 @@ from corpus.errors import EmphoraError
 from corpus.formats import ljspeech_metadata
 from corpus.formats.alignments import unzipped
 from corpus.imports.reading import Read, Settings, Task, own_name, read_files
-from corpus.imports.recordings import Imported
 from corpus.imports.segmenting import SentenceFinder
 from corpus.imports.sentences import SENTENCE_PAUSE_S
 from corpus.imports.sources import Folder, Sources, find_sources
-from corpus.imports.transfer import rare_collections
-from corpus.intake.book_file import checked_overrides, read_book
+from corpus.imports.transfer import Packed, rare_collections, unpack
+from corpus.intake.book_file import BookFile, checked_overrides, read_book
 from corpus.intake.files import Found, Paths
 from corpus.intake.pool import attempt, run_jobs, worker_count
 from corpus.intake.report import Progress, Report
@@ -25,7 +25,7 @@ from corpus.store import Store, batches
 from corpus.text import TEXT_VERSION
 
 # Part of the run's recipe: raise it when the same files would give other words, statuses or sentences.
-IMPORT_VERSION = 1
+IMPORT_VERSION = 2
 _CHUNK_BYTES = 2 << 20  # small files go to a worker, and then to the database, together
 _RUNS = {"pauses": "import-pauses", "model": "import-model"}
 
@@ -80,8 +80,13 @@ def _plan(
     clips_in = cache(ljspeech_metadata.read_clips)
     listing = cache(Folder)
 
+    @cache
+    def book_of(folder: Path, top: Path | None) -> BookFile:
+        book, speakers = read_book(folder, metadata, top)
+        return BookFile(replace(book, file=book.file and sources.outside(book.file)), speakers)
+
     def surroundings(folder: Path, top: Path | None) -> Task:
-        book = read_book(folder, metadata, top)
+        book = book_of(folder, top)
         audio = listing(sources.outside(folder)).recordings
         for root in (folder, *folder.parents[:2]):
             path = root / ljspeech_metadata.NAME
@@ -91,9 +96,6 @@ def _plan(
                 return Task(root, book, listing(folder).texts, audio, clips)
         return Task(folder, book, listing(folder).texts, audio, {})
 
-    # The folder of a metadata.csv is the book of the clips that it lists.
-    book_of = cache(lambda root, top: read_book(root, metadata, top))
-
     tried = cache(lambda folder, top: attempt(partial(surroundings, top=top), folder))
 
     def plan(found: Found) -> Task:
@@ -101,6 +103,7 @@ def _plan(
         if isinstance(shared, EmphoraError):
             raise EmphoraError(str(shared))
         name = own_name(found.path)
+        # The folder of a metadata.csv is the book of the clips that it lists.
         has_own = name not in shared.clips or (found.path.parent / "book.toml").exists()
         book = shared.book if has_own else book_of(shared.path, found.top)
         if unzipped(found.path).suffix.lower() not in (".textgrid", ".json"):
@@ -166,19 +169,17 @@ class _Writer:
         self.stores: dict[str, Store] = {}
         self.seen: dict[tuple[str, str | None, str], tuple[Path, str]] = {}
 
-    def write(self, read: list[tuple[Path, Imported]]) -> None:
+    def write(self, read: list[tuple[Path, Packed]]) -> None:
         read = [(file, imported) for file, imported in read if self._is_first(file, imported)]
         for name in self.sentences:
-            if part := [
-                each for each in read if _RUNS.get(each[1].recording.sentence_source, "import") == name
-            ]:
+            if part := [each for each in read if _RUNS.get(each[1].sentence_source, "import") == name]:
                 self._add(self._store(name), part)
         self.report.run = (
             " and ".join(filter(None, (store.run_name for store in self.stores.values()))) or None
         )
 
-    def _is_first(self, file: Path, imported: Imported) -> bool:
-        passage = imported.recording.passage
+    def _is_first(self, file: Path, imported: Packed) -> bool:
+        passage = imported.passage
         key = passage.book.title, passage.book.reader, passage.name
         if key not in self.seen:
             self.seen[key] = file, passage.revision
@@ -199,14 +200,14 @@ class _Writer:
             self.stores[name] = self.stack.enter_context(store)
         return self.stores[name]
 
-    def _add(self, store: Store, read: list[tuple[Path, Imported]]) -> None:
-        known = store.already_stored([imported.recording.passage for _, imported in read])
+    def _add(self, store: Store, read: list[tuple[Path, Packed]]) -> None:
+        known = store.already_stored([imported.passage for _, imported in read])
         due = []
         for (file, imported), is_known in zip(read, known, strict=True):
             if is_known:
-                self.report.skipped(file, imported.recording.passage)
+                self.report.skipped(file, imported.passage)
             else:
                 due.append((file, imported))
-        qualities = (q for batch in batches(each.recording for _, each in due) for q in store.add(batch))
-        for (file, (recording, notes)), quality in zip(due, qualities, strict=True):
-            self.report.stored(file, recording.passage, quality, "\n".join(notes) or None)
+        qualities = (q for batch in batches(unpack(each) for _, each in due) for q in store.add(batch))
+        for (file, imported), quality in zip(due, qualities, strict=True):
+            self.report.stored(file, imported.passage, quality, "\n".join(imported.notes) or None)

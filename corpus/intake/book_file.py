@@ -1,19 +1,20 @@
 """`book.toml`: what a folder of recordings says about itself."""
 
-import tomllib
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import fields
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from corpus import limits
 from corpus.errors import EmphoraError, UsageError
+from corpus.formats.toml import parse_toml
 from corpus.intake.languages import language_code
 from corpus.records import Book
+from corpus.text.decoding import read_bytes
 
 NAME = "book.toml"
-_BOOK_KEYS = [field.name for field in fields(Book)]
+_BOOK_KEYS = ["title", "reader", "author", "genre", "language", "license", "source"]
 _KEYS = [*_BOOK_KEYS, "speakers"]
 _SYNONYMS = {"narrator": "reader", "speaker": "reader", "name": "title", "lang": "language", "url": "source"}
 
@@ -34,9 +35,12 @@ def read_book(
     path = next(filter(None, map(_book_file_in, (folder, *above))), None)
     settings = _read(path) if path else {}
     speakers = {label: tidy(person) for label, person in settings.pop("speakers", {}).items()}
-    settings |= checked_overrides(overrides or {})
-    given = {key: tidy(value) for key, value in settings.items() if value.strip()}
-    return BookFile(Book(**{"title": tidy(folder.name) or "untitled", **given}), speakers)
+    options = checked_overrides(overrides or {})
+    given = {"title": tidy(folder.name) or "untitled"}
+    given |= {key: tidy(value) for key, value in (settings | options).items() if value.strip()}
+    for key in ("title", "reader"):
+        limits.NAME.check(len(given.get(key, "")), f"the {key}" if key in options else f"{path}: the {key}")
+    return BookFile(Book(**given, file=path, from_file=frozenset(settings.keys() - options)), speakers)
 
 
 def checked_overrides(overrides: Mapping[str, str | None]) -> dict[str, str]:
@@ -59,23 +63,15 @@ def _book_file_in(folder: Path) -> Path | None:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        written = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise EmphoraError(f"{path}: {error.strerror}") from error
+        settings = parse_toml(read_bytes(path, limits.SETTINGS_FILE).decode("utf-8-sig"), path)
     except UnicodeDecodeError as error:
         raise EmphoraError(f"{path}: not UTF-8, as TOML must be; save it as UTF-8") from error
-    except tomllib.TOMLDecodeError as error:
-        raise EmphoraError(f'{path}: {error}; write each line as key = "value"') from error
-
-    settings = {key.lower(): value for key, value in written.items()}
-    if len(settings) < len(written):
-        raise EmphoraError(f"{path}: a key stands twice, in different letter case; remove one")
     for key, value in settings.items():
         if key not in _KEYS:
             raise EmphoraError(f"{path}: {_unknown(key)}")
         if key == "speakers":
             _check_speakers(path, value)
-        elif not _is_text(value):
+        elif not isinstance(value, str):
             raise EmphoraError(f'{path}: {key} must be one text in quotes: {key} = "..."')
     try:
         return _with_language_code(settings)
@@ -85,16 +81,12 @@ def _read(path: Path) -> dict[str, Any]:
 
 def _check_speakers(path: Path, speakers: Any) -> None:
     if not isinstance(speakers, dict) or not all(
-        _is_text(name) and name.strip() for name in speakers.values()
+        isinstance(name, str) and name.strip() for name in speakers.values()
     ):
         raise EmphoraError(f'{path}: speakers must be a table: [speakers], then lines such as A = "Ann"')
     # In TOML, whatever follows a table's heading belongs to the table.
     if strays := [label for label in speakers if label in _BOOK_KEYS and label not in ("reader", "author")]:
         raise EmphoraError(f"{path}: {strays[0]} stands inside the [speakers] table; move it above")
-
-
-def _is_text(value: Any) -> bool:
-    return isinstance(value, str) and "\0" not in value
 
 
 def _unknown(key: str) -> str:

@@ -72,11 +72,18 @@ def _walk(folder: Path, visited: set[Path], report: Report) -> Iterator[Path]:
         return
     visited.add(real)
     try:
-        entries = [(folder / entry.name, entry.is_dir()) for entry in visible(folder)]
+        entries = visible(folder)
     except OSError as error:
         report.failed(folder, error.strerror)
         return
     if os.path.lexists(folder / "server.lock"):  # a corpus may be kept among the recordings
-        entries = [entry for entry in entries if entry[0].name not in _SERVER_FILES]
-    for path, is_folder in entries:
-        yield from _walk(path, visited, report) if is_folder else [path]
+        entries = [entry for entry in entries if entry.name not in _SERVER_FILES]
+    for entry in entries:
+        path = folder / entry.name
+        # A broken link is reported when it is read.
+        if (entry.is_symlink() and not os.path.exists(path)) or entry.is_file():  # noqa: PTH110
+            yield path
+        elif entry.is_dir():
+            yield from _walk(path, visited, report)
+        else:
+            report.ignored(path)  # reading a pipe would wait for ever

@@ -20,4 +20,4 @@ def language_code(given: str) -> str:
                 f"there is no language {given!r}; give its ISO 639 code, such as en or cs, or und for none"
             )
         first = Lang(known).pt1 or Lang(known).pt3 or Lang(known).pt5
-    return first.lower() + (region.replace("_", "-") if re.fullmatch(r"([-_]\w{2,4})+", region) else "")
+    return first.lower() + (region.replace("_", "-") if re.fullmatch(r"([-_][^\W_]{2,4})+", region) else "")

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from corpus.audio import AUDIO_SUFFIXES
+from corpus.formats.archives import is_archive
 from corpus.formats.texts import TEXT_SUFFIXES
 from corpus.intake.files import Found, stem, visible
 from corpus.intake.report import Report
@@ -50,7 +51,9 @@ def pair_files(found: list[Found], report: Report) -> list[Pair]:
     recordings = {path: top for path, top in found if _is_audio(path)}
     for path, top in found:
         if not _is_audio(path) and not _is_text(path):
-            if top:
+            if is_archive(path) and not (top and recordings):
+                report.failed(path, "an archive; unpack it first, since recordings are read where they lie")
+            elif top:
                 report.ignored(path)
             else:
                 kinds = " ".join((*AUDIO_SUFFIXES, *TEXT_SUFFIXES))

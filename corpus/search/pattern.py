@@ -7,15 +7,13 @@ from difflib import get_close_matches
 from typing import Literal, NamedTuple
 
 from corpus.errors import UsageError
-
-LONGEST_PATTERN = 20_000
-DEEPEST_NESTING = 40
+from corpus.limits import PATTERN, PATTERN_NESTING
 
 ColumnKind = Literal["text", "number", "flag"]
 
 _LEXEME = re.compile(
     r"""\s*(?:(?P<text>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|“[^”]*”)
-            |(?P<number>[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?)
+            |(?P<number>[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d{1,2})?)
             |(?P<name>[^\W\d]\w*)
             |(?P<mark></?s>|%c|!==|[=!<>]=|\S)
             |(?P<end>\Z))""",
@@ -88,8 +86,10 @@ class PatternError(UsageError):
 
 
 def parse(pattern: str, columns: Mapping[str, ColumnKind]) -> Pattern:
-    if len(pattern) > LONGEST_PATTERN:
-        raise UsageError(f"the pattern is longer than {LONGEST_PATTERN} characters; split it up, or use SQL")
+    PATTERN.check(len(pattern), "the pattern", UsageError)
+    if stray := re.search("[\0\ud800-\udfff]", pattern):
+        shown = pattern.replace("\0", "?").encode(errors="replace").decode()
+        raise PatternError(shown, stray.start(), "this is not a character of UTF-8 text")
     return _Parser(pattern, columns).pattern()
 
 
@@ -108,8 +108,9 @@ class _Lexeme(NamedTuple):
 class _Parser:
     def __init__(self, source: str, columns: Mapping[str, ColumnKind]) -> None:
         self._source, self._columns = source, columns
-        found = ((match, match.lastgroup or "end") for match in _LEXEME.finditer(source))
-        self._ahead = [_Lexeme(kind, match[kind], match.start(kind)) for match, kind in found][::-1]
+        self._matches = _LEXEME.finditer(source)
+        self._next = _Lexeme("start", "", 0)
+        self._take()
         self._tests: list[Test] = []
 
     def pattern(self) -> Pattern:
@@ -154,7 +155,7 @@ class _Parser:
 
     def _repeated(self, node: Node) -> Node:
         if self._next.text in _REPEATS:
-            return Repeat(node, *_REPEATS[self._ahead.pop().text])
+            return Repeat(node, *_REPEATS[self._take().text])
         opening = self._next
         if not self._accept("{"):
             return node
@@ -170,7 +171,7 @@ class _Parser:
     def _count(self) -> int:
         if not re.fullmatch(r"\d{1,9}", self._next.text):
             raise self._unexpected("a whole number")
-        return int(self._ahead.pop().text)
+        return int(self._take().text)
 
     def _combination(self, operator: Literal["&", "|"], depth: int) -> Condition:
         parts: list[Condition] = []
@@ -192,11 +193,11 @@ class _Parser:
             close = get_close_matches(column, self._columns, 1)
             remedy = f"did you mean {close[0]}?" if close else f"it has {', '.join(self._columns)}"
             raise self._error(f"words has no column {column}; {remedy}")
-        self._ahead.pop()
+        self._take()
         kind = self._columns[column]
         operators = _OPERATORS | _ORDERINGS if kind == "number" else _OPERATORS
         if self._next.text in operators:
-            return self._compared(column, *operators[self._ahead.pop().text])
+            return self._compared(column, *operators[self._take().text])
         if kind == "flag" and self._next.text not in _ORDERINGS:
             return Test(column, "=", True)
         raise self._unexpected(f"one of {' '.join(operators)} after {column}")
@@ -218,25 +219,28 @@ class _Parser:
             if not (number and number["number"]) or len(text) > 40:
                 raise self._unexpected("a number")
             test = Test(column, operator.replace("==", "="), float(text), negated)
-        self._ahead.pop()
+        self._take()
         self._accept("%c")
         self._tests.append(test)
         return test
 
-    @property
-    def _next(self) -> _Lexeme:
-        return self._ahead[-1]
+    def _take(self) -> _Lexeme:
+        """One at a time: each unclosed quote is searched to the end, and parsing stops at the first."""
+        taken, match = self._next, next(self._matches)
+        kind = match.lastgroup or "end"
+        self._next = _Lexeme(kind, match[kind], match.start(kind))
+        return taken
 
     def _accept(self, text: str) -> bool:
-        return self._next.text == text and bool(self._ahead.pop())
+        return self._next.text == text and bool(self._take())
 
     def _expect(self, text: str, wanted: str | None = None) -> None:
         if not self._accept(text):
             raise self._unexpected(wanted or text)
 
     def _deeper(self, depth: int) -> int:
-        if depth >= DEEPEST_NESTING:
-            raise self._error(f"nested more than {DEEPEST_NESTING} deep")
+        if depth >= PATTERN_NESTING.most:
+            raise self._error(PATTERN_NESTING.refusal("what is nested here"))
         return depth + 1
 
     def _unexpected(self, wanted: str) -> PatternError:

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from corpus.errors import EmphoraError
+from corpus.limits import PRONUNCIATION, VARIANTS
 from corpus.text import numbers
 from corpus.text.abbreviations import MONTHS, UNITS
 from corpus.text.decoding import read_text
@@ -54,6 +55,8 @@ def read_lexicon(path: Path) -> Lexicon:
         variants = entries.setdefault(word, [])
         if phones not in variants:
             variants.append(phones)
+        PRONUNCIATION.check(len(phones), f"{path}, line {number},")
+        VARIANTS.check(len(variants), f"{path}, line {number},")
     if not entries:
         raise EmphoraError(f"{path} holds no pronunciations. Write lines like `tomato T AH M EY T OW`.")
     digest = hashlib.sha256(json.dumps(entries, sort_keys=True).encode()).hexdigest()

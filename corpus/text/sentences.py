@@ -5,19 +5,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from corpus.limits import SENTENCE
 from corpus.text.abbreviations import BEFORE_NUMBER, TITLES
 from corpus.text.document import Document, Sentence, Token
 from corpus.text.numbers import is_roman
 from corpus.text.tokens import OPENERS, Stretch, Tokenizer
 
-# In tokens. A longer sentence is cut at its last strong mark, so that text without full stops stays usable.
-LONGEST_SENTENCE = 300
-
 STOPS = frozenset(".?!…‽。？！؟।։።")
 _CLOSERS = frozenset("”’)]}」』）")
 _OPENING = frozenset("“‘([{¿¡「『（„")
 _BLANK_LINE = re.compile(r"\n(?:[^\S\n]*\n)+|\u2029")
-_LOWER_START = re.compile(r"\s*[a-z]")
+_LOWER_START = re.compile(r"\s{0,200}[a-z]")
 _HEADING = re.compile(
     r"""^[ \t]*(?:(?i:chapter|book|part|act|scene|canto|section|volume|letter)[ ]
                   (?:\d+|[IVXLC]+|[A-Z][A-Za-z-]+)
@@ -87,7 +85,7 @@ def cut_sentences(text: str, tokens: list[Token], one_case: bool) -> Iterator[li
                 cut = _between(tokens, word, index)
                 yield tokens[start:cut]
                 start = cut
-            elif index - start >= LONGEST_SENTENCE:
+            elif index - start >= SENTENCE.most:
                 cut = _weakest_link(text, tokens, start, index)
                 yield tokens[start:cut]
                 start = cut

@@ -6,13 +6,11 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from corpus.limits import MARKS, WORD
 from corpus.text.abbreviations import BEFORE_NUMBER, COMMON, TITLES, UNITS
 from corpus.text.document import Token
 
 Stretch = tuple[int, int]
-
-# Longer runs of letters are cut, so that any word fits in a database index.
-LONGEST_WORD = 200
 
 # Words that open sentences and are not names: after one, `Dr.` or `U.S.` has ended a sentence.
 OPENERS = frozenset(
@@ -39,7 +37,7 @@ def _pattern(marks: str) -> re.Pattern[str]:
     return re.compile(
         rf"""(
             (?:https?://|www\.)[^\s<>"“”]{{0,180}}[\w/]
-          | (?:[A-Za-z]|Ph)(?>(?:\.[A-Za-z])+)(?!\w)
+          | (?:[A-Za-z]|Ph)(?>(?:\.[A-Za-z]){{1,20}})(?!\w)
           | (?:(?<![^\s(])[-−](?=[$£€¥]?\d))? (?:(?:US)?[$£€¥₹\#](?=\.?\d))? (?:(?<![^\s($£€])\.(?=\d))?
             {run}
             (?>(?:(?: _?['’‐‑-]_? | _ | (?<=\d)[.,:/–](?=\d) | (?<=[A-Z])&(?=[A-Z]) | (?<=km)/(?=h\b)
@@ -47,7 +45,7 @@ def _pattern(marks: str) -> re.Pattern[str]:
             (?:(?<=\d)(?:[%¢]|°[CF]?))?
           | &c\b | °[CF]\b | [&%§] | (?<!\S)[+=×@](?=[ ]\w)
         )
-        | \.(?:[ ]?\.){{2,9}} | -{{2,9}} | [—―]{{1,9}} | [^\s_\u200b-\u200f\ufeff\xad]""",
+        | \.(?:[ ]?\.){{2,9}} | -{{2,9}} | [—―]{{1,9}} | [^\s_\u200b-\u200f\u2060\ufeff\xad]""",
         re.VERBOSE,
     )
 
@@ -75,6 +73,7 @@ class Tokenizer:
         quoting = False  # inside single quotes, where a final apostrophe is probably the closing one
         elided = -1  # where the word starts that owns the apostrophe before it
         taken = start
+        marks = 0  # since the last word
         for match in self.pattern.finditer(text, start, end):
             first, last = match.span()
             if last <= taken:
@@ -86,9 +85,10 @@ class Tokenizer:
                         elided = last
                         continue
                     quoting = opens and text[first] != "’"
-                yield Token(match[0], first, last, False)
+                if (marks := marks + 1) <= MARKS.most:
+                    yield Token(match[0], first, last, False)
                 continue
-            word = match[0]
+            word, marks = match[0], 0
             if last < end and text[last] in ".'’":
                 if text[last] == ".":
                     last += self._owns_stop(word, first, last)
@@ -96,11 +96,11 @@ class Tokenizer:
                     last += _owns_apostrophe(word, quoting)
             first -= first == elided
             taken = last
-            if not self.emphasis_starts and last - first <= LONGEST_WORD:
+            if not self.emphasis_starts and last - first <= WORD.most:
                 yield Token(text[first:last], first, last, True)
                 continue
             while first < last:
-                cut = min(last, first + LONGEST_WORD)
+                cut = min(last, first + WORD.most)
                 yield Token(text[first:cut], first, cut, True, self._emphasised(first, cut))
                 first = cut
 

@@ -116,6 +116,38 @@ def test_ctm_keeps_the_first_alternative(read):
     assert (second.name, second.words[0].speaker) == ("s", None)
 
 
+def token(text, start_ms, end_ms):
+    return {"text": text, "offsets": {"from": start_ms, "to": end_ms}, "p": 0.5}
+
+
+CPP_TOKENS = [
+    token("[_BEG_]", 0, 0),
+    token(" Hi", 500, 900),
+    token(",", 900, 1000),
+    token(" there", 1000, 1250),
+]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        {"transcription": [{"tokens": [*CPP_TOKENS, {"text": " you"}, token("[_TT_70]", 1400, 1400)]}]},
+        [{"words": [[0.5, 1, " Hi,", 0.5], [1, 1.25, " there", float("nan")], [None, None, " you", None]]}],
+    ],
+    ids=["whisper.cpp", "faster-whisper"],
+)
+def test_other_whispers(read, content):
+    [recording] = read("a.json", json.dumps(content))
+    assert [(label.strip(), *times) for label, *times in timed(recording)] == HI_THERE
+    assert {word.confidence for word in recording.words} == {0.5, None}
+
+
+def test_gentle_need_not_name_speech_that_its_transcript_lacks(read):
+    extra = {"case": "not-found-in-transcript", "alignedWord": "um", "start": 1, "end": 2}
+    [recording] = read("a.json", json.dumps({"words": [{"word": "Hi", "start": 0, "end": 1}, extra]}))
+    assert (timed(recording), recording.unmatched) == ([("Hi", 0, 1)], [(1, 2)])
+
+
 def test_whisper_pieces_are_joined(read):
     pieces = [(" a", 0, 1), (" well", 1, 2), ("-known", 2, 3), (" man", 3, 4)]
     words = [dict(zip(("word", "start", "end"), piece, strict=True)) for piece in pieces]

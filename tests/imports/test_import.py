@@ -164,6 +164,18 @@ def test_changed_content_is_stored_and_namesakes_are_refused(db, tmp_path):
     assert query(db, "select word from words") == [("two",)]
 
 
+def test_deleting_a_key_of_book_toml_clears_only_what_that_file_gave(db, tmp_path):
+    def described(folder, settings, **options):
+        write(tmp_path / folder, {f"{folder}.TextGrid": grid("one"), "book.toml": f'title = "T"\n{settings}'})
+        assert db.import_alignments(tmp_path / folder, **options).ok
+        return query(db, "select author, genre, license from books")
+
+    assert described("a", 'author = "Ann"\ngenre = "verse"', license="CC0") == [("Ann", "verse", "CC0")]
+    assert described("b", "") == [("Ann", "verse", "CC0")]
+    assert described("a", 'author = "Ann"') == [("Ann", None, "CC0")]
+    assert described("a", 'author = "Ann"', author="Bo") == described("a", "") == [("Bo", None, "CC0")]
+
+
 def convert(words, text=None):
     beside = split_sentences(text) if text else None
     return to_recording(TimedText(words), Passage(Book("b"), "p", ""), beside, None, False, None).recording

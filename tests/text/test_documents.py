@@ -4,8 +4,8 @@ import zipfile
 import pytest
 
 from corpus.errors import EmphoraError
-from corpus.formats import epub
 from corpus.formats.texts import read_document
+from corpus.limits import EPUB_PAGES
 
 
 @pytest.fixture
@@ -30,6 +30,21 @@ def emphasised(document):
 @pytest.mark.parametrize("text", ["café", "It’s £5 — “très naïve”,\nseñora.\n\nEnd"])
 def test_encodings_and_line_ends(read, encoding, newline, text):
     assert read("a.TXT", text.replace("\n", newline).encode(encoding)).text == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_without_a_byte_order_mark(read, encoding):
+    assert read("a.txt", "It’s très\r\nbon.".encode(encoding)).text == "It’s très\nbon."
+
+
+def test_one_stray_byte_does_not_garble_a_whole_file_of_utf8(read):
+    with pytest.raises(EmphoraError, match="line 2: not UTF-8"):
+        read("a.txt", "“It’s so.”\n".encode() + "Café".encode("cp1252"))
+
+
+def test_publishers_joiners_and_drawn_initials(read):
+    document = read("a.xhtml", '<p><img src="t.png" alt="T"/>he end\u2060—no.<img alt="A ship"/></p>')
+    assert [token.text for token in document.sentences[0].tokens] == ["The", "end", "—", "no", "."]
 
 
 def test_a_word_broken_at_its_hyphen_is_one_word_and_nul_is_dropped(read):
@@ -90,7 +105,7 @@ def test_epub_with_a_page_missing_or_too_large(tmp_path):
     with pytest.raises(EmphoraError, match=r"broken EPUB.*p b\.xhtml"):
         read_document(write_epub(tmp_path / "a.epub", {"a": "Text"}, "ab"))
     with pytest.raises(EmphoraError, match="more than 64 MB"):
-        read_document(write_epub(tmp_path / "a.epub", {"a": " " * epub.LARGEST_EXPANSION}, "a"))
+        read_document(write_epub(tmp_path / "a.epub", {"a": " " * EPUB_PAGES.most}, "a"))
 
 
 def test_srt_sentences_run_across_cues(read):

@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import corpus
-from corpus.text.sentences import LONGEST_SENTENCE, split_sentences
+from corpus.limits import SENTENCE
+from corpus.text.sentences import split_sentences
 
 
 def cut(text):
@@ -54,7 +55,7 @@ def test_underscores_mark_emphasis_within_a_paragraph():
 @pytest.mark.parametrize("unit", ["word ", "a", "a.", "_a ", "' ", "1,", "a-", "\n ", "A\n", "a ' . "])
 def test_long_runs_give_bounded_sentences_and_words(unit):
     document = split_sentences("Go " + unit * 20_000)
-    assert max(len(sentence.words) for sentence in document.sentences) <= LONGEST_SENTENCE + 1
+    assert max(len(sentence.words) for sentence in document.sentences) <= SENTENCE.most + 1
     assert max(len(word.text) for word in document.words) <= 200
 
 

@@ -63,7 +63,7 @@ def parse_recipe(content: dict[str, Any], path: Path) -> Recipe:
         if not 0 <= (seed := content.get("seed", 1)) < 2**31:
             raise EmphoraError(f"the seed must be from 0 to {2**31 - 1}")
         genres = {name: _genre(name, own, content, path.parent) for name, own in content["genres"].items()}
-    except EmphoraError as error:
+    except (EmphoraError, OSError, RuntimeError) as error:  # a path may be too long, or start with `~nobody`
         raise EmphoraError(f"{path}: {error}") from None
     return Recipe(content["name"], genres, content.get("neural", True), seed)
 
