@@ -8,6 +8,8 @@ SECRETS = frozenset(
     {"password", "sslpassword", "oauth_client_secret", "scram_client_key", "scram_server_key"}
 )
 PASSWORD_SETTING = re.compile(r"(password|passwd|pwd)\s*=", re.IGNORECASE)
+# Takes the place of an address in an argument list.
+FROM_ENVIRONMENT = "$EMPHORA_DB"
 
 _SCHEME = re.compile(r"\s*postgres(ql)?(\+\w+)?://", re.IGNORECASE)
 _ADDRESS = re.compile(

@@ -1,15 +1,16 @@
-"""Look at the server behind a corpus, and stop it."""
+"""Look at the server behind a corpus and stop it; back a corpus up and restore it."""
 
 from pathlib import Path
 from typing import Any
 
-from corpus.db.connection import connect, scalar
+from corpus.addresses import as_url
+from corpus.db.connection import connect_as_it_is, plain_errors, scalar, stored_schema
 from corpus.db.server import control, locate
-from corpus.errors import EmphoraError
+from corpus.errors import EmphoraError, UsageError
 
 
 def status(db: str | Path | None = None) -> dict[str, Any]:
-    """Where the corpus is and whether its server runs. Starts nothing, and shows no password."""
+    """Where the corpus is and whether its server runs. Starts and changes nothing, and shows no password."""
     place = locate(db)
     found: dict[str, Any] = dict.fromkeys(("location", "state", "postgresql", "size_mb", "pid", "log"))
     if isinstance(place, str):
@@ -22,8 +23,10 @@ def status(db: str | Path | None = None) -> dict[str, Any]:
         found |= {"log": str(place.log), "pid": server.pid if url and server else None}
     if url is None:
         assert not isinstance(place, str)
-        return found | {"state": "not answering" if control.is_running(place) else "stopped"}
-    with connect(url) as connection:
+        state = "not answering" if control.is_running(place) else "stopped"
+        return found | {"state": state, "postgresql": str(place.version())}
+    with connect_as_it_is(url) as connection, plain_errors():
+        stored_schema(connection)
         info = connection.info
         return found | {
             "location": found["location"] or f"{info.user}@{info.host}:{info.port}/{info.dbname}",
@@ -39,3 +42,26 @@ def stop(db: str | Path | None = None) -> bool:
     if isinstance(place, str):
         raise EmphoraError("the server at this URL is not Emphora's own; stop it as it was started")
     return control.stop(place)
+
+
+def backup(file: str | Path, db: str | Path | None = None, *, overwrite: bool = False) -> None:
+    """Write the corpus as it is at one moment to a private file, whole or not at all."""
+    from corpus.backups.backup import backup
+
+    backup(_file(file), db, overwrite)
+
+
+def restore(file: str | Path, db: str | Path | None = None) -> None:
+    """Load a backup into a folder or database that holds no corpus, whole or not at all."""
+    from corpus.backups.restore import restore
+
+    restore(_file(file), db)
+
+
+def _file(given: str | Path) -> Path:
+    if as_url(str(given)):
+        raise UsageError("a backup is a file; the corpus's URL goes after --db")
+    if str(given) == "-":
+        raise UsageError("a backup is a file, and cannot go through a pipe; give its name")
+    # A link is followed, not replaced.
+    return Path(given).expanduser().resolve()

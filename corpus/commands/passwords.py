@@ -3,7 +3,7 @@
 import os
 import sys
 
-from corpus.addresses import is_address, shows_password
+from corpus.addresses import FROM_ENVIRONMENT, is_address, shows_password
 from corpus.errors import UsageError
 
 
@@ -17,8 +17,7 @@ def hide_passwords() -> None:
     for before, argument in zip(sys.argv, given, strict=False):
         option, equals, value = argument.partition("=") if argument.startswith("--") else ("", "", argument)
         if "--db" in (before, option) and is_address(value):
-            # An empty --db stands for EMPHORA_DB, and still overrides an earlier one.
-            address, argument = value, option + equals
+            address, argument = value, option + equals + FROM_ENVIRONMENT
         elif shows_password(value):
             raise UsageError("a database's URL goes after --db, or in EMPHORA_DB")
         kept.append(argument)

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from corpus.addresses import as_url, is_address
+from corpus.addresses import FROM_ENVIRONMENT, as_url, is_address
 from corpus.db.server.cluster import Cluster
 from corpus.errors import EmphoraError, UsageError
 
@@ -12,7 +12,8 @@ _ROOT_DEFAULT = Path("/var/lib/emphora")
 
 def locate(location: str | Path | None) -> str | Cluster:
     """The URL or the private cluster that `location` names, without touching either."""
-    location = location or os.environ.get("EMPHORA_DB") or default_folder()
+    if not location or location == FROM_ENVIRONMENT:
+        location = os.environ.get("EMPHORA_DB") or default_folder()
     if url := as_url(str(location)):
         return url
     cluster = Cluster(Path(location).expanduser().resolve())

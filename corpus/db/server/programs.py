@@ -26,10 +26,9 @@ _PACKAGED = (
 )
 
 
-def find_programs(account: Account, cluster: Cluster | int | None = None, _: Path | None = None) -> Path:
+def find_programs(account: Account, cluster: Cluster | None = None) -> Path:
     """A folder of server programs that `account` can run: those of `cluster`, or any that are new enough."""
-    wanted = cluster.version() if isinstance(cluster, Cluster) else cluster
-    cluster = cluster if isinstance(cluster, Cluster) else None
+    wanted = cluster.version() if cluster else None
     obstacle = ""
     for folder in _holding(_NEEDED, cluster):
         try:
@@ -55,19 +54,26 @@ def find_programs(account: Account, cluster: Cluster | int | None = None, _: Pat
 def find_pg_dump(account: Account, server_version: int, cluster: Cluster | None = None) -> Path:
     """The oldest that can read the server, since a newer one may write SQL that the server cannot read."""
     newer = []
-    for folder in _holding(("pg_dump",), cluster):
-        with suppress(OSError):
-            version = _version(account, folder / "pg_dump")
-            if version == server_version:
-                return folder / "pg_dump"
-            if version > server_version:
-                newer.append((version, folder / "pg_dump"))
+    for folder, version in installed(account, ["pg_dump"], cluster):
+        if version == server_version:
+            return folder / "pg_dump"
+        if version > server_version:
+            newer.append((version, folder / "pg_dump"))
     if not newer:
         raise EmphoraError(
             f"a backup of this server needs the pg_dump of PostgreSQL {server_version} or later, which was "
             f"not found. Install it, or name its folder in EMPHORA_PG_BIN: {install_command(server_version)}"
         )
     return min(newer)[1]
+
+
+def installed(
+    account: Account, names: Sequence[str] = _NEEDED, cluster: Cluster | None = None
+) -> Iterator[tuple[Path, int]]:
+    """Each folder of these programs that `account` can run, with its major version."""
+    for folder in _holding(names, cluster):
+        with suppress(OSError):
+            yield folder, _version(account, folder / names[0])
 
 
 def install_command(version: int | None = None) -> str:

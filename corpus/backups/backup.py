@@ -1,0 +1,105 @@
+"""Write a backup. pg_dump reads one snapshot, and keeps no writer waiting."""
+
+import gzip
+import os
+import shutil
+import subprocess
+import tempfile
+from io import BufferedIOBase
+from pathlib import Path
+
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+
+from corpus.addresses import SECRETS
+from corpus.backups.file import BLOCK_BYTES, Header, is_backup
+from corpus.db.connection import connect_as_it_is, plain_errors, scalar, stored_schema
+from corpus.db.server import locate, resolve
+from corpus.db.server.account import Account, own_account, plain_environment, server_account
+from corpus.db.server.creation import complaint
+from corpus.db.server.programs import find_pg_dump
+from corpus.errors import EmphoraError
+from corpus.whole import whole_file
+
+_COMPRESSION = 2  # of gzip's 1 to 9
+_OPTIONS = (
+    "--encoding=UTF8",
+    "--no-password",
+    # What belongs to one server would stop a restore on another.
+    *(f"--no-{each}" for each in ("owner", "privileges", "tablespaces", "publications", "subscriptions")),
+    # The restricted role's password must not travel with the file.
+    "--exclude-table-data=store.reader",
+)
+_VIEWS_IN = "select relnamespace::regnamespace::text from pg_class where oid = 'alembic_version'::regclass"
+# Other people's things in a shared database. What cannot be read of the corpus itself is an error.
+_NOT_OURS = """
+    select format('--exclude-schema=%I', nspname) from pg_namespace
+    where nspname !~ '^(store$|pg_)' and not has_schema_privilege(oid, 'usage')
+    union all
+    select format('--exclude-table=%I.%I', nspname, relname)
+    from pg_class join pg_namespace on pg_namespace.oid = relnamespace
+    where nspname !~ '^(store$|pg_)' and relkind in ('r', 'p', 'S', 'm')
+        and not has_table_privilege(pg_class.oid, 'select')
+"""
+
+
+def backup(path: Path, db: str | Path | None, overwrite: bool) -> None:
+    place = locate(db)
+    cluster = None if isinstance(place, str) else place
+    if cluster and not cluster.exists():
+        raise EmphoraError(f"{cluster.folder} holds no corpus; name the one to back up with --db")
+    _check_free(path, overwrite)
+    url = resolve(db)
+    # Not migrated first: a backup is what one wants before an upgrade.
+    with connect_as_it_is(url) as connection, plain_errors():
+        if not (schema := stored_schema(connection)):
+            name = cluster.folder if cluster else f"database {connection.info.dbname}"
+            raise EmphoraError(f"{name} holds no corpus; name the one to back up with --db")
+        has_role = scalar(connection, "select exists (select from store.reader)")
+        header = Header(schema, scalar(connection, _VIEWS_IN), has_role)
+        left_out = [option for (option,) in connection.execute(_NOT_OURS)]
+        server_version = connection.info.server_version // 10000
+    account = server_account(cluster.data) if cluster else own_account()
+    command = [str(find_pg_dump(account, server_version, cluster)), *_OPTIONS, *left_out]
+    with whole_file(path) as draft:
+        _check_free(path, overwrite)  # another backup may have had its turn first
+        draft.touch(0o600)
+        with gzip.open(draft, "wb", compresslevel=_COMPRESSION) as script:
+            script.write(header.line())
+            _dump(command, url, account, plain_environment() if cluster else dict(os.environ), script)
+
+
+def _check_free(path: Path, overwrite: bool) -> None:
+    """Only a backup is ever overwritten, or an empty file."""
+    if not path.parent.is_dir():
+        raise EmphoraError(f"{path.parent} is not a folder; make it, or choose another place")
+    if not path.exists() or (path.is_file() and not path.stat().st_size):
+        return
+    if not (path.is_file() and is_backup(path)):
+        raise EmphoraError(f"{path} already exists and is not a backup; name a new file")
+    if not overwrite:
+        raise EmphoraError(f"{path} already holds a backup; name a new file, or add --overwrite")
+
+
+def _dump(
+    command: list[str], url: str, account: Account, environment: dict[str, str], script: BufferedIOBase
+) -> None:
+    # Any user of the machine can read a program's arguments, but not its environment.
+    parameters = conninfo_to_dict(url)
+    if "password" in parameters:
+        environment["PGPASSWORD"] = str(parameters["password"])
+    environment.pop("EMPHORA_DB", None)
+    address = make_conninfo("", **{key: value for key, value in parameters.items() if key not in SECRETS})
+    with tempfile.TemporaryFile("w+", errors="replace") as messages:
+        with subprocess.Popen(
+            [*command, f"--dbname={address}"],
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=messages,
+            **account.identity,
+        ) as dumping:
+            assert dumping.stdout is not None
+            shutil.copyfileobj(dumping.stdout, script, BLOCK_BYTES)
+        if dumping.returncode:
+            messages.seek(0)
+            raise EmphoraError(f"no backup was written: {complaint(messages.read())}")
