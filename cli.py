@@ -9,6 +9,7 @@ from corpus.commands import (
     imports,
     ingest,
     measure,
+    remove,
     runs,
     search,
     serve,
@@ -32,6 +33,7 @@ app.command()(runs.label)
 app.add_typer(runs.app, name="runs")
 app.add_typer(corrections.app, name="corrections")
 app.command()(corrections.relink)
+app.command()(remove.remove)
 app.add_typer(dataset.app, name="dataset")
 app.add_typer(train.app, name="train")
 app.command()(train.evaluate)

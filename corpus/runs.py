@@ -111,7 +111,7 @@ def drop_run(connection: Connection, name: str, force: bool = False) -> None:
         emptied, unlabelled = (sum(loss[column] for loss in losses) for column in (0, 1))
         try:
             connection.execute("delete from store.run where id = any(%s)", [runs])
-            connection.execute(_REMOVE_UNUSED)
+            remove_unused(connection)
         except psycopg.errors.ForeignKeyViolation:
             raise EmphoraError(f"a dataset was made from the run {name!r}, so it cannot be dropped") from None
         if unlabelled and not force:
@@ -121,3 +121,8 @@ def drop_run(connection: Connection, name: str, force: bool = False) -> None:
                 else f"leave {unlabelled} passages unlabelled"
             )
             raise EmphoraError(f"dropping {name!r} would {loss}; add --force if you mean it")
+
+
+def remove_unused(connection: Connection) -> None:
+    """Delete the texts, passages and books that no alignment is left for."""
+    connection.execute(_REMOVE_UNUSED)
