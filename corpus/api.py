@@ -53,6 +53,7 @@ class Corpus:
         paths: "Paths",
         *,
         jobs: int | None = None,
+        scheduler: str | None = None,
         aligner: str = "emphora",
         lexicon: str | Path | None = None,
         progress: "Progress | None" = None,
@@ -63,8 +64,10 @@ class Corpus:
         A bad file raises nothing: the report gives every input's fate, and `report.ok` sums them up.
         """
         from corpus.intake.ingest import ingest
+        from corpus.intake.pool import open_workers
 
-        return ingest(self.connection, paths, jobs, aligner, lexicon, book, progress)
+        with open_workers(jobs, scheduler) as workers:
+            return ingest(self.connection, paths, workers, aligner, lexicon, book, progress)
 
     def import_alignments(
         self,
@@ -113,17 +116,28 @@ class Corpus:
 
         return relink(self.connection, paths)
 
+    def remove(
+        self, book: str, *, passage: str | None = None, reader: str | None = None, force: bool = False
+    ) -> Rows:
+        """Take a book or one passage of it out. Returns what went. Corrected passages need `force`."""
+        from corpus.removal import remove
+
+        return remove(self.connection, book, passage, reader, force)
+
     def measure(
         self,
         *,
         jobs: int | None = None,
+        scheduler: str | None = None,
         allow_missing_audio: bool = False,
         progress: "Progress | None" = None,
     ) -> "Measured":
         """Measure pauses, durations, pitch and energy. The result gives every passage's fate, and `ok`."""
+        from corpus.intake.pool import open_workers
         from corpus.measuring import measure_corpus
 
-        return measure_corpus(self.connection, jobs, allow_missing_audio, progress)
+        with open_workers(jobs, scheduler) as workers:
+            return measure_corpus(self.connection, workers, allow_missing_audio, progress)
 
     def label(
         self,

@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from corpus.db.measures import Source, make_current, measured_in, read_sources, 
 from corpus.db.runs import ensure_run, find_run, run_name
 from corpus.errors import EmphoraError
 from corpus.intake.files import audio_digest, digest
-from corpus.intake.pool import run_jobs, worker_count
+from corpus.intake.pool import Jobs, Unreadable, in_batches, run_batches, worker_count
 from corpus.intake.report import Progress
 from corpus.prosody.features import MEASURES_VERSION, NAMES
 from corpus.prosody.words import measure_words
@@ -26,6 +26,7 @@ from corpus.rows import Rows
 
 # Passages are stored together until they have this many words, which is what an interruption can lose.
 _BATCH_WORDS = 3000
+_BATCH_S = 120  # short recordings go to a worker together
 _OR_WITHOUT = "`emphora measure --allow-missing-audio` gives such passages pauses and durations only."
 
 
@@ -73,7 +74,7 @@ class _Heard(NamedTuple):
 
 def measure_corpus(
     connection: Connection,
-    jobs: int | None = None,
+    jobs: Jobs = None,
     allow_missing_audio: bool = False,
     progress: Progress | None = None,
 ) -> Measured:
@@ -97,11 +98,10 @@ def complete_measures(connection: Connection, alignments: Sequence[int]) -> None
 def measure_alignments(
     connection: Connection,
     alignments: Sequence[int],
-    jobs: int | None = None,
+    jobs: Jobs = None,
     allow_missing_audio: bool = False,
     progress: Progress | None = None,
 ) -> Measured:
-    jobs = worker_count(jobs)
     with writing(connection):
         sources = read_sources(connection, alignments)
         outcomes = _take_up_measured(connection, sources)
@@ -142,12 +142,13 @@ def _parameters(uses_audio: bool) -> dict[str, object]:
     return {"version": MEASURES_VERSION, "uses_audio": uses_audio}
 
 
-def _listen(sources: list[Source], jobs: int) -> Generator[_Heard, None, None]:
+def _listen(sources: list[Source], jobs: Jobs) -> Generator[_Heard, None, None]:
     yield from (_Heard(source) for source in sources if not source.audio)
     recorded = sorted((source for source in sources if source.audio), key=lambda source: -source.duration_s)
-    job = partial(_tracks_of, spare_core=len(recorded) < jobs)
-    with closing(run_jobs(job, recorded, jobs)) as results:
-        for source, result in results:
+    batches = in_batches(recorded, lambda source: source.duration_s, _BATCH_S)
+    spare_core = isinstance(jobs, int | None) and len(batches) < worker_count(jobs)
+    with closing(run_batches(partial(_tracks_of, spare_core=spare_core), batches, jobs)) as ended:
+        for source, result in chain.from_iterable(ended):
             if isinstance(result, Tracks):
                 yield _Heard(source, result)
             else:
@@ -158,7 +159,7 @@ def _listen(sources: list[Source], jobs: int) -> Generator[_Heard, None, None]:
 def _tracks_of(source: Source, spare_core: bool) -> Tracks:
     audio, aligned = Path(source.audio or ""), audio_digest(source.revision)
     if not audio.exists():
-        raise EmphoraError("moved or deleted. `emphora relink FOLDER` finds it again.")
+        raise Unreadable("moved or deleted. `emphora relink FOLDER` finds it again.", str(audio))
     if aligned and digest(audio).hex() != aligned:
         raise EmphoraError(
             "changed since it was aligned. Put the original back, or ingest or import it again."

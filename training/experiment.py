@@ -7,20 +7,21 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import torch
-
 import corpus
 from corpus.errors import EmphoraError
-from corpus.intake.pool import run_jobs
+from corpus.intake.pool import Jobs, run_jobs
 from corpus.trials import NO_AUX, Trial
+from corpus.whole import whole_file
 from training.data import Source, check_split, is_folder, open_source
 from training.grid import Grid
 from training.scores import LOOKUP
 from training.settings import Settings
-from training.workers import choose_devices, count_workers, own_device
+from training.shipping import shipped
+from training.workers import begin_trial, choose_workers
 from training.workflow import (
     TRAINING_VERSION,
     by_content,
@@ -38,10 +39,9 @@ class Job:
     task: str
     settings: Settings
     datasets: list[str]
-    db: str | Path | None
+    fingerprint: str
     folder: Path
     keep_model: bool
-    devices: tuple[str, ...] = ("cpu",)
 
     @property
     def result(self) -> Path:
@@ -66,15 +66,14 @@ def run_grid(
     *,
     split: str = "test",
     store: bool = True,
-    jobs: int | None = None,
+    jobs: Jobs = None,
     device: str | None = None,
     report: Callable[[str], None] = lambda _: None,
 ) -> Outcome:
-    devices = choose_devices(device)
     with ExitStack() as stack:
         references = dict.fromkeys([*grid.datasets.values(), *grid.aux.values()])
         sources = {reference: stack.enter_context(open_source(reference, db)) for reference in references}
-        planned = list(_plan(grid, sources, out.resolve(), db, split))
+        planned = list(_plan(grid, sources, out.resolve(), split))
         out.mkdir(parents=True, exist_ok=True)
         stored = (
             stack.enter_context(corpus.open(db)).experiment(grid.name, _recipe(grid, sources, split))
@@ -99,57 +98,74 @@ def run_grid(
                 if order[-1] not in done and job.result.exists():
                     finish(_read_trial(job, split))
                 elif order[-1] not in done:
-                    waiting.append(replace(job, devices=devices))
+                    waiting.append(job)
         report(f"{len(waiting)} of {len(planned)} trials to run, in {out}.")
 
         # Seed by seed, so that a grid that is stopped has as many of each cell.
         waiting.sort(key=lambda job: job.settings.seed)
-        workers = count_workers([job.settings for job in waiting], devices, jobs)
+        workers = choose_workers([job.settings for job in waiting], device, jobs)
+        for job in waiting:
+            job.folder.mkdir(parents=True, exist_ok=True)
+        if not isinstance(workers, int | None):
+            waiting, db = _on_exports(waiting, db, out.resolve()), None
         failures = []
-        with closing(run_jobs(run_trial, waiting, workers)) as ended:
-            for number, (job, error) in enumerate(ended, 1):
-                if error:
-                    failures.append(f"{job}: {error}")
+        with closing(
+            run_jobs(partial(run_trial, split=split, db=db, device=device), waiting, workers)
+        ) as ended:
+            for number, (job, trial) in enumerate(ended, 1):
+                if isinstance(trial, EmphoraError):
+                    failures.append(f"{job}: {trial}")
                     report(f"[{number}/{len(waiting)}] {failures[-1]}")
                     continue
-                finish(trial := _read_trial(job, split))
+                finish(trial)
                 best = max(row["W.Acc"] for row in trial.curve)
                 report(f"[{number}/{len(waiting)}] {job}: dev W.Acc {best:.2f}, {len(trial.curve)} epochs")
     return Outcome([done[key] for key in order if key in done], failures)
 
 
-def run_trial(job: Job) -> None:
+def _on_exports(jobs: list[Job], db: str | Path | None, out: Path) -> list[Job]:
+    exports = {}
+    for name in {name for job in jobs for name in job.datasets if not is_folder(name)}:
+        with corpus.open(db) as opened:
+            exports[name] = shipped(opened.dataset(name), out)
+    return [replace(job, datasets=[str(exports.get(name, name)) for name in job.datasets]) for job in jobs]
+
+
+def run_trial(job: Job, split: str, db: str | Path | None, device: str | None) -> Trial:
     """Two labels may stand for the same trial, and two commands may run the same recipe."""
-    job.folder.mkdir(parents=True, exist_ok=True)
+    device = begin_trial(job.folder, device)
     with (job.folder / ".lock").open("w") as lock:
         with suppress(OSError):  # some clusters' file systems have no locks
             fcntl.flock(lock, fcntl.LOCK_EX)
         if not job.result.exists():
-            _train(job)
+            _train(job, db, device)
+    # Read here: on a network file system, the command may not see a new file for a minute.
+    return _read_trial(job, split)
 
 
-def _train(job: Job) -> None:
-    torch.set_num_threads(1)  # so that no result depends on the number of workers
-    device = own_device(job.devices)
+def _train(job: Job, db: str | Path | None, device: str) -> None:
     checkpoint = job.folder / "checkpoint"
     with ExitStack() as stack:
-        main, *aux = (stack.enter_context(open_source(reference, job.db)) for reference in job.datasets)
-        model = train_from(job.task, main, next(iter(aux), None), job.settings, checkpoint, device)
+        main, *others = (stack.enter_context(open_source(reference, db)) for reference in job.datasets)
+        aux = next(iter(others), None)
+        if fingerprint(job.task, main, aux, job.settings) != job.fingerprint:
+            raise EmphoraError(
+                "its vectors, encoder or datasets have changed since the experiment began, "
+                "or the worker does not see the same files as the command"
+            )
+        model = train_from(job.task, main, aux, job.settings, checkpoint, device)
         result = {"dev": model.about["dev"], "test": model.score(main, "test"), "curve": model.about["curve"]}
     if job.keep_model:
         shutil.rmtree(job.folder / "model", ignore_errors=True)
         model.save(job.folder / "model")
-    draft = job.result.with_suffix(".part")
-    draft.write_text(json.dumps(result), encoding="utf-8")
-    draft.replace(job.result)
+    with whole_file(job.result) as draft:
+        draft.write_text(json.dumps(result), encoding="utf-8")
     checkpoint.unlink()
 
 
-def _plan(
-    grid: Grid, sources: dict[str, Source], out: Path, db: str | Path | None, split: str
-) -> Iterator[Job]:
+def _plan(grid: Grid, sources: dict[str, Source], out: Path, split: str) -> Iterator[Job]:
     # A dataset may get a new version while the grid runs.
-    pinned = {name: name if is_folder(name) else str(source) for name, source in sources.items()}
+    pinned = {name: str(Path(name).resolve() if is_folder(name) else each) for name, each in sources.items()}
     for data, reference in grid.datasets.items():
         main = sources[reference]
         for each in {"dev", split}:
@@ -168,7 +184,8 @@ def _plan(
                     keep = grid.keep_models == "all" or (grid.keep_models == "first" and seed == 1)
                     folder = out / "trials" / label / f"seed-{seed}"
                     settings = replace(variant.settings, seed=seed)
-                    yield Job(cell, grid.task, settings, [pinned[name] for name in names], db, folder, keep)
+                    mark = fingerprint(grid.task, main, other, settings)
+                    yield Job(cell, grid.task, settings, [pinned[name] for name in names], mark, folder, keep)
 
 
 def _recipe(grid: Grid, sources: dict[str, Source], split: str) -> dict[str, Any]:

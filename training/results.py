@@ -7,8 +7,8 @@ from pathlib import Path
 import corpus
 from corpus.cells import write_csv
 from corpus.errors import UsageError
+from corpus.extras import require
 from corpus.rows import Rows
-from training.extra import require_train
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,12 @@ def run_experiment(
     split: str = "test",
     store: bool = True,
     jobs: int | None = None,
+    scheduler: str | None = None,
     device: str | None = None,
     report: Callable[[str], None] = lambda _: None,
 ) -> Results:
     """Run what is left of a recipe's trials: a TOML file, or the name of one that ships."""
+    from corpus.intake.pool import open_workers
     from corpus.trials import summarise
     from training.grid import parse_grid, read_recipe
 
@@ -40,22 +42,23 @@ def run_experiment(
     folder = Path("experiments", content["name"]) if out is None else Path(out).expanduser()
     if split not in ("dev", "test"):
         raise UsageError(f"an experiment reports dev or test, not {split!r}")
-    require_train()
+    require("train")
     if content.get("task") == "boundaries":
         from training.segmentation.experiment import run
 
-        if seeds or jobs or device or split != "test" or not store:
-            raise UsageError(
-                "a segmentation recipe takes none of --seeds, --split, --jobs, --device, --no-store"
-            )
-        with corpus.open(db) as opened:
-            rows = run(content, path, opened, folder, report)
+        if seeds or split != "test" or not store:
+            raise UsageError("a segmentation recipe takes none of --seeds, --split, --no-store")
+        with open_workers(jobs, scheduler, "train") as workers, corpus.open(db) as opened:
+            rows = run(content, path, opened, folder, report, workers, device)
         return Results(rows, rows)
     grid = parse_grid(content, path, seeds)
     from training.experiment import run_grid
     from training.plots import plot_curves
 
-    outcome = run_grid(grid, folder, db, split=split, store=store, jobs=jobs, device=device, report=report)
+    with open_workers(jobs, scheduler, "train") as workers:
+        outcome = run_grid(
+            grid, folder, db, split=split, store=store, jobs=workers, device=device, report=report
+        )
     rows = summarise(outcome.trials)
     if any(trial.curve for trial in outcome.trials):
         folder.mkdir(parents=True, exist_ok=True)

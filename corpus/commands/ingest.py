@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from corpus.commands import intake
-from corpus.commands.options import Db, Format, Output
+from corpus.commands.options import Db, Format, Output, Scheduler
 from corpus.commands.render import say
 
 
@@ -15,9 +15,14 @@ def ingest(
         list[Path], typer.Argument(metavar="PATH...", readable=False, help="Folders to search, or files.")
     ],
     jobs: intake.Jobs = None,
+    scheduler: Scheduler = None,
     aligner: Annotated[
         str,
-        typer.Option(metavar="emphora|pocketsphinx", help="Ours, or the stock decoder in a run of its own."),
+        typer.Option(
+            metavar="emphora|pocketsphinx",
+            autocompletion=lambda: ["emphora", "pocketsphinx"],
+            help="Ours, or the stock decoder in a run of its own.",
+        ),
     ] = "emphora",
     lexicon: Annotated[
         Path | None,
@@ -44,6 +49,7 @@ def ingest(
         report = opened.ingest(
             paths,
             jobs=jobs,
+            scheduler=scheduler,
             aligner=aligner,
             lexicon=lexicon,
             progress=progress,

@@ -41,8 +41,8 @@ def progress_bar(doing: str) -> Iterator["Progress"]:
     try:
         with _bar(doing) if sys.stderr.isatty() else _log_lines(doing) as progress:
             yield progress
-    except KeyboardInterrupt:
-        say("Interrupted. Finished passages are kept; the same command carries on from there.")
+    except KeyboardInterrupt as interrupt:
+        interrupt.add_note("Finished passages are kept; the same command carries on from there.")
         raise
 
 

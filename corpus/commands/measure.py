@@ -7,7 +7,7 @@ import typer
 
 import corpus
 from corpus.commands import intake
-from corpus.commands.options import Db, Format, Output
+from corpus.commands.options import Db, Format, Output, Scheduler
 from corpus.commands.render import print_rows, say
 from corpus.rows import Rows
 
@@ -19,6 +19,7 @@ _MOST_NAMED = 20
 
 def measure(
     jobs: intake.Jobs = None,
+    scheduler: Scheduler = None,
     allow_missing_audio: Annotated[
         bool,
         typer.Option(
@@ -35,7 +36,9 @@ def measure(
     durations. What is already measured is skipped.
     """
     with corpus.open(db) as opened, intake.progress_bar("Measuring") as progress:
-        measured = opened.measure(jobs=jobs, allow_missing_audio=allow_missing_audio, progress=progress)
+        measured = opened.measure(
+            jobs=jobs, scheduler=scheduler, allow_missing_audio=allow_missing_audio, progress=progress
+        )
     print_rows(_by_run(measured) if output == Output.TABLE else measured.rows(), output)
     troubled = [each for each in measured.outcomes if each.reason]
     for each in troubled[:_MOST_NAMED]:

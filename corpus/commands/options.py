@@ -31,6 +31,14 @@ Db = Annotated[
 Run = Annotated[
     str | None, typer.Option("--run", metavar="NAME", help="Show this run instead of the current ones.")
 ]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="Send the work to a Dask cluster, at tcp://HOST:8786 say. --jobs then limits the tasks at once.",
+    ),
+]
 Format = Annotated[Output, typer.Option("--format", case_sensitive=False, help="How to print the rows.")]
 
 

@@ -1,10 +1,12 @@
-"""The job that a worker does for one recording. It knows nothing of the database."""
+"""The jobs that a worker does for one recording. They know nothing of the database."""
 
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 
+from corpus.errors import EmphoraError
 from corpus.formats.texts import read_document
+from corpus.intake.files import digest, revision
 from corpus.intake.pairing import Pair
 from corpus.records import Passage, Recording
 from corpus.text.document import Document
@@ -13,6 +15,7 @@ from corpus.timing import Status
 
 # An unspoken end of more words than this is the rest of a book, not a part of the passage.
 _LONGEST_UNSPOKEN_END = 5000
+_CHANGED = "changed while it was being ingested, or differs from one machine to another; ingest it again"
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,10 +32,22 @@ def warm_up() -> None:
     recording.warm_up()
 
 
+def fingerprint(file: tuple[Path, int]) -> bytes:
+    """The digest of a file, which must have the size that the command saw."""
+    path, size = file
+    found = digest(path)
+    if path.stat().st_size != size:
+        raise EmphoraError(f"{path}: {_CHANGED}")
+    return found
+
+
 def align(task: Task, lexicon: Lexicon, aligner: str) -> Recording:
     from corpus.align.recording import align_recording
 
-    document = _document(task.pair.text)
+    # Hours may have passed since the files were hashed, and perhaps on another machine.
+    if revision(digest(task.pair.audio), text := digest(task.pair.text)) != task.passage.revision:
+        raise EmphoraError(f"it or its text {_CHANGED}")
+    document = _document(task.pair.text, text)
     recording = Recording(
         task.passage, document, align_recording(task.pair.audio, document, lexicon, aligner)
     )
@@ -43,6 +58,6 @@ def align(task: Task, lexicon: Lexicon, aligner: str) -> Recording:
 
 
 @lru_cache(maxsize=1)
-def _document(text: Path) -> Document:
+def _document(text: Path, _digest: bytes) -> Document:
     """Chapters of one book come one after another, so a worker reads its text once."""
     return read_document(text)

@@ -2,20 +2,19 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from functools import cache, partial
 from pathlib import Path
 
 from corpus.align import ALIGNERS, recipe
 from corpus.db.connection import Connection
-from corpus.errors import EmphoraError, UsageError
-from corpus.intake.aligning import Task, align, warm_up
-from corpus.intake.book_file import checked_overrides, read_book
-from corpus.intake.files import Paths, digest, find_files, revision, stem
+from corpus.errors import EmphoraError, OutageError, UsageError
+from corpus.intake.aligning import Task, align, fingerprint, warm_up
+from corpus.intake.book_file import BookFile, checked_overrides, read_book
+from corpus.intake.files import Paths, find_files, revision, stem
 from corpus.intake.pairing import Pair, pair_files, report_unused_texts
-from corpus.intake.pool import attempt, run_jobs, worker_count
+from corpus.intake.pool import Jobs, attempt, in_batches, run_batches
 from corpus.intake.report import Progress, Report
 from corpus.intake.retitling import follow_recordings
 from corpus.labels.words import base_language
@@ -26,12 +25,17 @@ from corpus.text.lexicon import Lexicon, read_lexicon
 
 # Roughly how many more bytes a second of speech takes than in MP3 or AAC. Only the order of work rests on it.
 _BULK = {".wav": 8, ".aif": 8, ".aiff": 8, ".flac": 4, ".opus": 0.5}
+# Short recordings go to a worker, and then to the database, together: about a minute of them.
+_BATCH_SIZE = 400_000
+_HASHED_TOGETHER = 16 << 20
+_COST_OF_OPENING = 64 << 10  # a file, in bytes that could be hashed meanwhile
+_LOOKED_UP_TOGETHER = 10_000
 
 
 def ingest(
     connection: Connection,
     paths: Paths,
-    jobs: int | None,
+    jobs: Jobs,
     aligner: str,
     lexicon_file: str | Path | None,
     metadata: Mapping[str, str | None],
@@ -39,7 +43,7 @@ def ingest(
 ) -> Report:
     if aligner not in ALIGNERS:
         raise UsageError(f"there is no aligner {aligner!r}; choose {' or '.join(ALIGNERS)}")
-    jobs, metadata = worker_count(jobs), checked_overrides(metadata)
+    metadata = checked_overrides(metadata)
     lexicon = read_lexicon(Path(lexicon_file)) if lexicon_file else Lexicon()
 
     report = Report()
@@ -50,68 +54,94 @@ def ingest(
     notes = follow_recordings(connection, [task.passage for task in tasks])
     full_recipe = {**recipe(aligner), "text": TEXT_VERSION, "lexicon": lexicon.digest}
     with Store(connection, name=aligner, recipe=full_recipe, jobs=jobs) as store:
-        due = []
-        for task, is_stored in zip(tasks, store.already_stored([t.passage for t in tasks]), strict=True):
-            if is_stored:
-                report.skipped(task.pair.audio, task.passage)
-            else:
-                due.append(task)
-
+        due = _not_yet_stored(tasks, store, report)
         progress = progress or (lambda done, total: None)
-        progress(0, len(due))
+        progress(done := 0, len(due))
         job = partial(align, lexicon=lexicon, aligner=aligner)
-        with closing(run_jobs(job, _longest_first(due), jobs, warm_up)) as results:
-            for done, (task, result) in enumerate(results, 1):
-                if isinstance(result, Recording):
-                    _keep(task, result, notes.get(task.pair.audio), store, connection, report)
-                elif task.pair.tentative:
-                    strays.add(task.pair)
-                    reason = f"no text of its name, and {task.pair.text.name} did not serve ({result})"
-                    report.unpaired(task.pair.audio, reason)
-                else:
-                    report.failed(task.pair.audio, result, task.passage)
-                progress(done, len(due))
+        batches = in_batches(_longest_first(due), lambda task: task.size, _BATCH_SIZE)
+        with closing(run_batches(job, batches, jobs, warm_up)) as ended:
+            for batch in ended:
+                aligned = []
+                for task, result in batch:
+                    if isinstance(result, Recording):
+                        aligned.append((task, result))
+                    elif task.pair.tentative:
+                        strays.add(task.pair)
+                        reason = f"no text of its name, and {task.pair.text.name} did not serve ({result})"
+                        report.unpaired(task.pair.audio, reason)
+                    else:
+                        report.failed(task.pair.audio, result, task.passage)
+                _keep(aligned, notes, store, report)
+                progress(done := done + len(batch), len(due))
         report.run = store.run_name
     report_unused_texts(found, {pair.text for pair in pairs if pair not in strays}, report)
     return report
 
 
+def _not_yet_stored(tasks: list[Task], store: Store, report: Report) -> list[Task]:
+    due = []
+    # In parts: a statement holds at most a gigabyte, and other writers wait for each transaction.
+    for part in in_batches(tasks, lambda _: 1, _LOOKED_UP_TOGETHER):
+        for task, is_stored in zip(part, store.already_stored([t.passage for t in part]), strict=True):
+            if is_stored:
+                report.skipped(task.pair.audio, task.passage)
+            else:
+                due.append(task)
+    return due
+
+
 def _keep(
-    task: Task, recording: Recording, note: str | None, store: Store, connection: Connection, report: Report
+    aligned: Sequence[tuple[Task, Recording]], notes: Mapping[Path | None, str], store: Store, report: Report
 ) -> None:
     try:
-        report.stored(task.pair.audio, task.passage, store.add([recording])[0], note)
+        qualities = store.add([recording for _, recording in aligned])
+    except OutageError:
+        raise
     except EmphoraError as error:
-        if connection.closed:
-            raise
-        report.failed(task.pair.audio, error, task.passage)
+        if len(aligned) == 1:
+            report.failed(aligned[0][0].pair.audio, error, aligned[0][0].passage)
+        else:
+            for each in aligned:
+                _keep([each], notes, store, report)
+    else:
+        for (task, _), quality in zip(aligned, qualities, strict=True):
+            report.stored(task.pair.audio, task.passage, quality, notes.get(task.pair.audio))
 
 
-def _plan(pairs: list[Pair], metadata: Mapping[str, str | None], jobs: int, report: Report) -> list[Task]:
-    """Give each pair its book and its revision."""
+def _plan(pairs: list[Pair], metadata: Mapping[str, str | None], jobs: Jobs, report: Report) -> list[Task]:
+    """Give each pair its book and its revision. The workers hash the files: there may be terabytes."""
     book_of = cache(lambda folder, top: read_book(folder, metadata, top))
-    text_digest = cache(digest)
+    sizes: dict[Path, int] = {}
 
-    def plan(pair: Pair) -> Task:
-        book, speakers = book_of(pair.audio.parent, pair.top)
-        if base_language(book.language) != "en":
+    def look_at(pair: Pair) -> BookFile:
+        described: BookFile = book_of(pair.audio.parent, pair.top)
+        if base_language(language := described.book.language) != "en":
             raise EmphoraError(
-                f"the book's language is {book.language!r}, and Emphora aligns only English; "
+                f"the book's language is {language!r}, and Emphora aligns only English; "
                 "align it with another tool and use `emphora import`"
             )
         if re.search("[\ud800-\udfff]", str(pair.audio)):
             raise EmphoraError("its path is not valid UTF-8; rename it")
-        content = revision(digest(pair.audio), text_digest(pair.text))
-        passage = Passage(book, stem(pair.audio), content, audio=pair.audio, speakers=speakers)
-        return Task(pair, passage, pair.audio.stat().st_size / _BULK.get(pair.audio.suffix.lower(), 1))
+        sizes.update({path: path.stat().st_size for path in (pair.audio, pair.text)})
+        return described
+
+    books = [attempt(look_at, pair) for pair in pairs]
+    batches = in_batches(sizes.items(), lambda file: file[1] + _COST_OF_OPENING, _HASHED_TOGETHER)
+    with closing(run_batches(fingerprint, batches, jobs)) as ended:
+        digests = {path: result for batch in ended for (path, _), result in batch}
 
     tasks = []
-    with ThreadPoolExecutor(jobs) as threads:
-        for pair, planned in zip(pairs, threads.map(partial(attempt, plan), pairs), strict=True):
-            if isinstance(planned, Task):
-                tasks.append(planned)
-            else:
-                report.failed(pair.audio, planned)
+    for pair, described in zip(pairs, books, strict=True):
+        if isinstance(described, EmphoraError):
+            report.failed(pair.audio, described)
+        elif isinstance(audio := digests[pair.audio], EmphoraError):
+            report.failed(pair.audio, audio)
+        elif isinstance(text := digests[pair.text], EmphoraError):
+            report.failed(pair.audio, text)
+        else:
+            book, speakers = described
+            passage = Passage(book, stem(pair.audio), revision(audio, text), None, pair.audio, speakers)
+            tasks.append(Task(pair, passage, sizes[pair.audio] / _BULK.get(pair.audio.suffix.lower(), 1)))
     return tasks
 
 

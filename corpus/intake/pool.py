@@ -1,4 +1,4 @@
-"""Run one job per file on all cores, so that no file can harm another's."""
+"""Run one job per file, on all cores or on a cluster, so that no file can harm another's."""
 
 import gc
 import multiprocessing
@@ -7,21 +7,47 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
-from contextlib import closing, contextmanager
-from functools import partial
-from typing import TypeVar
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
-from corpus.errors import EmphoraError, UsageError
+from corpus.errors import EmphoraError, UsageError, about_file
+from corpus.extras import require
+
+if TYPE_CHECKING:
+    from corpus.intake.cluster import Cluster
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+# Where the work goes: to so many processes here, to one for each core, or to a cluster.
+Jobs: TypeAlias = "int | Cluster | None"
 
 # macOS has fork, but its system libraries do not survive it.
 FORKS = sys.platform == "linux"
+DIED = "the worker died on this file, twice; it may be damaged, or too large for this machine's memory"
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
-_DIED = "the worker died on this file, twice; it may be damaged, or too large for this machine's memory"
+# Results wait in memory for all that come before them, so work runs only so many batches past a slow one.
+_AHEAD = 256
+_LOOK_AGAIN_S = 1  # a cluster grows while no task ends
+
+_own_job: Callable[[Any], Any]  # of this process, if it is a worker
+
+
+class Unreadable(EmphoraError):
+    """A file that is not there for the job, which on a cluster may be the worker's fault."""
+
+    def __init__(self, message: str, path: str = "") -> None:
+        super().__init__(message)
+        self.path = path
+
+
+class Workers(NamedTuple):
+    """An executor that is bound to one job. A batch that was lost with its worker raises BrokenExecutor."""
+
+    submit: Callable[[Sequence[Any]], Future[Any]]
+    results: Callable[[Future[Any]], list[Any]]
+    room: Callable[[], int]  # for batches in flight
 
 
 def worker_count(jobs: int | None) -> int:
@@ -31,61 +57,118 @@ def worker_count(jobs: int | None) -> int:
     return jobs or (len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1)
 
 
+def open_workers(
+    jobs: int | None, scheduler: str | None, extra: str | None = None
+) -> AbstractContextManager[Jobs]:
+    """`jobs`, or the cluster at `scheduler` with that many tasks at most. Its workers need the `extra`."""
+    worker_count(jobs)
+    if scheduler is None:
+        return nullcontext(jobs)
+    require("dask")
+    from corpus.intake.cluster import connect
+
+    return connect(scheduler, jobs, extra)
+
+
 def run_jobs(
     job: Callable[[Task], Result],
     tasks: Sequence[Task],
-    jobs: int | None = None,
+    jobs: Jobs = None,
     warm_up: Callable[[], object] | None = None,
 ) -> Generator[tuple[Task, Result | EmphoraError], None, None]:
     """Yield each task with its result or its failure, in the tasks' order however many workers there are.
 
     At most two tasks per worker are in flight, so a slow consumer holds the workers back. `warm_up` runs
-    once before the workers fork, if there is work. Close the generator to end the workers at once.
+    once before the workers fork, if there is work. Close the generator to end the work at once.
     """
-    if tasks and warm_up and FORKS:
+    with closing(run_batches(job, [[task] for task in tasks], jobs, warm_up)) as ended:
+        for batch in ended:
+            yield from batch
+
+
+def in_batches(tasks: Iterable[Task], size: Callable[[Task], float], most: float) -> list[list[Task]]:
+    """Neighbours go together up to a size of `most`: a small task costs more to send than to do."""
+    batches: list[list[Task]] = []
+    filled = 0.0
+    for task in tasks:
+        if (filled := filled + size(task)) > most or not batches:
+            batches.append([])
+            filled = size(task)
+        batches[-1].append(task)
+    return batches
+
+
+def run_batches(
+    job: Callable[[Task], Result],
+    batches: Sequence[Sequence[Task]],
+    jobs: Jobs = None,
+    warm_up: Callable[[], object] | None = None,
+) -> Generator[list[tuple[Task, Result | EmphoraError]], None, None]:
+    """As `run_jobs`, with each batch sent and yielded whole. A task that fails still fails alone."""
+
+    def start(most: int) -> AbstractContextManager[Workers]:
+        if jobs is None or isinstance(jobs, int):
+            return _local_workers(job, min(worker_count(jobs), most))
+        return jobs.workers(job)
+
+    if batches and warm_up and FORKS and (jobs is None or isinstance(jobs, int)):
         warm_up()
-    ready: dict[int, Result | EmphoraError] = {}
+    ready: dict[int, list[Any]] = {}
     due = 0
-    with closing(_as_they_end(job, tasks, min(worker_count(jobs), len(tasks)))) as ended:
-        for index, result in ended:
-            ready[index] = result
+    with closing(_as_they_end(start, batches)) as ended:
+        for index, results in ended:
+            ready[index] = results
             while due in ready:
-                yield tasks[due], ready.pop(due)
+                yield list(zip(batches[due], ready.pop(due), strict=True))
                 due += 1
 
 
+_Start = Callable[[int], AbstractContextManager[Workers]]
+
+
 def _as_they_end(
-    job: Callable[[Task], Result], tasks: Sequence[Task], workers: int
-) -> Generator[tuple[int, Result | EmphoraError], None, None]:
-    waiting = deque(range(len(tasks)))
+    start: _Start, batches: Sequence[Sequence[Any]]
+) -> Generator[tuple[int, list[Any]], None, None]:
+    waiting = deque(range(len(batches)))
     while waiting:
-        # A worker's death takes its whole pool down. Trying each casualty alone finds the cause, and
+        # A worker's death takes other work down with it. Trying each casualty alone finds the cause, and
         # rescues a file that only ran out of memory in company.
-        for suspect in (yield from _until_broken(job, tasks, waiting, workers)):
-            if (yield from _until_broken(job, tasks, deque([suspect]), 1)):
-                yield suspect, EmphoraError(_DIED)
+        for suspect in sorted((yield from _until_broken(start, batches, waiting))):
+            yield suspect, _alone(start, batches[suspect])
+
+
+def _alone(start: _Start, batch: Sequence[Any]) -> list[Any]:
+    if ended := dict(_until_broken(start, [batch], deque([0]))):
+        return ended[0]
+    if len(batch) == 1:
+        return [EmphoraError(DIED)]
+    return [result for task in batch for result in _alone(start, [task])]
 
 
 def _until_broken(
-    job: Callable[[Task], Result], tasks: Sequence[Task], waiting: deque[int], workers: int
-) -> Generator[tuple[int, Result | EmphoraError], None, list[int]]:
-    """Work off the tasks at `waiting` in one pool. Returns those that were lost with it, if it broke."""
-    running: dict[Future[Result | EmphoraError], int] = {}
+    start: _Start, batches: Sequence[Sequence[Any]], waiting: deque[int]
+) -> Generator[tuple[int, list[Any]], None, list[int]]:
+    """Work off the batches at `waiting`, until one is lost with its worker. Returns those that were lost."""
+    running: dict[Future[Any], int] = {}
     lost: list[int] = []
-    with _local_executor(workers) as executor:
+    with start(len(waiting)) as workers:
         while running or (waiting and not lost):
-            while waiting and not lost and len(running) < 2 * workers:
+            room = workers.room()
+            horizon = min(running.values(), default=len(batches)) + room + _AHEAD
+            while waiting and not lost and len(running) < room and waiting[0] < horizon:
                 index = waiting.popleft()
                 try:
-                    running[executor.submit(partial(attempt, job, tasks[index]))] = index
+                    running[workers.submit(batches[index])] = index
                 except BrokenExecutor:
                     lost.append(index)
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            for future in wait(running, _LOOK_AGAIN_S, FIRST_COMPLETED).done:
                 index = running.pop(future)
-                if isinstance(future.exception(), BrokenExecutor):
+                try:
+                    results = workers.results(future)
+                except BrokenExecutor:
                     lost.append(index)
                 else:
-                    yield index, future.result()
+                    yield index, results
     return lost
 
 
@@ -93,10 +176,14 @@ def attempt(job: Callable[[Task], Result], task: Task) -> Result | EmphoraError:
     """The job's result, or its failure in words."""
     try:
         return job(task)
+    except Unreadable as error:
+        return Unreadable(str(error), error.path)
     except EmphoraError as error:
         return EmphoraError(str(error))
     except OSError as error:
-        return EmphoraError(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        if error.filename and isinstance(error, FileNotFoundError | PermissionError):
+            return Unreadable(about_file(error), str(error.filename))
+        return EmphoraError(about_file(error))
     except MemoryError:
         return EmphoraError("out of memory; try fewer --jobs")
     except Exception as error:
@@ -105,16 +192,23 @@ def attempt(job: Callable[[Task], Result], task: Task) -> Result | EmphoraError:
         return EmphoraError(f"a fault in Emphora ({error!r}); EMPHORA_DEBUG=1 shows where")
 
 
+def keep_to_one_thread() -> None:
+    from threadpoolctl import threadpool_limits
+
+    os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))  # for libraries yet to be loaded
+    threadpool_limits(1)
+
+
 @contextmanager
-def _local_executor(workers: int) -> Iterator[Executor]:
+def _local_workers(job: Callable[[Any], Any], count: int) -> Iterator[Workers]:
     others = set(multiprocessing.active_children())
     context = multiprocessing.get_context("fork" if FORKS else "spawn")
-    with ProcessPoolExecutor(workers, context, _become_worker) as executor:
+    with ProcessPoolExecutor(count, context, _become_worker, (job,)) as executor:
         # A forked worker must never collect its parent's garbage: freeing an FFmpeg filter, for one, waits
         # for threads that only the parent has.
         gc.freeze()
         try:
-            yield executor
+            yield Workers(lambda batch: executor.submit(_work_off, batch), Future.result, lambda: 2 * count)
         except BaseException:
             # The executor would wait for the jobs under way, which can take minutes.
             for worker in set(multiprocessing.active_children()) - others:
@@ -124,13 +218,16 @@ def _local_executor(workers: int) -> Iterator[Executor]:
             gc.unfreeze()
 
 
-def _become_worker() -> None:
-    from threadpoolctl import threadpool_limits
-
+def _become_worker(job: Callable[[Any], Any]) -> None:
+    global _own_job
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))  # for libraries yet to be loaded
-    threadpool_limits(1)
+    _own_job = job
+    keep_to_one_thread()
     threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _work_off(batch: Sequence[Any]) -> list[Any]:
+    return [attempt(_own_job, task) for task in batch]
 
 
 def _end_with_parent() -> None:

@@ -2,6 +2,7 @@
 
 import shutil
 
+import dask_cluster
 import numpy as np
 import pytest
 
@@ -124,6 +125,17 @@ def test_one_recipe_gives_every_table_and_goes_on_where_it_stopped(recipe, db, e
     shutil.copytree(own, out / "models/quick")
     neural = [row["F"] for row in emphora(*command).rows if row["system"] == "neural"]
     assert len(neural) == 6 and neural[0] == rows["slow", "slow", "reference", "words"]["F"]
+
+
+def test_a_cluster_gives_the_same_table(recipe, emphora):
+    recipe.write_text(RECIPE.partition("[genres.quick]")[0])
+    command = ("experiment", recipe, "--format", "json", "--out")
+    local = emphora(*command, recipe.parent / "local")
+    recipe.write_text(f'name = "remote"\n{recipe.read_text()}')
+    with dask_cluster.cluster() as cluster:
+        cluster.add_worker()
+        remote = emphora(*command, recipe.parent / "shared", "--scheduler", cluster.address)
+    assert "Fitting" in remote.err and remote.rows == local.rows != []
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 import shutil
+import tempfile
 
+import dask_cluster
 import pytest
 import torch
 from scipy import stats
@@ -61,6 +63,20 @@ def test_a_grid_is_stored_tabled_and_resumed(run, tmp_path):
     assert [row[:2] for row in run.db.experiments()] == [("grid", 1), ("grid", 2)]
 
 
+def test_a_cluster_gives_the_same_trials_without_reaching_the_corpus(run, tmp_path):
+    local = run(RECIPE, "--seeds", 1, "--no-store", "--jobs", 1)
+    with dask_cluster.cluster() as cluster:
+        cluster.add_worker(threads=2)
+        remote = run(RECIPE, "--seeds", 1, "--scheduler", cluster.address, out="shared")
+    assert "4 of 4 trials" in remote.err and (remote.code, remote.rows) == (0, local.rows)
+    assert len(run.db.experiment("grid").trials()) == 5
+    weights = [
+        [path.read_bytes() for path in sorted((tmp_path / out).rglob("*.safetensors"))]
+        for out in ("out", "shared")
+    ]
+    assert weights[0] == weights[1] != []
+
+
 def test_vectors_count_by_their_content_and_not_by_their_place(run, tmp_path):
     recipe = (
         'task = "compression"\ndatasets = "short"\nsettings = { width = 4, epochs = 1, vectors = "a/v.txt" }'
@@ -81,7 +97,7 @@ def test_two_labels_for_one_trial_train_it_once(run):
     assert len({str(trial.curve) for trial in run.db.experiment("grid").trials() if trial.curve}) == 1
 
 
-def test_workers_are_dealt_to_gpus(monkeypatch):
+def test_workers_are_dealt_to_gpus(monkeypatch, tmp_path):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     monkeypatch.setattr(torch.cuda, "init", lambda: None)
     monkeypatch.setattr("training.workers.worker_count", lambda jobs: 64)
@@ -92,8 +108,13 @@ def test_workers_are_dealt_to_gpus(monkeypatch):
         ("cpu",),
     )
     assert [count_workers([Settings(model)], gpus, None) for model in ("lstm", "transformer")] == [16, 2]
-    one, other = ({device for _, device in run_jobs(own_device, [gpus] * 3, 1)} for _ in gpus)
-    assert sorted([*one, *other]) == list(gpus)
+
+    def beside_another(gpus):
+        own = own_device(gpus)
+        return {own, own_device(gpus), *(device for _, device in run_jobs(own_device, [gpus] * 3, 1))}
+
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    assert list(run_jobs(beside_another, [gpus], 1)) == [(gpus, set(gpus))]
 
     def refuse():
         raise RuntimeError("Cannot re-initialize CUDA in forked subprocess. More.")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import training
-from corpus.commands.options import Db, Format, Output
+from corpus.commands.options import Db, Format, Output, Scheduler
 from corpus.commands.render import print_rows, say
 from corpus.errors import EmphoraError
 from training.commands.options import Device
@@ -20,11 +20,17 @@ def experiment(
     ] = None,
     seeds: Annotated[int | None, typer.Option(min=1, help="Run so many seeds, and not the recipe's.")] = None,
     split: Annotated[
-        str, typer.Option(metavar="dev|test", help="The split to report. Choose on dev.")
+        str,
+        typer.Option(
+            metavar="dev|test",
+            autocompletion=lambda: ["dev", "test"],
+            help="The split to report. Choose on dev.",
+        ),
     ] = "test",
     jobs: Annotated[
         int | None, typer.Option("--jobs", "-j", help="Trials at once. Default: one a core.")
     ] = None,
+    scheduler: Scheduler = None,
     store: Annotated[
         bool, typer.Option(help="--no-store leaves trials in the folder, on a machine with no database.")
     ] = True,
@@ -41,6 +47,7 @@ def experiment(
         split=split.lower(),
         store=store,
         jobs=jobs,
+        scheduler=scheduler,
         device=device,
         report=say,
     )

@@ -2,9 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,24 +14,32 @@ import numpy as np
 from corpus.align.compiled import Doubles
 from corpus.errors import EmphoraError
 from corpus.intake.files import digest
+from corpus.intake.pool import Jobs, Result, Task, run_jobs
+from corpus.labels.words import base_language
 from corpus.rows import Rows
 from corpus.trials import Trial
+from corpus.whole import whole_file
 from training.folders import ABOUT, read_about, writing_model
 from training.segmentation import models
 from training.segmentation.auxiliary import helpful, read_streams, without_overlap, without_speakers
-from training.segmentation.genres import REFERENCE, WITH_SPLICES, Genre
+from training.segmentation.genres import RECOGNISED, REFERENCE, WITH_SPLICES, Genre
 from training.segmentation.hmm import Hmm
-from training.segmentation.recipe import parse_recipe
+from training.segmentation.recipe import Recipe, parse_recipe
+from training.segmentation.recognised import cached_words
 from training.segmentation.report import results_table, write_report
 from training.segmentation.scores import best_threshold, error_reduction, score, sign_test
 from training.segmentation.streams import Stream
 from training.segmentation.systems import ACROSS_GENRES, NEURAL, SYSTEMS, choices, fit_systems
+from training.settings import Settings
+from training.shipping import Shipment, shipped
+from training.workers import begin_trial, choose_workers
 
 if TYPE_CHECKING:
     from corpus.api import Corpus
 
 # Raise it when the same data would give other models or scores: experiments then start afresh.
 METHOD_VERSION = 1
+_INDEX = "systems.json"
 
 Report = Callable[[str], None]
 
@@ -42,51 +51,127 @@ class Cell(NamedTuple):
     system: str
 
 
-def run(content: dict[str, Any], path: Path, db: "Corpus", out: Path, report: Report) -> Rows:
-    """Every trial of the recipe, and in `out` its tables and figures."""
+@dataclass
+class _Bench:
+    """All that a worker needs, here or on a cluster. It reads a genre's streams once, when it needs them."""
+
+    recipe: Recipe
+    datasets: Shipment
+    contents: dict[str, Any]
+    out: Path
+    device: str | None
+
+    @cached_property
+    def genres(self) -> dict[str, Genre]:
+        cache = self.out / "recognised"
+        genres = {name: Genre(own, self.datasets, cache, _silent) for name, own in self.recipe.genres.items()}
+        if {name: genre.contents for name, genre in genres.items()} != self.contents:
+            raise EmphoraError("the recipe's files have changed, or a worker sees other files; run it again")
+        return genres
+
+    def fit(self, folder: Path) -> dict[str, Path]:
+        begin_trial(self.out, "cpu")
+        return _fitted(folder.name, self.genres, self.recipe.seed, folder)
+
+    def train(self, folder: Path) -> str:
+        device = begin_trial(self.out, self.device)
+        _neural(self.genres[folder.name], folder, self.recipe.seed, device)
+        return digest(folder / ABOUT).hex()[:16]
+
+    def judge(self, folders: dict[str, dict[str, Path]], cells: list[Cell]) -> list[dict[str, Any]]:
+        device = begin_trial(self.out, self.device)
+        return list(map(_Judge(self.genres, folders, device).metrics, cells))
+
+
+def run(
+    content: dict[str, Any],
+    path: Path,
+    db: "Corpus",
+    out: Path,
+    report: Report,
+    jobs: Jobs = None,
+    device: str | None = None,
+) -> Rows:
+    """Every trial of the recipe, and in `out` its tables and figures. Genres are worked on side by side."""
     recipe, out = parse_recipe(content, path), out.resolve()
     genres = {name: Genre(own, db, out / "recognised", report) for name, own in recipe.genres.items()}
     contents = {name: genre.contents for name, genre in genres.items()}
+    references = {own.dataset for own in recipe.genres.values() if own.dataset}
+    shipment = Shipment({reference: shipped(db.dataset(reference), out) for reference in references})
+    bench = _Bench(recipe, shipment, contents, out, device)
+    out.mkdir(parents=True, exist_ok=True)
+    for_models = choose_workers([Settings("transformer")] * recipe.neural, device, jobs)
+
     about = {"task": "boundaries", "method_version": METHOD_VERSION, "seed": recipe.seed, "genres": contents}
     fitted = out / "hmm" / hashlib.sha256(json.dumps(about, sort_keys=True).encode()).hexdigest()[:12]
-    folders = {name: _fitted(name, genres, recipe.seed, fitted / name, report) for name in genres}
+    if unfitted := [name for name in genres if not (fitted / name / _INDEX).exists()]:
+        report(f"Fitting the paper's models to {', '.join(unfitted)}.")
+    folders = {own.name: made for own, made in _each(bench.fit, [fitted / name for name in genres], jobs)}
+
+    trained = [out / "models" / name for name in genres if recipe.neural and genres[name].dataset is not None]
+    if untrained := [folder.name for folder in trained if not (folder / ABOUT).exists()]:
+        report(f"Training the neural models of {', '.join(untrained)}; see the logs in {out / 'models'}.")
     neural = {}
-    for name, genre in genres.items():
-        if recipe.neural and genre.dataset is not None:
-            folders[name][NEURAL] = _neural(genre, out / "models" / name, recipe.seed, report)
-            neural[name] = digest(folders[name][NEURAL] / ABOUT).hex()[:16]
+    for folder, content_hash in _each(bench.train, trained, for_models):
+        folders[folder.name][NEURAL], neural[folder.name] = folder, content_hash
 
     experiment = db.experiment(recipe.name, about | {"neural": neural})
     done = {Cell(**trial.cell): trial for trial in experiment.trials()}
     cells = list(_cells(genres, folders))
     waiting = [cell for cell in cells if cell not in done]
     report(f"{len(waiting)} of {len(cells)} trials of {experiment} to run, in {out}.")
-    judge = _Judge(genres, folders)
-    for number, cell in enumerate(waiting, 1):
-        if cell.system == NEURAL:  # the others take a moment each
-            report(
-                f"[{number}/{len(waiting)}] {cell.trained}'s neural model on {cell.tested}, {cell.transcript}"
-            )
-        folder = folders[cell.trained][cell.system]
-        done[cell] = Trial(cell._asdict(), recipe.seed, judge.metrics(cell), model=str(folder))
-        experiment.add(done[cell])
+    for name in dict.fromkeys(cell.tested for cell in waiting if cell.transcript == RECOGNISED):
+        _recognise(genres[name], shipment, out / "recognised", jobs, report)
+    # A group's systems are compared with each other, and read the same streams.
+    pairs = dict.fromkeys((cell.trained, cell.tested) for cell in waiting)
+    groups = [[cell for cell in waiting if (cell.trained, cell.tested) == pair] for pair in pairs]
+    for number, (group, scores) in enumerate(_each(partial(bench.judge, folders), groups, for_models), 1):
+        for cell, metrics in zip(group, scores, strict=True):
+            model = str(folders[cell.trained][cell.system])
+            done[cell] = Trial(cell._asdict(), recipe.seed, metrics, model=model)
+            experiment.add(done[cell])
+        report(f"[{number}/{len(groups)}] {group[0].trained}'s models on {group[0].tested}")
     trials = [done[cell] for cell in cells]
     report(f"Wrote {write_report(trials, out)}, with its figures and results.csv.")
     return results_table(trials)
 
 
-def _fitted(name: str, genres: dict[str, Genre], seed: int, folder: Path, report: Report) -> dict[str, Path]:
+def _each(job: Callable[[Task], Result], tasks: Sequence[Task], jobs: Jobs) -> Iterator[tuple[Task, Result]]:
+    """The tables need every result, so one failure ends the run."""
+    with closing(run_jobs(job, tasks, jobs)) as ended:
+        for task, result in ended:
+            if isinstance(result, EmphoraError):
+                raise result
+            yield task, result
+
+
+def _silent(_: str) -> None:
+    pass
+
+
+def _recognise(genre: Genre, shipment: Shipment, cache: Path, jobs: Jobs, report: Report) -> None:
+    """Tell the workers where the test recordings are, and have all of them fill the recogniser's cache."""
+    assert genre.dataset is not None and genre.recipe.dataset is not None
+    parts = [part for part in genre.dataset.parts(audio=True) if part.split == "test"]
+    shipment.parts[genre.recipe.dataset] = [replace(part, sentences=[]) for part in parts]
+    if genre.recipe.transcripts is None:
+        english = (part for part in parts if base_language(part.sentences[0]["language"]) == "en")
+        recordings = [part.audio.path for part in english if part.audio]
+        for number, (audio, _) in enumerate(_each(partial(cached_words, cache=cache), recordings, jobs), 1):
+            report(f"Recognised {audio.name} ({number}/{len(recordings)})")
+
+
+def _fitted(name: str, genres: dict[str, Genre], seed: int, folder: Path) -> dict[str, Path]:
     """The folder of each of the paper's systems, a model that `predict` can use."""
-    index = folder / "systems.json"
+    index = folder / _INDEX
     if not index.exists():
-        report(f"Fitting the paper's models to {name}.")
         names = {}
         for system, model, about in _fit(genres[name], genres, seed):
             names[system] = system.replace(" ", "-")
             with writing_model(folder / names[system], about, overwrite=True) as draft:
                 model.save(draft)
-        index.with_suffix(".part").write_text(json.dumps(names), encoding="utf-8")
-        index.with_suffix(".part").replace(index)
+        with whole_file(index) as draft:
+            draft.write_text(json.dumps(names), encoding="utf-8")
     return {system: folder / own for system, own in json.loads(index.read_bytes()).items()}
 
 
@@ -121,15 +206,15 @@ def _auxiliary(genre: Genre, genres: dict[str, Genre]) -> dict[str, list[Stream]
     return {name: without_overlap(streams, held_out) for name, streams in corpora.items()}
 
 
-def _neural(genre: Genre, folder: Path, seed: int, report: Report) -> Path:
+def _neural(genre: Genre, folder: Path, seed: int, device: str) -> None:
     """The default model of `train boundaries`, unless one of this dataset is in the folder already."""
     assert genre.dataset is not None
     if not (folder / ABOUT).exists():
-        report(f"Training the neural model of {genre.dataset}.")
-        models.train(genre.dataset, folder, seed=seed, report=report)
+        folder.parent.mkdir(exist_ok=True)
+        with folder.with_suffix(".log").open("a", encoding="utf-8", buffering=1) as log:
+            models.train(genre.dataset, folder, seed=seed, device=device, report=partial(print, file=log))
     if models.load(folder).about["datasets"].get("main", {}).get("hash") != genre.dataset.hash:
         raise EmphoraError(f"{folder} was not trained on {genre.dataset}; move it, or choose another --out")
-    return folder
 
 
 def _cells(genres: dict[str, Genre], folders: dict[str, dict[str, Path]]) -> Iterator[Cell]:
@@ -146,8 +231,8 @@ def _cells(genres: dict[str, Genre], folders: dict[str, dict[str, Path]]) -> Ite
 class _Judge:
     """Keeps each system's posteriors, since the sign test needs the decisions of two."""
 
-    def __init__(self, genres: dict[str, Genre], folders: dict[str, dict[str, Path]]) -> None:
-        self.genres, self.folders = genres, folders
+    def __init__(self, genres: dict[str, Genre], folders: dict[str, dict[str, Path]], device: str) -> None:
+        self.genres, self.folders, self.device = genres, folders, device
         self._decoded: dict[Cell, tuple[Doubles, float]] = {}
 
     def metrics(self, cell: Cell) -> dict[str, Any]:
@@ -179,7 +264,7 @@ class _Judge:
         if cell.transcript == WITH_SPLICES:  # the same words, scored at more places
             cell = cell._replace(transcript=REFERENCE)
         if cell not in self._decoded:
-            model = models.load(self.folders[cell.trained][cell.system])
+            model = models.load(self.folders[cell.trained][cell.system], self.device)
             streams = self.genres[cell.tested].held_out(cell.transcript).streams
             self._decoded[cell] = np.concatenate(model.posteriors(streams)), model.threshold
         return self._decoded[cell]
