@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from corpus.experiments import Experiment
     from corpus.imports.segmenting import SentenceFinder
     from corpus.intake.files import Paths
+    from corpus.intake.pool import Scheduler
     from corpus.intake.report import Progress, Report
     from corpus.library import Library
     from corpus.measuring import Measured
@@ -53,7 +54,7 @@ class Corpus:
         paths: "Paths",
         *,
         jobs: int | None = None,
-        scheduler: str | None = None,
+        scheduler: "Scheduler" = None,
         aligner: str = "emphora",
         lexicon: str | Path | None = None,
         progress: "Progress | None" = None,
@@ -128,7 +129,7 @@ class Corpus:
         self,
         *,
         jobs: int | None = None,
-        scheduler: str | None = None,
+        scheduler: "Scheduler" = None,
         allow_missing_audio: bool = False,
         progress: "Progress | None" = None,
     ) -> "Measured":

@@ -3,12 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import corpus
 from corpus.cells import write_csv
 from corpus.errors import UsageError
 from corpus.extras import require
 from corpus.rows import Rows
+
+if TYPE_CHECKING:
+    from corpus.intake.pool import Scheduler
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,7 @@ def run_experiment(
     split: str = "test",
     store: bool = True,
     jobs: int | None = None,
-    scheduler: str | None = None,
+    scheduler: "Scheduler" = None,
     device: str | None = None,
     report: Callable[[str], None] = lambda _: None,
 ) -> Results:

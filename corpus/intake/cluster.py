@@ -16,7 +16,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from dask.task_spec import Task
-from distributed import Client, KilledWorker
+from distributed import Client, KilledWorker, deploy
 
 from corpus.errors import EmphoraError, UsageError
 from corpus.intake import cluster_worker
@@ -28,13 +28,14 @@ _RECOUNT_S = 1
 
 
 @contextmanager
-def connect(address: str, most: int | None, extra: str | None) -> Iterator["Cluster"]:
+def connect(scheduler: str | deploy.Cluster, most: int | None, extra: str | None) -> Iterator["Cluster"]:
     """Leaving the block cancels what is left of the work, as does the death of this process."""
+    address = scheduler if isinstance(scheduler, str) else scheduler.scheduler_address
     form = "give the scheduler's address, as in tcp://HOST:8786"
     if not address.rpartition(":")[2].rstrip("/").isdecimal() and not address.startswith("inproc://"):
         raise UsageError(f"--scheduler {address!r} has no port; {form}")
     try:
-        client = Client(address, timeout=_CONNECT_S, set_as_default=False, name="emphora")
+        client = Client(scheduler, timeout=_CONNECT_S, set_as_default=False, name="emphora")
     except (ValueError, TypeError, OverflowError) as error:
         raise UsageError(f"--scheduler {address!r} cannot be used ({error}); {form}") from None
     except (OSError, RuntimeError) as error:

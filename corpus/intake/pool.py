@@ -16,12 +16,16 @@ from corpus.errors import EmphoraError, UsageError, about_file
 from corpus.extras import require
 
 if TYPE_CHECKING:
+    import distributed.deploy
+
     from corpus.intake.cluster import Cluster
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 # Where the work goes: to so many processes here, to one for each core, or to a cluster.
 Jobs: TypeAlias = "int | Cluster | None"
+# Its address, or one of Dask's cluster objects, which brings its TLS keys along.
+Scheduler: TypeAlias = "str | distributed.deploy.Cluster | None"
 
 # macOS has fork, but its system libraries do not survive it.
 FORKS = sys.platform == "linux"
@@ -58,7 +62,7 @@ def worker_count(jobs: int | None) -> int:
 
 
 def open_workers(
-    jobs: int | None, scheduler: str | None, extra: str | None = None
+    jobs: int | None, scheduler: Scheduler, extra: str | None = None
 ) -> AbstractContextManager[Jobs]:
     """`jobs`, or the cluster at `scheduler` with that many tasks at most. Its workers need the `extra`."""
     worker_count(jobs)
