@@ -1,6 +1,7 @@
 """Where the installed command and `python -m emphora` start."""
 
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -14,6 +15,9 @@ def main() -> None:
     # ahead of the installation, and so does a PYTHONPATH with `.` or a stray colon in it.
     if not _is_working_folder(Path(__file__).parent):
         sys.path[:] = [entry for entry in sys.path if not _is_working_folder(Path(entry))]
+    # Until the command takes Ctrl-C over, and after, there is nothing to tidy up.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     import cli
 

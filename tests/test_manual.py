@@ -1,33 +1,21 @@
-"""The examples in the manual, run on a corpus whose answers are known."""
+"""The examples in the manual, run on a corpus whose answers are known. tests/manual runs all the others."""
 
-import re
-import shlex
-from pathlib import Path
-
-import numpy as np
 import pytest
-import soundfile
 from made_up import recording, store
-
-DOCS = Path(__file__).parents[1] / "docs"
-
-
-def examples(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)
+from manual.pages import blocks
 
 
 @pytest.fixture
-def sea(db, tmp_path):
+def sea(db):
     """The same sentence ten times: `very` is long, and `whale` the longest."""
-    soundfile.write(tmp_path / "one.wav", np.zeros(8000 * 20), 8000)
     phones = {5 * sentence + 3: "EH AH" for sentence in range(10)}
     text, seconds = "We saw _very_ little whale. " * 10, [0.1, 0.1, 0.4, 0.2, 0.5] * 10
-    store(db, recording(text, seconds, phones=phones, audio=tmp_path / "one.wav"))
+    store(db, recording(text, seconds, phones=phones))
     return db
 
 
 def test_the_cookbook_answers_its_questions(sea):
-    answers = [list(sea.sql(query)) for query in examples("cookbook.md", "sql")]
+    answers = [list(sea.sql(block.code)) for block in blocks("cookbook", "sql")]
     assert {row[0] for row in answers[0][:2]} == {"very", "whale"}
     assert [rows[0] for rows in answers[1:7]] == [
         ("very", 10, 1, 0),
@@ -41,13 +29,6 @@ def test_the_cookbook_answers_its_questions(sea):
     assert answers[8:] == [[("AH", 40, pytest.approx(4.5))], [("00101", 10, "We saw very little whale.")]]
 
 
-@pytest.mark.parametrize("page", ["runs.md", "search.md"])
-def test_the_commands_of_a_page_run(sea, emphora, page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for line in "".join(examples(page, "sh")).splitlines():
-        assert emphora(*shlex.split(line.partition(" > ")[0])[1:]).code == 0, line
-
-
 def test_the_python_example_runs(sea, capsys):
-    exec(examples("python.md", "python")[0], {})
+    exec(blocks("python", "python")[0].code, {})
     assert capsys.readouterr().out.split() == ["50", "0", "0"]

@@ -101,6 +101,8 @@ def make_files(folder, db):
     alignments(folder, db)
     labelled_text(folder, db)
     write(folder, {"query.sql": "select word, level from words", "my-list.txt": "the\nof\n"})
+    for name in ("Music", "archive"):
+        (folder / name).mkdir()
     # A folder with a hub model's name is read in its place, so nothing is downloaded.
     encoder = save_tiny_encoder(folder / DEFAULT_VECTORS, sorted(set(STORY.lower().split())))
     for name in (DEFAULT_ENCODER, ENGLISH_ENCODER):

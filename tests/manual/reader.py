@@ -23,7 +23,7 @@ class Reader:
     def __init__(self, emphora, monkeypatch):
         self.emphora, self.monkeypatch = emphora, monkeypatch
         self.python_names = {"__name__": "__main__"}
-        self.printed = {}
+        self.printed = ""
 
     def follow(self, block):
         if block.language == "python":
@@ -34,7 +34,7 @@ class Reader:
                 self._emphora(block.place, ["sql", query])
         else:
             for command in filter(is_run, commands(block.code)):
-                self.printed[command] = self._type(f"{block.place}: {command}", command)
+                self.printed += self._type(f"{block.place}: {command}", command)
 
     def _type(self, place, command):
         piped, _, last = command.rpartition(" | ") if command.startswith("echo ") else ("", "", command)

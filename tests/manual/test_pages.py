@@ -43,6 +43,10 @@ def to_run(page):
     return [block for block in blocks(page, *RUNNABLE) if not block.why_not_run]
 
 
+def headings(text):
+    return {tuple(line.split()) for line in re.findall(r"(.*)\n──", text)}
+
+
 @pytest.fixture(scope="module")
 def demo(new_database, tmp_path_factory):
     """A corpus with the demo's story, and a folder of the files that the pages name."""
@@ -80,3 +84,6 @@ def test_a_page_can_be_followed(page, demo, new_database, open_folder, program, 
         reader = Reader(emphora, monkeypatch)
         for block in to_run(page):
             reader.follow(block)
+    # The figures of a table that a page shows are another corpus's, but its columns must be today's.
+    shown = "".join(block.code for block in blocks(page, "text"))
+    assert headings(shown) <= headings(reader.printed)

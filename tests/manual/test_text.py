@@ -126,6 +126,14 @@ def test_commands_and_options_exist(page):
     assert found == []
 
 
+def test_commands_that_messages_and_recipes_name_exist():
+    lines = re.findall(r"`(emphora [^`\n'\"]*)", source("corpus", "training"))
+    for recipe in ROOT.glob("training/recipes/*.toml"):
+        lines += re.findall(r"(?m)^# +(emphora .*)", recipe.read_text(encoding="utf-8"))
+    assert lines
+    assert [f"{line}: {fault}" for line in lines for fault in faults(re.sub(r"{.*?(}|$)", "X", line))] == []
+
+
 @each_page
 def test_blocks_say_what_they_are_and_can_be_read(page):
     assert [each.place for each in blocks(page) if each.language not in (*RUNNABLE, "text", "toml")] == []
