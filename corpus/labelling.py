@@ -17,6 +17,7 @@ from corpus.labels.recipe import LabelRecipe, Method, Scope
 from corpus.prosody.features import MEASURES_VERSION
 
 if TYPE_CHECKING:
+    from corpus.intake.pool import Jobs
     from corpus.intake.report import Progress
     from corpus.measuring import Measured
 
@@ -62,7 +63,8 @@ def label_corpus(
         run = _label_all(connection, recipe, name)
         choose(connection, run)
         made = run_name(connection, run)
-    connection.execute("analyze store.labelling, store.block_label, store.passage")
+    with plain_errors():
+        connection.execute("analyze store.labelling, store.block_label, store.passage")
     return made
 
 
@@ -78,7 +80,7 @@ def label_as_chosen(connection: Connection, alignment_run: int, alignments: Sequ
         _extend(connection, name, recipe, _Parents(alignment_run), alignments)
 
 
-def prepare_labels(connection: Connection, jobs: int | None = None) -> None:
+def prepare_labels(connection: Connection, jobs: "Jobs" = None) -> None:
     """Measure what `complete_labels` would. Called outside its transaction, this keeps no writer waiting."""
     with plain_errors():
         _, recipe = _last_chosen(connection)
@@ -109,7 +111,7 @@ def _measure(
     connection: Connection,
     recipe: LabelRecipe,
     everything: bool,
-    jobs: int | None = None,
+    jobs: "Jobs" = None,
     allow_missing_audio: bool = False,
     progress: "Progress | None" = None,
 ) -> "Measured | None":
@@ -124,7 +126,7 @@ def _measure(
 
 
 def _measure_regardless(
-    connection: Connection, recipe: LabelRecipe, everything: bool, jobs: int | None = None
+    connection: Connection, recipe: LabelRecipe, everything: bool, jobs: "Jobs" = None
 ) -> None:
     """Where labelling is the last step of other work, one bad recording must not undo that work."""
     measured = _measure(connection, recipe, everything, jobs, allow_missing_audio=True)

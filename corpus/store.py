@@ -1,19 +1,24 @@
 """Put aligned recordings into the corpus: the last step of both `ingest` and `import`."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from corpus.corrections.placing import carry_over
 from corpus.db import catalogue
 from corpus.db.alignments import quality_of, write_alignments
-from corpus.db.connection import Connection, writing
+from corpus.db.connection import Connection, plain_errors, writing
+from corpus.db.ids import next_ids
 from corpus.db.runs import ensure_run, find_run, run_name
 from corpus.db.transcripts import write_transcripts
 from corpus.db.upkeep import refresh_statistics
 from corpus.labelling import complete_labels, label_as_chosen, prepare_labels
 from corpus.records import Passage, Quality, Recording
 
+if TYPE_CHECKING:
+    from corpus.intake.pool import Jobs
+
 _BATCH_WORDS = 20_000
+_NUMBERED = "book passage revision speaker document transcript sentence alignment block".split()
 _STORED = "select revision_id, id from store.alignment where revision_id = any(%b::int[]) and run_id = %s"
 
 
@@ -21,7 +26,7 @@ class Store:
     """Adds passages to the alignment run of one recipe, which is named after `name` when it is made."""
 
     def __init__(
-        self, connection: Connection, name: str, recipe: Mapping[str, Any], jobs: int | None = None
+        self, connection: Connection, name: str, recipe: Mapping[str, Any], jobs: "Jobs" = None
     ) -> None:
         self._connection = connection
         self._name = name
@@ -42,8 +47,9 @@ class Store:
     @property
     def run_name(self) -> str | None:
         """None until the run has its first passage."""
-        run = find_run(self._connection, "alignment", self._recipe)
-        return None if run is None else run_name(self._connection, run)
+        with plain_errors():
+            run = find_run(self._connection, "alignment", self._recipe)
+            return None if run is None else run_name(self._connection, run)
 
     def already_stored(self, passages: Sequence[Passage]) -> list[bool]:
         """Which passages the run has. Their metadata is corrected, and their content made current again."""
@@ -56,7 +62,8 @@ class Store:
             )
             known = [passage for passage, alignment in zip(passages, found, strict=True) if alignment]
             if known:
-                catalogue.correct(connection, known)
+                with next_ids(connection, *_NUMBERED):  # or upserts would wear the ids out, run after run
+                    catalogue.correct(connection, known)
                 self._make_current(filter(None, found), over_other_revisions_only=True)
         return [alignment is not None for alignment in found]
 
@@ -65,7 +72,7 @@ class Store:
         connection = self._connection
         if not recordings:
             return []
-        with writing(connection, by_key=True):
+        with writing(connection, by_key=True), next_ids(connection, *_NUMBERED):
             run = ensure_run(connection, "alignment", self._recipe, stem=self._name)
             entries = catalogue.enter(connection, [recording.passage for recording in recordings])
             # Another command may have stored some of them since `already_stored` was asked.

@@ -15,6 +15,7 @@ from corpus.datasets.splits import Cell, assign
 from corpus.db.connection import Connection, scalar
 from corpus.db.copy import copy_rows
 from corpus.db.examples import content_blocks
+from corpus.db.ids import next_ids
 from corpus.errors import EmphoraError, UsageError
 from corpus.formats.examples import SPLITS
 
@@ -53,6 +54,10 @@ class Draft:
 
     def open(self, unit: str) -> None:
         """Take the next version's number."""
+        with next_ids(self.connection, "dataset", "dataset_version"):
+            self._insert(unit)
+
+    def _insert(self, unit: str) -> None:
         if self.dataset_id is None:
             query = "insert into store.dataset (name, holds, unit) values (%s, %s, %s) returning id"
             self.dataset_id, self.unit = scalar(self.connection, query, self.name, self.holds, unit), unit

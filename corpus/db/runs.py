@@ -9,6 +9,7 @@ from typing import Any
 from psycopg.types.json import Jsonb
 
 from corpus.db.connection import Connection, scalar
+from corpus.db.ids import next_ids
 from corpus.errors import EmphoraError
 
 
@@ -52,14 +53,15 @@ def ensure_run(
             f"the run {name!r} has other parameters or inputs; choose another name, or drop that run first"
         )
     names = chain([name or stem], (f"{stem}-{number}" for number in count(2)))
-    made: int = scalar(
-        connection,
-        "insert into store.run (name, kind, parameters, digest) values (%s, %s, %s, %s) returning id",
-        next(free for free in names if free not in taken),
-        kind,
-        Jsonb(dict(parameters)),
-        digest,
-    )
+    with next_ids(connection, "run"):
+        made: int = scalar(
+            connection,
+            "insert into store.run (name, kind, parameters, digest) values (%s, %s, %s, %s) returning id",
+            next(free for free in names if free not in taken),
+            kind,
+            Jsonb(dict(parameters)),
+            digest,
+        )
     connection.execute("insert into store.run_parent select %s, unnest(%s::int[])", [made, parents])
     return made
 
