@@ -1,8 +1,10 @@
 """The exceptions that Emphora raises on purpose."""
 
 import errno
+import os
 
-MAKE_ROOM = "Free some space there, and run the command again."
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+_MAKE_ROOM = "Free some space there, and run the command again."
 
 _KEPT = 700  # characters at each end of a line
 
@@ -28,4 +30,13 @@ def about_file(error: OSError) -> str:
     """What the system refused, without its error number."""
     cause = error.strerror or str(error)
     message = f"{error.filename}: {cause}" if error.filename else cause
-    return f"{message}\n{MAKE_ROOM}" if error.errno in (errno.ENOSPC, errno.EDQUOT) else message
+    return f"{message}\n{_MAKE_ROOM}" if error.errno in _NO_ROOM else message
+
+
+def says_disk_full(output: str) -> bool:
+    """Of another program's output."""
+    return any(os.strerror(number) in output for number in _NO_ROOM)
+
+
+def disk_full(disk: str) -> OutageError:
+    return OutageError(f"{disk} is full. Finished work is kept.\n{_MAKE_ROOM}")

@@ -15,7 +15,7 @@ import stat
 import tempfile
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from corpus.errors import EmphoraError, about_file
@@ -147,7 +147,9 @@ def _lock(hidden: Path, wait: bool) -> int | None:
         if not stat.S_ISDIR(found.st_mode) or (shared and found.st_uid != os.geteuid()):
             raise EmphoraError(f"{hidden} is in the way, and is not yours; choose another name")
         lock = os.open(hidden / _LOCK, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
-        fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        # On a disk without locks (Lustre can be mounted so), a writer goes ahead, and a sweep does not.
+        with suppress(OSError) if wait else nullcontext():
+            fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
         if os.path.samestat(os.fstat(lock), (hidden / _LOCK).stat()):
             held, lock = lock, None
             return held

@@ -10,13 +10,15 @@ from typing import Annotated
 
 import typer
 
+from corpus.commands.interrupts import interruptible
 from corpus.commands.options import Db
+from corpus.commands.passwords import hide_passwords
 from corpus.commands.render import say
-from corpus.errors import EmphoraError, UsageError
+from corpus.errors import EmphoraError, UsageError, about_file
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
+def _print_version(context: typer.Context, asked: bool) -> None:
+    if asked and not context.resilient_parsing:
         from importlib.metadata import version
 
         print(f"emphora {version('emphora')}")
@@ -40,18 +42,41 @@ def run(app: typer.Typer) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # whatever the locale, no word is lost
     try:
-        try:
-            app(prog_name="emphora")
-        except SystemExit as ending:
-            if isinstance(ending.__context__, BrokenPipeError):
-                raise ending.__context__ from None
-            sys.stdout.flush()
-            raise
+        with interruptible():
+            hide_passwords()
+            _call(app)
     except BrokenPipeError:
-        # The reader (`head`, say) has what it wanted. End as other programs do, and flush no more.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # The reader (`head`, say) has what it wanted. End as other programs do.
+        _drop_output()
         sys.exit(128 + signal.SIGPIPE)
-    except (EmphoraError, OSError, UnicodeError) as error:
-        about_file = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
-        say(f"error: {about_file or error}")
+    except (EmphoraError, OSError, UnicodeError, MemoryError) as error:
+        say(f"error: {_in_words(error)}")
         sys.exit(2 if isinstance(error, UsageError) else 1)
+
+
+def _call(app: typer.Typer) -> None:
+    try:
+        app(prog_name="emphora")
+    except SystemExit as ending:
+        if isinstance(ending.__context__, BrokenPipeError):
+            raise ending.__context__ from None
+        sys.stdout.flush()
+        raise
+
+
+def _in_words(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "out of memory. Finished work is kept; close other programs, or ask for less at once."
+    if not isinstance(error, OSError):
+        return str(error)
+    try:
+        sys.stdout.flush()
+    except OSError:
+        error.filename = error.filename or "standard output"
+        _drop_output()
+    return about_file(error)
+
+
+def _drop_output() -> None:
+    """Python would try once more to write what is left of it, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -11,7 +11,8 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from corpus.addresses import PASSWORD_SETTING, SECRETS, is_garbled
-from corpus.errors import EmphoraError, UsageError
+from corpus.db.outages import connect_patiently, explain, first_line
+from corpus.errors import EmphoraError, UsageError, disk_full, says_disk_full
 
 Connection = psycopg.Connection[tuple[Any, ...]]
 
@@ -47,12 +48,14 @@ def connect_as_it_is(url: str, autocommit: bool = True) -> Connection:
             "Inside any of these parts, write @ as %40, / as %2F, % as %25, & as %26 and a space as %20."
         )
     try:
-        return psycopg.connect(
+        return connect_patiently(
             url, autocommit=autocommit, client_encoding="utf8", fallback_application_name="emphora"
         )
     except (psycopg.OperationalError, psycopg.ProgrammingError) as error:
         cause = first_line(error)
     # Outside the handler: psycopg's error holds the connection's parameters.
+    if says_disk_full(cause):
+        raise disk_full("PostgreSQL's disk")
     raise EmphoraError(f"{cause}\nCheck --db or EMPHORA_DB, and that the server is up.")
 
 
@@ -147,12 +150,7 @@ def plain_errors() -> Iterator[None]:
     try:
         yield
     except psycopg.Error as error:
-        hint = f"\n{error.diag.message_hint}" if error.diag.message_hint else ""
-        raise EmphoraError(f"PostgreSQL: {first_line(error)}{hint}") from error
-
-
-def first_line(error: psycopg.Error) -> str:
-    return error.diag.message_primary or str(error).partition("\n")[0]
+        raise explain(error) from error
 
 
 def known_schemas() -> list[str]:

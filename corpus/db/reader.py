@@ -9,7 +9,8 @@ import psycopg
 from psycopg import sql
 from psycopg.conninfo import make_conninfo
 
-from corpus.db.connection import SESSION_SETTINGS, Connection, connect, first_line, plain_errors, scalar
+from corpus.db.connection import SESSION_SETTINGS, Connection, connect, plain_errors, scalar
+from corpus.db.outages import first_line
 from corpus.errors import EmphoraError
 
 _LOCK = int.from_bytes(b"emphoraR")

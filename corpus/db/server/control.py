@@ -22,16 +22,31 @@ from corpus.db.server.account import Account, server_account
 from corpus.db.server.cluster import Cluster
 from corpus.db.server.creation import complaint, create, make_folder
 from corpus.db.server.programs import find_programs
-from corpus.errors import EmphoraError
+from corpus.errors import EmphoraError, disk_full, says_disk_full
+from corpus.limits import SERVER_MEMORY
 
 _PATIENCE_S = 60
 _POLL_S = 0.01
 # A socket's whole path has about 100 bytes, and commas, colons and quotes mean something to clients.
 _FIT_FOR_SOCKET = re.compile(r"[A-Za-z0-9_./-]{1,84}")
+# Past it, one query fails. Without it, the kernel would kill the server.
+_CAPPED = ("/bin/sh", "-c", f'ulimit -d {SERVER_MEMORY.most // 1024} 2>/dev/null; exec "$@"', "sh")
+# The statement of a killed command would run on to its end, and keep the next writer waiting.
+_NOTICE_DEAD_CLIENTS = "-c client_connection_check_interval=1s"
+_LEAST_ROOM = 1 << 16
 
 
 def start(cluster: Cluster) -> str:
     """Bring the server up, from whatever state it was left in, and return its URL."""
+    try:
+        return _start(cluster)
+    except OSError as error:
+        if says_disk_full(str(error)):
+            raise _no_room(cluster) from error
+        raise
+
+
+def _start(cluster: Cluster) -> str:
     account = server_account(cluster.data)
     make_folder(cluster.folder, account)
     with _turn(cluster):
@@ -41,8 +56,7 @@ def start(cluster: Cluster) -> str:
             with _vacancy(cluster) as lock:
                 if lock is not None:
                     if launched:
-                        reason = complaint(cluster.log.read_text(errors="replace"))
-                        raise EmphoraError(f"The database did not start: {reason}\nSee {cluster.log}")
+                        raise _why_not_started(cluster)
                     _launch(cluster, account, lock)
                     launched = True
             server = cluster.pid_file()
@@ -78,11 +92,10 @@ def is_running(cluster: Cluster) -> bool:
 
 
 def _launch(cluster: Cluster, account: Account, lock: int) -> None:
-    version = int((cluster.data / "PG_VERSION").read_text()) if cluster.exists() else None
-    programs = find_programs(account, version, cluster.last_programs())
+    programs = find_programs(account, cluster)
     os.ftruncate(lock, 0)
     os.write(lock, socket.gethostname().encode())
-    if version is None:
+    if not cluster.exists():
         create(cluster, account, programs, lock)
     elif cluster.data.stat().st_uid == 0:
         # Copied or unpacked by root.
@@ -96,16 +109,22 @@ def _launch(cluster: Cluster, account: Account, lock: int) -> None:
     sockets = _socket_folder(cluster, account)
     for stale in (cluster.data / "postmaster.pid", sockets / f".s.PGSQL.{port}.lock"):
         stale.unlink(missing_ok=True)
+    command = [*_CAPPED, str(programs / "pg_ctl"), "start", "--no-wait", "--silent"]
+    command += ["-o", f"-k {sockets} -p {port} {_NOTICE_DEAD_CLIENTS}"]
     with open(cluster.log, "w", opener=_open_privately) as log:
-        command = [
-            str(programs / "pg_ctl"),
-            "start",
-            "--no-wait",
-            "--silent",
-            "-o",
-            f"-k {sockets} -p {port}",
-        ]
         account.run(command, cluster.data, stdout=log, pass_fds=[lock])
+
+
+def _why_not_started(cluster: Cluster) -> EmphoraError:
+    log = cluster.log.read_text(errors="replace")
+    # The log is on the same disk, so it may have had no room to say so.
+    if says_disk_full(log) or shutil.disk_usage(cluster.data).free < _LEAST_ROOM:
+        return _no_room(cluster)
+    return EmphoraError(f"The database did not start: {complaint(log)}\nSee {cluster.log}")
+
+
+def _no_room(cluster: Cluster) -> EmphoraError:
+    return disk_full(f"the disk of {cluster.folder}")
 
 
 def _socket_folder(cluster: Cluster, account: Account) -> Path:

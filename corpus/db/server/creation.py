@@ -6,7 +6,8 @@ from pathlib import Path
 
 from corpus.db.server.account import Account
 from corpus.db.server.cluster import DATABASE, USER, Cluster
-from corpus.errors import EmphoraError
+from corpus.errors import EmphoraError, disk_full, says_disk_full
+from corpus.whole import sync
 
 _SETTINGS = """
 # Emphora: one user, bulk loads and analytic queries.
@@ -55,13 +56,19 @@ def create(cluster: Cluster, account: Account, programs: Path, lock: int) -> Non
         done = account.run([programs / program, *arguments], draft, input=script, pass_fds=[lock])
         if done.returncode:
             shutil.rmtree(draft, ignore_errors=True)
+            if says_disk_full(done.stdout):
+                raise disk_full(f"the disk of {cluster.folder}")
             raise EmphoraError(f"{cluster.folder}: could not create the database: {complaint(done.stdout)}")
 
     run("initdb", f"--username={USER}", "--auth-local=trust", "--auth-host=reject", "-E", "UTF8", *_LOCALE)
     with (draft / "postgresql.conf").open("a") as settings:
         settings.write(_SETTINGS)
     run("postgres", "--single", "-c", "exit_on_error=on", "postgres", script=f"CREATE DATABASE {DATABASE}\n")
+    # PostgreSQL syncs the rest. If a power cut undid the move, the next start would clear the corpus away.
+    sync(draft / "postgresql.conf")
     draft.rename(cluster.data)
+    sync(cluster.folder)
+    sync(cluster.folder.parent)
 
 
 def complaint(output: str) -> str:
