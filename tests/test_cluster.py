@@ -90,6 +90,11 @@ def test_work_waits_for_workers_spreads_as_they_join_and_outlives_one(cluster, t
             cluster.scheduler.kill()
 
 
+def test_jobs_limits_the_tasks_at_once(address, tmp_path):
+    run(address, [("meet", tmp_path, 1)] * 6, jobs=1)
+    assert len(pids(tmp_path)) == 1
+
+
 def test_a_file_that_kills_its_process_fails_alone(address):
     with open_workers(None, address) as workers:
         (batch,) = run_batches(job, [[1, "die", 2, "bug"]], workers)
@@ -167,8 +172,7 @@ with open_workers(None, {address!r}) as workers:
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
-def test_a_scheduler_that_dies_is_named(cluster, tmp_path, monkeypatch, how):
-    monkeypatch.setattr("corpus.intake.cluster._CONNECT_S", 5)
+def test_a_scheduler_that_dies_is_named(cluster, tmp_path, caplog, how):
     cluster.add_worker()
     with ThreadPoolExecutor(1) as thread:
         results = thread.submit(run, cluster.address, [("meet", tmp_path, 99)])
@@ -179,6 +183,7 @@ def test_a_scheduler_that_dies_is_named(cluster, tmp_path, monkeypatch, how):
         with pytest.raises(EmphoraError, match=f"scheduler at {cluster.address} has gone"):
             results.result(180)
     wait_for(lambda: not is_running(child))
+    assert "Traceback" not in caplog.text
 
 
 def test_a_wrong_address_or_a_missing_extra_is_named(db, emphora, monkeypatch):
@@ -188,6 +193,8 @@ def test_a_wrong_address_or_a_missing_extra_is_named(db, emphora, monkeypatch):
         address = f"127.0.0.1:{deaf.getsockname()[1]}"
         refused = emphora("measure", "--scheduler", address)
         assert refused.code == 1 and f"no Dask scheduler answers at {address}" in refused.err
+        deaf.listen()  # and says nothing, as a dashboard does
+        assert "no Dask scheduler answers" in emphora("measure", "--scheduler", address).err
         assert [emphora("measure", "--scheduler", bad).code for bad in ("", "8786", f"htp://{address}")] == [
             2
         ] * 3

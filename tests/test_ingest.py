@@ -99,6 +99,15 @@ def test_results_do_not_depend_on_the_number_of_workers(new_database, book):
     assert results(1) == results(3)
 
 
+def test_a_file_that_changes_after_it_was_hashed_is_not_stored_under_that_hash(db, book):
+    def edit(done, total):
+        if not done:
+            (book / f"{FERRY}.txt").write_text((book / f"{FERRY}.txt").read_text().lower())
+
+    changed, same = db.ingest(book, progress=edit).rows().dicts()
+    assert "changed while" in changed["reason"] and same["status"] == "stored"
+
+
 def test_another_recipe_is_another_run(db, book, tmp_path):
     (tmp_path / "names.dict").write_text("alder AE L D ER\n")
     audio = book / f"{FERRY}.opus"

@@ -10,7 +10,7 @@ import pytest
 from threadpoolctl import threadpool_info
 
 from corpus.errors import EmphoraError
-from corpus.intake.pool import FORKS, run_jobs
+from corpus.intake.pool import FORKS, in_batches, run_batches, run_jobs
 
 pytestmark = pytest.mark.skipif(not FORKS, reason="a spawned worker cannot import a test module")
 
@@ -44,6 +44,27 @@ def test_a_failure_or_a_death_costs_only_its_own_task():
 
 def test_results_come_in_the_order_of_the_tasks():
     assert list(run_jobs(job, ["slow", 1, 2], 2)) == [("slow", "slowslow"), (1, 2), (2, 4)]
+
+
+def test_small_tasks_travel_together_and_still_fail_alone():
+    batches = in_batches([9, 1, "die", 2, 3, 4], lambda task: 1 if task == "die" else task, 7)
+    assert batches == [[9], [1, "die", 2, 3], [4]]
+    ended = [[result for _, result in batch] for batch in run_batches(job, batches, 2)]
+    assert "died" in str(ended[1].pop(1)) and ended == [[18], [2, 4, 6], [8]]
+
+
+def test_results_do_not_pile_up_behind_a_slow_task(tmp_path, monkeypatch):
+    monkeypatch.setattr("corpus.intake.pool._AHEAD", 3)
+
+    def count_those_ahead(task):
+        if task:
+            return (tmp_path / str(task)).touch()
+        while not (tmp_path / "6").exists():
+            time.sleep(0.01)
+        time.sleep(0.2)
+        return len(list(tmp_path.iterdir()))
+
+    assert dict(run_jobs(count_those_ahead, range(50), 2))[0] == 6
 
 
 def test_giving_up_ends_busy_workers():

@@ -5,6 +5,7 @@ import math
 import operator
 import os
 import pickle
+import threading
 import time
 import uuid
 import zlib
@@ -24,6 +25,7 @@ from corpus.intake.cluster_worker import SAME_ENVIRONMENT, Session, software
 from corpus.intake.pool import Unreadable, Workers
 
 _CONNECT_S = 10
+_GREETING_S = 2
 _RECOUNT_S = 1
 
 
@@ -35,18 +37,43 @@ def connect(scheduler: str | deploy.Cluster, most: int | None, extra: str | None
     if not address.rpartition(":")[2].rstrip("/").isdecimal() and not address.startswith("inproc://"):
         raise UsageError(f"--scheduler {address!r} has no port; {form}")
     try:
-        client = Client(scheduler, timeout=_CONNECT_S, set_as_default=False, name="emphora")
+        client = _client(scheduler)
     except (ValueError, TypeError, OverflowError) as error:
         raise UsageError(f"--scheduler {address!r} cannot be used ({error}); {form}") from None
     except (OSError, RuntimeError) as error:
-        cause = str(error.__cause__ or "").rpartition(": ")[2] or str(error)
+        cause = str(error.__cause__ or error).rpartition(": ")[2] or "no reply"
         raise EmphoraError(
             f"no Dask scheduler answers at {address} ({cause})\n"
             "Check that it runs, and give the address that it printed: not that of its dashboard."
         ) from None
-    with client:
-        debug = bool(os.environ.get("EMPHORA_DEBUG"))
-        yield Cluster(client, address, most, Session(uuid.uuid4().hex, software(), extra, Path.cwd(), debug))
+
+    def while_connected(_: logging.LogRecord) -> bool:
+        """Dask logs a traceback when it loses its scheduler, which we report in two lines."""
+        return bool(client.status == "running")
+
+    logging.getLogger(Client.__module__).addFilter(while_connected)
+    try:
+        with client:
+            debug = bool(os.environ.get("EMPHORA_DEBUG"))
+            yield Cluster(
+                client, address, most, Session(uuid.uuid4().hex, software(), extra, Path.cwd(), debug)
+            )
+    finally:
+        logging.getLogger(Client.__module__).removeFilter(while_connected)
+
+
+def _client(scheduler: str | deploy.Cluster) -> Client:
+    """Dask's time limit leaves out the greeting, which it would await for ever on a dashboard's port."""
+    made: Future[Client] = Future()
+
+    def make() -> None:
+        try:
+            made.set_result(Client(scheduler, timeout=_CONNECT_S, set_as_default=False, name="emphora"))
+        except Exception as error:
+            made.set_exception(error)
+
+    threading.Thread(target=make, daemon=True).start()
+    return made.result(_CONNECT_S + _GREETING_S)
 
 
 class Cluster:

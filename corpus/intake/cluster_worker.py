@@ -95,14 +95,19 @@ class _Child:
         _check_fit(session)
         self._session, self._job = session.id, b""
         self._pipe, far_end = Pipe()
+        environment = os.environ | {
+            "PYTHONPATH": os.pathsep.join(sys.path),
+            "EMPHORA_DEBUG": "1" * session.debug,
+        }
+        # Dask sets it, and every large array would then be mapped and faulted in anew.
+        environment.pop("MALLOC_TRIM_THRESHOLD_", None)
         # Not through multiprocessing: a Dask worker is a daemon, to which that allows no children.
         with far_end:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__, str(far_end.fileno()), session.folder],
                 stdin=subprocess.PIPE,
                 pass_fds=[far_end.fileno()],
-                env=os.environ
-                | {"PYTHONPATH": os.pathsep.join(sys.path), "EMPHORA_DEBUG": "1" * session.debug},
+                env=environment,
                 start_new_session=True,  # Ctrl-C is the worker's to handle
             )
 
