@@ -1,7 +1,7 @@
 """Training speed against a textbook loop, the cost of streaming, and seeds side by side.
 
 python benchmarks/training_speed.py loop DATASET [--db DB] [--threads N] [--sentences N]
-python benchmarks/training_speed.py seeds DATASET [--db DB] [--seeds N]
+python benchmarks/training_speed.py seeds DATASET [--db DB] [--seeds N] [--epochs N]
 """
 
 import argparse
@@ -59,11 +59,12 @@ def loop(given):
 
 
 def seeds(given):
-    """Whole experiments of two epochs a seed, on a GPU where there is one."""
+    """Whole experiments, on a GPU where there is one. Random vectors are as fast, and need no download."""
     dataset = Path(given.dataset).resolve() if is_folder(given.dataset) else given.dataset
     with tempfile.TemporaryDirectory() as scratch, open_source(given.dataset, given.db) as source:
         recipe, seconds = Path(scratch, "seeds.toml"), []
-        recipe.write_text(f"task = '{source.task}'\ndatasets = ['{dataset}']\nsettings = {{ epochs = 2 }}")
+        settings = f"epochs = {given.epochs}, patience = {given.epochs}, vectors = 'none'"
+        recipe.write_text(f"task = '{source.task}'\ndatasets = ['{dataset}']\nsettings = {{ {settings} }}")
         for jobs in (1, None):
             began = time.perf_counter()
             out = Path(scratch, f"jobs-{jobs}")
@@ -84,5 +85,6 @@ if __name__ == "__main__":
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
     parser.add_argument("--sentences", type=int, default=4096)
     parser.add_argument("--seeds", type=int, default=8)
+    parser.add_argument("--epochs", type=int, default=10)
     arguments = parser.parse_args()
     {"loop": loop, "seeds": seeds}[arguments.what](arguments)

@@ -1,5 +1,7 @@
 """A trained tagger with its record: label text of any length, score a split, save and load."""
 
+import errno
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
@@ -13,7 +15,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
-from corpus.errors import EmphoraError
+from corpus.errors import EmphoraError, says_disk_full
 from corpus.formats.examples import Example
 from training.batches import Sentence, chunks, sentences
 from training.data import Source
@@ -107,7 +109,9 @@ def save_tensors(
     try:
         save_file({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}, path, metadata)
     except SafetensorError as error:
-        raise EmphoraError(f"{path} cannot be written ({error}); check the space on the disk") from None
+        if says_disk_full(str(error)):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path)) from None
+        raise EmphoraError(f"{path} cannot be written ({error})") from None
     path.chmod(path.parent.stat().st_mode & 0o666)  # it is made private, unlike the files beside it
 
 

@@ -116,12 +116,15 @@ def _config(path: Path, settings: Settings) -> Any:
     transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
-        config = transformers.AutoConfig.from_pretrained(path, trust_remote_code=False)
+        # On inputs this short, a CPU's fused attention takes five times as long as plain products.
+        config = transformers.AutoConfig.from_pretrained(
+            path, trust_remote_code=False, attn_implementation="eager"
+        )
     except (ValueError, OSError) as error:
         raise EmphoraError(f"{path}: {str(error).partition(chr(10))[0]}") from None
     if type(config) not in transformers.MODEL_FOR_MASKED_LM_MAPPING or config.is_encoder_decoder:
         raise EmphoraError(f"{settings.encoder} is not an encoder; choose one like BERT or RoBERTa")
-    # Dropout inside attention would rule out the fused kernel.
+    # Drawing a mask for every attention score is slow.
     for name, rate in (
         dict.fromkeys(_DROPOUTS, settings.dropout) | dict.fromkeys(_ATTENTION_DROPOUTS, 0.0)
     ).items():

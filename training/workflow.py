@@ -49,8 +49,10 @@ def train(
         check_sources(task, main, other)
         if other:
             warn_of_overlap(main, other)
-        checkpoint = checkpoint_beside(out, fingerprint(task, main, other, settings))
+        recipe = fingerprint(task, main, other, settings)
+        checkpoint = checkpoint_beside(out, recipe)
         model = train_from(task, main, other, settings, checkpoint, device, report)
+    model.about["fingerprint"] = recipe
     model.save(out, overwrite)
     checkpoint.unlink(missing_ok=True)
     return model

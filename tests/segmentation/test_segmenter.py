@@ -8,11 +8,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+from tiny_encoder import save_tiny_encoder
 
 import corpus
 import training
 from corpus.formats.textgrid import parse_textgrid
 from corpus.formats.timed import TimedWord
+from training.segmentation.predict import Segmented
 from training.segmentation.recognised import carry_over, recognised_streams
 from training.segmentation.streams import bare, dataset_streams
 
@@ -64,17 +66,9 @@ def talks(new_database, tmp_path_factory):
 @pytest.fixture(scope="module")
 def encoder(tmp_path_factory):
     import torch
-    from tokenizers.implementations import BertWordPieceTokenizer
-    from transformers import BertConfig, BertModel
 
     torch.set_num_threads(1)
-    folder = tmp_path_factory.mktemp("bert")
-    pieces = "[PAD] [UNK] [CLS] [SEP] [MASK] so well be maybe".split()
-    BertWordPieceTokenizer(dict(zip(pieces, range(9), strict=True))).save(str(folder / "tokenizer.json"))
-    BertModel(
-        BertConfig(vocab_size=9, hidden_size=24, num_hidden_layers=1, intermediate_size=24)
-    ).save_pretrained(folder)
-    return folder
+    return save_tiny_encoder(tmp_path_factory.mktemp("bert"), [*".,;", "so", "well", "be", "maybe"])
 
 
 def held_out(talks):
@@ -143,6 +137,22 @@ def test_sentences_come_with_their_times_in_each_format(talks, emphora, tmp_path
     sentences, words = parse_textgrid(predict("textgrid"), "out").tiers
     assert [each for each in sentences.intervals if each[2]][1] == (3661.25, 3662, "well be")
     assert [each[2] for each in words.intervals if each[2]] == "so <unk> be well be".split()
+
+
+def test_only_punctuation_labels_a_conversation_where_a_speaker_loses_the_floor(db, tmp_path):
+    said = [("A", "Yes. I think"), ("B", "No. Not at all."), ("A", "that it is."), ("B", "Well")]
+    words = [(speaker, word) for speaker, text in said for word in text.split()]
+    rows = [("r", speaker, f"{n}", f"{n}.5", word) for n, (speaker, word) in enumerate(words)]
+    db.import_alignments(write(tmp_path / "t.tsv", rows), jobs=1)
+    assert ("I think",) in db.sql("select text from sentences").rows
+    first, second = dataset_streams(db.create_dataset("d", of="passages", shares=(1, 0, 0)).examples("train"))
+    assert (first.labels.tolist(), second.labels.tolist()) == ([1, 0, 0, 0, 0, 1], [1, 0, 0, 1, 1])
+
+
+def test_a_sentence_that_is_broken_off_is_printed_in_parts():
+    words = [TimedWord("i", 0, 1, "A"), TimedWord("think", 2, 3, "A"), TimedWord("so", 60, 61, "A")]
+    found = Segmented("r", words, [0, 0, 1])
+    assert [sentence[:2] for sentence in found.sentences] == [(0, 3), (60, 61)]
 
 
 def test_mistakes_are_named(talks, emphora, tmp_path):
@@ -215,7 +225,7 @@ def test_boundaries_are_carried_over_to_words_heard_wrongly():
     ends = [1, 2, 3, 4, None, 6, 7, None, 9, 10, None, 12]
     labels = [0, 0, 0, 1, 0, 0, 1, 0, 0, 1, 0, 1]
     passage = {"language": "en", "tokens": tokens, "is_word": [end is not None for end in ends]}
-    passage |= {"spoken": [None] * 12, "ends": ends, "labels": labels}
+    passage |= {"spoken": [None] * 12, "speakers": [None] * 12, "ends": ends, "labels": labels}
     heard = {
         "we": 1,
         "paid": 2,

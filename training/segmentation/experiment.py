@@ -24,6 +24,7 @@ from training.segmentation import models
 from training.segmentation.auxiliary import helpful, read_streams, without_overlap, without_speakers
 from training.segmentation.genres import RECOGNISED, REFERENCE, WITH_SPLICES, Genre
 from training.segmentation.hmm import Hmm
+from training.segmentation.kinds import METHOD_VERSION
 from training.segmentation.recipe import Recipe, parse_recipe
 from training.segmentation.recognised import cached_words
 from training.segmentation.report import results_table, write_report
@@ -37,8 +38,6 @@ from training.workers import begin_trial, choose_workers
 if TYPE_CHECKING:
     from corpus.api import Corpus
 
-# Raise it when the same data would give other models or scores: experiments then start afresh.
-METHOD_VERSION = 1
 _INDEX = "systems.json"
 
 Report = Callable[[str], None]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,9 +19,7 @@ from training.segmentation.recipe import GenreRecipe
 from training.segmentation.recognised import recognised_streams
 from training.segmentation.streams import Stream, dataset_streams
 from training.segmentation.tags import tagged
-
-if TYPE_CHECKING:
-    from corpus.api import Corpus
+from training.shipping import Datasets
 
 REFERENCE, RECOGNISED, WITH_SPLICES = "reference", "recognised", "with splices"
 
@@ -32,7 +30,7 @@ class HeldOut(NamedTuple):
 
 
 class Genre:
-    def __init__(self, recipe: GenreRecipe, db: "Corpus", cache: Path, report: Callable[[str], None]) -> None:
+    def __init__(self, recipe: GenreRecipe, db: Datasets, cache: Path, report: Callable[[str], None]) -> None:
         self.recipe, self._cache, self._report = recipe, cache, report
         self.dataset = None if recipe.dataset is None else db.dataset(recipe.dataset)
         self.transcripts = [

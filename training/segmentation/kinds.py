@@ -2,6 +2,9 @@
 
 from typing import Literal
 
+# Raise it when the same data would give other models or scores: checkpoints and experiments then start afresh.
+METHOD_VERSION = 2
+
 NEURAL = ("transformer", "bilstm")
 # Whether each reads the words, and which prosody.
 HMMS: dict[str, tuple[bool, Literal["all", "pause"] | None]] = {

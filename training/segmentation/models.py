@@ -1,9 +1,8 @@
 """Train and load boundary models of every kind. A heavy library is imported when a model needs it."""
 
 import hashlib
-import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import groupby
 from pathlib import Path
@@ -102,6 +101,12 @@ class Segmenter:
         return list(segment(self, read_input(self, Path(path).expanduser(), sound, recording, tiers)))
 
     def sentence_ends(self, words: Sequence[TimedWord], audio: Path | None = None) -> list[int]:
+        """Where `import` cuts: at the `labels`, and where a sentence is left hanging."""
+        from training.segmentation.predict import with_breaks
+
+        return with_breaks(words, self.labels(words, audio), self.english)
+
+    def labels(self, words: Sequence[TimedWord], audio: Path | None = None) -> list[int]:
         """For each entry of a recording, in the order given, 1 if a sentence ends with it."""
         spoken, places = spoken_with_places(words, self.english)
         # An entry may hold several words, which share its times, as they do when they are imported.
@@ -211,7 +216,8 @@ def train(
             from training.segmentation import neural
 
             settings = neural.settings_for(kind, streams["train"], language, epochs, encoder, seed)
-            checkpoint = _checkpoint(out, [about, asdict(settings)])
+            about["fingerprint"] = neural.fingerprint(about, settings)
+            checkpoint = checkpoint_beside(out, str(about["fingerprint"]))
             network = neural.fit(
                 streams["train"], streams["dev"], others, settings, checkpoint, device, report
             )
@@ -219,7 +225,7 @@ def train(
     with writing_model(out, about | {"dev": found._asdict()}, overwrite) as draft:
         scorer.save(draft)
     if checkpoint:
-        checkpoint.unlink()
+        checkpoint.unlink(missing_ok=True)
     return load(out, device)
 
 
@@ -233,12 +239,6 @@ def labelled_streams(source: Source, split: str) -> list[Stream]:
             "create it from more recordings, with a share for each split"
         )
     return streams
-
-
-def _checkpoint(out: Path, recipe: object) -> Path:
-    """Named for all that decides the model, so that only the same command goes on from it."""
-    name = hashlib.sha256(json.dumps([MEASURES_VERSION, recipe]).encode()).hexdigest()[:12]
-    return checkpoint_beside(out, name)
 
 
 def _check_options(kind: str, seed: int, **given: object) -> None:

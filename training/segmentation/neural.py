@@ -1,6 +1,8 @@
 """The project's tagger, over a stream's words and prosody."""
 
-from collections.abc import Callable, Iterator, Sequence
+import hashlib
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -12,16 +14,18 @@ from numpy.typing import NDArray
 from corpus.errors import EmphoraError
 from corpus.formats.examples import Example
 from corpus.labels.words import base_language
+from corpus.prosody.features import MEASURES_VERSION
 from training.batches import GAP
 from training.fit import fit as fit_tagger
 from training.hub import pretrained_file
 from training.model import Model
 from training.model import load as load_tagger
 from training.segmentation.features import NAMES, Matrix, thinned
-from training.segmentation.kinds import ENGLISH_ENCODER, OTHER_ENCODER
+from training.segmentation.kinds import ENGLISH_ENCODER, METHOD_VERSION, OTHER_ENCODER
 from training.segmentation.scaling import Scale
 from training.segmentation.streams import Stream
 from training.settings import NO_VECTORS, Settings
+from training.workflow import by_content
 
 WINDOW = 80  # words and gaps that are read together
 _MARGIN = 10  # at either end of a window, context that is read but not labelled
@@ -128,6 +132,12 @@ def settings_for(
         feeding="A:2000 C:full",
         select_by="f1",
     )
+
+
+def fingerprint(about: Mapping[str, object], settings: Settings) -> str:
+    """Of all that decides the model, so that only the same command goes on from a checkpoint."""
+    parts = [METHOD_VERSION, MEASURES_VERSION, about, *by_content(settings)]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:12]
 
 
 def fit(

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from training.segmentation.models import Segmenter
 from training.segmentation.streams import bare, voices
 
 _UNTIMED_SUFFIXES = (".srt", ".vtt", ".epub", ".html", ".md")
+_BREAK_S = 3
 
 
 class Sentence(NamedTuple):
@@ -47,6 +49,7 @@ class Segmented:
     def sentences(self) -> list[Sentence]:
         """In the order of their starts. Each speaker's words make their own."""
         words, places = spoken_with_places(self.words, self.english)
+        ends = with_breaks(self.words, self.labels, self.english)
         sentences = []
         for voice in voices(words, range(len(words))):
             reached = next((words[n].start_s for n in voice if words[n].start_s is not None), None) or 0.0
@@ -54,7 +57,7 @@ class Segmented:
             own: list[TimedWord] = []
             for number, index in enumerate(voice):
                 own.append(words[index])
-                if (self.labels[places[index]] and number < last) or index == voice[-1]:
+                if (ends[places[index]] and number < last) or index == voice[-1]:
                     start = min((word.start_s for word in own if word.start_s is not None), default=reached)
                     reached = max((word.end_s for word in own if word.end_s is not None), default=reached)
                     sentences.append(Sentence(start, reached, own[0].speaker, " ".join(w.label for w in own)))
@@ -81,6 +84,18 @@ class Segmented:
             if start is not None:
                 tiers[f"{speaker} - {kind}" if named and speaker else kind].append((start, end, text))
         return format_textgrid(tiers)
+
+
+def with_breaks(words: Sequence[TimedWord], labels: Sequence[int], english: bool) -> list[int]:
+    """The labels, and 1 wherever a speaker breaks off for long: no line or cue should span another's turn."""
+    spoken, places = spoken_with_places(words, english)
+    ends = list(labels)
+    for voice in voices(spoken, (index for index, word in enumerate(spoken) if bare(word.label))):
+        for before, after in pairwise(voice):
+            end_s, start_s = spoken[before].end_s, spoken[after].start_s
+            if end_s is not None and start_s is not None and start_s - end_s > _BREAK_S:
+                ends[places[before]] = 1
+    return ends
 
 
 class Input(NamedTuple):
@@ -129,7 +144,7 @@ def read_input(
 
 def segment(model: Segmenter, inputs: Sequence[Input]) -> Iterator[Segmented]:
     for name, words, audio in inputs:
-        yield Segmented(name, words, model.sentence_ends(words, audio), model.english)
+        yield Segmented(name, words, model.labels(words, audio), model.english)
 
 
 def _recognised(model: Segmenter, audio: Path, report: Callable[[str], None]) -> list[TimedWord]:

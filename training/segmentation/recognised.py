@@ -21,7 +21,9 @@ from corpus.intake.pool import run_jobs
 from corpus.labels.words import base_language
 from corpus.text.lexicon import Lexicon, pronounce
 from corpus.text.sentences import split_sentences
-from training.segmentation.streams import Stream, bare, streams_of
+from corpus.whole import whole_file
+from training.segmentation.streams import Stream, bare, printed_ends, streams_of
+from training.shipping import Recorded
 
 if TYPE_CHECKING:
     from corpus.datasets.dataset import Dataset
@@ -44,7 +46,7 @@ class Carried(NamedTuple):
 
 
 def recognised_streams(
-    dataset: "Dataset",
+    dataset: Recorded,
     split: str,
     cache: Path,
     transcripts: "Path | Dataset | None" = None,
@@ -99,8 +101,8 @@ def _reference(passage: Example) -> tuple[list[str], list[tuple[int, float]]]:
     said: list[str] = []
     boundaries = []
     reached = 0.0
-    names = ("tokens", "is_word", "spoken", "ends", "labels")
-    for token, is_word, spoken, end_s, label in zip(*(passage[name] for name in names), strict=True):
+    columns = (passage[name] for name in ("tokens", "is_word", "spoken", "ends"))
+    for token, is_word, spoken, end_s, label in zip(*columns, printed_ends(passage), strict=True):
         if is_word:
             said += (
                 part for word in (spoken or token).split() for part in _as_spoken(word, _is_english(passage))
@@ -140,10 +142,9 @@ def cached_words(audio: Path, cache: Path) -> list[TimedWord]:
 
     kept = cache / f"{digest(audio).hex()[:24]}-{RECOGNISER_VERSION}.json"
     if not kept.exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        draft = kept.with_suffix(".part")
-        draft.write_text(json.dumps([word[:3] for word in recognise(audio)]), encoding="utf-8")
-        draft.replace(kept)
+        heard = json.dumps([word[:3] for word in recognise(audio)])
+        with whole_file(kept) as draft:
+            draft.write_text(heard, encoding="utf-8")
     return [TimedWord(*word) for word in json.loads(kept.read_bytes())]
 
 

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from corpus.formats.examples import Example
 from corpus.formats.timed import TimedWord
 from corpus.prosody import words as prosody
 from corpus.prosody.features import NAMES as MEASURES
+from corpus.text.sentences import STOPS
 from training.segmentation.features import NAMES, Matrix, columns_needing, with_untimed
 
 _APOSTROPHES = str.maketrans("’‘ʼ‐‑", "'''--")
@@ -131,13 +133,31 @@ def passage_streams(passage: Example) -> list[Stream]:
     words = [TimedWord(tokens[place], starts[place], ends[place], speakers[place]) for place in places]
     nothing = [None] * len(tokens)
     excluded = passage.get("excluded") or nothing
-    labels = [None if excluded[place] else passage["labels"][place] for place in places]
+    printed = printed_ends(passage)
+    labels = [None if excluded[place] else printed[place] for place in places]
     # `&` and `%` are words that have no letters: a sentence that ends with one ends at the word before.
     for index in range(len(words) - 1, 0, -1):
         if labels[index] and not bare(words[index].label):
             labels[index - 1] = 1
     measured = np.array([passage.get(name) or nothing for name in MEASURES], np.float32).T[places]
     return streams_of(passage["passage"], words, labels, measured=measured)
+
+
+def printed_ends(passage: Example) -> list[int]:
+    """The tokens' labels, less those that `import` worked out from the times of a punctuated conversation.
+
+    It ends a sentence where a speaker loses the floor, which a model that sees the times finds too easily.
+    """
+    tokens, speakers, labels = passage["tokens"], passage["speakers"], list(passage["labels"])
+    places = [place for place, is_word in enumerate(passage["is_word"]) if is_word]
+    lasts = {speakers[place]: place for place in places}
+    ends = [(place, following) for place, following in pairwise([*places, len(tokens)]) if labels[place]]
+    unmarked = [a for a, b in ends if STOPS.isdisjoint(tokens[a][-1] + "".join(tokens[a + 1 : b]))]
+    # Where most ends are unmarked, the punctuation is no guide to them.
+    if len(lasts) > 1 and 2 * len(unmarked) < len(ends):
+        for place in unmarked:
+            labels[place] = int(place == lasts[speakers[place]])
+    return labels
 
 
 def dataset_streams(passages: Iterable[Example]) -> list[Stream]:
