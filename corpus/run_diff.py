@@ -3,11 +3,11 @@
 import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from corpus.db.catalogue import columns_of
 from corpus.db.connection import Connection, reading, show_run
+from corpus.text.diff import equal_runs
 
 _LEAST_SHIFT_S = 0.0005
 _MEASURES_SHOWN = 3
@@ -246,7 +246,7 @@ def same_words(a: Sequence[W], b: Sequence[W]) -> Iterator[tuple[W, W]]:
     if texts[0] == texts[1]:
         yield from zip(a, b, strict=True)
         return
-    for start_a, start_b, size in SequenceMatcher(None, *texts).get_matching_blocks():
+    for start_a, start_b, size in equal_runs(*texts):
         yield from zip(a[start_a : start_a + size], b[start_b : start_b + size], strict=True)
 
 

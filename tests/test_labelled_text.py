@@ -104,6 +104,12 @@ def test_a_malformed_file_is_named_with_its_line(tmp_path, files, complaint):
         read(tmp_path, files)
 
 
+def test_a_reading_time_with_a_separator_of_thousands(tmp_path):
+    (tmp_path / "a.csv").write_text('trial,position,word,gaze_rt\n1,1,We,210\n1,2,ran,"1,200"')
+    with pytest.raises(EmphoraError, match="line 3: '1,200' may be 1200"):
+        read_labelled((tmp_path / "a.csv",))
+
+
 def test_the_real_compression_data(db, data):
     folder = data / "compression"
     google = db.create_dataset_from_files(

@@ -6,16 +6,15 @@ Only letters and digits are compared, so case, punctuation, and where words and 
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import accumulate, chain, groupby
 from typing import NamedTuple
 
+from corpus.text.diff import stretches
+
 _PART = re.compile(r"[^\W_]+")
 # Fewer words than these, amid text that differs, may agree by chance.
 _LEAST_PARTS = 3
-# In a longer text the commonest words start no match, which keeps the comparison quick.
-_MOST_PARTS_IN_FULL = 3000
 
 
 class _Stretch(NamedTuple):
@@ -85,10 +84,10 @@ def _common_stretches(old: list[str], new: list[str]) -> Iterator[_Stretch]:
     if "".join(old) == "".join(new):
         yield _Stretch(0, 0, old_starts[-1])
         return
-    steps = SequenceMatcher(None, old, new, autojunk=len(new) > _MOST_PARTS_IN_FULL).get_opcodes()
-    for same, group in groupby(steps, lambda s: "".join(old[s[1] : s[2]]) == "".join(new[s[3] : s[4]])):
+    steps = [(a.start, a.stop, b.start, b.stop) for a, b in stretches(old, new)]
+    for same, group in groupby(steps, lambda s: "".join(old[s[0] : s[1]]) == "".join(new[s[2] : s[3]])):
         run = list(group)
-        (_, old_first, _, new_first, _), (_, _, old_after, _, new_after) = run[0], run[-1]
+        (old_first, _, new_first, _), (_, old_after, _, new_after) = run[0], run[-1]
         at_an_end = old_first == new_first == 0 or (old_after, new_after) == (len(old), len(new))
         if same and old_after - old_first >= min(_LEAST_PARTS - at_an_end, len(old)):
             start = old_starts[old_first]

@@ -10,7 +10,7 @@ from itertools import accumulate
 
 from corpus.errors import EmphoraError
 from corpus.formats.examples import LabelledSentence, LabelledText
-from corpus.formats.tables import parse_number, parse_table
+from corpus.formats.tables import Thousands, parse_number, parse_table
 from corpus.text.sentences import split_sentences
 
 READING_TIME = ("gaze_rt", "RTfirstpass", "first_pass", "gaze_duration", "reading_ms")
@@ -37,11 +37,14 @@ def parse_gaze(text: str, name: object) -> LabelledText:
     """Rows may come in any order, and words may have none. Several rows for a word are averaged."""
     table = parse_table(text, name, _COLUMNS, ("reading time", "word", "trial", "position"))
     trials: dict[str, _Trial] = defaultdict(_Trial)
+    thousands = Thousands(digits=2)
     for line, cells in table.rows:
+        thousands.see(cells.get("reading time", ""), line)
         try:
             _add_row(trials, cells, table.headings)
         except ValueError as error:
             raise EmphoraError(f"{name}, line {line}: {error}") from None
+    thousands.check(name, in_milliseconds=True)
     known = sum(len(trial.words) for trial in trials.values())
     if known < 0.9 * sum(max(trial.words) - min(trial.words) + 1 for trial in trials.values()):
         raise EmphoraError(f"{name}: many words have no row; add a column `sentence` with the whole text")

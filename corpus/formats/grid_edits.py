@@ -4,13 +4,13 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
 
 from corpus.errors import EmphoraError
 from corpus.formats.dataset_grids import format_part, voices
 from corpus.formats.examples import Part, timed_words
 from corpus.formats.textgrid import Interval, TextGrid, parse_textgrid
 from corpus.text.decoding import clean
+from corpus.text.diff import stretches
 
 _LEAST_SHIFT_S = 0.0005
 _LABELS = dict.fromkeys(("1", "true", "yes"), True) | dict.fromkeys(("0", "false", "no", ""), False)
@@ -89,11 +89,12 @@ def _same_texts(
     if texts[0] == texts[1]:
         yield from zip(before, after, strict=True)
         return
-    for step, start, stop, new_start, new_stop in SequenceMatcher(None, *texts).get_opcodes():
-        if step == "equal" or texts[0][start:stop] == texts[1][new_start:new_stop]:
-            yield from zip(before[start:stop], after[new_start:new_stop], strict=True)
+    for own, theirs in stretches(*texts):
+        old, new = before[own.start : own.stop], after[theirs.start : theirs.stop]
+        if _texts(old) == _texts(new):
+            yield from zip(old, new, strict=True)
         else:
-            time_s = (before[start:stop] or after[new_start:new_stop])[0][0]
+            time_s = (old or new)[0][0]
             notes.append(f"words were changed at {time_s:.2f} s, and left as they were; edit the text itself")
 
 

@@ -1,4 +1,4 @@
-"""LJ Speech's metadata.csv: `id|text|normalised text`, with no header and no quoting."""
+"""LJ Speech's metadata.csv: `id|text|normalised text`, with no header, and as a rule no quoting."""
 
 import re
 from pathlib import Path
@@ -9,6 +9,7 @@ from corpus.limits import CLIP_LIST
 from corpus.text.decoding import read_text
 
 NAME = "metadata.csv"
+_QUOTED = re.compile(r'"(?>(?:[^"]|"")*)"')
 _NUMBERED = re.compile(r"(.+)[-_]([0-9]{1,9})")
 
 
@@ -20,6 +21,16 @@ class Clip(NamedTuple):
     before: str | None
 
 
+def _cells(line: str) -> list[str]:
+    """A text may itself be a quotation, so only a quoted id or a doubled quote shows CSV's quoting."""
+    return [
+        cell[1:-1].replace('""', '"')
+        if _QUOTED.fullmatch(cell) and (line[0] == '"' or '""' in cell)
+        else cell
+        for cell in line.split("|")
+    ]
+
+
 def read_clips(path: Path, language: str = "en") -> dict[str, Clip]:
     """By id; nothing if the file is some other metadata.csv."""
     lines = read_text(path, language, CLIP_LIST).split("\n")
@@ -27,10 +38,10 @@ def read_clips(path: Path, language: str = "en") -> dict[str, Clip]:
         return {}
     texts: dict[str, tuple[str, ...]] = {}
     for number, line in enumerate(lines, 1):
-        name, bar, rest = line.partition("|")
-        if bar:
+        name, *cells = _cells(line)
+        if cells:
             name = name.strip().rpartition("/")[2].removesuffix(".wav")
-            texts[name] = tuple(dict.fromkeys(filter(None, map(str.strip, rest.split("|")))))
+            texts[name] = tuple(dict.fromkeys(filter(None, map(str.strip, cells))))
         elif line.strip():
             raise EmphoraError(f"{path}, line {number}: expected `id|text`, found {line[:40]!r}.")
     clips = {}

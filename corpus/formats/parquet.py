@@ -1,5 +1,6 @@
 """Examples as Arrow tables and Parquet files."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,6 +13,7 @@ from corpus.formats.examples import SPLITS, Example, Examples
 
 LAYOUT = 'A Parquet file per split. Open the folder with `datasets.load_dataset("FOLDER")`.'
 _ROW_GROUP_BYTES = 16 << 20
+_LONGEST_LINE = 900_000  # bytes; Arrow's JSON parser refuses a line of a million, as an hour's passage is
 
 
 def to_table(blocks: Iterable[bytes], fields: Mapping[str, str]) -> pyarrow.Table:
@@ -47,7 +49,9 @@ def read_parquet(path: Path) -> Iterator[Example]:
 def _tables(blocks: Iterable[bytes], fields: Mapping[str, str]) -> Iterator[pyarrow.Table]:
     parsing = pyarrow.json.ParseOptions(explicit_schema=_schema(fields), unexpected_field_behavior="error")
     for block in _gathered(blocks):
-        # In one piece: a line can be a whole passage, longer than any fixed block.
+        if max(map(len, lines := block.splitlines())) > _LONGEST_LINE:
+            yield pyarrow.Table.from_pylist(list(map(json.loads, lines)), _schema(fields))
+            continue
         reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(block) + 1)
         yield pyarrow.json.read_json(pyarrow.BufferReader(block), reading, parsing)
 

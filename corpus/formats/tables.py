@@ -124,6 +124,36 @@ def _rows(
         yield Row(number, {column: cells[place].strip() for column, place in columns if place < len(cells)})
 
 
+class Thousands:
+    """Watches numbers for `1,200` and `1.200`, which are 1.2 only if that mark is the table's decimal one.
+
+    `digits` is how many may stand before a separator of thousands.
+    """
+
+    def __init__(self, digits: int = 3) -> None:
+        self._grouped = re.compile(rf"[1-9][0-9]{{0,{digits - 1}}}[.,][0-9]{{3}}")
+        self._decimal: set[str] = set()
+        self._doubtful: dict[str, tuple[int, str]] = {}
+
+    def see(self, cell: str, line: int) -> None:
+        if "," not in cell and ("." in self._decimal or "." not in cell):
+            return
+        mark = max(".,", key=cell.rfind)
+        if self._grouped.fullmatch(cell):
+            self._doubtful.setdefault(mark, (line, cell))
+        elif ":" not in cell:
+            self._decimal.add(mark)
+
+    def check(self, name: object, in_milliseconds: bool) -> None:
+        """Seconds usually have three decimals, so they are doubted only where the other mark is decimal."""
+        for mark, (line, cell) in self._doubtful.items():
+            if mark not in self._decimal and (in_milliseconds or self._decimal):
+                raise EmphoraError(
+                    f"{name}, line {line}: {cell!r} may be {cell.replace(mark, '')} or "
+                    f"{float(cell.replace(mark, '.')):g}. Save the numbers without separators of thousands."
+                )
+
+
 def parse_number(cell: str) -> float | None:
     """None for an empty cell or `NA`; ValueError for what is no number. A lone comma is a decimal one."""
     try:

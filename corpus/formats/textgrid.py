@@ -123,17 +123,24 @@ def format_textgrid(tiers: Mapping[str, Iterable[Interval]], start_s: float = 0.
     lines += ["tiers? <exists>", f"size = {len(ordered)}", "item []:"]
     for number, (name, intervals) in enumerate(ordered.items(), 1):
         tiled = _tile(intervals, start_s, end_s)
-        body = [
+        heading = [
             'class = "IntervalTier"',
             f"name = {_quote(name)}",
             *extent,
             f"intervals: size = {len(tiled)}",
         ]
-        for index, (start, end, label) in enumerate(tiled, 1):
-            body += [f"intervals [{index}]:", f"    xmin = {_decimal(start)}", f"    xmax = {_decimal(end)}"]
-            body.append(f"    text = {_quote(label)}")
-        lines += [f"    item [{number}]:", *(f"        {line}" for line in body)]
-    return "\n".join(lines) + "\n"
+        lines += [f"    item [{number}]:", *(f"        {line}" for line in heading)]
+        # Joined a tier at a time, since a string for each line would take several times the memory.
+        lines.append(
+            "\n".join(
+                f"        intervals [{index}]:\n"
+                f"            xmin = {_decimal(start)}\n"
+                f"            xmax = {_decimal(end)}\n"
+                f"            text = {_quote(label)}"
+                for index, (start, end, label) in enumerate(tiled, 1)
+            )
+        )
+    return "\n".join([*lines, ""])
 
 
 def _tile(intervals: list[Interval], start_s: float, end_s: float) -> list[Interval]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from statistics import median
 
 from corpus.errors import EmphoraError
-from corpus.formats.tables import Row, heading_key, parse_number, parse_table
+from corpus.formats.tables import Row, Thousands, heading_key, parse_number, parse_table
 from corpus.formats.textgrid import LATEST_S, Interval, Tier
 from corpus.formats.tiers import words_of_tiers
 from corpus.formats.timed import TimedText, TimedWord
@@ -41,20 +41,22 @@ def parse_word_table(text: str, name: object, tiers: Sequence[str] = ()) -> list
     start_unit, end_unit = (_unit(headings[column]) for column in ("start", ending))
     recordings: dict[str, list[TimedWord]] = defaultdict(list)
     layers: dict[str, list[str]] = defaultdict(list)
-    recording = ""
+    recording, thousands, backwards = "", Thousands(), None
     for row in rows:
         cells = row.cells
         if "word" not in cells:
             raise EmphoraError(
                 f"{name}, line {row.line}: the row ends before its word. Complete or remove it."
             )
+        if not cells["word"] and cells.get("recording", "").lower() in ("total", "sum"):
+            continue
+        thousands.see(cells.get("start", ""), row.line)
+        thousands.see(cells.get(ending, ""), row.line)
         start, end = _seconds(row, "start", start_unit, name), _seconds(row, ending, end_unit, name)
         if start is None or end is None:
             start = end = None
         elif (end := round(start + end, 6) if ending == "duration" else end) < start:
-            raise EmphoraError(
-                f"{name}, line {row.line}: the word ends at {end}, before its start at {start}."
-            )
+            backwards = backwards or f"line {row.line}: the word ends at {end}, before its start at {start}"
         # A spreadsheet often names the recording on its first row only.
         recording = cells.get("recording") or recording
         label = cells["word"] + cells.get("punctuation", "")
@@ -64,6 +66,9 @@ def parse_word_table(text: str, name: object, tiers: Sequence[str] = ()) -> list
         recordings[recording].append(TimedWord(label, start, end, cells.get("speaker") or None, confidence))
         if "tier" in headings:
             layers[recording].append(cells.get("tier", ""))
+    thousands.check(name, in_milliseconds=start_unit < 1)  # first, since that makes words end too early
+    if backwards:
+        raise EmphoraError(f"{name}, {backwards}.")
     for words in recordings.values():
         _check_unit(words, name)
     kinds = {kind.lower() for each in layers.values() for kind in each}

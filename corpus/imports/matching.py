@@ -1,20 +1,19 @@
 """Give the words of a punctuated text the times of an alignment's words."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from difflib import SequenceMatcher
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from corpus.formats.timed import TimedWord
 from corpus.imports.words import MARKER
+from corpus.text.diff import equal_runs
 from corpus.text.document import Document
 from corpus.text.lexicon import Lexicon, pronounce
 from corpus.text.readings import fold
 from corpus.timing import Span
 
 _LONGEST_READING = 16  # timed words that one printed word may take
-_LARGEST_GAP = 250_000  # printed times timed words between anchors; a larger gap stays unmatched
 _LARGEST_SWAP = 6  # words on either side that may stand for each other though they differ
 _UNKNOWN = "<unk>"
 
@@ -83,36 +82,12 @@ Pairing = tuple[range, range, bool]  # printed words, timed words, and whether t
 
 def _pairings(printed: list[str], heard: list[str], forms: Callable[[int], set[str]]) -> Iterator[Pairing]:
     own = theirs = 0
-    for own_start, their_start, size in [*_equal_runs(printed, heard), (len(printed), len(heard), 0)]:
+    for own_start, their_start, size in [*equal_runs(printed, heard), (len(printed), len(heard), 0)]:
         if own < own_start or theirs < their_start:
             yield from _reconcile(range(own, own_start), range(theirs, their_start), printed, heard, forms)
         for step in range(size):
             own, theirs = own_start + step, their_start + step
             yield range(own, own + 1), range(theirs, theirs + 1), True
-        own, theirs = own_start + size, their_start + size
-
-
-def _blocks(a: Sequence[object], b: Sequence[object], autojunk: bool) -> list[tuple[int, int, int]]:
-    return list(SequenceMatcher(None, a, b, autojunk).get_matching_blocks()[:-1])
-
-
-def _equal_runs(printed: list[str], heard: list[str]) -> Iterator[tuple[int, int, int]]:
-    """Long texts are first anchored on runs of three words, which seldom repeat and so match quickly."""
-    anchors = []
-    if len(printed) * len(heard) > _LARGEST_GAP // 10:
-        triples = [list(zip(words, words[1:], words[2:], strict=False)) for words in (printed, heard)]
-        anchors = _blocks(triples[0], triples[1], autojunk=True)
-    own = theirs = 0
-    for own_start, their_start, size in [*anchors, (len(printed), len(heard), 0)]:
-        own_gap, their_gap = printed[own:own_start], heard[theirs:their_start]
-        # At either end of a longer text, only the words next to the anchor can be the recording's.
-        if anchors and len(own_gap) > 2 * len(their_gap) + 10 and (own == 0 or size == 0):
-            keep = 2 * len(their_gap) + 10
-            own, own_gap = (own, own_gap[:keep]) if size == 0 else (own_start - keep, own_gap[-keep:])
-        if len(own_gap) * len(their_gap) <= _LARGEST_GAP:
-            yield from ((own + a, theirs + b, n) for a, b, n in _blocks(own_gap, their_gap, autojunk=False))
-        if size:
-            yield own_start, their_start, size
         own, theirs = own_start + size, their_start + size
 
 

@@ -5,7 +5,6 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 from corpus.db.connection import Connection
@@ -23,6 +22,7 @@ from corpus.intake.pool import attempt, run_jobs, worker_count
 from corpus.intake.report import Progress, Report
 from corpus.store import Store, batches
 from corpus.text import TEXT_VERSION
+from corpus.whole import scratch_folder
 
 # Part of the run's recipe: raise it when the same files would give other words, statuses or sentences.
 IMPORT_VERSION = 2
@@ -47,8 +47,8 @@ def import_alignments(
     settings = Settings(tiers, keep_overlaps, language_given="language" in metadata, segmenter=segmenter)
     progress = progress or (lambda done, total: None)
     report = Report()
-    with TemporaryDirectory(prefix="emphora-") as scratch, rare_collections(), ExitStack() as stack:
-        sources = find_sources(paths, Path(scratch), report)
+    with scratch_folder() as scratch, rare_collections(), ExitStack() as stack:
+        sources = find_sources(paths, scratch, report)
         tasks, used = _plan(sources, metadata, report)
         writer = _Writer(connection, settings, report, stack, jobs)
         done = 0

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from io import BufferedIOBase
 from pathlib import Path
 from typing import IO
 
@@ -26,7 +27,7 @@ _LINE_ENDS = re.compile("\r{1,2}\n|[\r\x0b\x0c\x85\u2028]")
 _PILE = re.compile(r"([^\0-\x7f\w\s]{200})[^\0-\x7f\w\s]+")
 
 
-def read_bounded(file: IO[bytes], name: object, limit: Limit) -> bytes:
+def read_bounded(file: IO[bytes] | BufferedIOBase, name: object, limit: Limit) -> bytes:
     """For a stream, whose size is not known until it has been read."""
     pieces, size = [], 0
     while piece := file.read(1 << 20):

@@ -5,6 +5,7 @@ import pytest
 
 from corpus.errors import EmphoraError
 from corpus.formats.alignments import read_alignments
+from corpus.formats.ljspeech_metadata import read_clips
 from corpus.formats.tables import parse_table
 from corpus.formats.textgrid import format_textgrid, parse_textgrid
 
@@ -87,6 +88,30 @@ def test_layers_with_unknown_names_need_a_tier(read):
 def test_word_tables_as_people_save_them(read, table):
     assert timed(read("a.csv", table)[0]) == HI_THERE
     assert timed(read("a.TSV.gz", gzip.compress(table.encode("utf-16")))[0]) == HI_THERE
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        'word,start_ms,duration_ms\na,950,90\nb,"1,200",90',
+        "word;start_ms;end_ms\na;0;950\nb;950;1.200",
+        'word,start,duration\na,0.5,0.2\nb,"1,200",0.2',
+    ],
+)
+def test_a_separator_of_thousands_is_not_taken_for_a_decimal_mark(read, table):
+    with pytest.raises(EmphoraError, match=r"line 3: '1.200' may be 1200 or 1\.2"):
+        read("a.csv", table)
+
+
+def test_three_decimals_and_a_row_of_totals(read):
+    [recording] = read("a.csv", "file;word;start;end\nr;a;1,200;1,500\nTotal;;1,200;1,500")
+    assert timed(recording) == [("a", 1.2, 1.5)]
+
+
+def test_metadata_that_a_spreadsheet_quoted(tmp_path):
+    (tmp_path / "metadata.csv").write_text('a|"It ""was""."\n"b"|"So."\nc|"So."')
+    texts = {name: clip.texts[0] for name, clip in read_clips(tmp_path / "metadata.csv").items()}
+    assert texts == {"a": 'It "was".', "b": "So.", "c": '"So."'}
 
 
 def test_stray_quotes_in_an_unquoted_table_stay(read):
