@@ -7,7 +7,7 @@ from urllib.parse import unquote
 SECRETS = frozenset(
     {"password", "sslpassword", "oauth_client_secret", "scram_client_key", "scram_server_key"}
 )
-PASSWORD_SETTING = re.compile(r"(password|passwd|pwd)\s*=", re.IGNORECASE)
+PASSWORD_SETTING = re.compile(r"(password|passwd|pwd|secret|_key)\s*=", re.IGNORECASE)
 # Takes the place of an address in an argument list.
 FROM_ENVIRONMENT = "$EMPHORA_DB"
 
@@ -37,9 +37,11 @@ def is_address(text: str) -> bool:
 
 
 def shows_password(text: str) -> bool:
-    """Whether `text` is one of PostgreSQL's URLs, with what may be a password in it."""
-    url = as_url(text)
-    return bool(url and (re.search("://.*:.*@", unquote(url)) or PASSWORD_SETTING.search(unquote(url))))
+    """Whether `text` is a PostgreSQL URL or a key=value string, with what may be a password in it."""
+    plain = unquote(text)
+    if as_url(text) and re.search("://.*:.*@", plain):
+        return True
+    return bool((as_url(text) or re.match(r"\s*\w+\s*=", text)) and PASSWORD_SETTING.search(plain))
 
 
 def is_garbled(url: str) -> bool:

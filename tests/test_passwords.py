@@ -121,7 +121,8 @@ def test_no_refusal_shows_a_password(server, spell, spelling, emphora, open_fold
 
 def test_a_url_in_the_wrong_place_is_not_repeated(url, emphora, open_folder, monkeypatch):
     monkeypatch.chdir(open_folder)
-    for arguments in (["stats", url], [url], ["db", "backup", url], ["ingest", ".", f"--source={url}"]):
+    slips = [["stats", url], [url], ["db", "backup", url], ["ingest", ".", f"--source={url}"]]
+    for arguments in (*slips, ["stats", f"user=emphora password={MARK}"]):
         refused = emphora(*arguments)
         assert refused.code == 2 and "--db" in refused.err and MARK not in refused.err
     with pytest.raises(EmphoraError) as refusal:

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from corpus.addresses import FROM_ENVIRONMENT, is_address, shows_password
+from corpus.addresses import FROM_ENVIRONMENT, shows_password
 from corpus.errors import UsageError
 
 
@@ -16,10 +16,10 @@ def hide_passwords() -> None:
     kept, address = [], None
     for before, argument in zip(sys.argv, given, strict=False):
         option, equals, value = argument.partition("=") if argument.startswith("--") else ("", "", argument)
-        if "--db" in (before, option) and is_address(value):
+        if shows_password(value):
+            if "--db" not in (before, option):
+                raise UsageError("a database's URL goes after --db, or in EMPHORA_DB")
             address, argument = value, option + equals + FROM_ENVIRONMENT
-        elif shows_password(value):
-            raise UsageError("a database's URL goes after --db, or in EMPHORA_DB")
         kept.append(argument)
     # Called from another program, the arguments are not the process's own.
     if address and sys.orig_argv[-len(given) :] == given:

@@ -56,7 +56,9 @@ def follow_recordings(connection: Connection, passages: Sequence[Passage]) -> di
                 stored.remove(old)
             else:
                 book = repr(stored[0].title) + (f", read by {stored[0].reader}" if stored[0].reader else "")
-                notes[passage.audio] = f"the same recording is also in {book}, and now counts twice"
+                notes[passage.audio] = (
+                    f"the same recording is also in {book}, and now counts twice; see `emphora remove`"
+                )
     return notes
 
 

@@ -79,7 +79,7 @@ def installed(
 def install_command(version: int | None = None) -> str:
     if shutil.which("apt-get") and not (os.environ.get("CONDA_PREFIX") and os.geteuid()):
         # A distribution has one version; PostgreSQL's own repository has them all.
-        package = f"postgresql-{version} (apt.postgresql.org has every version)" if version else "postgresql"
+        package = f"postgresql-{version}  # from apt.postgresql.org" if version else "postgresql"
         return f"{'sudo ' if os.geteuid() else ''}apt-get install {package}"
     if shutil.which("brew"):
         return f"brew install postgresql@{version or 17}"
