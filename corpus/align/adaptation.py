@@ -6,9 +6,9 @@ from statistics import median
 import numpy as np
 
 from corpus.align.boundaries import GAP_FRAMES, settle
-from corpus.align.compiled import Doubles, Floats, Ints, compiled
+from corpus.align.compiled import Doubles, Floats, Ints, compiled, widen
 from corpus.align.features import stream_features
-from corpus.align.model import DIMENSIONS, GAUSSIANS, STATES, STREAMS, Model
+from corpus.align.model import DIMENSIONS, GAUSSIANS, MEANS, STATES, STREAM_SIZE, STREAMS, Model
 from corpus.align.scoring import BLOCK, new_densities, score_codebook
 from corpus.align.script import Script
 from corpus.align.speech import POOR_FIT, UNADAPTED, Placed, Speech
@@ -49,7 +49,7 @@ class Statistics:
             precisions, targets = _expect(speech.model, speech.frames(start, end).features, phones, senones)
             raw = stream_features(speech.cepstra, start, end, UNADAPTED)[: end - start].swapaxes(0, 1)
             raw = np.concatenate([raw, np.ones_like(raw[..., :1])], axis=-1)
-            products = (raw[..., :, None] * raw[..., None, :]).reshape(STREAMS, end - start, -1)
+            products = np.einsum("sti,stj->stij", raw, raw).reshape(STREAMS, end - start, -1)
             self.frames += np.count_nonzero(senones >= 0)
             self.quadratic += (precisions @ products).reshape(self.quadratic.shape)
             self.linear += targets @ raw
@@ -61,15 +61,36 @@ class Statistics:
         inverses = np.linalg.inv(self.quadratic + pull[..., None] * np.eye(DIMENSIONS + 1))
         fitted = (inverses @ (self.linear + pull * UNADAPTED)[..., None])[..., 0]
         transform = UNADAPTED.copy()
-        for _ in range(SWEEPS):
-            for row in range(DIMENSIONS):
-                cofactors = np.linalg.inv(transform[..., :-1])[..., row]
-                direction = (inverses[:, row, :, :-1] @ cofactors[..., None])[..., 0]
-                a = (cofactors * direction[:, :-1]).sum(axis=1)
-                b = (cofactors * fitted[:, row, :-1]).sum(axis=1)
-                step = (np.sqrt(b * b + 4 * a * self.frames) - b) / (2 * a)
-                transform[:, row] = fitted[:, row] + step[:, None] * direction
+        for stream in range(STREAMS):
+            _sweep(transform[stream], np.eye(DIMENSIONS), inverses[stream], fitted[stream], self.frames)
         return transform
+
+
+@compiled
+def _sweep(transform: Doubles, inverse: Doubles, inverses: Doubles, fitted: Doubles, frames: float) -> None:
+    """Fit each row in turn, keeping `inverse` that of the transform's square part (Sherman-Morrison)."""
+    direction, change = np.empty(DIMENSIONS + 1), np.empty(DIMENSIONS + 1)
+    for turn in range(SWEEPS * DIMENSIONS):
+        row = turn % DIMENSIONS
+        a = b = 0.0
+        for i in range(DIMENSIONS + 1):
+            direction[i] = 0
+            for j in range(DIMENSIONS):
+                direction[i] += inverses[row, i, j] * inverse[j, row]
+        for i in range(DIMENSIONS):
+            a += inverse[i, row] * direction[i]
+            b += inverse[i, row] * fitted[row, i]
+        step = (np.sqrt(b * b + 4 * a * frames) - b) / (2 * a)
+        for i in range(DIMENSIONS + 1):
+            transform[row, i] = fitted[row, i] + step * direction[i]
+        for j in range(DIMENSIONS):
+            change[j] = 0
+            for i in range(DIMENSIONS):
+                change[j] += transform[row, i] * inverse[i, j]
+        for i in range(DIMENSIONS):
+            pivot = inverse[i, row] / change[row]
+            for j in range(DIMENSIONS):
+                inverse[i, j] = pivot if j == row else inverse[i, j] - pivot * change[j]
 
 
 @compiled
@@ -77,16 +98,16 @@ def _expect(model: Model, features: Floats, phones: Ints, senones: Ints) -> tupl
     """[stream, dimension, frame]: the expected precision, and the expected mean times precision."""
     precisions = np.zeros((STREAMS, DIMENSIONS, len(senones)), np.float32)
     targets = np.zeros_like(precisions)
-    densities = new_densities(len(model.codebooks))
+    densities = new_densities()
     shares = np.empty(GAUSSIANS, np.float32)
-    first = -BLOCK
+    first = widen(-BLOCK)
     for t, senone in enumerate(senones):
-        phone = phones[t]
+        phone = widen(phones[t])
         if senone < 0:
             continue
         if t >= first + BLOCK or phone != phones[first]:
             first = t
-            score_codebook(model.codebooks, phone, features, t, densities)
+            score_codebook(model.codebooks, phone, features, t, (t - first, widen(BLOCK)), densities)
         for stream in range(STREAMS):
             total = np.float32(0)
             for g in range(GAUSSIANS):
@@ -96,9 +117,10 @@ def _expect(model: Model, features: Floats, phones: Ints, senones: Ints) -> tupl
                 continue  # Unlike any speech: a click must not steer the transform.
             for i in range(DIMENSIONS):
                 precision, target = np.float32(0), np.float32(0)
+                at = stream * STREAM_SIZE + i * GAUSSIANS
                 for g in range(GAUSSIANS):
-                    scale = model.codebooks[phone, stream, i, g]
+                    scale = model.codebooks[phone, at + g]
                     precision += shares[g] * scale * scale
-                    target += shares[g] * scale * model.codebooks[phone, stream, DIMENSIONS + i, g]
+                    target += shares[g] * scale * model.codebooks[phone, at + MEANS + g]
                 precisions[stream, i, t], targets[stream, i, t] = 2 * precision / total, 2 * target / total
     return precisions, targets

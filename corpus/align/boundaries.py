@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpus.align.compiled import Doubles, Flags, Floats, Ints, compiled
+from corpus.align.compiled import Doubles, Flags, Floats, Ints, compiled, widen
 from corpus.align.features import spectral_change
-from corpus.align.model import PHONE_COUNT, SILENCE, STATES, Model
-from corpus.align.scoring import BLOCK, new_densities, score_codebook, senone_margin
+from corpus.align.model import SILENCE, STATES, Model
+from corpus.align.scoring import BLOCK, margin_over, new_densities, score_codebook, score_senone
 from corpus.align.script import Script
 from corpus.align.search import Frames
 from corpus.align.speech import SOUND_MARGIN, Placed, Speech
@@ -111,22 +111,21 @@ def _score_cells(model: Model, frames: Frames, phones: Ints, senones: Ints, edge
         bases[unit] = cell_count - lows[unit]
         cell_count += highs[unit] - lows[unit] + 1
     margins, factors = np.zeros((cell_count, STATES), np.float32), np.ones((cell_count, STATES), np.float32)
-    densities = new_densities(PHONE_COUNT)
+    densities, logs = new_densities(), np.empty((STATES, BLOCK), np.float32)
     for unit in range(len(phones)):
-        phone = phones[unit]
+        phone = widen(phones[unit])
         for t in range(lows[unit], highs[unit]):
             row = (t - lows[unit]) % BLOCK
             if row == 0 and senones[unit, 0] >= 0:
-                score_codebook(model.codebooks, phone, frames.features, t, densities)
+                wanted = row, min(BLOCK, highs[unit] - t)
+                score_codebook(model.codebooks, phone, frames.features, t, wanted, densities)
+                for state in range(STATES):
+                    score_senone(model.weights, widen(senones[unit, state]), densities, phone, logs, state)
             for state in range(STATES):
-                senone = senones[unit, state]
-                if senone < 0:
+                if senones[unit, state] < 0:
                     margin = max(np.float32(SOUND_MARGIN), frames.silence[t])
                 else:
-                    margin = senone_margin(
-                        model.weights, senone, densities, phone * BLOCK + row, frames.reference[t]
-                    )
-                    margin += model.stay[phone, state]
+                    margin = margin_over(logs[state, row], frames.reference[t]) + model.stay[phone, state]
                 margins[bases[unit] + t, state] = margin
                 # Every path is in a long pause at its middle, and a long product would overflow.
                 if phone != SILENCE or min(t - edges[unit], edges[unit + 1] - t) <= GAP_FRAMES:

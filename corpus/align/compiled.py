@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -17,16 +18,31 @@ Flags = NDArray[np.bool_]
 # A log-probability of nothing. It is finite because fast math assumes that there are no infinities.
 NEVER = np.float32(-1e30)
 
+# A kernel is compiled once more for each width of integer, and each literal, that it is given.
+widen = cast(Callable[[Any], int], np.intp)
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
 
 
 def compiled(function: _Function) -> _Function:
+    return cached(_compile(function))
+
+
+def cached(dispatcher: _Function) -> _Function:
+    """Keep the machine code beside the source, or in the user's cache folder, if either can be written."""
+    with suppress(RuntimeError):
+        cast(Any, dispatcher).enable_caching()
+    return dispatcher
+
+
+def kernel(function: _Function) -> _Function:
+    """For a part of a compiled loop that makes no array, and so need not count references to any."""
+    return _compile(function, no_cpython_wrapper=True, _nrt=False)
+
+
+def _compile(function: _Function, **options: Any) -> _Function:
     # numba's cache goes by a function's name and its own file, and would miss a change to one that it calls.
     function.__qualname__ += f"_{_SOURCES:08x}"
-    return cast(_Function, numba.njit(cache=True, fastmath=True, error_model="numpy")(function))
-
-
-def inlined(function: _Function) -> _Function:
-    """For a part of a compiled loop: a call would count references to each array that it passes."""
-    return cast(_Function, numba.njit(inline="always")(function))
+    options["no_cfunc_wrapper"] = True
+    return cast(_Function, numba.njit(fastmath=True, error_model="numpy", **options)(function))

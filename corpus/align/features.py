@@ -154,28 +154,17 @@ def spectral_change(cepstra: Floats, start: int, end: int) -> Floats:
     return change
 
 
-@compiled
 def stream_features(cepstra: Floats, start: int, end: int, transform: Doubles) -> Floats:
     """[frame, stream, dimension]: cepstra and their two differences, each through its affine transform.
 
     A few rows follow `end`, so that frames can always be scored in whole blocks.
     """
-    features = np.empty((end - start + 3, STREAMS, DIMENSIONS), np.float32)
-    matrices = transform.astype(np.float32)
-    raw = np.ones((STREAMS, DIMENSIONS + 1), np.float32)
-    last = len(cepstra) - 1
-    for row in range(len(features)):
-        t = min(start + row, last)
-        for i in range(DIMENSIONS):
-            raw[0, i] = cepstra[t, i]
-            raw[1, i] = cepstra[min(t + 2, last), i] - cepstra[max(t - 2, 0), i]
-            raw[2, i] = (cepstra[min(t + 3, last), i] - cepstra[max(t - 1, 0), i]) - (
-                cepstra[min(t + 1, last), i] - cepstra[max(t - 3, 0), i]
-            )
-        for stream in range(STREAMS):
-            for i in range(DIMENSIONS):
-                value = np.float32(0)
-                for j in range(DIMENSIONS + 1):
-                    value += matrices[stream, i, j] * raw[stream, j]
-                features[row, stream, i] = value
+    around = cepstra.take(np.arange(start - 3, end + 6), axis=0, mode="clip")
+    slopes = around[4:] - around[:-4]
+    raw = np.hstack([around[3:-3], slopes[1:-1], slopes[2:] - slopes[:-2], np.ones_like(around[6:, :1])])
+    matrix = np.zeros((raw.shape[1], STREAMS, DIMENSIONS), np.float32)
+    for stream in range(STREAMS):
+        matrix[stream * DIMENSIONS : (stream + 1) * DIMENSIONS, stream] = transform[stream, :, :-1].T
+    matrix[-1] = transform[..., -1]
+    features: Floats = (raw @ matrix.reshape(len(matrix), -1)).reshape(-1, STREAMS, DIMENSIONS)
     return features

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpus.align.compiled import Ints, compiled, inlined
+from corpus.align.compiled import Ints, compiled, kernel
 from corpus.align.model import LAST, SILENCE, STATES
 from corpus.align.script import Script
 
@@ -48,7 +48,7 @@ def build_graph(script: Script, triphones: Ints, words: Ints) -> Graph:
     return graph
 
 
-@compiled
+@kernel
 def _add_reading(
     graph: Graph, script: Script, triphones: Ints, index: int, reading: int, head: int, free: int
 ) -> tuple[int, int]:
@@ -90,7 +90,7 @@ def _add_reading(
     return head, free
 
 
-@inlined
+@kernel
 def _readings(script: Script, word: int) -> range:
     first, count = 0, 0
     if word < len(script.first_reading):
@@ -98,13 +98,13 @@ def _readings(script: Script, word: int) -> range:
     return range(first, first + count)
 
 
-@inlined
+@kernel
 def _width(script: Script, slot: int, last: int) -> int:
     """How many nodes a slot takes that is not its reading's first."""
     return 1 + (slot == last) + (1 if script.places[slot - 1] & LAST else 0)
 
 
-@inlined
+@kernel
 def _set(node: Ints, phone: int, slot: int, word: int, resume: int, following: int, count: int) -> None:
     node[PHONE], node[SLOT], node[WORD], node[RESUME] = phone, slot, word, resume
     node[NEXT], node[NEXT_COUNT] = following, count

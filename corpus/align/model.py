@@ -20,6 +20,10 @@ PHONE_COUNT = len(PHONES)
 SILENCE = PHONE_IDS["SIL"]
 SPOKEN_NOISE = PHONE_IDS["+SPN+"]
 STREAMS, DIMENSIONS, GAUSSIANS, STATES = 3, 13, 128, 3
+# Where the rows of a codebook's stream start, after those of its scales, and where they end.
+MEANS, CONSTANTS, STREAM_SIZE = (
+    rows * GAUSSIANS for rows in (DIMENSIONS, 2 * DIMENSIONS, 2 * DIMENSIONS + 1)
+)
 
 # A phone's place in its word, as bits.
 FIRST, LAST = 1, 2
@@ -32,12 +36,12 @@ SKETCH_GAUSSIANS = 4
 
 
 class Model(NamedTuple):
-    codebooks: Floats  # [phone, stream, row, gaussian], as `_pack` lays them out
+    codebooks: Floats  # for each phone, [stream, row, gaussian] flat, as `_pack` lays them out
     weights: Floats  # [senone, stream, gaussian]
     triphones: Ints  # [place, phone, left, right, state]: the senone
     stay: Floats  # [phone, state]: log-probability of another frame in the state
     leave: Floats
-    sketch: Floats  # [component, stream, row, phone state]: small mixtures for the phones out of context
+    sketch: Floats  # the same for each component of small mixtures: a Gaussian for each state of a bare phone
 
 
 @cache
@@ -104,7 +108,7 @@ def _pack(means: Doubles, variances: Doubles, weights: Doubles) -> Floats:
     scales = np.sqrt(0.5 / variances)
     constants = DENSITY_OFFSET + np.log(weights) - 0.5 * np.log(2 * np.pi * variances).sum(axis=-1)
     rows = np.concatenate([scales, means * scales, constants[..., None]], axis=-1)
-    return _on_cache_line(rows.swapaxes(-1, -2))
+    return _on_cache_line(rows.swapaxes(-1, -2)).reshape(len(rows), -1)
 
 
 def _on_cache_line(values: Floats | Doubles) -> Floats:

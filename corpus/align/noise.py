@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from corpus.align.compiled import Floats, compiled, inlined
+from corpus.align.compiled import Floats, compiled, kernel
 
 MAX_GAIN = np.float32(20)
 SMOOTHING_BANDS = 4
@@ -46,7 +46,7 @@ def _gains(energies: Floats, state: Floats) -> Floats:
     return gains
 
 
-@inlined
+@kernel
 def _lower_envelope(envelope: np.float32, value: np.float32) -> np.float32:
     """Rises slowly and falls fast."""
     return envelope + (value - envelope) * (np.float32(0.005) if value >= envelope else np.float32(0.5))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from corpus.align.aligner import align
 from corpus.align.features import RATE, compute_cepstra
-from corpus.align.recording import LEAST_MATCH, MAX_HOURS
+from corpus.align.recording import LEAST_MATCH
 from corpus.audio.decode import read_blocks
 from corpus.errors import EmphoraError
 from corpus.formats.timed import TimedWord
@@ -29,7 +29,7 @@ def with_phones(words: Sequence[TimedWord], audio: Path) -> list[TimedWord]:
     result = list(words)
     if tokens:
         document = Document(" ".join(token.text for token in tokens), (Sentence(tuple(tokens), None),))
-        cepstra = compute_cepstra(read_blocks(audio, RATE, MAX_HOURS))
+        cepstra = compute_cepstra(read_blocks(audio, RATE))
         speakers = [words[place].speaker for *_, place in timed]
         aligned = align(cepstra, pronounce(document, Lexicon()), speakers).words
         for (start, end, place), found in zip(timed, aligned, strict=True):

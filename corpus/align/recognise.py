@@ -8,7 +8,6 @@ import numpy as np
 from pocketsphinx import Decoder
 
 from corpus.align.features import FRAME_RATE, RATE
-from corpus.align.recording import MAX_HOURS
 from corpus.align.stock import decode_utterance, full_scale
 from corpus.audio.decode import Samples, read_blocks
 from corpus.formats.timed import TimedWord
@@ -27,7 +26,7 @@ def recognise(audio: Path, progress: Callable[[float], None] | None = None) -> l
     decoder = Decoder(samprate=RATE, loglevel="FATAL", **_SEARCH)
     words = []
     done = 0  # frames
-    for piece in _pieces(read_blocks(audio, RATE, MAX_HOURS)):
+    for piece in _pieces(read_blocks(audio, RATE)):
         sounds = abs(piece).max() > _SILENT_PEAK  # the decoder hears words in digital silence
         if sounds:
             decode_utterance(decoder, full_scale(piece))

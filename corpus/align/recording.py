@@ -11,7 +11,6 @@ from corpus.text.lexicon import Lexicon, pronounce
 from corpus.text.sentences import split_sentences
 from corpus.timing import Alignment, Status
 
-MAX_HOURS = 48
 SHORTEST_S = 0.1
 # A text is the wrong one if less than this share of it is spoken, and it covers less than this of the speech.
 LEAST_MATCH = 0.2
@@ -19,7 +18,8 @@ WORDS_PER_SECOND = 2.7
 
 
 def align_recording(audio: Path, document: Document, lexicon: Lexicon, aligner: str = "emphora") -> Alignment:
-    cepstra = compute_cepstra(read_blocks(audio, RATE, MAX_HOURS))
+    header = describe(audio)
+    cepstra = compute_cepstra(read_blocks(audio, RATE, header))
     if cepstra.duration_s < SHORTEST_S:
         raise EmphoraError(f"{audio}: the recording is empty or truncated. Copy or download it again.")
     if cepstra.loudness < SILENT_BELOW:
@@ -29,7 +29,7 @@ def align_recording(audio: Path, document: Document, lexicon: Lexicon, aligner: 
         sentence.speaker for sentence in document.sentences for token in sentence.tokens if token.is_word
     ]
     alignment = align(cepstra, readings, speakers)
-    _refuse_truncated(audio, alignment)
+    _refuse_truncated(audio, header.claimed_duration_s or 0, alignment)
     _refuse_wrong_text(audio, alignment)
     if aligner == "pocketsphinx":
         from corpus.align.stock import retime
@@ -44,9 +44,8 @@ def warm_up() -> None:
     pronounce(split_sentences("Zorblat 12"), Lexicon())
 
 
-def _refuse_truncated(audio: Path, alignment: Alignment) -> None:
+def _refuse_truncated(audio: Path, claimed_s: float, alignment: Alignment) -> None:
     """A header that promises too much may just be wrong. The text tells whether the end is missing."""
-    claimed_s = describe(audio).claimed_duration_s or 0
     missing_s = claimed_s - alignment.duration_s
     if missing_s < max(0.5, 0.01 * claimed_s):
         return

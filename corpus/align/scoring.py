@@ -2,67 +2,84 @@
 
 import numpy as np
 
-from corpus.align.compiled import Doubles, Floats, Ints, compiled, inlined
+from corpus.align.compiled import Doubles, Floats, Ints, compiled, kernel, widen
 from corpus.align.model import (
+    CONSTANTS,
     DIMENSIONS,
     GAUSSIANS,
+    MEANS,
     PHONE_COUNT,
     SILENCE,
     SKETCH_GAUSSIANS,
     STATES,
+    STREAM_SIZE,
     STREAMS,
     Model,
 )
 
-# Frames scored together, so that a codebook is read from memory once for all of them.
+# Frames scored together, so that a codebook or a senone is read from memory once for all of them.
 BLOCK = 4
 # No frame counts for more than this, for a word or against it: one click must not sink a word.
 MAX_MARGIN = np.float32(15)
 PHONE_CHANGE = 1 / 200
 
 
-@compiled
-def _exp_bits(x: np.float32) -> np.int32:
-    """The bits of a float32 within 3% of exp(x), after Schraudolph (1999). Unlike exp, it vectorises."""
+@kernel
+def _exp(x: np.float32) -> np.float32:
+    """Within 3% of exp(x), after Schraudolph (1999). Unlike exp, it vectorises."""
     bounded = min(max(x, np.float32(-68)), np.float32(80))
-    return np.int32(bounded * np.float32(2**23 / np.log(2)) + np.float32(127 * 2**23 - 366000))
+    bits = np.int32(bounded * np.float32(2**23 / np.log(2)) + np.float32(127 * 2**23 - 366000))
+    return bits.view(np.float32)
 
 
 @compiled
-def new_densities(codebook_count: int) -> Floats:
-    """Room for `score_codebook`, starting on a cache line."""
-    size = codebook_count * BLOCK * STREAMS * GAUSSIANS
-    room = np.empty(size + 16, np.float32)
+def new_densities() -> Floats:
+    """Room for `score_codebook`, starting on a cache line. The frames that it skips hold numbers too."""
+    size = PHONE_COUNT * BLOCK * STREAMS * GAUSSIANS
+    room = np.ones(size + 16, np.float32)
     skip = (-np.int64(room.ctypes.data) % 64) // 4
-    return room[skip : skip + size].reshape(codebook_count * BLOCK, STREAMS, GAUSSIANS)
+    return room[skip : skip + size].reshape(PHONE_COUNT * BLOCK, STREAMS, GAUSSIANS)
 
 
-@compiled
-def score_codebook(codebooks: Floats, index: int, features: Floats, first: int, densities: Floats) -> None:
-    """Fill densities[index * BLOCK + frame, stream, gaussian] for the block of frames from `first`."""
-    rows, bits = codebooks[index].ravel(), densities[index * BLOCK :].view(np.int32)
+@kernel
+def score_codebook(
+    codebooks: Floats, index: int, features: Floats, first: int, wanted: tuple[int, int], densities: Floats
+) -> None:
+    """Fill densities[index * BLOCK + frame, stream, gaussian] for `wanted` frames, counted from `first`."""
     for stream in range(STREAMS):
-        at = stream * (2 * DIMENSIONS + 1) * GAUSSIANS
-        for frame in range(BLOCK):
+        at = stream * STREAM_SIZE
+        for frame in range(wanted[0], wanted[1]):
             for g in range(GAUSSIANS):
-                log_density = rows[at + 2 * DIMENSIONS * GAUSSIANS + g]
+                log_density = codebooks[index, at + CONSTANTS + g]
                 for i in range(DIMENSIONS):
-                    scale, mean = rows[at + i * GAUSSIANS + g], rows[at + (DIMENSIONS + i) * GAUSSIANS + g]
+                    scale = codebooks[index, at + i * GAUSSIANS + g]
+                    mean = codebooks[index, at + MEANS + i * GAUSSIANS + g]
                     distance = features[first + frame, stream, i] * scale - mean
                     log_density -= distance * distance
-                bits[frame, stream, g] = _exp_bits(log_density)
+                densities[index * BLOCK + frame, stream, g] = _exp(log_density)
 
 
-@compiled
-def senone_margin(weights: Floats, senone: int, densities: Floats, row: int, reference: float) -> np.float32:
-    """How much better the senone explains the frame of densities[row] than the free phone loop does."""
-    a = b = c = np.float32(0)
-    for g in range(GAUSSIANS):
-        a += weights[senone, 0, g] * densities[row, 0, g]
-        b += weights[senone, 1, g] * densities[row, 1, g]
-        c += weights[senone, 2, g] * densities[row, 2, g]
-    margin = np.float32(np.log(np.float64(a) * np.float64(b) * np.float64(c)) - reference)
-    return min(max(margin, -MAX_MARGIN), MAX_MARGIN)
+@kernel
+def score_senone(weights: Floats, senone: int, densities: Floats, index: int, logs: Floats, row: int) -> None:
+    """Fill logs[row, frame] with the senone's log-likelihoods, from the densities of codebook `index`."""
+    first = index * BLOCK
+    a = b = c = d = np.float64(1)
+    for stream in range(STREAMS):
+        in_a = in_b = in_c = in_d = np.float32(0)
+        for g in range(GAUSSIANS):
+            weight = weights[senone, stream, g]
+            in_a += weight * densities[first, stream, g]
+            in_b += weight * densities[first + 1, stream, g]
+            in_c += weight * densities[first + 2, stream, g]
+            in_d += weight * densities[first + 3, stream, g]
+        a, b, c, d = a * in_a, b * in_b, c * in_c, d * in_d
+    logs[row, 0], logs[row, 1], logs[row, 2], logs[row, 3] = np.log(a), np.log(b), np.log(c), np.log(d)
+
+
+@kernel
+def margin_over(log_likelihood: np.float32, reference: np.float32) -> np.float32:
+    """How much better a state explains a frame than the free phone loop does."""
+    return min(max(log_likelihood - reference, -MAX_MARGIN), MAX_MARGIN)
 
 
 @compiled
@@ -73,8 +90,9 @@ def listen(model: Model, features: Floats, reference: Floats, silence: Floats, h
     over that, and `heard` the best path's phone.
     """
     frame_count = len(reference)
-    sketched, silent = new_densities(SKETCH_GAUSSIANS), new_densities(1)
-    silence_codebook = model.codebooks[SILENCE : SILENCE + 1]
+    sketched, silent = new_densities(), new_densities()
+    silence_logs = np.empty((STATES, BLOCK), np.float32)
+    pause, whole = widen(SILENCE), (widen(0), widen(BLOCK))
     # A row per state, holding that state of every phone; row 0 holds the paths that enter a phone.
     stay, leave = np.zeros((STATES + 1, PHONE_COUNT)), np.ones((STATES + 1, PHONE_COUNT))
     for state in range(STATES):
@@ -88,9 +106,11 @@ def listen(model: Model, features: Floats, reference: Floats, silence: Floats, h
     for t in range(frame_count):
         row = t % BLOCK
         if row == 0:
-            score_codebook(silence_codebook, 0, features, t, silent)
+            score_codebook(model.codebooks, pause, features, t, whole, silent)
+            for state in range(STATES):
+                score_senone(model.weights, pause * STATES + state, silent, pause, silence_logs, state)
             for component in range(SKETCH_GAUSSIANS):
-                score_codebook(model.sketch, component, features, t, sketched)
+                score_codebook(model.sketch, component, features, t, whole, sketched)
         _mix_sketch(sketched, row, 1 / best, likelihoods)
         least = best * 1e-100
         for state in range(STATES, 0, -1):
@@ -108,16 +128,16 @@ def listen(model: Model, features: Floats, reference: Floats, silence: Floats, h
         for phone in range(PHONE_COUNT):
             paths[0, phone], since[0, phone] = best_exit * PHONE_CHANGE, t + 1
         reference[t] = np.log(best)
-        silence[t] = -MAX_MARGIN
-        for senone in range(SILENCE * STATES, (SILENCE + 1) * STATES):
-            silence[t] = max(silence[t], senone_margin(model.weights, senone, silent, row, reference[t]))
+        likeliest = max(silence_logs[0, row], silence_logs[1, row], silence_logs[2, row])
+        silence[t] = margin_over(likeliest, reference[t])
     end = frame_count
     while end > 0:
-        heard[ended_since[end - 1] : end] = ended[end - 1]
+        for t in range(ended_since[end - 1], end):
+            heard[t] = ended[end - 1]
         end = ended_since[end - 1]
 
 
-@inlined
+@kernel
 def _mix_sketch(densities: Floats, row: int, scale: float, likelihoods: Doubles) -> None:
     for state in range(GAUSSIANS):
         product = scale

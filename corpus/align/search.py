@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpus.align.compiled import NEVER, Flags, Floats, Ints, compiled, inlined
+from corpus.align.compiled import NEVER, Flags, Floats, Ints, compiled, kernel, widen
 from corpus.align.graph import NEXT, NEXT_COUNT, PHONE, RESUME, SLOT, Graph
 from corpus.align.model import PHONE_COUNT, STATES, Model
-from corpus.align.scoring import BLOCK, new_densities, score_codebook, senone_margin
+from corpus.align.scoring import BLOCK, margin_over, new_densities, score_codebook, score_senone
 
 PAUSE_COST = np.float32(10)
 # A guessed pronunciation may be wrong in part, so none of its frames counts for less than this.
@@ -63,12 +63,13 @@ class _Tokens(NamedTuple):
 
 
 class _Scored(NamedTuple):
-    """Codebooks and senones are scored once a frame, and only if a live state needs them."""
+    """Codebooks and senones are scored a block of frames at a time, and only if a live state needs them."""
 
     densities: Floats
     density_blocks: Ints
-    margins: Floats
-    margin_frames: Ints
+    logs: Floats
+    log_blocks: Ints
+    wanted: Ints  # those due at this frame, as senone * PHONE_COUNT + phone
 
 
 @compiled
@@ -84,25 +85,28 @@ def search(
     tokens = _Tokens(
         np.full((size, 1 + STATES), NEVER, np.float32),
         np.zeros((size, 1 + STATES), np.int32),
-        np.empty((2, size), np.int32),
+        np.empty((2, size + 1), np.int32),
         np.zeros(2, np.int32),
         np.full(size, -1, np.int32),
     )
     scored = _Scored(
-        new_densities(PHONE_COUNT),
+        new_densities(),
         np.full(PHONE_COUNT, -1, np.int32),
-        np.empty(len(model.weights), np.float32),
+        np.zeros((len(model.weights), BLOCK), np.float32),
         np.full(len(model.weights), -1, np.int32),
+        np.empty(len(model.weights) + 1, np.int32),
     )
     steps = np.zeros((16 * frame_count + 2 * size, 3), np.int32)
     step_scores = np.zeros(len(steps), np.float32)
-    step_count = 1
+    step_count = widen(1)
 
     filler, filler_link, filler_due = np.float32(0 if ends.lost else -costs.leaving), 0, ends.due
     if not ends.lost:
-        index = np.searchsorted(graph.words, ends.due)
+        index = 0
+        while index < len(graph.words) and graph.words[index] < ends.due:
+            index += 1
         for node in range(graph.pauses[index], graph.pauses[index] + 1 + 2 * graph.head_counts[index]):
-            _enter(tokens, node, 0, np.float32(0), 0)
+            _enter(tokens, node, widen(0), np.float32(0), widen(0))
     best, floor = np.float32(0), np.float32(-costs.beam)
     ending, ending_link, trend = NEVER, 0, np.float32(0)
     behind_filler = _jump_cost(costs, FAR) + JUMP_SLACK
@@ -143,14 +147,14 @@ def search(
     return _trace_back(steps, step_scores, ending_link)
 
 
-@inlined
+@kernel
 def _jump_cost(costs: Costs, distance: int) -> float:
     if distance == 0:
         return 0.0
     return float(max(SKIP_COST, 4.0 + costs.jump * np.log(min(abs(distance), FAR))))
 
 
-@compiled
+@kernel
 def _rejoin(
     tokens: _Tokens,
     graph: Graph,
@@ -171,7 +175,7 @@ def _rejoin(
                 _enter(tokens, node, t, score, link)
 
 
-@inlined
+@kernel
 def _advance(
     tokens: _Tokens,
     scored: _Scored,
@@ -185,50 +189,57 @@ def _advance(
 ) -> np.float32:
     """Take the tokens inside each live node through frame `t`. Gives the best score."""
     scores, links = tokens.scores, tokens.links
-    best = NEVER
-    for i in range(tokens.counts[t % 2]):
-        node = tokens.lists[t % 2, i]
-        phone, slot = nodes[node, PHONE], nodes[node, SLOT]
-        in_word = slot >= 0 or nodes[node, RESUME] < 0
+    live, block, wanted = tokens.counts[t % 2], t // BLOCK, 0
+    # Which tokens survive cannot be foreseen, so these loops choose between values and hardly ever branch.
+    # Indices are unsigned to spare numba's test for negative ones.
+    for i in range(live):
+        node = np.uint32(tokens.lists[t % 2, i])
+        phone, spoken = np.uint32(nodes[node, PHONE]), nodes[node, SLOT] >= 0
+        earliest = t - MAX_PHONE_FRAMES if spoken or nodes[node, RESUME] < 0 else -1
         for state in range(STATES - 1, -1, -1):
             score, arriving = scores[node, state + 1], scores[node, state]
-            if slot >= 0:
+            if spoken:
                 score += model.stay[phone, state]
                 arriving += model.leave[phone, state - 1] if state else np.float32(0)
             elif state == 0:
                 arriving -= PAUSE_COST
-            if arriving > score:
-                score, links[node, state + 1] = arriving, links[node, state]
-            if score < floor or (in_word and t - steps[links[node, state + 1], END] >= MAX_PHONE_FRAMES):
-                score = NEVER
-            elif slot < 0:
-                score += frames.silence[t]
-            else:
-                senone = nodes[node, state]
-                if scored.margin_frames[senone] != t:
-                    if scored.density_blocks[phone] != t // BLOCK:
-                        scored.density_blocks[phone] = t // BLOCK
-                        score_codebook(
-                            model.codebooks, phone, frames.features, t - t % BLOCK, scored.densities
-                        )
-                    scored.margin_frames[senone] = t
-                    scored.margins[senone] = senone_margin(
-                        model.weights,
-                        senone,
-                        scored.densities,
-                        phone * BLOCK + t % BLOCK,
-                        frames.reference[t],
-                    )
-                score += (
-                    max(scored.margins[senone], GUESS_MARGIN) if guessed[slot] else scored.margins[senone]
-                )
-            scores[node, state + 1] = score
-            best = max(best, score)
+            stays_from, arrives_from = links[node, state + 1], links[node, state]
+            link = arrives_from if arriving > score else stays_from
+            score = max(score, arriving)
+            alive = (score >= floor) & (steps[np.uint32(link), END] > earliest)
+            scores[node, state + 1], links[node, state + 1] = score if alive else NEVER, link
+            if spoken:
+                senone = np.uint32(nodes[node, state])
+                scored_for = scored.log_blocks[senone]
+                scored.wanted[np.uint32(wanted)] = senone * PHONE_COUNT + phone
+                wanted += alive & (scored_for != block)
+                scored.log_blocks[senone] = block if alive else scored_for
         scores[node, 0] = NEVER
+
+    for i in range(wanted):
+        row, codebook = divmod(widen(scored.wanted[i]), PHONE_COUNT)
+        if scored.density_blocks[codebook] != block:
+            scored.density_blocks[codebook] = block
+            rest = t % BLOCK, widen(BLOCK)
+            score_codebook(model.codebooks, codebook, frames.features, block * BLOCK, rest, scored.densities)
+        score_senone(model.weights, row, scored.densities, codebook, scored.logs, row)
+
+    best, frame, reference = NEVER, t % BLOCK, frames.reference[t]
+    for i in range(live):
+        node = np.uint32(tokens.lists[t % 2, i])
+        slot = nodes[node, SLOT]
+        for state in range(STATES):
+            if slot < 0:
+                margin = frames.silence[t]
+            else:
+                margin = margin_over(scored.logs[np.uint32(nodes[node, state]), frame], reference)
+                margin = max(margin, GUESS_MARGIN) if guessed[np.uint32(slot)] else margin
+            scores[node, state + 1] += margin
+            best = max(best, scores[node, state + 1])
     return best
 
 
-@inlined
+@kernel
 def _move_on(
     tokens: _Tokens,
     leave: Floats,
@@ -243,33 +254,34 @@ def _move_on(
     scores = tokens.scores
     tokens.counts[(t + 1) % 2] = 0
     for i in range(tokens.counts[t % 2]):
-        node = tokens.lists[t % 2, i]
+        node = np.uint32(tokens.lists[t % 2, i])
         if max(scores[node, 1], scores[node, 2], scores[node, 3]) < floor:
             scores[node, 1] = scores[node, 2] = scores[node, 3] = NEVER
             continue
-        _enter(tokens, node, t + 1, NEVER, 0)
+        _enter(tokens, widen(node), t + 1, NEVER, widen(0))
         score = scores[node, STATES]
         if nodes[node, SLOT] >= 0:
             score += leave[nodes[node, PHONE], STATES - 1]
         if score >= floor:
-            _record(steps, step_scores, step_count, node, t + 1, tokens.links[node, STATES], score)
+            _record(steps, step_scores, step_count, widen(node), t + 1, tokens.links[node, STATES], score)
             for following in range(nodes[node, NEXT], nodes[node, NEXT] + nodes[node, NEXT_COUNT]):
                 _enter(tokens, following, t + 1, score, step_count)
             step_count += 1
     return step_count
 
 
-@inlined
+@kernel
 def _enter(tokens: _Tokens, node: int, t: int, score: np.float32, link: int) -> None:
-    if score > tokens.scores[node, 0]:
-        tokens.scores[node, 0], tokens.links[node, 0] = score, link
-    if tokens.listed_for[node] != t:
-        tokens.listed_for[node] = t
-        tokens.lists[t % 2, tokens.counts[t % 2]] = node
-        tokens.counts[t % 2] += 1
+    at, side = np.uint32(node), t & 1
+    held, held_link = tokens.scores[at, 0], tokens.links[at, 0]
+    tokens.scores[at, 0] = max(score, held)
+    tokens.links[at, 0] = np.int32(link) if score > held else held_link
+    tokens.lists[side, np.uint32(tokens.counts[side])] = at
+    tokens.counts[side] += tokens.listed_for[at] != t
+    tokens.listed_for[at] = t
 
 
-@inlined
+@kernel
 def _record(
     steps: Ints, step_scores: Floats, at: int, node: int, end: int, previous: int, score: np.float32
 ) -> None:

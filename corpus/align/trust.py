@@ -98,16 +98,18 @@ def in_text_order(speech: Speech, placed: Sequence[Placed]) -> list[Placed]:
         *(b.word == a.word + 1 and speech.is_pause(a.end, b.start) for a, b in pairwise(placed)),
     ]
     words = np.array([word.word for word in placed], np.int32)
-    chosen = heaviest_chain(words - words.min(), np.array(weights, np.float64), np.array(runs_on))
+    words -= words.min()
+    chosen = heaviest_chain(words, np.array(weights, np.float64), np.array(runs_on), int(words.max()) + 1)
     return list(compress(placed, chosen))
 
 
 @compiled
-def heaviest_chain(words: Ints, weights: Doubles, runs_on: Flags) -> Flags:
+def heaviest_chain(words: Ints, weights: Doubles, runs_on: Flags, text_size: int) -> Flags:
     """Which words make the heaviest ascending chain. `runs_on` marks those that go on from the one before."""
     totals, previous = np.zeros(len(words) + 1), np.full(len(words), -1)
     # A Fenwick tree over the text: the best chain so far that ends before a given word, or -1.
-    tree = np.full(words.max() + 2, -1)
+    tree = np.full(text_size + 1, -1)
+    last = 0
     for i in range(len(words)):
         before, at = -1, words[i]
         while at > 0:
@@ -117,11 +119,12 @@ def heaviest_chain(words: Ints, weights: Doubles, runs_on: Flags) -> Flags:
         if runs_on[i] and totals[i - 1] >= total:
             before, total = i - 1, totals[i - 1]
         totals[i], previous[i] = total + weights[i], before
+        last = i if totals[i] > totals[last] else last
         at = words[i] + 1
         while at < len(tree):
             tree[at] = i if totals[i] > totals[tree[at]] else tree[at]
             at += at & -at
-    chosen, at = np.zeros(len(words), np.bool_), np.argmax(totals)
+    chosen, at = np.zeros(len(words), np.bool_), last
     while at >= 0:
         chosen[at], at = True, previous[at]
     return chosen

@@ -1,6 +1,7 @@
 """From placed words to each word's times, confidence and status, and the speech that is left over."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -24,6 +25,8 @@ FEWEST_VOWEL_FRAMES = 3
 # Unmatched speech with no longer a pause than this is one span.
 JOINING_FRAMES = 100
 
+_phone = partial(tuple.__new__, Phone)  # a named tuple's own constructor is written in Python
+
 
 def judge_words(
     speech: Speech, script: Script, pronunciations: Sequence[Pronunciation], placed: Sequence[Placed]
@@ -37,7 +40,7 @@ def judge_words(
     ends = np.concatenate([units.state_edges[STATES::STATES][units.in_word] for units in batches])
     margins = np.concatenate([units.margins[units.in_word] for units in batches])
     symbols = [PHONES[phone] for units in batches for phone in units.phones[units.in_word].tolist()]
-    phones = list(map(Phone, symbols, _seconds(starts), _seconds(ends)))
+    phones = list(map(_phone, zip(symbols, _seconds(starts), _seconds(ends), strict=True)))
 
     edges = np.cumsum([0, *(len(word.slots) for word in placed)])
     lengths = ends[edges[1:] - 1] - starts[edges[:-1]]

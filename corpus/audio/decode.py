@@ -1,7 +1,6 @@
 """Decode a recording block by block, so that memory does not depend on its length."""
 
 import gc
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,12 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpus.errors import EmphoraError
+from corpus.limits import RECORDING
 
 Samples = NDArray[np.float32]
 
 BLOCK_SAMPLES = 1 << 16
 # A stray tag or a scratch costs a packet or two; a longer run of bad ones is not audio.
 MAX_BAD_PACKETS = 200
+_LENGTH_GUESSED = ("mp3", "aac")  # from the first frames, in a file with no header
 OPEN_OPTIONS = {
     # Named, so that a playlist under an audio file's name cannot make FFmpeg open other files.
     "format_whitelist": "aac,aiff,caf,flac,matroska,mov,mp3,nistsphere,ogg,w64,wav",
@@ -47,6 +48,8 @@ def describe(path: Path) -> AudioInfo:
             if not isinstance(stream, av.AudioStream) or not stream.codec_context or not stream.rate:
                 raise EmphoraError(f"{path}: the file holds no audio. Replace it with the recording.")
             claimed = container.duration / av.time_base if container.duration else None
+            if claimed and container.format.name not in _LENGTH_GUESSED:
+                RECORDING.check(claimed / 3600, path)
             if claimed and container.format.name == "wav" and stream.bit_rate:
                 held = path.stat().st_size * 8 / stream.bit_rate
                 understated = held > 1.05 * claimed + 0.1
@@ -58,18 +61,18 @@ def describe(path: Path) -> AudioInfo:
         raise _damaged(path) from None
 
 
-def read_blocks(path: Path, rate: int, max_hours: float = math.inf) -> Iterator[Samples]:
-    """The recording as mono samples at `rate`, with full scale at 1."""
+def read_blocks(path: Path, rate: int, header: AudioInfo | None = None) -> Iterator[Samples]:
+    """The recording as mono samples at `rate`, with full scale at 1. `header` saves reading it again."""
     try:
-        yield from _decode(path, rate, max_hours)
+        yield from _decode(path, rate, header or describe(path))
     finally:
         # A filter graph is a reference cycle that holds the open file and megabytes of buffers. The
         # collector, left to itself, would let thousands of them pile up.
         gc.collect(1)
 
 
-def _decode(path: Path, rate: int, max_hours: float) -> Iterator[Samples]:
-    options = OPEN_OPTIONS | ({"ignore_length": "1"} if describe(path).understated else {})
+def _decode(path: Path, rate: int, header: AudioInfo) -> Iterator[Samples]:
+    options = OPEN_OPTIONS | ({"ignore_length": "1"} if header.understated else {})
     format_opts = ":".join(f"{name}={value}" for name, value in options.items())
     # A filter graph demuxes, decodes and resamples without a return to Python for each packet.
     graph = av.filter.Graph()
@@ -102,8 +105,7 @@ def _decode(path: Path, rate: int, max_hours: float) -> Iterator[Samples]:
         bad_packets = 0
         assert isinstance(frame, av.AudioFrame)
         sample_count += frame.samples
-        if sample_count > max_hours * 3600 * rate:
-            raise EmphoraError(f"{path}: longer than the limit of {max_hours} hours. Split it into parts.")
+        RECORDING.check(sample_count / rate / 3600, path)
         yield mix(frame.to_ndarray().astype(np.float32, copy=False).reshape(frame.samples, -1))
 
 

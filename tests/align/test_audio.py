@@ -8,7 +8,6 @@ from pocketsphinx import Decoder
 from corpus.align.features import LEAD_IN, mel_energies, to_cepstra
 from corpus.align.noise import suppress_noise
 from corpus.audio.clips import to_int16, write_clips
-from corpus.audio.decode import read_blocks
 from corpus.errors import EmphoraError
 from corpus.timing import Span
 
@@ -91,11 +90,6 @@ def test_a_file_that_is_no_recording_is_named(tmp_path, aligned, content, cause)
 def test_a_recording_without_speech_is_refused(aligned, ferry, level, cause):
     with pytest.raises(EmphoraError, match=cause):
         aligned(np.random.default_rng(0).normal(0, level, 10 * RATE), ferry.text)
-
-
-def test_a_recording_past_the_limit_is_refused(ferry, save):
-    with pytest.raises(EmphoraError, match="longer than the limit"):
-        list(read_blocks(save(ferry.samples), RATE, max_hours=0.001))
 
 
 def test_clips_hold_exactly_their_samples(ferry, save, tmp_path):
