@@ -4,10 +4,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from corpus.errors import UsageError
+from corpus.limits import PATTERN_MOVES, PATTERN_WORDS
 from corpus.search.pattern import Choice, Condition, Node, Repeat
-
-MOST_STATES = 200
-MOST_MOVES = 1000
 
 
 @dataclass
@@ -74,8 +72,5 @@ def _then(automaton: Automaton, before: _Part, after: _Part) -> _Part:
 
 
 def _check_size(automaton: Automaton) -> None:
-    if len(automaton.conditions) > MOST_STATES or len(automaton.moves) > MOST_MOVES:
-        raise UsageError(
-            f"the pattern is too large (at most {MOST_STATES} words once its repeats are written out); "
-            "use * or + for a gap of any length"
-        )
+    PATTERN_WORDS.check(len(automaton.conditions), "the pattern", UsageError)
+    PATTERN_MOVES.check(len(automaton.moves), "the pattern", UsageError)

@@ -7,16 +7,15 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
 from corpus.errors import EmphoraError, UsageError
+from corpus.limits import UPLOAD
 from corpus.web import corrections, library, models, plots, reader, runs, search, wording
 from corpus.web.context import Connections, Settings, changed_address, chosen_run, db
 from corpus.web.guards import guard
 
-LARGEST_REQUEST = 64 << 20  # a TextGrid of many hours
-
 
 def create_app(settings: Settings, connections: Connections, token: str) -> Flask:
     app = Flask(__name__)
-    app.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST
+    app.config["MAX_CONTENT_LENGTH"] = UPLOAD.most
     app.extensions |= {"settings": settings, "connections": connections}
     app.teardown_appcontext(connections.give_back)
     guard(app, token)

@@ -11,7 +11,8 @@ from threading import Thread
 from waitress.server import create_server
 
 from corpus.errors import EmphoraError
-from corpus.web.app import LARGEST_REQUEST, create_app, warm_up
+from corpus.limits import UPLOAD
+from corpus.web.app import create_app, warm_up
 from corpus.web.context import Connections, Settings
 
 _THREADS = 8
@@ -36,7 +37,7 @@ def serve(settings: Settings, port: int, announce: Callable[[str], None]) -> Non
             sockets=[listener],
             threads=_THREADS,
             ident="Emphora",
-            max_request_body_size=LARGEST_REQUEST,
+            max_request_body_size=UPLOAD.most,
         )
         announce(f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}")
         server.run()
