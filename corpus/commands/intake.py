@@ -136,7 +136,8 @@ def _summary(report: "Report") -> str:
         words, aligned = sum(q.words for q in qualities), sum(q.aligned for q in qualities)
         minutes = sum(q.duration_s for q in qualities) / 60
         summary += (
-            f"\nRun {report.run}: {minutes:,.1f} minutes, {words:,} words, {aligned / words:.1%} aligned"
+            f"\nAdded to the run `{report.run}`: {minutes:,.1f} minutes of speech, {words:,} words, "
+            f"{aligned / words:.1%} aligned"
         )
         # Labels that pool a speaker's passages are made later than the quality reports.
         if aligned and all(q.emphatic is not None for q in qualities):

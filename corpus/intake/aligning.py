@@ -6,6 +6,7 @@ from pathlib import Path
 
 from corpus.errors import EmphoraError
 from corpus.formats.texts import read_document
+from corpus.imports.transfer import Packed, pack
 from corpus.intake.files import digest, revision
 from corpus.intake.pairing import Pair
 from corpus.records import Passage, Recording
@@ -41,7 +42,7 @@ def fingerprint(file: tuple[Path, int]) -> bytes:
     return found
 
 
-def align(task: Task, lexicon: Lexicon, aligner: str) -> Recording:
+def align(task: Task, lexicon: Lexicon, aligner: str) -> Packed:
     from corpus.align.recording import align_recording
 
     # Hours may have passed since the files were hashed, and perhaps on another machine.
@@ -54,7 +55,8 @@ def align(task: Task, lexicon: Lexicon, aligner: str) -> Recording:
     words = recording.alignment.words
     spoken = [index for index, word in enumerate(words) if word.status != Status.UNSPOKEN]
     unspoken_end = max(spoken[0], len(words) - 1 - spoken[-1]) if spoken else 0
-    return recording.trimmed() if task.pair.shared or unspoken_end > _LONGEST_UNSPOKEN_END else recording
+    in_a_book = task.pair.shared or unspoken_end > _LONGEST_UNSPOKEN_END
+    return pack(recording.trimmed() if in_a_book else recording, ())
 
 
 @lru_cache(maxsize=1)

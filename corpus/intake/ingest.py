@@ -10,6 +10,7 @@ from pathlib import Path
 from corpus.align import ALIGNERS, recipe
 from corpus.db.connection import Connection
 from corpus.errors import EmphoraError, OutageError, UsageError
+from corpus.imports.transfer import Packed, unpack
 from corpus.intake.aligning import Task, align, fingerprint, warm_up
 from corpus.intake.book_file import BookFile, checked_overrides, read_book
 from corpus.intake.files import Paths, find_files, revision, stem
@@ -63,8 +64,8 @@ def ingest(
             for batch in ended:
                 aligned = []
                 for task, result in batch:
-                    if isinstance(result, Recording):
-                        aligned.append((task, result))
+                    if isinstance(result, Packed):
+                        aligned.append((task, unpack(result)))
                     elif task.pair.tentative:
                         strays.add(task.pair)
                         reason = f"no text of its name, and {task.pair.text.name} did not serve ({result})"

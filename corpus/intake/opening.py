@@ -11,7 +11,7 @@ from corpus.api import Corpus
 from corpus.db.server import locate
 from corpus.intake.aligning import warm_up
 
-FIRST_RUN = "A new installation also compiles the aligner, once, in about half a minute."
+FIRST_RUN = "A new installation also compiles the aligner, once, in about ten seconds."
 
 
 def open_for_ingest(db: str | Path | None, paths: list[Path], notify: Callable[[str], None]) -> Corpus:
@@ -22,7 +22,7 @@ def open_for_ingest(db: str | Path | None, paths: list[Path], notify: Callable[[
     with ThreadPoolExecutor(1) as thread:
         opening = thread.submit(corpus.open, db)
         import_module("corpus.align.recording")
-        # The first warm-up compiles for half a minute, which a folder that was refused should not wait for.
+        # The first warm-up compiles for many seconds, which a folder that was refused should not wait for.
         if not opening.done():
             notify(f"Creating a corpus in {place.folder}. {FIRST_RUN}")
             warm_up()
