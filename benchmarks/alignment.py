@@ -16,7 +16,7 @@ from alignment_scores import count_right, misprint, read_utterances, timit_error
 
 from corpus.align.aligner import align
 from corpus.align.features import RATE, compute_cepstra
-from corpus.align.recording import align_recording, warm_up
+from corpus.align.recording import _refuse_wrong_text, align_recording, warm_up
 from corpus.audio.clips import to_int16
 from corpus.audio.decode import read_blocks
 from corpus.errors import EmphoraError
@@ -137,7 +137,7 @@ def wrong_pair(pair):
     counts = Counter(words=len(alignment.words), pairs=1)
     counts["aligned"] = sum(word.status is Status.ALIGNED for word in alignment.words)
     try:
-        aligned(*pair)
+        _refuse_wrong_text(pair[0], alignment)
     except EmphoraError:
         counts["refused"] = 1
     return counts

@@ -83,11 +83,11 @@ def make_alignment(random, vocabulary, drawn, with_phones):
     return Alignment(words, [], float(ends[-1] / 100))
 
 
-def recordings(scale, with_phones):
+def recordings(scale, with_phones, seed=0):
     vocabulary = Vocabulary()
     books, passages = max(round(BOOKS * scale), 1), max(round(PASSAGES * scale), 1)
     for number in range(passages):
-        random = np.random.default_rng(number)
+        random = np.random.default_rng(seed + number)
         shelf = number * books // passages
         book = Book(
             f"Book {shelf:04}", f"Reader {shelf % READERS}", f"Author {shelf}", f"genre {shelf % GENRES}"
@@ -102,12 +102,12 @@ def recordings(scale, with_phones):
         )
 
 
-def generate(db, scale=1.0, with_phones=False):
+def generate(db, scale=1.0, with_phones=False, seed=0):
     """Does nothing to a corpus that has passages already."""
     with corpus.open(db) as opened:
         if not opened.stats()["passages"]:
             with Store(opened.connection, "generated", {"generator": 1}) as store:
-                for batch in batches(recordings(scale, with_phones)):
+                for batch in batches(recordings(scale, with_phones, seed)):
                     store.add(batch)
         return opened.stats()
 

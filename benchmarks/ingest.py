@@ -127,7 +127,6 @@ def long():
 
 
 if __name__ == "__main__":
-    # A child's peak memory is never below its parent's, so `long` runs before `speed` fills this process.
     for check in (long, printed, speed):
         if check.__name__ in sys.argv[1:] or not sys.argv[1:]:
             check()

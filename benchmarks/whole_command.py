@@ -1,24 +1,42 @@
 """Time the installed command, as a user runs it."""
 
-import os
 import subprocess
 import sys
-import time
 from pathlib import Path
+from typing import NamedTuple
+
+EMPHORA = Path(sys.executable).with_name("emphora")
+
+# A process's peak memory is never below its parent's, so a bare interpreter is the parent.
+_LAUNCHER = """
+import os, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+seconds = time.perf_counter() - started
+print(f"\\n{seconds} {usage.ru_maxrss / 1024} {usage.ru_utime + usage.ru_stime}", end="")
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+
+
+class Timing(NamedTuple):
+    """Memory is that of the largest process. The CPU time leaves out the database server's."""
+
+    seconds: float
+    output: str
+    megabytes: float
+    cpu_s: float
+
+
+def run_timed(*command, expected=0, **options):
+    launch = [sys.executable, "-ISc", _LAUNCHER, *command]
+    done = subprocess.run(launch, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options)
+    output, _, figures = done.stdout.rpartition("\n")
+    if done.returncode != expected:
+        raise RuntimeError(f"{' '.join(map(str, command))}\n{output[-2000:]}")
+    seconds, megabytes, cpu_s = map(float, figures.split())
+    return Timing(seconds, output, megabytes, cpu_s)
 
 
 def emphora(*arguments, repeats=3):
-    """Seconds, standard output, and the command's peak memory in MB."""
-    results = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        command = [Path(sys.executable).with_name("emphora"), *arguments]
-        with subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-        ) as process:
-            output = process.stdout.read()
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(output)
-        results.append((time.perf_counter() - started, output, usage.ru_maxrss / 1024))
-    return min(results)
+    """The quickest run's seconds, its output, and its peak memory in MB."""
+    return min(run_timed(EMPHORA, *arguments) for _ in range(repeats))[:3]

@@ -12,6 +12,8 @@ from corpus.web import corrections, library, models, plots, reader, runs, search
 from corpus.web.context import Connections, Settings, changed_address, chosen_run, db
 from corpus.web.guards import guard
 
+PAGES = [part.pages for part in (library, reader, search, runs, corrections, models)]
+
 
 def create_app(settings: Settings, connections: Connections, token: str) -> Flask:
     app = Flask(__name__)
@@ -21,8 +23,8 @@ def create_app(settings: Settings, connections: Connections, token: str) -> Flas
     guard(app, token)
     with app.app_context():
         db().corrections(settings.author)  # a corpus or an author that is refused, is refused now
-    for part in (library, reader, search, runs, corrections, models):
-        app.register_blueprint(part.pages)
+    for pages in PAGES:
+        app.register_blueprint(pages)
     app.register_error_handler(EmphoraError, _failed)
     app.register_error_handler(HTTPException, _failed)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True

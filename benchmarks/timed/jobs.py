@@ -1,0 +1,167 @@
+"""What is timed: each piece of work, the doors that lead to it, and the floor that it is compared with.
+
+`$names` stand for the inputs of one size, which `inputs.py` makes.
+"""
+
+from dataclasses import dataclass
+
+SIZES = ("small", "large")
+
+
+@dataclass(frozen=True)
+class Job:
+    """`call` and `before` are Python, with `db` open; `before` is not timed. `floor` calls `floors.py`.
+
+    `corpus` is "kept" (read where it lies), "copy" (a fresh one to change), "empty", or "new" (no server).
+    """
+
+    name: str
+    floor: str = ""
+    command: str = ""
+    call: str = ""
+    page: str = ""
+    form: str = ""
+    before: str = ""
+    corpus: str = "kept"
+    sizes: tuple[str, ...] = SIZES
+    status: int = 0
+    compiled: bool = True
+
+
+def _ingest(name, folder, sizes=("large",), **more):
+    floor, command = f"decode('{folder}')", f"ingest {folder}"
+    return Job(name, floor, command, sizes=sizes, **{"corpus": "empty"} | more)
+
+
+def _sql(name, query, floor="scan()", **more):
+    return Job(f"sql, {name}", floor, f'sql "{query}" --format csv', **more)
+
+
+def _count(name, pattern, **more):
+    return Job(f"count, {name}", "scan()", f"search '{pattern}' --count", **more)
+
+
+def _copy(name, floor, command, call="", **more):
+    return Job(name, floor, command, call, corpus="copy", **more)
+
+
+def _page(name, path, floor="", **more):
+    return Job(name, floor, page=path, **more)
+
+
+ONCE = ("small",)
+PASSAGE = "passage($passage_id)"
+FIND = '[word="quite|rather"] []? [emphatic]'
+BY_WORD = "select word, avg(level) from words group by 1 having count(*) > 20 order by 2 desc limit 10"
+WORD, EDITOR = "$sentence_id, $position", "db.corrections('benchmark')"
+CORRECTED = f"{EDITOR}.set_label({WORD}, True)"
+GRID = f"Path('edited.TextGrid').write_text({EDITOR}.textgrid($spoken_id))"
+EXPORT = "db.dataset('sentences').export('export')"
+INGEST = "db.ingest('$speech')"
+BACKUP = "database.backup('corpus.dump')"
+LSTM = "--out model --vectors none --epochs 1"
+BOOSTED = "training.train_segmenter('talks', 'model', model='boosted')"
+
+INTAKE = [
+    Job("demo", "create_server()", "demo --db $db", corpus="new", sizes=ONCE),
+    _ingest("ingest", "$speech", SIZES, call=INGEST),
+    _ingest("ingest, 3-second files", "$clips"),
+    _ingest("ingest, poor speech", "$poor"),
+    _ingest("ingest, wrong text", "$wrong", status=1),
+    Job("ingest, all stored", "digest('$speech')", "ingest $speech", before=INGEST, corpus="empty"),
+    Job("first ingest", "create_server()", "ingest $speech", corpus="new", sizes=ONCE, compiled=False),
+    Job("import", "parse('$grids')", "import $grids", "db.import_alignments('$grids')", corpus="empty"),
+    Job("measure", "decode('$speech')", "measure", "db.measure()", before=INGEST, corpus="empty"),
+    Job("relink", "", "relink $speech", "db.relink('$speech')"),
+]  # fmt: skip
+
+READING = [
+    Job("help", "", "--help", sizes=ONCE),
+    Job("open", "", "db url", "db.is_open(); db.close()", sizes=ONCE),
+    Job("status", "", "db status", "database.status()"),
+    Job("stop", "", "db stop", "database.stop()", before="pass", corpus="new", sizes=ONCE),
+    Job("serve", "", "serve"),
+    Job("stats", "scan()", "stats", "db.stats()"),
+    _page("home", "/"),
+    Job("show", PASSAGE, "show $passage", "db.show('$passage')", "/passages/$passage_id"),
+    _sql("one word", "select avg(level) from words where lowercase = 'rather'", ""),
+    _sql("a filter", "select count(*) from words where emphatic and syllables = 2 and confidence > 0.9"),
+    _sql("by word", BY_WORD, "group()", call=f'db.sql("{BY_WORD}")', page=f"/search?sql={BY_WORD}"),
+    _sql("by speaker", "select speaker, avg(standard_duration) from words group by 1", "group()"),
+    _sql("a measure", "select emphatic, avg(pause_after_s) from words group by 1", "group()"),
+    _sql("sentences", "select pattern, count(*) from sentences group by 1 order by 2 desc limit 10"),
+    _sql("50,000 rows", "select * from words limit 50000", "fetch(50000)",
+         call="list(db.stream('select * from words limit 50000'))"),
+    Job("restricted sql", call="list(db.restricted_sql('select count(*) from passages'))"),
+    Job("search", "", f"search '{FIND}'", f"db.search('{FIND}').rows(20)", f"/search?pattern={FIND}"),
+    _count("named words", FIND, call=f"db.search('{FIND}').count()", page=f"/parts/count?pattern={FIND}"),
+    _count("labels", "[level>20] []* [level<4 & syllables>1]"),
+    _count("broad tests", '[word=".*[st].*" & confidence>0.8] [duration_s>0.2] [pause_after_s<0.1]'),
+    Job("runs", "", "runs list", "db.runs()", "/runs"),
+    Job("run", "", "runs show paper", "db.run('paper')"),
+    Job("runs diff", "scan()", "runs diff paper strict", "db.diff_runs('paper', 'strict')"),
+    Job("datasets", "", "dataset list", "db.datasets()"),
+    Job("dataset", "", "dataset show short", "db.dataset('short').splits"),
+    Job("library", call="db.library().listing('passages')", page="/passages?order=worst"),
+    Job("experiments", call="db.experiments()", page="/models"),
+    Job("experiment's table", call="db.experiment('grid').summary()", page="/experiment?name=grid"),
+    _page("book", "/books/1"),
+    _page("speakers", "/speakers"),
+    _page("voices", "/parts/voices"),
+    _page("close view", "/parts/sentences/$sentence_id", PASSAGE),
+    _page("pitch", "/parts/sentences/$sentence_id/pitch"),
+    _page("sound", "/passages/$spoken_id/audio.wav?start=20&end=30"),
+    _page("two runs", "/passages/$passage_id/runs?a=paper&b=strict", PASSAGE),
+    _page("download", f"/search.csv?pattern={FIND}", "scan()"),
+]  # fmt: skip
+
+CORRECTING = [
+    Job("corrections", "", "corrections list", f"{EDITOR}.rows()", "/corrections"),
+    Job("correct a label", "", "corrections label $sentence_id $position plain", CORRECTED, "/corrections",
+        form="kind=label&sentence=$sentence_id&word=$position&value=true"),
+    Job("move a boundary", "", "corrections move $sentence_id $position start $start_s"),
+    _copy("exclude", "", "corrections exclude $sentence_id"),
+    Job("undo", "", "corrections undo", page="/corrections/undo", form="last=1", before=CORRECTED),
+    Job("to Praat", PASSAGE, "corrections export $passage", page="/passages/$passage_id/praat.TextGrid"),
+    Job("from Praat", "passage($spoken_id)", "corrections import edited.TextGrid", page="/corrections/praat",
+        form="textgrid=@edited.TextGrid", before=GRID),
+]  # fmt: skip
+
+WRITING = [
+    _copy("label", "read_words()", "label --threshold 24", "db.label(threshold=24)"),
+    _copy("measure, no audio", "read_words()", "measure", before="db.drop_run('measures-generated')"),
+    _copy("use a run", "", "runs use strict", "db.use_run('strict')"),
+    _copy("drop a run", "", "runs drop strict", "db.drop_run('strict')"),
+    _copy("freeze", "copy_words()", "dataset create all", "db.create_dataset('all')"),
+    _copy("freeze a search", "scan()", f"dataset create found --pattern '{FIND}'",
+          page=f"/datasets?pattern={FIND}", form="name=found"),
+    Job("freeze files", "parse('$labelled')", "dataset create text --files $labelled",
+        "db.create_dataset_from_files('text', '$labelled')", corpus="empty"),
+    _copy("export", "read_words()", "dataset export sentences export", EXPORT),
+    _copy("verify", "read_words()", "dataset verify sentences"),
+    _copy("remove a book", "", "remove 'Book 0000' --force", "db.remove('Book 0000', force=True)"),
+    _copy("backup", "dump()", "db backup corpus.dump"),
+    _copy("backup", "dump()", "", BACKUP, sizes=ONCE),
+    _copy("restore", "restore()", "db restore corpus.dump --db db", before=BACKUP),
+    _copy("restore", "restore()", "", "database.restore('corpus.dump', 'db')", before=BACKUP, sizes=ONCE),
+]  # fmt: skip
+
+MODELS = [
+    _copy("train emphasis", "lstm('$labelled')", f"train emphasis stress {LSTM}", sizes=ONCE),
+    _copy("train compression", "lstm('$labelled')", f"train compression short {LSTM}"),
+    _copy("train", "lstm('$labelled')", "",
+          "training.train('compression', 'short', 'model', vectors='none', epochs=1)", sizes=ONCE),
+    _copy("evaluate", "load_torch()", "evaluate $labeller short"),
+    _copy("evaluate", "load_torch()", "", "training.evaluate('$labeller', 'short')", sizes=ONCE),
+    Job("predict", "load_torch()", "predict $labeller $text"),
+    Job("predict", "load_torch()", call="training.load_labeller('$labeller').label_text('Hi')", sizes=ONCE),
+    Job("experiment", "lstm('$labelled')", "experiment $recipe --out trials --no-store",
+        "training.run_experiment('$recipe', 'trials', store=False)", sizes=ONCE),
+    _copy("train boundaries", "trees($talk_words)", "train boundaries talks --out model --model boosted"),
+    _copy("train boundaries", "trees($talk_words)", "", BOOSTED, sizes=ONCE),
+    Job("predict boundaries", "parse('$table')", "predict $segmenter $table",
+        "list(training.load_segmenter('$segmenter').predict('$table'))"),
+    _page("labelled text", "/parts/labels?model=$labeller&text=The mayor resigned on Tuesday.", sizes=ONCE),
+]  # fmt: skip
+
+PARTS = {"intake": INTAKE, "reading": READING, "correcting": CORRECTING, "writing": WRITING, "models": MODELS}
