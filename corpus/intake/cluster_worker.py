@@ -64,12 +64,16 @@ def run(pickled_session: bytes, job: bytes, tasks: list[bytes]) -> tuple[str, li
     def result(task: bytes) -> bytes:
         for _ in range(2):
             check_wanted()
-            with suppress(EOFError, ConnectionError):
-                return _Child.lend(session).work(job, task, check_wanted)
+            child = _Child.lend(session)
+            with suppress(EOFError, OSError):
+                return child.work(job, task, check_wanted)
         check_wanted()
         return pickle.dumps(EmphoraError(DIED))
 
-    return socket.gethostname(), [result(task) for task in tasks]
+    try:
+        return socket.gethostname(), [result(task) for task in tasks]
+    except OSError as error:
+        raise EmphoraError(f"a worker on {socket.gethostname()} cannot start a process: {error}") from None
 
 
 def _check_fit(session: Session) -> None:
@@ -122,7 +126,7 @@ class _Child:
         return cls(session)
 
     def work(self, job: bytes, task: bytes, check_wanted: Callable[[], None]) -> bytes:
-        """Raises EOFError or ConnectionError if the child dies."""
+        """Raises EOFError or OSError if the child dies."""
         try:
             self._pipe.send((None if job == self._job else job, task))
             self._job = job
@@ -154,7 +158,7 @@ def _serve(pipe: "Connection[Any, Any]", folder: str) -> None:
     keep_to_one_thread()
     with suppress(OSError):  # only a relative path needs it, and that is reported when it is missed
         os.chdir(folder)
-    with suppress(EOFError, ConnectionError):
+    with suppress(EOFError, OSError):
         while True:
             sent, task = pipe.recv()
             if sent:

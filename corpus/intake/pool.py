@@ -3,17 +3,22 @@
 import gc
 import multiprocessing
 import os
+import pickle
+import secrets
 import signal
 import sys
+import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
 from corpus.errors import EmphoraError, UsageError, about_file
 from corpus.extras import require
+from corpus.whole import scratch_folder
 
 if TYPE_CHECKING:
     import distributed.deploy
@@ -207,12 +212,14 @@ def keep_to_one_thread() -> None:
 def _local_workers(job: Callable[[Any], Any], count: int) -> Iterator[Workers]:
     others = set(multiprocessing.active_children())
     context = multiprocessing.get_context("fork" if FORKS else "spawn")
-    with ProcessPoolExecutor(count, context, _become_worker, (job,)) as executor:
+    with scratch_folder() as folder, ProcessPoolExecutor(count, context, _become_worker, (job,)) as executor:
         # A forked worker must never collect its parent's garbage: freeing an FFmpeg filter, for one, waits
         # for threads that only the parent has.
         gc.freeze()
         try:
-            yield Workers(lambda batch: executor.submit(_work_off, batch), Future.result, lambda: 2 * count)
+            yield Workers(
+                lambda batch: executor.submit(_work_off, batch, folder), _collect, lambda: 2 * count
+            )
         except BaseException:
             # The executor would wait for the jobs under way, which can take minutes.
             for worker in set(multiprocessing.active_children()) - others:
@@ -230,8 +237,22 @@ def _become_worker(job: Callable[[Any], Any]) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
-def _work_off(batch: Sequence[Any]) -> list[Any]:
-    return [attempt(_own_job, task) for task in batch]
+def _work_off(batch: Sequence[Any], folder: Path) -> Path:
+    """Results go by file: the executor would wait for ever for the rest of a dead worker's long message."""
+    results, path = [attempt(_own_job, task) for task in batch], folder / secrets.token_hex(8)
+    try:
+        with path.open("wb") as file:
+            pickle.dump(results, file, pickle.HIGHEST_PROTOCOL)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, tempfile.gettempdir()) from None
+    return path
+
+
+def _collect(future: Future[Path]) -> list[Any]:
+    with future.result().open("rb") as file:
+        future.result().unlink()
+        results: list[Any] = pickle.load(file)
+    return results
 
 
 def _end_with_parent() -> None:
