@@ -34,8 +34,9 @@ def about_file(error: OSError) -> str:
 
 
 def says_disk_full(output: str) -> bool:
-    """Of another program's output."""
-    return any(os.strerror(number) in output for number in _NO_ROOM)
+    """Of another program's output. The system has the same words when it lacks shared memory."""
+    lines = (line for line in output.splitlines() if "shared memory" not in line and "semaphore" not in line)
+    return any(os.strerror(number) in line for line in lines for number in _NO_ROOM)
 
 
 def disk_full(disk: str) -> OutageError:

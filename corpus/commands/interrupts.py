@@ -30,9 +30,10 @@ def interruptible() -> Iterator[None]:
     def interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
         """Python drops an exception that is raised in a finaliser or a callback, and would carry on."""
         if not isinstance(lost.exc_value, KeyboardInterrupt):
-            return usual_hook(lost)
+            usual_hook(lost)
+            return
         signal.signal(signal.SIGINT, interrupt)
-        return threading.Timer(_AGAIN_S, os.kill, (command, signal.SIGINT)).start()
+        threading.Timer(_AGAIN_S, os.kill, (command, signal.SIGINT)).start()
 
     signal.signal(signal.SIGINT, interrupt)
     sys.unraisablehook = interrupt_again

@@ -24,6 +24,7 @@ _ALIASES = {"clips": "ljspeech", "tts": "ljspeech", "jsonlines": "jsonl"}
 _WHY_OTHER_BYTES = "another version of Emphora, pyarrow or FFmpeg may be the cause"
 
 
+@plain_errors()
 def export(dataset: Dataset, folder: Path, to: str) -> list[str]:
     to = _ALIASES.get(to.lower(), to.lower())
     if to not in FORMATS:
@@ -35,7 +36,7 @@ def export(dataset: Dataset, folder: Path, to: str) -> list[str]:
     if _holds(folder, dataset, to):
         return [f"{folder} already held this export, whole."]
     _check_free(folder)
-    with whole_folder(folder, last=manifest.NAME) as draft, plain_errors():
+    with whole_folder(folder, last=manifest.NAME) as draft:
         _check_free(folder)  # another command may have had its turn first
         notes = _write(dataset, draft, to)
         _check_free(folder)
@@ -79,6 +80,7 @@ def _record(dataset: Dataset, to: str, written: str) -> list[str]:
     return notes
 
 
+@plain_errors()
 def verify(dataset: Dataset, folder: Path | None) -> list[str]:
     """Without a folder, repeat each export that has been made. With one, repeat that export."""
     _check_content(dataset)
@@ -115,8 +117,7 @@ def _check_content(dataset: Dataset) -> None:
 
 def _write(dataset: Dataset, folder: Path, to: str) -> list[str]:
     writer = import_module(f"corpus.formats.{FORMATS[to]}")
-    with plain_errors():
-        notes: list[str] = writer.write_dataset(folder, dataset) or []
+    notes: list[str] = writer.write_dataset(folder, dataset) or []
     for path in folder.iterdir():
         # A split with nothing in it has no file: readers refuse empty ones.
         if path.is_file() and not path.stat().st_size:

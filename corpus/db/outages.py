@@ -8,6 +8,7 @@ import psycopg
 from psycopg.pq import PGconn, Ping
 
 from corpus.errors import EmphoraError, OutageError, disk_full, says_disk_full
+from corpus.limits import SERVER_MEMORY
 
 _RECOVERY_S = 120
 _POLL_S = 0.05
@@ -32,7 +33,7 @@ def connect_patiently(url: str, **options: Any) -> psycopg.Connection[tuple[Any,
 def explain(error: psycopg.Error) -> EmphoraError:
     """The server's own words, and what to do about them."""
     cause, state = first_line(error), error.sqlstate or ""
-    if state == psycopg.errors.DiskFull.sqlstate or (not state and says_disk_full(str(error))):
+    if state in ("", psycopg.errors.DiskFull.sqlstate) and says_disk_full(str(error)):
         return disk_full("PostgreSQL's disk")
     # An error of the connection itself has no state. 57P: the server is being stopped, or has crashed.
     ended = error.diag.severity_nonlocalized in ("FATAL", "PANIC") or state.startswith("57P")
@@ -42,6 +43,8 @@ def explain(error: psycopg.Error) -> EmphoraError:
             f"the connection to PostgreSQL was lost ({cause})\nFinished work is kept; run the command again."
         )
     hint = f"\n{error.diag.message_hint}" if error.diag.message_hint else ""
+    if state == psycopg.errors.OutOfMemory.sqlstate and "shared" not in cause:
+        hint = f"\n{SERVER_MEMORY.amount} is the limit for {SERVER_MEMORY.subject}. {SERVER_MEMORY.remedy}."
     return EmphoraError(f"PostgreSQL: {cause}{hint}")
 
 

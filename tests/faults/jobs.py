@@ -1,0 +1,210 @@
+"""The commands that are put through faults, their inputs, and what they leave when nothing goes wrong."""
+
+import hashlib
+import json
+import random
+import shutil
+import tarfile
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import psycopg
+from faults.processes import Command, wait_for
+
+import corpus
+from corpus.db.outages import connect_patiently
+from corpus.db.server import locate, resolve
+from corpus.intake.demo import RECORDINGS
+
+_TABLES = """
+    select table_name, string_agg(
+        quote_ident(column_name) || case when data_type like 'timestamp%' then ' is null' else '' end, ', '
+        order by ordinal_position
+    )
+    from information_schema.columns join information_schema.tables using (table_schema, table_name)
+    where table_schema = 'store' and table_type = 'BASE TABLE' group by 1
+"""
+_WORDS = sorted({word for word in (RECORDINGS / "1-the-ferry.txt").read_text().split() if word.isalpha()})
+_OTHERS = "from pg_stat_activity where datname = 'emphora' and application_name = 'emphora'"
+
+
+def _writes_to(table, bench):
+    """A table's file grows before the commit, too."""
+    return bench.ask(f"select pg_relation_size('store.{table}')")
+
+
+def _has_the_write_lock(bench):
+    return bench.ask("select count(*) from pg_locks where locktype = 'advisory'")
+
+
+def _writes_a_file(bench):
+    return any(path.name != "empty" for path in bench.out.iterdir()) or any((bench.out / "empty").iterdir())
+
+
+class Job(NamedTuple):
+    after: str  # the job whose corpus it starts from
+    command: str
+    has_begun: Callable  # its start-up is over
+
+
+JOBS = {
+    "ingest": Job("nothing", "ingest {inputs}/book --jobs 2", partial(_writes_to, "alignment")),
+    "measure": Job("ingest", "measure --jobs 2", partial(_writes_to, "measuring")),
+    "import": Job("nothing", "import {inputs}/talks.tar --jobs 2", partial(_writes_to, "alignment")),
+    "label": Job("import", "label --scope speaker", _has_the_write_lock),
+    "dataset create": Job("import", "dataset create words", _has_the_write_lock),
+    "export": Job("dataset create", "dataset export words {out}/new --to csv", _writes_a_file),
+    "export clips": Job("small datasets", "dataset export heard {out}/empty --to ljspeech", _writes_a_file),
+    "train": Job(
+        "small datasets",
+        "train emphasis stress --out {out}/model --vectors none --epochs 4 --patience 4",
+        _writes_a_file,
+    ),
+}
+
+
+class Calm(NamedTuple):
+    state: dict
+    seconds: float  # from the end of start-up to the command's last line
+
+
+class Bench:
+    """A private server and folders of one's own. Each job is run calmly once, when it is first needed."""
+
+    def __init__(self, folder):
+        self.inputs, self.out, self.tmp, self.db = (folder / name for name in ("inputs", "out", "tmp", "db"))
+        self._calm, self._kept, self._watch = {}, set(), None
+        _write_book(self.inputs / "book")
+        _write_talks(self.inputs / "talks.tar")
+        _write_sentences(self.inputs / "stress.jsonl")
+
+    @property
+    def cluster(self):
+        return locate(self.db)
+
+    def start(self, job, db=None, out=None):
+        words = [word.format(inputs=self.inputs, out=out or self.out) for word in JOBS[job].command.split()]
+        return Command(*words, env={"EMPHORA_DB": str(db or self.db), "TMPDIR": str(self.tmp)})
+
+    def at_work(self, job, command):
+        wait_for(lambda: JOBS[job].has_begun(self) or command.ended)
+
+    def calm(self, job):
+        if job not in self._calm:
+            self.prepare(job)
+            with self.start(job) as command:
+                self.at_work(job, command)
+                began = time.time()
+                assert command.code == 0, command.lines
+                self._calm[job] = Calm(self.state(), max(command.last_spoke_at - began, 0))
+            if job in ("ingest", "import", "dataset create"):
+                self._keep(job)
+        return self._calm[job]
+
+    def prepare(self, job):
+        """Put the corpus and the folders as the job finds them."""
+        after = JOBS[job].after
+        if after not in self._kept:
+            self._make(after)
+        self._restore(after)
+        for folder in (self.out, self.tmp):
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+        (self.out / "empty").mkdir()
+
+    def state(self):
+        """Every row of every table, ids and all but without the times of day; and every file."""
+        return rows_in(self.db) | files_in(self.out) | {"litter": list(self.tmp.glob("emphora*"))}
+
+    def writers(self):
+        """The server's processes that are in the middle of a command's write."""
+        return self.ask(f"select array(select pid {_OTHERS} and backend_xid is not null)")
+
+    def ask(self, query):
+        if self._watch is None:
+            self._watch = connect_patiently(resolve(self.db), autocommit=True)
+        return self._watch.execute(query).fetchone()[0]
+
+    def disconnect(self):
+        if self._watch is not None:
+            self._watch.close()
+        self._watch = None
+
+    def _make(self, name):
+        if name in JOBS:
+            self.calm(name)
+            return
+        if name == "small datasets":
+            self.calm("ingest")
+            self._restore("ingest")
+        with corpus.open(self.db) as db:
+            if name == "small datasets":
+                db.create_dataset("heard")
+                db.create_dataset_from_files("stress", self.inputs / "stress.jsonl")
+        self._keep(name)
+
+    def _keep(self, name):
+        self._administer(f'create database "{name}" template emphora')
+        self._kept.add(name)
+
+    def _restore(self, name):
+        self._administer("drop database emphora with (force)", f'create database emphora template "{name}"')
+
+    def _administer(self, *statements):
+        self.disconnect()
+        with connect_patiently(resolve(self.db), dbname="postgres", autocommit=True) as connection:
+            for statement in statements:
+                connection.execute(statement)
+
+
+def rows_in(db):
+    """For each table, the number of its rows and a sum of their hashes."""
+    with psycopg.connect(resolve(db)) as connection:
+        query = "select count(*), sum(hashtextextended(row({1})::text, 0)) from store.{0}"
+        tables = connection.execute(_TABLES).fetchall()
+        return {table[0]: connection.execute(query.format(*table)).fetchone() for table in tables}
+
+
+def files_in(folder):
+    return {str(path.relative_to(folder)): _content(path) for path in folder.rglob("*")}
+
+
+def _content(path):
+    if path.name == "model.json":
+        about = json.loads(path.read_bytes())
+        return about | {"curve": [row | {"seconds": None} for row in about["curve"]]}
+    return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def _write_book(folder):
+    """Two books, so that some of the catalogue is written late."""
+    for number in range(12):
+        book = folder / f"volume-{number % 2}"
+        book.mkdir(parents=True, exist_ok=True)
+        audio = sorted(RECORDINGS.glob("*.opus"))[number // 2 % 2]
+        (book / f"{number}.opus").symlink_to(audio)
+        (book / f"{number}.txt").symlink_to(audio.with_suffix(".txt"))
+
+
+def _write_talks(archive):
+    chance, folder = random.Random(1), archive.with_suffix("")
+    folder.mkdir()
+    for talk in range(9):
+        lines, start = ["word,start,end,speaker"], 0.0
+        for number in range(1, 4801):
+            end = start + chance.uniform(0.1, 0.6)
+            word = chance.choice(_WORDS) + ("" if number % 12 else ".")
+            lines.append(f"{word.capitalize() if number % 12 == 1 else word},{start:.2f},{end:.2f},A")
+            start = end
+        (folder / f"talk-{talk}.csv").write_text("\n".join(lines))
+    with tarfile.open(archive, "w") as tar:
+        tar.add(folder, "talks")
+
+
+def _write_sentences(path):
+    chance = random.Random(1)
+    sentences = (chance.choices(_WORDS, k=8) for _ in range(160))
+    lines = (json.dumps({"tokens": each, "labels": [int(len(w) > 4) for w in each]}) for each in sentences)
+    path.write_text("\n".join(lines))
