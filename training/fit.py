@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,7 @@ from training.tagger import Tagger, choose_device, mixed_precision
 Report = Callable[[dict[str, float]], None]
 
 _AVERAGE_EVERY = 4  # steps
+_SAMPLE = 8  # examples
 _GAZE_CLASSES = 6
 _MOST_CLASSES = 1000
 _SELECTED_BY = {"accuracy": "W.Acc", "f1": "F1_1"}
@@ -59,7 +61,7 @@ def fit(
     tasks = {"main": survey(main, task or main.task, settings)}
     if aux is not None:
         tasks["aux"] = survey(aux, aux.task, settings)
-    if tasks["main"].classes > 2:
+    if tasks["main"].classes > 2 and tasks["main"].name != "boundaries":
         raise EmphoraError(f"{main} has labels other than 0 and 1, so it can only be an auxiliary task")
     check_split(main, "dev")
     tagger = new_tagger(tasks, settings).to(place)
@@ -145,6 +147,11 @@ def survey(source: Source, task: str, settings: Settings) -> Task:
 def new_tagger(tasks: dict[str, Task], settings: Settings) -> Tagger:
     torch.manual_seed(settings.seed)
     classes, features = {role: task.classes for role, task in tasks.items()}, tasks["main"].features
+    if settings.model == "transformer" and tasks["main"].name == "boundaries":
+        from training.cloze import cloze_tagger
+
+        sample = islice(tasks["main"].source.examples("train"), _SAMPLE)
+        return cloze_tagger(settings, classes, features, list(sentences(sample, "", settings.max_words)))
     if settings.model == "transformer":
         from training.transformer import TransformerEncoder
 

@@ -91,9 +91,11 @@ def load(folder: str | Path, device: str | None = None) -> Model:
     try:
         settings = Settings(**about["settings"])
         if settings.model == "transformer":
+            from training.cloze import ClozeEncoder
             from training.transformer import TransformerEncoder
 
-            tagger = Tagger(TransformerEncoder.saved(settings, folder), about["classes"], about["features"])
+            kind = ClozeEncoder if about.get("cloze") else TransformerEncoder
+            tagger = Tagger(kind.saved(settings, folder), about["classes"], about["features"])
         else:
             tagger = Tagger(LstmEncoder.saved(settings, folder), about["classes"], about["features"])
         tagger.load_state_dict(load_file(folder / WEIGHTS))

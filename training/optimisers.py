@@ -12,7 +12,6 @@ from training.tagger import Tagger
 
 _RHO, _EPSILON = 0.95, 1e-6  # Zeiler's
 _WARM_UP = 0.1
-_NEW_LAYERS_RATE = 1e-3  # the encoder's own rate would leave them untrained
 
 
 class Optimiser:
@@ -33,7 +32,7 @@ class Optimiser:
             new = [weight for name, weight in tagger.named_parameters() if not name.startswith("encoder.")]
             groups = [
                 {"params": old, "peak": settings.learning_rate},
-                {"params": new, "peak": _NEW_LAYERS_RATE},
+                {"params": new, "peak": tagger.encoder.NEW_LAYERS_RATE},
             ]
             self.parts.append(torch.optim.AdamW(groups, fused=tagger.device.type != "meta"))
 

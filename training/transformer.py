@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
@@ -26,6 +26,9 @@ _TAKE_A_READY_MASK = ("albert", "bert", "camembert", "distilbert", "electra", "r
 
 
 class TransformerEncoder(nn.Module):
+    BUILT_BY: ClassVar[Any] = transformers.AutoModel
+    NEW_LAYERS_RATE: ClassVar[float] = 1e-3  # the encoder's own rate would leave them untrained
+
     def __init__(self, network: Any, tokenizer: Tokenizer) -> None:
         super().__init__()
         network.pooler = None
@@ -48,11 +51,11 @@ class TransformerEncoder(nn.Module):
         )
 
     @classmethod
-    def pretrained(cls, settings: Settings) -> "TransformerEncoder":
+    def pretrained(cls, settings: Settings) -> Self:
         tokenizer = read_tokenizer(pretrained_file(settings.encoder, "tokenizer.json"))
         weights = pretrained_weights(settings.encoder)
         config = _config(pretrained_file(settings.encoder, "config.json"), settings)
-        network = transformers.AutoModel.from_pretrained(
+        network = cls.BUILT_BY.from_pretrained(
             weights.parent, config=config, use_safetensors=True, dtype=torch.float32, trust_remote_code=False
         )
         encoder = cls(network, tokenizer)
@@ -61,12 +64,12 @@ class TransformerEncoder(nn.Module):
         return encoder
 
     @classmethod
-    def saved(cls, settings: Settings, folder: Path) -> "TransformerEncoder":
+    def saved(cls, settings: Settings, folder: Path) -> Self:
         from transformers.initialization import no_init_weights
 
         config = _config(folder / "config.json", settings)
         with no_init_weights():
-            network = transformers.AutoModel.from_config(config, dtype=torch.float32, trust_remote_code=False)  # type: ignore[no-untyped-call]
+            network = cls.BUILT_BY.from_config(config, dtype=torch.float32, trust_remote_code=False)
         return cls(network, read_tokenizer(folder / "tokenizer.json"))
 
     def save(self, folder: Path) -> None:
@@ -99,16 +102,21 @@ class TransformerEncoder(nn.Module):
     ) -> Tensor:
         vectors = self.network.get_input_embeddings()(pieces)
         if added is not None:
-            vectors = vectors + _take(nn.functional.pad(added, (0, 0, 1, 0)), owners) * _ADDED_SCALE
-        # A mask in its final shape is used as it is. Any other is first read by the host.
+            vectors = vectors + by_piece(added, owners) * _ADDED_SCALE
+        return take(self.network(inputs_embeds=vectors, attention_mask=self.mask(present))[0], firsts)
+
+    def mask(self, present: Tensor) -> Tensor:
+        """One in its final shape is used as it is. Any other may first be read by the host."""
         if self.network.config.model_type in _TAKE_A_READY_MASK:
-            mask = torch.where(present, 0.0, -1e4)[:, None, None, :]
-        else:
-            mask = present.long()
-        return _take(self.network(inputs_embeds=vectors, attention_mask=mask).last_hidden_state, firsts)
+            return torch.where(present, 0.0, -1e4)[:, None, None, :]
+        return present.long()
 
 
-def _take(states: Tensor, places: Tensor) -> Tensor:
+def by_piece(of_words: Tensor, owners: Tensor) -> Tensor:
+    return take(nn.functional.pad(of_words, (0, 0, 1, 0)), owners)
+
+
+def take(states: Tensor, places: Tensor) -> Tensor:
     return states.gather(1, places[..., None].expand(-1, -1, states.shape[2]))
 
 

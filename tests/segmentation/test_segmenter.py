@@ -14,6 +14,7 @@ import corpus
 import training
 from corpus.formats.textgrid import parse_textgrid
 from corpus.formats.timed import TimedWord
+from training.segmentation.auxiliary import read_streams, without_overlap
 from training.segmentation.predict import Segmented
 from training.segmentation.recognised import carry_over, recognised_streams
 from training.segmentation.streams import bare, dataset_streams
@@ -239,3 +240,13 @@ def test_boundaries_are_carried_over_to_words_heard_wrongly():
     }
     carried = carry_over(passage, [TimedWord(word, end - 0.5, end) for word, end in heard.items()])
     assert carried == ([0, 0, 0, 1, 0, 1, 0, 1, 1], 4, 10)
+
+
+def test_the_marks_inside_a_sentence_are_kept_to_learn_from(db, tmp_path):
+    text = "Well, it sank; so we swam. Nobody — not one — drowned."
+    (tmp_path / "book.txt").write_text(text, encoding="utf-8")
+    rows = [("r", "", f"{n}", f"{n}.5", word) for n, word in enumerate(text.replace(" —", "—").split())]
+    db.import_alignments(write(tmp_path / "t.tsv", rows), jobs=1)
+    spoken = dataset_streams(db.create_dataset("d", of="passages", shares=(1, 0, 0)).examples("train"))
+    for (stream,) in (spoken, without_overlap(read_streams([tmp_path / "book.txt"]), [])):
+        assert stream.marks.tolist() == [1, 0, 2, 0, 0, 0, 2, 0, 2, 0]

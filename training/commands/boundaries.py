@@ -22,7 +22,7 @@ def boundaries(
         str, typer.Option(metavar="KIND", help=f"One of {', '.join(KINDS)}.", autocompletion=lambda: KINDS)
     ] = DEFAULT_KIND,
     epochs: Annotated[
-        int | None, typer.Option(min=1, help="Of a neural model. Default: more, the smaller the dataset.")
+        int | None, typer.Option(min=1, help="Of a neural model. Default: 1, or 2 on a small dataset.")
     ] = None,
     seed: Seed = 1,
     encoder: Annotated[

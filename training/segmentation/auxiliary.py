@@ -1,6 +1,8 @@
 """More streams to learn from: books, tagged text from CoNLL-U, and recordings with no speakers marked."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,7 @@ from numpy.typing import NDArray
 from corpus.formats.conllu import is_conllu, read_conllu
 from corpus.formats.texts import read_document
 from corpus.formats.timed import TimedWord
-from training.segmentation.streams import Stream, bare, streams_of, text_stream
+from training.segmentation.streams import Stream, bare, marks_of, streams_of, text_stream
 from training.segmentation.text_sources import dev_loss, word_source
 
 # So many words running are a quotation, or a script that was read twice.
@@ -21,16 +23,20 @@ def read_streams(paths: Iterable[Path], language: str = "en") -> list[Stream]:
     """A stream for each file: CoNLL-U, with its tags, or any text that `ingest` reads."""
     streams = []
     for path in paths:
-        tags = None
+        tags = marks = None
         if is_conllu(path):
             tagged = [[word for word in words if bare(word.text)] for words in read_conllu(path, language)]
             sentences = [[word.text for word in words] for words in tagged]
             tags = [word.tag for words in tagged for word in words]
         else:
             document = read_document(path, language)
-            sentences = [[word.text for word in each.words if bare(word.text)] for each in document.sentences]
+            kept = [[word for word in each.words if bare(word.text)] for each in document.sentences]
+            sentences = [[word.text for word in words] for words in kept]
+            pairs = (pair for words in kept for pair in pairwise([*words, *words[-1:]]))
+            marks = marks_of(document.text[word.end : following.start] for word, following in pairs)
         labels = [int(place == len(words)) for words in sentences for place in range(1, len(words) + 1)]
-        streams.append(text_stream(path.name, [word for words in sentences for word in words], labels, tags))
+        stream = text_stream(path.name, [word for words in sentences for word in words], labels, tags)
+        streams.append(replace(stream, marks=marks))
     return streams
 
 
@@ -47,8 +53,9 @@ def without_overlap(aux: Sequence[Stream], held_out: Sequence[Stream]) -> list[S
         kept = ~np.isin(sentence, sentence[starts[:, None] + np.arange(_OVERLAP)])
         words = [stream.words[place] for place in np.flatnonzero(kept)]
         if words:
-            streams.append(text_stream(stream.name, words, stream.labels[kept].tolist()))
-            streams[-1].scored[:] = stream.scored[kept]
+            left = text_stream(stream.name, words, stream.labels[kept].tolist())
+            marks = None if stream.marks is None else stream.marks[kept]
+            streams.append(replace(left, scored=stream.scored[kept], marks=marks))
     return streams
 
 
@@ -91,7 +98,8 @@ def _merged(voices: Sequence[Stream]) -> Stream:
     spans = zip(*(joined(field)[order].tolist() for field in ("words", "starts", "ends")), strict=True)
     words = [TimedWord(word, None, None) if np.isnan(s) else TimedWord(word, s, e) for word, s, e in spans]
     labels = np.where(joined("scored"), joined("labels"), np.nan)[order].tolist()
-    return streams_of(voices[0].name, words, labels, measured=joined("features")[order])[0]
+    (merged,) = streams_of(voices[0].name, words, labels, measured=joined("features")[order])
+    return merged if voices[0].marks is None else replace(merged, marks=joined("marks")[order][merged.places])
 
 
 def _runs(words: Sequence[str]) -> Iterator[tuple[str, ...]]:

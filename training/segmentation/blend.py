@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from corpus.errors import EmphoraError
 from training.segmentation import boosted
-from training.segmentation.scores import Score, best_threshold, score
+from training.segmentation.scores import Score, best_threshold, score, steady_threshold
 from training.segmentation.streams import Stream
 
 if TYPE_CHECKING:
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 _BLEND, _TAGGER = "blend.json", "tagger"
 _SHARES = np.linspace(0, 1, 21)
-_TRUSTED_BOUNDARIES = 500
 
 
 @dataclass(frozen=True)
@@ -88,8 +87,5 @@ def fit(
         )
     lasts = np.concatenate([np.arange(len(stream), 0, -1) == 1 for stream in dev])[scored]
     chances = np.where(lasts, 1.0, expit(odds))
-    tuned, f = best_threshold(truth, chances)
-    # For true probabilities the best threshold is half of F. A small dev split is a worse guide than that.
-    trust = truth.sum() / (truth.sum() + _TRUSTED_BOUNDARIES)
-    threshold = float(trust * tuned + (1 - trust) * f / 2)
+    threshold = steady_threshold(truth, chances)
     return Blend(trees, neural, share, threshold), score(truth, chances >= threshold)

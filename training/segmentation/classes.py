@@ -10,7 +10,7 @@ import numba
 import numpy as np
 from scipy.sparse import coo_array
 
-from corpus.align.compiled import Doubles, Ints
+from corpus.align.compiled import Doubles, Ints, cached
 from training.segmentation.ngrams import RESERVED
 
 _PASSES = 8
@@ -40,7 +40,8 @@ def induce(texts: Sequence[Ints], size: int, count: int) -> Ints:
     return classes
 
 
-@numba.njit(cache=True)
+@cached
+@numba.njit()
 def _by_class(neighbours: _Neighbours, token: int, classes: Ints, count: int) -> tuple[Ints, int]:
     """How often the token stands beside each class, and apart from that, beside itself."""
     starts, others, times = neighbours
@@ -53,7 +54,8 @@ def _by_class(neighbours: _Neighbours, token: int, classes: Ints, count: int) ->
     return beside, itself
 
 
-@numba.njit(cache=True)
+@cached
+@numba.njit()
 def _exchange(
     classes: Ints, table: Ints, following: _Neighbours, preceding: _Neighbours, n_log_n: Doubles
 ) -> int:

@@ -19,7 +19,7 @@ from training.segmentation.auxiliary import without_speakers
 from training.segmentation.features import NAMES
 from training.segmentation.ngrams import Trigrams
 from training.segmentation.prosody_model import Column, ProsodyModel, fit_prosody
-from training.segmentation.scores import best_threshold
+from training.segmentation.scores import steady_threshold
 from training.segmentation.streams import Stream
 from training.segmentation.tags import tagged
 from training.segmentation.text_sources import TextSource, Tokens, fit_sources
@@ -118,7 +118,7 @@ def combine(parts: Mapping[str, Part], dev: Sequence[Stream], tagger: str | None
     weights, bias, _ = lattice.weigh(evidence, dev)
     chances = lattice.decode(evidence, weights, bias, lattice.allowed_events(dev))
     scored = np.concatenate([stream.scored for stream in dev])
-    threshold, _ = best_threshold(np.concatenate([stream.labels for stream in dev])[scored], chances[scored])
+    threshold = steady_threshold(np.concatenate([s.labels for s in dev])[scored] == 1, chances[scored])
     used = {name: part for (name, part), weight in zip(parts.items(), weights, strict=True) if weight}
     threshold = min(max(threshold, _SUREST), 1 - _SUREST)
     return Hmm(used, list(filter(None, weights)), bias, threshold, tagger if _reads_tags(used) else None)

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-# Raise it when the same data would give other models or scores: checkpoints and experiments then start afresh.
+# Raise it when the same data would give other models or scores: checkpoints and trials then start afresh.
 METHOD_VERSION = 2
 
 NEURAL = ("transformer", "bilstm")
@@ -15,5 +15,5 @@ HMMS: dict[str, tuple[bool, Literal["all", "pause"] | None]] = {
 }
 KINDS = (*NEURAL, "boosted", *HMMS)
 DEFAULT_KIND = "transformer"
-ENGLISH_ENCODER = "distilbert/distilbert-base-uncased"
+ENGLISH_ENCODER = "answerdotai/ModernBERT-base"
 OTHER_ENCODER = "google-bert/bert-base-multilingual-cased"

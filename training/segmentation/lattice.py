@@ -10,14 +10,15 @@ from collections.abc import Sequence
 import numba
 import numpy as np
 
-from corpus.align.compiled import Doubles, Flags
+from corpus.align.compiled import Doubles, Flags, cached
 from training.segmentation.streams import Stream
 
 # Holds weights near the plain HMM's, and finite, where dev is too small to say anything else.
 _PRIOR = 1.0
 
 
-@numba.njit(cache=True)
+@cached
+@numba.njit()
 def forward_backward(evidence: Doubles, allowed: Flags) -> tuple[Doubles, float]:
     """The posterior of each pair of events, and the log of the total over all paths of `allowed` events."""
     count = len(evidence)

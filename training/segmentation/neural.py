@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -31,8 +31,8 @@ WINDOW = 80  # words and gaps that are read together
 _MARGIN = 10  # at either end of a window, context that is read but not labelled
 _UNSURE = 2  # in training, the last places of a window see too little of what follows
 _GAP_S = 0.1
+_USUAL_PAUSE_S, _PAUSE_CHANCES = 0.4, (0.05, 0.98, 0.65, 0.95)  # by class
 _SMALL_WORDS = 50_000
-_WORDS_READ, _MOST_EPOCHS = 300_000, 3  # by a transformer in all its epochs, which bounds the time
 
 
 class _Read(NamedTuple):
@@ -43,14 +43,18 @@ class _Read(NamedTuple):
     asked: NDArray[np.int64]
 
 
-def _read(stream: Stream, features: Matrix, scale: Scale) -> _Read:
-    """A gap stands at each pause. A pretrained encoder takes it for a masked token, and so starts out
-    knowing where a full stop would fit."""
-    pause, untimed = (stream.features[:, NAMES.index(name)] for name in ("pause_after_s", "untimed_after"))
+def _read(stream: Stream, features: Matrix, scale: Scale, cloze: bool) -> _Read:
+    """A gap stands at each pause. A language model takes it for a masked token, and so starts out knowing
+    where a full stop would fit. It is also given a new line where another speaker comes in."""
+    names = ("pause_after_s", "untimed_after", "speaker_change")
+    pause, untimed, change = (stream.features[:, NAMES.index(name)] for name in names)
     gaps = (untimed == 0) & ~(pause < _GAP_S)
-    tokens = [token for word, gap in zip(stream.words, gaps, strict=True) for token in (word, GAP)[: 1 + gap]]
-    asked = np.cumsum(1 + gaps) - 1
-    return _Read(tokens, scale(features).repeat(1 + gaps, axis=0), asked)
+    turns = gaps & (change == 1) & cloze
+    sizes = 1 + gaps + turns
+    tokens = [
+        each for word, size in zip(stream.words, sizes, strict=True) for each in (word, GAP, "\n")[:size]
+    ]
+    return _Read(tokens, scale(features).repeat(sizes, axis=0), np.cumsum(sizes) - 1 - turns)
 
 
 @dataclass(frozen=True)
@@ -60,15 +64,17 @@ class Neural:
 
     def log_odds(self, stream: Stream) -> NDArray[np.float64]:
         """Of one stream alone: in low precision, what else is in a batch would blur the result."""
-        tokens, features, asked = _read(stream, stream.features, self.scale)
+        tokens, features, asked = _read(
+            stream, stream.features, self.scale, bool(self.model.about.get("cloze"))
+        )
         step = WINDOW - 2 * _MARGIN
         starts = range(0, len(tokens), step)
         firsts = [max(min(start - _MARGIN, len(tokens) - WINDOW), 0) for start in starts]
         windows = ({"tokens": tokens[n : n + WINDOW], "features": features[n : n + WINDOW]} for n in firsts)
         found = zip(starts, firsts, self.model.probabilities(windows, fast=True), strict=True)
         kept = np.concatenate([rows[start - first :][:step] for start, first, rows in found])[asked]
-        no, yes = np.log(kept.astype(np.float64) + 1e-12).T
-        return np.asarray(yes - no)
+        chances = kept.astype(np.float64) + 1e-12
+        return np.asarray(np.log(chances[:, 1] / np.delete(chances, 1, 1).sum(1)))
 
     def save(self, folder: Path) -> None:
         self.model.about["quantiles"] = self.scale.quantiles
@@ -85,8 +91,8 @@ class _Windows:
 
     task, holds = "boundaries", "passages"
 
-    def __init__(self, train: Sequence[Stream], dev: Sequence[Stream], scale: Scale) -> None:
-        self.streams, self.scale, self.hash = {"train": train, "dev": dev}, scale, ""
+    def __init__(self, train: Sequence[Stream], dev: Sequence[Stream], scale: Scale, cloze: bool) -> None:
+        self.streams, self.scale, self.cloze, self.hash = {"train": train, "dev": dev}, scale, cloze, ""
 
     def __str__(self) -> str:
         return "the dataset"
@@ -101,9 +107,9 @@ class _Windows:
     def _cut(self, split: str, random: np.random.Generator | None) -> Iterator[Example]:
         for stream in self.streams[split]:
             given = stream.features if random is None else thinned(stream.features, random)
-            tokens, features, asked = _read(stream, given, self.scale)
+            tokens, features, asked = _read(stream, given, self.scale, self.cloze)
             labels = np.full(len(tokens), None)
-            labels[asked[stream.scored]] = stream.labels[stream.scored].tolist()
+            labels[asked[stream.scored]] = _classes(stream)[stream.scored].tolist()
             count = -(-len(tokens) // WINDOW)
             edges = np.linspace(0, len(tokens), count + 1).astype(int)
             if random is not None:
@@ -115,16 +121,32 @@ class _Windows:
                 yield {"tokens": tokens[start:end], "labels": own, "features": features[start:end]}
 
 
+def _classes(stream: Stream) -> NDArray[np.int8]:
+    """1 is a boundary. Commas and stronger breaks are classes too: telling them from it is the hard part."""
+    if stream.marks is None:
+        return stream.labels
+    return np.where((stream.labels == 0) & (stream.marks > 0), stream.marks + 1, stream.labels)
+
+
+def _as_if_read(text: Stream, random: np.random.Generator) -> Stream:
+    """Text has no pauses, so it is given them about where a reader makes them."""
+    features = text.features.copy()
+    paused = random.random(len(text)) < np.take(_PAUSE_CHANCES, _classes(text))
+    features[:, NAMES.index("pause_after_s")] = paused * _USUAL_PAUSE_S
+    features[:, NAMES.index("untimed_after")] = 0
+    return replace(text, features=features)
+
+
 def settings_for(
     kind: str, train: Sequence[Stream], language: str, epochs: int | None, encoder: str | None, seed: int
 ) -> Settings:
     """A small dataset is read more often, in smaller batches, so that it still makes enough steps."""
-    english, words = base_language(language) == "en", sum(map(len, train))
+    english, small = base_language(language) == "en", sum(map(len, train)) < _SMALL_WORDS
     return Settings(
         model=kind,
         seed=seed,
-        epochs=epochs or (min(max(_WORDS_READ // words, 1), _MOST_EPOCHS) if kind == "transformer" else 20),
-        batch_size=4 if words < _SMALL_WORDS else 6,
+        epochs=epochs or (20 if kind != "transformer" else 2 if small else 1),
+        batch_size=4 if small else 6,
         max_words=2 * WINDOW,
         width=128,
         vectors=NO_VECTORS,
@@ -160,11 +182,13 @@ def fit(
         f"Training {settings.model} on {sum(map(len, train)):,} words, up to {settings.epochs} epoch(s). "
         "If it is stopped, the same command goes on from the last epoch."
     )
-    scale = Scale.of(train)
-    other = _Windows(aux, (), scale) if aux else None
-    return Neural(
-        fit_tagger(_Windows(train, dev, scale), settings, other, checkpoint, say_epoch, device=device), scale
-    )
+    scale, cloze = Scale.of(train), settings.model == "transformer"
+    random = np.random.default_rng(settings.seed)
+    main = _Windows(train, dev, scale, cloze)
+    other = _Windows([_as_if_read(text, random) for text in aux], (), scale, cloze) if aux else None
+    model = fit_tagger(main, settings, other, checkpoint, say_epoch, device=device)
+    model.about["cloze"] = cloze
+    return Neural(model, scale)
 
 
 def _fetch(encoder: str) -> None:

@@ -7,7 +7,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from corpus.align.compiled import Doubles, Floats, Ints
+from corpus.align.compiled import Doubles, Floats, Ints, cached
 
 # The sentence boundary is a token like any other, so histories reach across it. START and END frame a stream.
 UNKNOWN, START, END, BOUNDARY = range(4)
@@ -102,7 +102,8 @@ def _child(starts: Ints, tokens: Ints, parent: int, token: int) -> int:
     return low if size == 1 and tokens[low] == token else -1
 
 
-@numba.njit(cache=True)
+@cached
+@numba.njit()
 def bigram_places(model: Trigrams, first: Ints, second: Ints) -> Ints:
     """Where each pair stands among the bigrams, or -1."""
     starts, tokens = model.bigram_start, model.bigram_token
@@ -112,7 +113,8 @@ def bigram_places(model: Trigrams, first: Ints, second: Ints) -> Ints:
     return places
 
 
-@numba.njit(cache=True)
+@cached
+@numba.njit()
 def log_probabilities_at(model: Trigrams, history: Ints, pair: Ints, second: Ints, third: Ints) -> Floats:
     """From the places of each trigram's first two tokens and of its last two, which neighbours share."""
     starts, tokens = model.trigram_start, model.trigram_token

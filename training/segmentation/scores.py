@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+_TRUSTED_BOUNDARIES = 500
+
 
 class Score(NamedTuple):
     precision: float
@@ -30,6 +32,13 @@ def best_threshold(truth: ArrayLike, posteriors: NDArray[np.floating[Any]]) -> t
     f[:-1][ranked[:-1] == below[:-1]] = 0  # no threshold parts equal posteriors
     best = int(f.argmax())
     return float(ranked[best] + below[best]) / 2, float(f[best])
+
+
+def steady_threshold(truth: NDArray[np.bool_], chances: NDArray[np.floating[Any]]) -> float:
+    """For true probabilities the best threshold is half of F. A small dev split is a worse guide."""
+    tuned, f = best_threshold(truth, chances)
+    trust = truth.sum() / (truth.sum() + _TRUSTED_BOUNDARIES)
+    return float(trust * tuned + (1 - trust) * f / 2)
 
 
 def error_reduction(f1: float, f2: float) -> float:

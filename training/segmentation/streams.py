@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
@@ -24,6 +24,7 @@ from corpus.text.sentences import STOPS
 from training.segmentation.features import NAMES, Matrix, columns_needing, with_untimed
 
 _APOSTROPHES = str.maketrans("’‘ʼ‐‑", "'''--")
+_STRONG_BREAK = re.compile("[;:—–]|--")
 _NOT_SPELLING = re.compile(r"^['.-]+|['.-]+$|(?<!\d)\.|\.(?!\d)")
 
 
@@ -41,6 +42,9 @@ class Stream:
     places: NDArray[np.int64]  # of the words in what the stream was made from
     speaker: str | None = None
     tags: list[str] | None = None
+    marks: NDArray[np.int8] | None = (
+        None  # to learn from: after the word, 1 is a comma and 2 a stronger break
+    )
 
     def __len__(self) -> int:
         return len(self.words)
@@ -52,6 +56,11 @@ def bare(label: str) -> str:
     folded = unicodedata.normalize("NFKC", label).translate(_APOSTROPHES).upper().lower()
     kept = "".join(c for c in folded if c in "'.-" or unicodedata.category(c)[0] in "LNM")
     return _NOT_SPELLING.sub("", kept)
+
+
+def marks_of(between: Iterable[str]) -> NDArray[np.int8]:
+    """From what is printed between each word and the next."""
+    return np.array([2 if _STRONG_BREAK.search(each) else "," in each for each in between], np.int8)
 
 
 def text_stream(
@@ -140,7 +149,10 @@ def passage_streams(passage: Example) -> list[Stream]:
         if labels[index] and not bare(words[index].label):
             labels[index - 1] = 1
     measured = np.array([passage.get(name) or nothing for name in MEASURES], np.float32).T[places]
-    return streams_of(passage["passage"], words, labels, measured=measured)
+    between = ("".join(tokens[a + 1 : b]) for a, b in pairwise([*places, len(tokens)]))
+    marks = marks_of(between)
+    streams = streams_of(passage["passage"], words, labels, measured=measured)
+    return [replace(stream, marks=marks[stream.places]) for stream in streams]
 
 
 def printed_ends(passage: Example) -> list[int]:

@@ -7,7 +7,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from corpus.align.compiled import Doubles, Flags, Floats, Ints
+from corpus.align.compiled import Doubles, Flags, Floats, Ints, cached
 
 # The only pruning: a leaf holds at least this share of its tree's samples, and twenty if it can spare them.
 _LEAF_SHARE, _SMALLEST_LEAF = 0.002, 20
@@ -66,7 +66,8 @@ def _balanced_bootstraps(
             yield np.concatenate([random.choice(rare, size), random.choice(part, size)])
 
 
-@numba.njit(cache=True)
+@cached
+@numba.njit()
 def chances(forest: Forest, features: Floats) -> Doubles:
     """The trees' mean chance of a boundary, for each row."""
     column, threshold, children = forest.column, forest.threshold, forest.children
