@@ -12,6 +12,7 @@ from itertools import count
 from pathlib import Path
 
 import pytest
+from made_up import recording, store
 
 from corpus.errors import EmphoraError
 from corpus.whole import scratch_folder, settle, whole_file, whole_folder
@@ -133,3 +134,16 @@ def test_only_the_checkpoint_that_led_to_a_saved_model_is_cleared_away(tmp_path)
     with pytest.raises(EmphoraError, match="already holds a model"):
         check_free(tmp_path / "m", overwrite=False)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["m", "m.other.checkpoint"]
+
+
+def test_an_export_that_was_finished_can_be_asked_for_again_unless_it_was_changed(db, tmp_path):
+    store(db, recording("Once is enough."))
+    dataset = db.create_dataset("once")
+    dataset.export(tmp_path, "csv")
+    assert "already held" in dataset.export(tmp_path, "csv")[0]
+    with pytest.raises(EmphoraError, match="not an empty folder"):
+        dataset.export(tmp_path, "jsonl")
+    (tmp_path / "README.md").write_text("mine")
+    with pytest.raises(EmphoraError, match="not an empty folder"):
+        dataset.export(tmp_path, "csv")
+    assert (tmp_path / "README.md").read_text() == "mine"
