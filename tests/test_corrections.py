@@ -1,8 +1,5 @@
 import json
-import re
-import shlex
 from dataclasses import replace
-from pathlib import Path
 
 import psycopg
 import pytest
@@ -341,16 +338,3 @@ def test_the_commands_correct_show_and_undo(db, ann, emphora, monkeypatch):
     ]
     assert "undone" in emphora("corrections", "list", "--undone").out
     assert "already undone" in emphora("corrections", "undo", 3).err
-
-
-def test_the_examples_of_the_manual_run(db, ann, emphora, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    page = (Path(__file__).parents[1] / "docs/corrections.md").read_text(encoding="utf-8")
-    blocks = re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL)
-    for line in "".join(code for language, code in blocks if language == "sh").splitlines():
-        command, _, file = line.partition("#")[0].partition(" > ")
-        done = emphora(*shlex.split(command)[1:])
-        assert done.code == 0, done.err
-        Path(file.strip() or "out").write_text(done.out)
-    exec(dict(blocks)["python"], {})
-    assert list(db.sql(dict(blocks)["sql"])) == [("saw", "false", "true", db.corrections().author)]

@@ -77,7 +77,7 @@ def install_offline(wheel, folder):
 def installed(wheel, tmp_path_factory):
     folder = tmp_path_factory.mktemp("environment")
     site = install_offline(wheel, folder)
-    # The checkout's compiled aligner saves half a minute. numba knows a source file by its hash.
+    # The checkout's compiled aligner saves compiling it. numba knows a source file by its hash.
     warm_up()
     for compiled in ROOT.glob("corpus/**/__pycache__/*.nb[ic]"):
         copy = site / compiled.relative_to(ROOT)

@@ -3,6 +3,9 @@
 import pytest
 from made_up import recording, store
 from manual.pages import blocks
+from manual.reader import Reader
+
+from corpus.intake.demo import RECORDINGS
 
 
 @pytest.fixture
@@ -32,3 +35,10 @@ def test_the_cookbook_answers_its_questions(sea):
 def test_the_python_example_runs(sea, capsys):
     exec(blocks("python", "python")[0].code, {})
     assert capsys.readouterr().out.split() == ["50", "0", "0"]
+
+
+def test_the_corrections_example_leaves_one_changed_label(db, emphora, monkeypatch):
+    db.ingest(RECORDINGS / "1-the-ferry.opus")
+    Reader(emphora, monkeypatch).follow(blocks("corrections", "sh")[0])
+    [query] = blocks("corrections", "sql")
+    assert list(db.sql(query.code)) == [("ferry", "false", "true", db.corrections().author)]

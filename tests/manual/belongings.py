@@ -35,10 +35,10 @@ def recordings(folder):
     }
     write(folder, files | {"audiobooks/01.txt": TEXTS[0], "audiobooks/02.txt": TEXTS[1]})
     with zipfile.ZipFile(folder / "northanger_abbey_librivox_64kb_mp3.zip", "w") as download:
-        for number, path in enumerate(AUDIO, 1):
+        for path, name, chapter in zip(AUDIO, ["01", "02"], ["01", "30"], strict=True):
             samples, rate = soundfile.read(path, dtype="float32")
-            soundfile.write(chapter := folder / f"audiobooks/0{number}.mp3", samples, rate)
-            download.write(chapter, f"northangerabbey_0{number}_austen_64kb.mp3")
+            soundfile.write(mp3 := folder / f"audiobooks/{name}.mp3", samples, rate)
+            download.write(mp3, f"northangerabbey_{chapter}_austen_64kb.mp3")
     soundfile.write(folder / "interview.mp3", samples[: 3 * rate], rate)
     with av.open(folder / "emma.m4b", "w", format="ipod") as book:
         stream = book.add_stream("aac", rate=rate, layout="mono")

@@ -14,9 +14,10 @@ from manual.reader import Reader
 import corpus
 import training
 from corpus.intake.demo import RECORDINGS
+from training.settings import Settings
 
 # These start from nothing. The others find the demo's story in their corpus.
-FROM_NOTHING = {"README", "install", "tutorial", "ingest", "import", "segmentation"}
+FROM_NOTHING = {"README", "tutorial", "ingest", "import", "segmentation"}
 
 
 def needs_a_segmenter(db):
@@ -27,11 +28,10 @@ def needs_a_segmenter(db):
 
 def needs_a_model(db):
     db.create_dataset("emphasis")
-    training.train("emphasis", "emphasis", "models/emphasis", width=8, vectors="none", epochs=1)
+    training.train("emphasis", "emphasis", "models/emphasis")
 
 
 def needs_a_recipe(db):
-    db.create_dataset_from_files("gaze", "meco.csv")
     Path("recipe.toml").write_text(blocks("training", "toml")[0].code)
 
 
@@ -61,25 +61,41 @@ def demo(new_database, tmp_path_factory):
         yield url, folder
 
 
-@pytest.mark.parametrize("page", filter(to_run, PAGES))
-def test_a_page_can_be_followed(page, demo, new_database, open_folder, program, emphora, monkeypatch):
-    demo_url, belongings = demo
-    monkeypatch.chdir(
-        shutil.copytree(belongings, open_folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
-    )
+@pytest.fixture
+def home(demo, open_folder, program, monkeypatch):
+    """The reader's working folder, which is their home too, with the files that the pages name."""
+    _, belongings = demo
+    shutil.copytree(belongings, open_folder, dirs_exist_ok=True)
     open_folder.chmod(0o755)
+    monkeypatch.chdir(open_folder)
     monkeypatch.setenv("HOME", str(open_folder))
     monkeypatch.setenv("PATH", f"{program.parent}:{os.environ['PATH']}:{sys.prefix}/postgresql/bin")
-    # Making a server takes seconds, so only pages that look after one get their own.
-    own_server = re.search(
-        r"emphora (demo|db (?!url))|database\.", "".join(each.code for each in to_run(page))
-    )
+    monkeypatch.setattr("corpus.intake.demo.default_folder", lambda: open_folder)
+    return open_folder
+
+
+@pytest.fixture
+def _small_models(monkeypatch):
+    """Settings are checked as the page gives them, and then cut to what takes no time."""
+    check = Settings.__post_init__
+
+    def check_and_cut(settings):
+        check(settings)
+        vars(settings).update(epochs=1, width=16)
+
+    monkeypatch.setattr(Settings, "__post_init__", check_and_cut)
+
+
+@pytest.mark.usefixtures("_small_models")
+@pytest.mark.parametrize("page", filter(to_run, PAGES))
+def test_a_page_can_be_followed(page, demo, home, new_database, emphora, monkeypatch):
+    demo_url, _ = demo
     with new_database() if page in FROM_NOTHING else new_database(demo_url) as url:
-        monkeypatch.setenv("EMPHORA_DB", str(open_folder / "default") if own_server else url)
-        with corpus.open(None if page in NEEDS or page not in FROM_NOTHING else url) as db:
-            if own_server and page not in FROM_NOTHING:
-                db.ingest(RECORDINGS)
-            if page in NEEDS:
+        # Making a server takes seconds, so only a page that stops its server gets one of its own.
+        stops = any(re.search(r"db stop|database\.stop", block.code) for block in to_run(page))
+        monkeypatch.setenv("EMPHORA_DB", str(home / "default") if stops else url)
+        if page in NEEDS:
+            with corpus.open() as db:
                 NEEDS[page](db)
         reader = Reader(emphora, monkeypatch)
         for block in to_run(page):

@@ -15,7 +15,7 @@ import cli
 
 EMPHORA = typer.main.get_command(cli.app)
 EXTRAS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
-OTHER_PROGRAMS_OPTIONS = {"--no-acl", "--no-owner"}
+OTHER_PROGRAMS_OPTIONS = {"--output-json-full"}
 
 each_page = pytest.mark.parametrize("page", PAGES)
 
