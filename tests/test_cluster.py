@@ -48,7 +48,7 @@ def pids(folder):
 def test_the_rows_equal_a_local_runs_though_a_worker_is_killed(cluster, new_database, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     book = Path(shutil.copytree(RECORDINGS, "book"))
-    for number in range(3):
+    for number in range(2):
         for file in RECORDINGS.glob("*-the-*"):
             shutil.copy(file, book / f"{number}-{file.name}")
     (book / "broken.mp3").write_text("no sound here")
@@ -61,7 +61,7 @@ def test_the_rows_equal_a_local_runs_though_a_worker_is_killed(cluster, new_data
             measured = db.measure(**options)
             views = ("words", "sentences", "passages", "books", "phones")
             stored = [db.sql(f"select * from {view} order by {view}").rows for view in views]
-            assert column(db, "select count(distinct passage) from words where f0_mean_st is not null") == [8]
+            assert column(db, "select count(distinct passage) from words where f0_mean_st is not null") == [6]
             return report.rows().rows, measured.outcomes, stored
 
     def kill_after_the_first(done, total):

@@ -17,7 +17,8 @@ from pkgutil import resolve_name
 from typing import Any
 
 from dask.task_spec import Task
-from distributed import Client, KilledWorker, deploy
+from distributed import Client, KilledWorker
+from distributed.deploy.cluster import Cluster as DaskCluster
 
 from corpus.errors import EmphoraError, UsageError
 from corpus.intake import cluster_worker
@@ -30,7 +31,7 @@ _RECOUNT_S = 1
 
 
 @contextmanager
-def connect(scheduler: str | deploy.Cluster, most: int | None, extra: str | None) -> Iterator["Cluster"]:
+def connect(scheduler: str | DaskCluster, most: int | None, extra: str | None) -> Iterator["Cluster"]:
     """Leaving the block cancels what is left of the work, as does the death of this process."""
     address = scheduler if isinstance(scheduler, str) else scheduler.scheduler_address
     form = "give the scheduler's address, as in tcp://HOST:8786"
@@ -62,7 +63,7 @@ def connect(scheduler: str | deploy.Cluster, most: int | None, extra: str | None
         logging.getLogger(Client.__module__).removeFilter(while_connected)
 
 
-def _client(scheduler: str | deploy.Cluster) -> Client:
+def _client(scheduler: str | DaskCluster) -> Client:
     """Dask's time limit leaves out the greeting, which it would await for ever on a dashboard's port."""
     made: Future[Client] = Future()
 

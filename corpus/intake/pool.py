@@ -21,7 +21,7 @@ from corpus.extras import require
 from corpus.whole import scratch_folder
 
 if TYPE_CHECKING:
-    import distributed.deploy
+    from distributed.deploy.cluster import Cluster as DaskCluster
 
     from corpus.intake.cluster import Cluster
 
@@ -30,7 +30,7 @@ Result = TypeVar("Result")
 # Where the work goes: to so many processes here, to one for each core, or to a cluster.
 Jobs: TypeAlias = "int | Cluster | None"
 # Its address, or one of Dask's cluster objects, which brings its TLS keys along.
-Scheduler: TypeAlias = "str | distributed.deploy.Cluster | None"
+Scheduler: TypeAlias = "str | DaskCluster | None"
 
 # macOS has fork, but its system libraries do not survive it.
 FORKS = sys.platform == "linux"
