@@ -1,6 +1,6 @@
-"""Run the commands on text that is all on one line, at a quarter of a megabyte and at a megabyte.
+"""Run the commands on unpunctuated text on one line, at a quarter of a megabyte and at a megabyte.
 
-python benchmarks/odd_input.py [--punctuated]
+python benchmarks/odd_input.py
 
 Prints CPU seconds, the database server's included, and the largest process. Linux only.
 """
@@ -30,13 +30,12 @@ with corpus.open(sys.argv[1]) as db:
 """
 
 
-def write_inputs(folder, size, punctuated):
+def write_inputs(folder, size):
     """Words as frequent as Zipf's law has them. The table of their times mistakes one in thirty."""
     draw = random.Random(0)
     known = sorted(draw.sample([word for word in dictionary.entries() if word.isalpha()], 20_000), key=len)
     words = draw.choices(known, [1 / rank for rank in range(1, len(known) + 1)], k=size)
     words = " ".join(words)[:size].split()
-    printed = [f"{word}." if punctuated and draw.random() < 0.06 else word for word in words]
     for name in ("heard", "timed"):
         (folder / name).mkdir()
     for name, count in (("long", len(words)), ("short", 300), ("shorter", 200)):
@@ -46,11 +45,11 @@ def write_inputs(folder, size, punctuated):
             rows.append(f"{word if draw.random() > 1 / 30 else draw.choice(known)},{start:.2f},{end:.2f}")
             start = end
         (folder / f"timed/{name}.csv").write_text("\n".join(rows))
-        (folder / f"timed/{name}.txt").write_text(" ".join(printed[-count:]))
+        (folder / f"timed/{name}.txt").write_text(" ".join(words[-count:]))
     story = (RECORDINGS / "1-the-ferry.txt").read_text().lower()
-    story = story if punctuated else "".join(c for c in story if c.isalpha() or c.isspace())
-    printed[len(printed) // 2 : len(printed) // 2] = story.split()
-    (folder / "heard/story.txt").write_text(" ".join(printed))
+    story = "".join(c for c in story if c.isalpha() or c.isspace())
+    words[len(words) // 2 : len(words) // 2] = story.split()
+    (folder / "heard/story.txt").write_text(" ".join(words))
     shutil.copy(RECORDINGS / "1-the-ferry.opus", folder / "heard/story.opus")
 
 
@@ -64,7 +63,6 @@ def commands():
     yield "dataset export", "dataset export words out --to textgrid"
     yield "train", "train emphasis words --out model --model lstm --vectors none --epochs 1"
     yield "predict", "predict model timed/long.txt"
-    yield "predict --by-line", "predict model timed/long.txt --by-line"
 
 
 def server_cpu_s(db):
@@ -73,11 +71,11 @@ def server_cpu_s(db):
     return sum(map(int, Path(f"/proc/{server}/stat").read_text().split()[13:17])) / os.sysconf("SC_CLK_TCK")
 
 
-def measure(size, punctuated):
+def measure(size):
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         folder.chmod(0o755)
-        write_inputs(folder, size, punctuated)
+        write_inputs(folder, size)
         db = folder / "db"
         steps = {name: (EMPHORA, *line.split(), "--db", db) for name, line in commands()}
         run_timed(EMPHORA, "stats", "--db", db)
@@ -91,6 +89,6 @@ def measure(size, punctuated):
 
 
 if __name__ == "__main__":
-    small, large = (dict(measure(size, "--punctuated" in sys.argv)) for size in SIZES)
+    small, large = (dict(measure(size)) for size in SIZES)
     for name in small:
         print(f"| {name} | {small[name]} | {large[name]} |")

@@ -26,7 +26,8 @@ def words_of(text):
 @given(TEXTS)
 def test_the_tokens_of_any_unicode_are_its_characters_in_order(text):
     tokens = tokens_of(text)
-    assert all(token.text == text[token.start : token.end] == "".join(token.text.split()) for token in tokens)
+    assert all(token.text == text[token.start : token.end] for token in tokens)
+    assert all(len(word.split()) == 1 for word in words_of(text))
     assert all(before.end <= after.start for before, after in pairwise(tokens))
     assert list(filter(str.isalnum, "".join(words_of(text)))) == list(filter(str.isalnum, text))
 
