@@ -51,7 +51,7 @@ def parse_conllu(text: str, name: object) -> list[list[TaggedWord]]:
         if found[2]:
             words.append(TaggedWord(cells[1], ""))
             contracted_until = int(found[3])
-        elif position <= contracted_until:
+        elif words and position <= contracted_until:
             words[-1] = TaggedWord(words[-1].text, f"{words[-1].tag}+{tag}".removeprefix("+"))
         else:
             words.append(TaggedWord(cells[1], tag))
