@@ -16,6 +16,7 @@ from timed.doors import DOORS, Bench
 from timed.inputs import Inputs
 from timed.jobs import PARTS, SIZES
 
+PART_OF = {job.name: part for part, jobs in PARTS.items() for job in jobs}
 HEADINGS = {"command": "Commands", "call": "Python", "page": "Pages"}
 
 
@@ -48,13 +49,13 @@ def ratio(figures):
 
 def print_tables(results):
     """In Markdown, the farthest from its floor first."""
-    columns = f"| | Small, s | × floor | MB | Large, s | × floor | MB |\n|---|{'--:|' * 6}"
+    columns = f"| Job | Part | Small, s | × floor | MB | Large, s | × floor | MB |\n|---|---|{'--:|' * 6}"
     for door, rows in results.items():
         print(f"\n### {HEADINGS[door]}\n\n{columns}")
-        timed = {name: row for name, row in rows.items() if row}
+        timed = {name: row for name, row in rows.items() if row and name in PART_OF}
         for name, row in sorted(timed.items(), key=lambda item: -max(map(ratio, item[1].values()))):
             cells = (_cells(row.get(size), 3 if door == "page" else 2) for size in SIZES)
-            print(f"| {name} | {' | '.join(cells)} |")
+            print(f"| {name} | {PART_OF[name]} | {' | '.join(cells)} |")
 
 
 def _cells(figures, digits):
@@ -72,7 +73,7 @@ def main():
     parser.add_argument("--large", metavar="DB", help="a corpus from generate.py, to use and add to")
     arguments = parser.parse_args()
     names = set(arguments.names)
-    if unknown := names - {*PARTS, *(job.name for jobs in PARTS.values() for job in jobs)}:
+    if unknown := names - {*PARTS, *PART_OF}:
         parser.error(f"there is no part or job {unknown.pop()!r}")
     inputs = Inputs(arguments.folder.resolve(), arguments.large)
     inputs.make()

@@ -58,6 +58,7 @@ CORRECTED = f"{EDITOR}.set_label({WORD}, True)"
 GRID = f"Path('edited.TextGrid').write_text({EDITOR}.textgrid($spoken_id))"
 EXPORT = "db.dataset('sentences').export('export')"
 INGEST = "db.ingest('$speech')"
+IMPORT = "db.import_alignments('$grids')"
 BACKUP = "database.backup('corpus.dump')"
 LSTM = "--out model --vectors none --epochs 1"
 BOOSTED = "training.train_segmenter('talks', 'model', model='boosted')"
@@ -70,8 +71,9 @@ INTAKE = [
     _ingest("ingest, wrong text", "$wrong", status=1),
     Job("ingest, all stored", "digest('$speech')", "ingest $speech", before=INGEST, corpus="empty"),
     Job("first ingest", "create_server()", "ingest $speech", corpus="new", sizes=ONCE, compiled=False),
-    Job("import", "parse('$grids')", "import $grids", "db.import_alignments('$grids')", corpus="empty"),
+    Job("import", "parse('$grids')", "import $grids", IMPORT, corpus="empty"),
     Job("measure", "decode('$speech')", "measure", "db.measure()", before=INGEST, corpus="empty"),
+    Job("measure, no audio", "parse('$grids')", "measure", before=IMPORT, corpus="empty"),
     Job("relink", "", "relink $speech", "db.relink('$speech')"),
 ]  # fmt: skip
 
@@ -120,18 +122,19 @@ CORRECTING = [
     Job("correct a label", "", "corrections label $sentence_id $position plain", CORRECTED, "/corrections",
         form="kind=label&sentence=$sentence_id&word=$position&value=true"),
     Job("move a boundary", "", "corrections move $sentence_id $position start $start_s"),
-    _copy("exclude", "", "corrections exclude $sentence_id"),
     Job("undo", "", "corrections undo", page="/corrections/undo", form="last=1", before=CORRECTED),
     Job("to Praat", PASSAGE, "corrections export $passage", page="/passages/$passage_id/praat.TextGrid"),
     Job("from Praat", "passage($spoken_id)", "corrections import edited.TextGrid", page="/corrections/praat",
         form="textgrid=@edited.TextGrid", before=GRID),
 ]  # fmt: skip
 
-WRITING = [
+BULK = [
+    _sql("every column, sorted", "select * from words order by level limit 10", corpus="copy"),
+    _copy("exclude", "", "corrections exclude $sentence_id"),
     _copy("label", "read_words()", "label --threshold 24", "db.label(threshold=24)"),
-    _copy("measure, no audio", "read_words()", "measure", before="db.drop_run('measures-generated')"),
     _copy("use a run", "", "runs use strict", "db.use_run('strict')"),
-    _copy("drop a run", "", "runs drop strict", "db.drop_run('strict')"),
+    _copy("drop a run", "", "runs drop spare --force", "db.drop_run('spare', force=True)",
+          before="db.label('spare', threshold=10)"),
     _copy("freeze", "copy_words()", "dataset create all", "db.create_dataset('all')"),
     _copy("freeze a search", "scan()", f"dataset create found --pattern '{FIND}'",
           page=f"/datasets?pattern={FIND}", form="name=found"),
@@ -164,4 +167,4 @@ MODELS = [
     _page("labelled text", "/parts/labels?model=$labeller&text=The mayor resigned on Tuesday.", sizes=ONCE),
 ]  # fmt: skip
 
-PARTS = {"intake": INTAKE, "reading": READING, "correcting": CORRECTING, "writing": WRITING, "models": MODELS}
+PARTS = {"intake": INTAKE, "reading": READING, "correcting": CORRECTING, "bulk": BULK, "models": MODELS}
