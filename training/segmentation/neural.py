@@ -31,6 +31,7 @@ WINDOW = 80  # words and gaps that are read together
 _MARGIN = 10  # at either end of a window, context that is read but not labelled
 _UNSURE = 2  # in training, the last places of a window see too little of what follows
 _GAP_S = 0.1
+_DRAWN_OUT_S = 0.2  # over the word's usual length
 _USUAL_PAUSE_S, _PAUSE_CHANCES = 0.4, (0.05, 0.98, 0.65, 0.95)  # by class
 _SMALL_WORDS = 50_000
 
@@ -46,9 +47,11 @@ class _Read(NamedTuple):
 def _read(stream: Stream, features: Matrix, scale: Scale, cloze: bool) -> _Read:
     """A gap stands at each pause. A language model takes it for a masked token, and so starts out knowing
     where a full stop would fit. It is also given a new line where another speaker comes in."""
-    names = ("pause_after_s", "untimed_after", "speaker_change")
-    pause, untimed, change = (stream.features[:, NAMES.index(name)] for name in names)
-    gaps = (untimed == 0) & ~(pause < _GAP_S)
+    names = ("pause_after_s", "untimed_after", "speaker_change", "word_s", "word_stretch")
+    pause, untimed, change, word_s, stretch = (stream.features[:, NAMES.index(name)] for name in names)
+    # Some aligners leave no pauses, and count them into the word before.
+    drawn_out = cloze & (word_s * (1 - 2**-stretch) >= _DRAWN_OUT_S)
+    gaps = (untimed == 0) & (drawn_out | ~(pause < _GAP_S))
     turns = gaps & (change == 1) & cloze
     sizes = 1 + gaps + turns
     tokens = [
