@@ -28,6 +28,7 @@ from corpus import database
 from corpus.align.recording import align_recording
 from corpus.db.connection import scalar
 from corpus.formats.texts import read_document
+from corpus.imports.transfer import pack, unpack
 from corpus.intake.aligning import warm_up
 from corpus.intake.pool import run_jobs
 from corpus.records import Book, Passage, Recording
@@ -131,20 +132,24 @@ def rates():
 def aligned(audio):
     document = read_document(audio.with_suffix(".txt"))
     passage = Passage(Book(""), audio.stem, audio.stem)
-    return pickle.dumps(Recording(passage, document, align_recording(audio, document, Lexicon())))
+    return pickle.dumps(pack(Recording(passage, document, align_recording(audio, document, Lexicon())), ()))
+
+
+def received(result):
+    return unpack(pickle.loads(result))
 
 
 def growth():
     """As the command does, it unpickles each result and stores it in a transaction of its own."""
     pickles = [result for _, result in run_jobs(aligned, sorted(BOOKS.glob("*/*.mp3")), WORKERS, warm_up)]
-    hours = sum(pickle.loads(each).alignment.duration_s for each in pickles) / 3600
+    hours = sum(received(each).alignment.duration_s for each in pickles) / 3600
     print(
         f"Storing alone, per hour of audio. A result is {sum(map(len, pickles)) / 1e6 / hours:.2f} MB an hour"
     )
     with new_corpus() as db, Store(db.connection, "copies", {}) as store:
 
         def add(copy, before=lambda: None):
-            for recording in map(pickle.loads, pickles):
+            for recording in map(received, pickles):
                 before()
                 # A text of its own, as every real book has.
                 document = replace(recording.document, text=f"{recording.document.text} {copy}")
