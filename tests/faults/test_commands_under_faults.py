@@ -9,6 +9,7 @@ import random
 import signal
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import cycle, islice
 
 import psutil
@@ -130,13 +131,23 @@ def test_postgresql_killed_in_mid_write(bench, job, victim):
 def test_a_command_waits_for_a_server_that_is_recovering(bench):
     bench.prepare("ingest")
     # The server cannot begin again before all its old processes have gone, and one of them is held still.
-    postmaster = psutil.Process(bench.cluster.pid_file().pid)
-    held, victim = [each for each in postmaster.children() if "writer" in " ".join(each.cmdline())][:2]
+    query = "select max(pid) from pg_stat_activity where backend_type = '{}'"
+    held, victim = (
+        psutil.Process(wait_for(partial(bench.ask, query.format(kind))))
+        for kind in ("background writer", "walwriter")
+    )
+    bench.disconnect()
+    earlier = bench.cluster.log.stat().st_size
+
+    def logged(words):
+        return words in bench.cluster.log.read_bytes()[earlier:]
+
     held.suspend()
     try:
         victim.kill()
+        wait_for(lambda: logged(b"terminating any other"))
         with Command("sql", "select 1", "--db", bench.db) as command:
-            wait_for(lambda: "in recovery mode" in bench.cluster.log.read_text() or command.ended)
+            wait_for(lambda: logged(b"in recovery mode") or command.ended)
             with suppress(psutil.NoSuchProcess):
                 held.kill()
             assert (command.code, command.lines) == (0, [])
