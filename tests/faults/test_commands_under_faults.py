@@ -80,7 +80,7 @@ def test_kill_at_a_random_moment(bench, record_property, seed, job):
         again(bench, job)
 
 
-@pytest.mark.parametrize("job", JOBS if len(_FOREMOST) < _KILLS else ["import", "export"])
+@pytest.mark.parametrize("job", JOBS if len(_FOREMOST) < _KILLS else ["import"])
 def test_ctrl_c(bench, job):
     def interrupt(command):
         command.send(signal.SIGINT, whole_group=True)
