@@ -40,7 +40,7 @@ def follow(speech: Speech, script: Script) -> list[Placed]:
 
         if trusted and not adapted:
             statistics.add(speech, script, trusted)
-            speech.change_voice(Voice(0, statistics.transform(), typical_fit(trusted)))
+            speech.change_voice(_voice(0, statistics, typical_fit(trusted)))
             placed, start, due, lost, adapted = [], 0, 0, False, True
             anchor = max(0, trusted[0].word - WORDS_BEHIND)
             continue
@@ -60,8 +60,12 @@ def follow(speech: Speech, script: Script) -> list[Placed]:
         if trusted and (start >= adapted_at + ADAPT_EVERY or statistics.frames < ENOUGH_TO_ADAPT):
             statistics.fade()
             statistics.add(speech, script, trusted)
-            speech.change_voice(Voice(start, statistics.transform(), voice.fit))
+            speech.change_voice(_voice(start, statistics, voice.fit))
             adapted_at = start
+
+
+def _voice(start: int, statistics: Statistics, fit: float) -> Voice:
+    return Voice(start, statistics.transform(), fit, statistics.frames >= ENOUGH_TO_ADAPT)
 
 
 def _search_widely(

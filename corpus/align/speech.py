@@ -22,7 +22,7 @@ TRUSTING = Costs(beam=130.0, filler=4.5, leaving=55.0, jump=8.0)
 STRICT = Costs(beam=75.0, filler=1.5, leaving=30.0, jump=6.0)
 # A frame that a pause explains worse than this is some sound; this much of it makes a gap more than a pause.
 SOUND_MARGIN, SOME_SOUND = -2.0, 25.0
-# A search that is not thorough takes this share of the beam. What it gets wrong shows, and is mended.
+# A quick search of a well-known voice takes this share of the beam. What it gets wrong shows, and is mended.
 QUICK_BEAM = 2 / 3
 CATCH_UP_FRAMES = 6000
 
@@ -46,6 +46,7 @@ class Voice:
     start: int
     transform: Doubles
     fit: float
+    well_known: bool = False  # enough was heard of it to fit the transform well
 
     @property
     def costs(self) -> Costs:
@@ -131,8 +132,9 @@ def word_ranges(script: Script, *ranges: tuple[int, int], kept: Ints | None = No
 def place(speech: Speech, script: Script, window: Window, thorough: bool = False) -> list[Placed]:
     """The words on the best path through the window, in the order they were spoken."""
     graph = build_graph(script, speech.model.triphones, window.words)
-    frames, costs = speech.frames(window.start, window.end), speech.voice_at(window.start).costs
-    if not thorough:
+    frames, voice = speech.frames(window.start, window.end), speech.voice_at(window.start)
+    costs = voice.costs
+    if voice.well_known and not thorough:
         costs = costs._replace(beam=QUICK_BEAM * costs.beam)
     path, scores = search(speech.model, script.guessed, graph, frames, costs, window.ends, thorough)
     nodes = graph.nodes[path[:, 0]]
