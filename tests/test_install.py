@@ -1,7 +1,7 @@
 """Emphora as users install it: outside the checkout, with no extra, among files of their own.
 
 By default the wheel is installed beside links to this environment's libraries, which takes a second. For the
-real thing, from a wheel and a git URL, as root and as `nobody` (five minutes, with downloads), run as root:
+real thing, from a wheel and a git URL, as root and as `nobody` (minutes, with downloads), run as root:
 
     EMPHORA_DATA=... EMPHORA_INSTALL_PYTHON=/usr/bin/python3 pytest tests/test_install.py
 

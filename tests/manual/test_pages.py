@@ -87,7 +87,7 @@ def _small_models(monkeypatch):
 
 
 @pytest.mark.usefixtures("_small_models")
-@pytest.mark.parametrize("page", filter(to_run, PAGES))
+@pytest.mark.parametrize("page", [page for page in PAGES if to_run(page)])
 def test_a_page_can_be_followed(page, demo, home, new_database, emphora, monkeypatch):
     demo_url, _ = demo
     with new_database() if page in FROM_NOTHING else new_database(demo_url) as url:
