@@ -33,7 +33,10 @@ class ClozeEncoder(TransformerEncoder):
         self.input_width, self.width = network.config.hidden_size, len(_MARKS)
         self._answer_with_marks()
         layers = next(each for each in network.base_model.modules() if isinstance(each, nn.ModuleList))
-        frozen = int(len(layers) * (1 - _LEARNING_SHARE))
+        # An encoder that was saved without its output layer has everything to learn.
+        frozen = (
+            0 if getattr(network.config, "partly_new", False) else int(len(layers) * (1 - _LEARNING_SHARE))
+        )
         for name, part in network.base_model.named_children():
             part.requires_grad_("embedding" not in name)
         layers[:frozen].requires_grad_(False)
@@ -47,7 +50,9 @@ class ClozeEncoder(TransformerEncoder):
         marks = [self.tokenizer.token_to_id(mark) or 0 for mark in "".join(_MARKS)]
         answers = nn.Linear(whole.in_features, 1 + len(marks))
         answers.weight.data = nn.functional.pad(whole.weight.data[marks], (0, 0, 1, 0))
-        answers.bias.data = nn.functional.pad(whole.bias.data[marks], (1, 0))
+        nn.init.zeros_(answers.bias)
+        if whole.bias is not None:
+            answers.bias.data[1:] = whole.bias.data[marks]
         name = next(name for name, part in self.network.named_modules() if part is whole)
         self.network.set_submodule(name, answers)
 

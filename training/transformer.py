@@ -55,9 +55,11 @@ class TransformerEncoder(nn.Module):
         tokenizer = read_tokenizer(pretrained_file(settings.encoder, "tokenizer.json"))
         weights = pretrained_weights(settings.encoder)
         config = _config(pretrained_file(settings.encoder, "config.json"), settings)
-        network = cls.BUILT_BY.from_pretrained(
-            weights.parent, config=config, use_safetensors=True, dtype=torch.float32, trust_remote_code=False
+        safely = {"use_safetensors": True, "trust_remote_code": False}
+        network, loading = cls.BUILT_BY.from_pretrained(
+            weights.parent, config=config, dtype=torch.float32, output_loading_info=True, **safely
         )
+        network.config.partly_new = bool(loading["missing_keys"])  # saved with the model
         encoder = cls(network, tokenizer)
         if settings.max_words > encoder.longest:
             raise EmphoraError(f"{settings.encoder} reads {encoder.longest} words at most; lower max_words")

@@ -29,7 +29,9 @@ def pretrained(request, tmp_path):
         "num_attention_heads": 2,
     }
     special = dict.fromkeys(f"{name}_token_id" for name in ("bos", "eos", "cls", "sep")) | {"pad_token_id": 0}
-    config = AutoConfig.for_model(request.param, initializer_range=0.3, **sizes, **special)
+    config = AutoConfig.for_model(
+        request.param, initializer_range=0.3, decoder_bias=False, **sizes, **special
+    )
     network = AutoModelForMaskedLM.from_config(config).eval()
     network.save_pretrained(folder)
     settings = Settings(model="transformer", encoder=str(folder))
@@ -61,3 +63,10 @@ def test_only_the_top_layers_learn_and_the_saved_model_gives_the_same_answers(pr
     example = {"tokens": SAID.tokens, "features": SAID.features}
     (expected,), (found,) = (each.probabilities([example]) for each in (model, load(tmp_path / "model")))
     np.testing.assert_array_equal(found, expected)
+
+
+def test_every_layer_learns_where_the_encoder_has_no_output_layer(pretrained):
+    network, settings, _ = pretrained
+    network.base_model.save_pretrained(settings.encoder)
+    weights = cloze_tagger(settings, {"main": 4}, 3, [SAID]).named_parameters()
+    assert all(weight.requires_grad for name, weight in weights if "embeddings" not in name)
