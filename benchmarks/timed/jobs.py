@@ -58,7 +58,7 @@ CORRECTED = f"{EDITOR}.set_label({WORD}, True)"
 GRID = f"Path('edited.TextGrid').write_text({EDITOR}.textgrid($spoken_id))"
 EXPORT = "db.dataset('sentences').export('export')"
 INGEST = "db.ingest('$speech')"
-IMPORT = "db.import_alignments('$grids')"
+IMPORT = "db.import_alignments('$grids', title='grids')"
 BACKUP = "database.backup('corpus.dump')"
 LSTM = "--out model --vectors none --epochs 1"
 BOOSTED = "training.train_segmenter('talks', 'model', model='boosted')"
@@ -74,6 +74,8 @@ INTAKE = [
     Job("import", "parse('$grids')", "import $grids", IMPORT, corpus="empty"),
     Job("measure", "decode('$speech')", "measure", "db.measure()", before=INGEST, corpus="empty"),
     Job("measure, no audio", "parse('$grids')", "measure", before=IMPORT, corpus="empty"),
+    Job("remove a book", "parse('$grids')", "remove grids", "db.remove('grids')", before=IMPORT,
+        corpus="empty"),
     Job("relink", "", "relink $speech", "db.relink('$speech')"),
 ]  # fmt: skip
 
@@ -142,7 +144,6 @@ BULK = [
         "db.create_dataset_from_files('text', '$labelled')", corpus="empty"),
     _copy("export", "read_words()", "dataset export sentences export", EXPORT),
     _copy("verify", "read_words()", "dataset verify sentences"),
-    _copy("remove a book", "", "remove 'Book 0000' --force", "db.remove('Book 0000', force=True)"),
     _copy("backup", "dump()", "db backup corpus.dump"),
     _copy("backup", "dump()", "", BACKUP, sizes=ONCE),
     _copy("restore", "restore()", "db restore corpus.dump --db db", before=BACKUP),
