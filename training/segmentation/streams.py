@@ -25,7 +25,7 @@ from training.segmentation.features import NAMES, Matrix, columns_needing, with_
 
 _APOSTROPHES = str.maketrans("’‘ʼ‐‑", "'''--")
 _STRONG_BREAK = re.compile("[;:—–]|--")
-_NOT_SPELLING = re.compile(r"^['.-]+|['.-]+$|(?<!\d)\.|\.(?!\d)")
+_NO_DECIMAL_POINT = re.compile(r"(?<!\d)\.|\.(?!\d)")
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def bare(label: str) -> str:
     """A word in lower case, with no marks but those inside `it's`, `mm-hmm` and `7.1`. It may be empty."""
     folded = unicodedata.normalize("NFKC", label).translate(_APOSTROPHES).upper().lower()
     kept = "".join(c for c in folded if c in "'.-" or unicodedata.category(c)[0] in "LNM")
-    return _NOT_SPELLING.sub("", kept)
+    return _NO_DECIMAL_POINT.sub("", kept.strip("'.-"))
 
 
 def marks_of(between: Iterable[str]) -> NDArray[np.int8]:
