@@ -98,6 +98,17 @@ def test_only_a_backup_is_overwritten_and_only_when_asked(db_url, emphora, tmp_p
     assert earlier.read_bytes() != RELEASED.read_bytes()
 
 
+def test_a_backup_clears_away_the_draft_of_a_killed_one_of_another_name(db, program, tmp_path):
+    with writing(db.connection):
+        db.connection.execute("lock store.trial")
+        with subprocess.Popen([program, "db", "backup", tmp_path / "monday"]) as running:
+            wait_until_blocked(db.url)
+            running.kill()
+    assert list(tmp_path.iterdir())
+    database.backup(tmp_path / "tuesday", db.url)
+    assert list(tmp_path.iterdir()) == [tmp_path / "tuesday"]
+
+
 def test_a_mistyped_corpus_is_not_created_to_be_backed_up(blank_url, open_folder):
     for place in (open_folder / "typo", blank_url):
         with pytest.raises(EmphoraError, match="holds no corpus"):
@@ -218,7 +229,10 @@ def test_a_corpus_in_a_shared_database_moves_without_the_others_tables(blank_url
         f"""
         create role lodger login; create schema authorization lodger; create table public.payroll (n serial);
         grant create on database {psycopg.conninfo.conninfo_to_dict(blank_url)["dbname"]} to lodger;
-        create schema private; create table private.diary ()
+        create schema private; create table private.diary ();
+        create view public.totals as select count(*) from public.payroll;
+        create table public.rooms (n serial); grant select on public.totals, public.rooms to lodger;
+        select lo_from_bytea(0, 'a photograph')
         """,
     )
     url = blank_url.replace("emphora@", "lodger@")
@@ -226,7 +240,8 @@ def test_a_corpus_in_a_shared_database_moves_without_the_others_tables(blank_url
         store(db, recording("In a schema."))
     database.backup(tmp_path / "backup", url)
     database.restore(tmp_path / "backup", db_url)
-    assert ask(db_url, "select count(*), to_regclass('payroll') from public.words") == [(3, None)]
+    assert ask(db_url, "select count(*) from public.words") == [(3,)]
+    assert not {("payroll",), ("totals",), ("rooms",)} & set(relations(db_url))
 
 
 @pytest.fixture(scope="module")

@@ -18,27 +18,33 @@ from corpus.db.server.account import Account, own_account, plain_environment, se
 from corpus.db.server.creation import complaint
 from corpus.db.server.programs import find_pg_dump
 from corpus.errors import EmphoraError
-from corpus.whole import whole_file
+from corpus.whole import settle, whole_file
 
 _COMPRESSION = 2  # of gzip's 1 to 9
 _OPTIONS = (
     "--encoding=UTF8",
     "--no-password",
+    "-B",  # no large objects: a corpus has none, and their SQL would commit a restore halfway
     # What belongs to one server would stop a restore on another.
     *(f"--no-{each}" for each in ("owner", "privileges", "tablespaces", "publications", "subscriptions")),
     # The restricted role's password must not travel with the file.
     "--exclude-table-data=store.reader",
 )
 _VIEWS_IN = "select relnamespace::regnamespace::text from pg_class where oid = 'alembic_version'::regclass"
-# Other people's things in a shared database. What cannot be read of the corpus itself is an error.
+# Other people's things in a shared database. Even what is readable of them may stand on what is not,
+# and could then not be restored. What cannot be read of the corpus itself is an error.
 _NOT_OURS = """
     select format('--exclude-schema=%I', nspname) from pg_namespace
     where nspname !~ '^(store$|pg_)' and not has_schema_privilege(oid, 'usage')
     union all
     select format('--exclude-table=%I.%I', nspname, relname)
     from pg_class join pg_namespace on pg_namespace.oid = relnamespace
-    where nspname !~ '^(store$|pg_)' and relkind in ('r', 'p', 'S', 'm')
-        and not has_table_privilege(pg_class.oid, 'select')
+    where nspname !~ '^(store$|information_schema$|pg_)' and relkind in ('r', 'p', 'S', 'm', 'v', 'f')
+        and not pg_has_role(relowner, 'usage')
+        and not (
+            relowner = (select nspowner from pg_namespace where nspname = 'store')
+            and (relkind = 'v' or has_table_privilege(pg_class.oid, 'select'))
+        )
 """
 
 
@@ -60,6 +66,7 @@ def backup(path: Path, db: str | Path | None, overwrite: bool) -> None:
         server_version = connection.info.server_version // 10000
     account = server_account(cluster.data) if cluster else own_account()
     command = [str(find_pg_dump(account, server_version, cluster)), *_OPTIONS, *left_out]
+    settle(path)  # a killed backup's draft is large, and had another name if names hold the date
     with whole_file(path) as draft:
         _check_free(path, overwrite)  # another backup may have had its turn first
         draft.touch(0o600)
