@@ -14,6 +14,14 @@ _UNSEEN = frozenset({"title", "script", "style", "template", "noscript", "rt", "
 _VOID = frozenset("area base br col embed hr img input link meta source track wbr".split())
 # Page numbers and note marks stand inside sentences, and nobody reads them out.
 _FURNITURE = re.compile(r"\b(?:pagebreak|pagenum|pageno|noteref|fnanchor)\b")
+_QUOTES = "\"“‘'"
+
+
+def _with_initial(initial: str, text: str) -> str:
+    """Many books print the letter as well, for those who see no pictures. Nor does `The` lack a letter."""
+    if re.match(rf"\s*[{_QUOTES}]?(?:{initial[-1]}|[A-Z][a-z])", text):
+        return text
+    return initial + (text if initial[-1] in "AIO" else text.lstrip())  # only these are words by themselves
 
 
 class VisibleText(HTMLParser):
@@ -25,6 +33,7 @@ class VisibleText(HTMLParser):
         self._pieces: list[str] = []
         self._length = 0
         self._gap = ""  # the white space that is owed before the next text
+        self._initial = ""  # a chapter's first letter, drawn, until the text after it is seen
         self._italic = 0
         self._preformatted = False
         self._hidden: list[str] = []  # the tag that hides the text, once for each level that it nests
@@ -38,7 +47,7 @@ class VisibleText(HTMLParser):
         # parser raises on the first and takes quadratic time over the second.
         self.feed(markup.replace("<![", "<!-[") + "<p>")
         self.reset()
-        self._gap, self._italic, self._hidden = "\n\n", 0, []
+        self._gap, self._initial, self._italic, self._hidden = "\n\n", "", 0, []
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if self._hidden:
@@ -51,8 +60,8 @@ class VisibleText(HTMLParser):
         self._italic += tag in ("i", "em")
         self._preformatted |= tag == "pre"
         self._separate(tag)
-        if tag == "img" and re.fullmatch("[\"“‘']?[A-Z]", initial := dict(attrs).get("alt") or ""):
-            self.handle_data(initial)  # a chapter's first letter, drawn
+        if tag == "img" and re.fullmatch(f"[{_QUOTES}]?[A-Z]", initial := dict(attrs).get("alt") or ""):
+            self._initial = initial
         if tag == "br":
             self._gap = "\n\n" if "\n" in self._gap else "\n"
 
@@ -76,6 +85,8 @@ class VisibleText(HTMLParser):
     def handle_data(self, data: str) -> None:
         if self._hidden or not (data := clean(data)):
             return
+        if self._initial and not data.isspace():
+            data, self._initial = _with_initial(self._initial, data), ""
         if data[0].isspace():
             self._gap = self._gap or " "
         words = data.strip() if self._preformatted else " ".join(data.split())

@@ -47,6 +47,20 @@ def test_publishers_joiners_and_drawn_initials(read):
     assert [token.text for token in document.sentences[0].tokens] == ["The", "end", "—", "no", "."]
 
 
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        ('<p><img alt="T"/><span class="hide">T</span>he night.</p>', "The night."),
+        ('<div><img alt="“T"/></div>\n<p class="drop-cap">“THE night.”</p>', "“THE night.”"),
+        ('<p>One.</p><div><img alt="T"/></div>\n<p>\nHE night.</p>', "One.\n\nTHE night."),
+        ('<p><img alt="I"/> was born.</p>', "I was born."),
+        ('<div><img alt="B"/></div><p>The second figure.</p>', "The second figure."),
+    ],
+)
+def test_a_drawn_initial_stands_once_and_in_its_word(read, page, text):
+    assert read("a.html", page).text == text
+
+
 def test_a_word_broken_at_its_hyphen_is_one_word_and_nul_is_dropped(read):
     document = read("a.txt", "The living-\nroom\0 was pre-\nand post-war.")
     assert said(document) == [(None, "The living-room was pre and post-war")]
