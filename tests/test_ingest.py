@@ -44,6 +44,24 @@ def test_a_book_is_stored_once_and_a_change_is_a_new_revision(db, emphora, book)
     }
 
 
+def test_a_stopped_ingest_of_whole_books_goes_on_in_the_same_order(db, tmp_path, monkeypatch):
+    monkeypatch.setattr("corpus.intake.ingest._BATCH_SIZE", 1)
+    for title, chapters in {"longer": "abc", "shorter": "de"}.items():
+        (tmp_path / title).mkdir()
+        shutil.copy(RECORDINGS / f"{FERRY}.txt", tmp_path / title / "whole.txt")
+        for name in chapters:
+            shutil.copy(RECORDINGS / f"{FERRY}.opus", tmp_path / title / f"{name}.opus")
+
+    def stop_after_two(done, total):
+        if done == 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        db.ingest(tmp_path, jobs=1, progress=stop_after_two)
+    assert db.ingest(tmp_path, jobs=1).ok
+    assert column(db, "select passage from passages order by passage_id") == list("abcde")
+
+
 def test_bad_files_fail_alone_and_every_input_is_accounted_for(db, emphora, book):
     shutil.copy(book / f"{LIGHTHOUSE}.txt", book / "broken.txt")
     shutil.copy(book / f"{LIGHTHOUSE}.txt", book / "wrong.txt")

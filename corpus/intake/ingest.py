@@ -59,8 +59,7 @@ def ingest(
         progress = progress or (lambda done, total: None)
         progress(done := 0, len(due))
         job = partial(align, lexicon=lexicon, aligner=aligner)
-        batches = in_batches(_longest_first(due), lambda task: task.size, _BATCH_SIZE)
-        with closing(run_batches(job, batches, jobs, warm_up)) as ended:
+        with closing(run_batches(job, _batches(tasks, due), jobs, warm_up)) as ended:
             for batch in ended:
                 aligned = []
                 for task, result in batch:
@@ -162,6 +161,13 @@ def _without_namesakes(tasks: list[Task], report: Report) -> list[Task]:
             conflict = f"it and {rival.pair.audio} would both be passage {name!r} of {title!r}"
             report.failed(task.pair.audio, f"{conflict}; rename or remove one", task.passage)
     return kept
+
+
+def _batches(tasks: list[Task], due: list[Task]) -> list[list[Task]]:
+    """Laid out as if all were due, so that a command that was stopped goes on to the same ids."""
+    left = {task.pair for task in due}
+    batches = in_batches(_longest_first(tasks), lambda task: task.size, _BATCH_SIZE)
+    return [kept for batch in batches if (kept := [task for task in batch if task.pair in left])]
 
 
 def _longest_first(tasks: list[Task]) -> list[Task]:
