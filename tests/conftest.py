@@ -51,13 +51,6 @@ def module_folder():
         yield folder
 
 
-@pytest.fixture(scope="module")
-def lasting_open_folder():
-    """The same, for all the tests of a file."""
-    with _open_folder() as folder:
-        yield folder
-
-
 @pytest.fixture(autouse=True)
 def _no_real_corpus(monkeypatch):
     """A test that forgets to name a database fails, and does not reach the developer's own."""

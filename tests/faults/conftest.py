@@ -10,8 +10,8 @@ from corpus.db.server.control import stop
 
 
 @pytest.fixture(scope="module")
-def bench(lasting_open_folder):
-    made = Bench(lasting_open_folder)
+def bench(module_folder):
+    made = Bench(module_folder)
     yield made
     made.disconnect()
 
