@@ -21,7 +21,7 @@ def binary(end):
     [
         binary(b"\n"),
         binary(b""),
-        gzip.compress(binary(b"\n")),
+        gzip.compress(binary(b"\n"), mtime=0),
         b"4 3\n" + TEXT,
         TEXT,
         TEXT + b"cat name@x 0 0 0\n",
