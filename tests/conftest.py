@@ -171,3 +171,8 @@ def emphora_process(program):
         return Outcome(done.returncode, done.stdout, done.stderr)
 
     return run
+
+
+def pytest_make_parametrize_id(val):
+    """Archives hold the time, and every worker must give a test the same name."""
+    return "bytes" if isinstance(val, bytes) else None
