@@ -17,7 +17,7 @@ from training.tagger import Tagger
 from training.transformer import TransformerEncoder, by_piece, take
 
 _MARKS = ("", ".?", ",", ";")  # in the order of the labels; the first is no mark
-_LEARNING_SHARE = 0.36  # of the layers; training the rest too takes 1.7 times as long
+_LEARNING_SHARE = 0.36  # of the layers; training the rest too takes 1.6 times as long
 _NO_MARK_BELOW = 2  # at first, the odds of no mark are this far under those of a mark in a usual gap
 _ADDED_SCALE = 0.3
 
