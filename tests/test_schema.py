@@ -39,10 +39,13 @@ def test_migrations_equal_the_models(db, blank_url):
         assert set(db.connection.execute(TABLES)) == set(modelled.execute(TABLES))
 
 
-def test_the_alembic_command_migrates_both_ways(db_url):
-    alembic(db_url, "downgrade", "base")
-    alembic(db_url, "upgrade", "head")
-    with psycopg.connect(db_url) as connection:
+def test_the_alembic_command_migrates(blank_url):
+    alembic(blank_url, "upgrade", "0005")
+    alembic(blank_url, "downgrade", "base")
+    alembic(blank_url, "upgrade", "head")
+    with pytest.raises(subprocess.CalledProcessError):
+        alembic(blank_url, "downgrade", "0005")
+    with psycopg.connect(blank_url) as connection:
         assert connection.execute("select count(*) from words").fetchone() == (0,)
 
 
