@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test lint
+.PHONY: demo test test-slow lint
 
 # The main job, on a short recording that ships with the package.
 demo: .venv/.installed
@@ -12,7 +13,13 @@ demo: .venv/.installed
 test: .venv/.installed-dev
 	@sh scripts/install-postgresql.sh
 	@sh scripts/install-chromium.sh
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(PYTEST) -m 'not slow'
+
+# The second tier: the tests marked `slow`.
+test-slow: .venv/.installed-dev
+	@sh scripts/install-postgresql.sh
+	@sh scripts/install-chromium.sh
+	$(PYTEST) -m slow
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

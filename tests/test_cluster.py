@@ -21,6 +21,8 @@ from corpus.errors import EmphoraError
 from corpus.intake.demo import RECORDINGS
 from corpus.intake.pool import open_workers, run_batches, run_jobs
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def address():
