@@ -14,10 +14,12 @@ from corpus.align.speech import Placed, Speech
 from corpus.align.trust import believable, heaviest_chain, in_text_order
 from corpus.align.turns import adapt_to_turns
 from corpus.align.verdicts import judge_words, unmatched_speech
+from corpus.support.blas import one_blas_thread
 from corpus.text.document import Pronunciation
 from corpus.timing import Alignment
 
 
+@one_blas_thread()
 def align(cepstra: Cepstra, readings: Readings, speakers: Sequence[str | None] = ()) -> Alignment:
     """`readings` and `speakers`, if there are any, have an entry for each word."""
     speech = Speech(load_model(), cepstra.frames)
@@ -37,6 +39,7 @@ def align(cepstra: Cepstra, readings: Readings, speakers: Sequence[str | None] =
     return Alignment(words, unmatched_speech(speech, script, placed, words), cepstra.duration_s)
 
 
+@one_blas_thread()
 def load_compiled() -> None:
     """Run each compiled loop once, on a moment of noise."""
     noise = np.random.default_rng(0).normal(0, 0.1, RATE // 4).astype(np.float32)

@@ -9,6 +9,7 @@ import numpy as np
 from corpus.align.compiled import Doubles, Flags, Floats, Ints, compiled
 from corpus.align.model import DIMENSIONS, STREAMS
 from corpus.align.noise import suppress_noise
+from corpus.support.blas import one_blas_thread
 
 RATE = 16000
 FRAME_RATE = 100
@@ -36,6 +37,7 @@ class Cepstra:
     loudness: float
 
 
+@one_blas_thread()
 def compute_cepstra(blocks: Iterable[Floats]) -> Cepstra:
     energies, sample_count = mel_energies(blocks)
     levels = np.concatenate([np.zeros(0, np.float32), *(block.mean(axis=1) for block in energies)])

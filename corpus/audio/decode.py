@@ -110,6 +110,7 @@ def _decode(path: Path, rate: int, header: AudioInfo) -> Iterator[Samples]:
 
 
 def mix(channels: Samples) -> Samples:
+    """Average the columns. They are added one by one, since BLAS would round by its number of threads."""
     if channels.shape[1] == 1:
         return channels[:, 0]
     products = channels[::8].T @ channels[::8]
@@ -117,7 +118,10 @@ def mix(channels: Samples) -> Samples:
     # A channel wired the wrong way round would cancel the others.
     inverted = products[loudest] < -0.5 * products[loudest, loudest]
     weights = np.where(inverted, -1, 1).astype(np.float32) / np.float32(len(inverted))
-    return channels @ weights
+    mixed: Samples = channels[:, 0] * weights[0]
+    for channel, weight in zip(channels.T[1:], weights[1:], strict=True):
+        mixed += channel * weight
+    return mixed
 
 
 def _riff_share(path: Path) -> float:

@@ -13,6 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from corpus.audio import pitch
 from corpus.audio.decode import read_blocks
 from corpus.audio.pitch import Floats
+from corpus.support.blas import one_blas_thread
 
 RATE = 16000
 FRAME_RATE = 100
@@ -41,6 +42,7 @@ def read_tracks(audio: Path, spare_core: bool = False) -> Tracks:
     return compute_tracks(_read_ahead(blocks) if spare_core else blocks)
 
 
+@one_blas_thread()
 def compute_tracks(blocks: Iterable[Floats]) -> Tracks:
     """From mono samples at `RATE`."""
     _keep_freed_memory()

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
 
+from corpus.support.blas import one_blas_thread
 from corpus.text.dictionary import VOWELS, Phones
 
 WEIGHTS = Path(__file__).parent / "data/g2p.npz"
@@ -35,12 +35,11 @@ class Guesser:
     def __init__(self, weights: Mapping[str, NDArray[Any]]) -> None:
         self.sounds = [tuple(str(sound).split()) for sound in weights["sounds"]]
         self.weights = {name: weights[name].astype(np.float32) for name in weights if name != "sounds"}
-        self.threads = ThreadpoolController().select(user_api="blas")
 
     def guess(self, word: str) -> list[Phones]:
         """One or two pronunciations of a word written in LETTERS, the likelier first."""
         # On products this small, threads only wait for each other: six times slower on a busy machine.
-        with self.threads.limit(limits=1):
+        with one_blas_thread():
             return self._search(word)
 
     def _search(self, word: str) -> list[Phones]:
