@@ -23,6 +23,7 @@ class Book:
     language: str = "en"
     license: str | None = None
     source: str | None = None
+    encoding: str | None = field(default=None, compare=False)  # of its files that are not Unicode
     file: Path | None = field(default=None, compare=False)
     from_file: frozenset[str] = field(default=frozenset(), compare=False)
 

@@ -4,6 +4,7 @@ import gzip
 import io
 import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from corpus.errors import EmphoraError
@@ -14,7 +15,7 @@ from corpus.formats.tiers import words_of_tiers
 from corpus.formats.timed import TimedText
 from corpus.formats.word_tables import parse_word_table
 from corpus.limits import ALIGNMENT_FILE, Limit
-from corpus.text.decoding import decode, read_bounded, read_bytes
+from corpus.text.decoding import decode_as, read_bounded, read_bytes
 
 # Where one recording has several, the first is read.
 ALIGNMENT_SUFFIXES = (".textgrid", ".json", ".ctm", ".tsv", ".csv")
@@ -26,10 +27,20 @@ def unzipped(path: Path) -> Path:
 
 
 def read_alignments(
-    path: Path, language: str = "en", tiers: Sequence[str] = (), content: bytes | None = None
+    path: Path,
+    language: str = "en",
+    tiers: Sequence[str] = (),
+    content: bytes | None = None,
+    encoding: str | None = None,
 ) -> list[TimedText]:
     """The recordings of a file, gzipped or not, or of its `content`. Other suffixes are read as tables."""
-    text = decode(read_unzipped(path, ALIGNMENT_FILE) if content is None else content, path, language)
+    text, found = decode_as(
+        read_unzipped(path, ALIGNMENT_FILE) if content is None else content, path, language, encoding
+    )
+    return [replace(recording, encoding=found) for recording in _parse(text, path, tiers)]
+
+
+def _parse(text: str, path: Path, tiers: Sequence[str]) -> list[TimedText]:
     suffix = unzipped(path).suffix.lower()
     if not text or text.isspace():
         raise EmphoraError(f"{path} is empty.")

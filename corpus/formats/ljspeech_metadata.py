@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from corpus.errors import EmphoraError
 from corpus.limits import CLIP_LIST
-from corpus.text.decoding import read_text
+from corpus.text.decoding import decode_as, read_bytes
 
 NAME = "metadata.csv"
 _QUOTED = re.compile(r'"(?>(?:[^"]|"")*)"')
@@ -19,6 +19,7 @@ class Clip(NamedTuple):
     texts: tuple[str, ...]
     chapter: str | None
     before: str | None
+    encoding: str | None = None  # of the list, unless that was Unicode
 
 
 def _cells(line: str) -> list[str]:
@@ -31,9 +32,10 @@ def _cells(line: str) -> list[str]:
     ]
 
 
-def read_clips(path: Path, language: str = "en") -> dict[str, Clip]:
+def read_clips(path: Path, language: str = "en", encoding: str | None = None) -> dict[str, Clip]:
     """By id; nothing if the file is some other metadata.csv."""
-    lines = read_text(path, language, CLIP_LIST).split("\n")
+    text, found = decode_as(read_bytes(path, CLIP_LIST), path, language, encoding)
+    lines = text.split("\n")
     if 2 * sum("|" in line for line in lines) <= sum(bool(line.strip()) for line in lines):
         return {}
     texts: dict[str, tuple[str, ...]] = {}
@@ -48,5 +50,5 @@ def read_clips(path: Path, language: str = "en") -> dict[str, Clip]:
     for name, own in texts.items():
         match = _NUMBERED.fullmatch(name)
         previous = match and texts.get(f"{name[: match.start(2)]}{int(match[2]) - 1:0{len(match[2])}}")
-        clips[name] = Clip(own, match[1] if match else None, previous[-1] if previous else None)
+        clips[name] = Clip(own, match[1] if match else None, previous[-1] if previous else None, found)
     return clips

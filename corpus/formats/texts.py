@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from corpus.errors import EmphoraError
 from corpus.formats.transcripts import find_turns
-from corpus.text.decoding import read_text
+from corpus.text.decoding import decode_as, read_bytes
 from corpus.text.document import Document
 from corpus.text.sentences import split_sentences
 
@@ -17,13 +18,16 @@ _BROKEN_WORD = re.compile(r"-(?<=[^\W\d_]-)[ \t]{0,9}\n[ \t]{0,40}(?!(?:and|or|t
 _TIMED_LABEL = re.compile(r"[ \t]*[0-9.]+[ \t]+[0-9.]+[ \t]+(\S+).*")
 
 
-def read_document(path: Path, language: str = "en") -> Document:
+def read_document(path: Path, language: str = "en", encoding: str | None = None) -> Document:
     """The file's text in sentences. Its suffix, in any letter case, names its format."""
     if path.suffix.lower() == ".epub":
         from corpus.formats.epub import read_pages
 
-        return _with_words(_from_markup(read_pages(path)), path)
-    return parse_document(read_text(path, language), path.suffix, path)
+        pages = list(read_pages(path, language, encoding))
+        document = _with_words(_from_markup(page.text for page in pages), path)
+        return replace(document, encoding=next((page.encoding for page in pages if page.encoding), None))
+    text, found = decode_as(read_bytes(path), path, language, encoding)
+    return replace(parse_document(text, path.suffix, path), encoding=found)
 
 
 def parse_document(text: str, suffix: str, name: object) -> Document:

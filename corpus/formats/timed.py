@@ -30,3 +30,4 @@ class TimedText:
     language: str | None = None
     unmatched: Sequence[Span] = ()
     separate_channels: bool = False  # each speaker has their own, so talking at once does no harm
+    encoding: str | None = None  # of its file, unless that was Unicode

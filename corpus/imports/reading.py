@@ -22,6 +22,7 @@ from corpus.intake.pool import attempt
 from corpus.labels.words import base_language
 from corpus.limits import NAME
 from corpus.records import Passage
+from corpus.text.decoding import encoding_notes
 
 _LJ_CLIP = re.compile(r"(LJ[0-9]{3})-[0-9]{4}")
 
@@ -63,7 +64,7 @@ def read_files(tasks: Sequence[Task], settings: Settings) -> list[Read | Emphora
 
 def read_file(task: Task, settings: Settings) -> Read:
     book, speakers = task.book
-    found = read_alignments(task.path, book.language, settings.tiers, task.content)
+    found = read_alignments(task.path, book.language, settings.tiers, task.content, book.encoding)
     result = Read([], [])
     alone = len(found) == 1
     found.reverse()
@@ -77,9 +78,10 @@ def read_file(task: Task, settings: Settings) -> Read:
         clip, lj = task.clips.get(name), _LJ_CLIP.fullmatch(name)
         chapter = clip.chapter if clip else lj[1] if lj else None
         passage = Passage(book, name, "", chapter, audio, speakers)
-        beside = read_document(text, book.language) if text and not clip else None
+        beside = read_document(text, book.language, book.encoding) if text and not clip else None
         imported = to_recording(timed, passage, beside, clip, settings.keep_overlaps, settings.segmenter)
-        result.imported.append(pack(*imported))
+        notes = encoding_notes(*(source.encoding for source in (timed, beside, clip) if source))
+        result.imported.append(pack(imported.recording, (*imported.notes, *notes)))
         result.used.extend(filter(None, (text, audio)))
     return result
 

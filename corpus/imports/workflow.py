@@ -90,7 +90,7 @@ def _plan(
         audio = listing(sources.outside(folder)).recordings
         for root in (folder, *folder.parents[:2]):
             path = root / ljspeech_metadata.NAME
-            if path.is_file() and (clips := clips_in(path, book.book.language)):
+            if path.is_file() and (clips := clips_in(path, book.book.language, book.book.encoding)):
                 used.add(path)
                 audio = listing(sources.outside(root) / "wavs").recordings | audio
                 return Task(root, book, listing(folder).texts, audio, clips)

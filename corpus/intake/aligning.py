@@ -10,6 +10,7 @@ from corpus.imports.transfer import Packed, pack
 from corpus.intake.files import digest, revision
 from corpus.intake.pairing import Pair
 from corpus.records import Passage, Recording
+from corpus.text.decoding import encoding_notes
 from corpus.text.document import Document
 from corpus.text.lexicon import Lexicon
 from corpus.timing import Status
@@ -46,9 +47,10 @@ def align(task: Task, lexicon: Lexicon, aligner: str) -> Packed:
     from corpus.align.recording import align_recording
 
     # Hours may have passed since the files were hashed, and perhaps on another machine.
-    if revision(digest(task.pair.audio), text := digest(task.pair.text)) != task.passage.revision:
+    text, encoding = digest(task.pair.text), task.passage.book.encoding
+    if revision(digest(task.pair.audio), text, (encoding or "").encode()) != task.passage.revision:
         raise EmphoraError(f"it or its text {_CHANGED}")
-    document = _document(task.pair.text, text)
+    document = _document(task.pair.text, text, encoding)
     recording = Recording(
         task.passage, document, align_recording(task.pair.audio, document, lexicon, aligner)
     )
@@ -56,10 +58,10 @@ def align(task: Task, lexicon: Lexicon, aligner: str) -> Packed:
     spoken = [index for index, word in enumerate(words) if word.status != Status.UNSPOKEN]
     unspoken_end = max(spoken[0], len(words) - 1 - spoken[-1]) if spoken else 0
     in_a_book = task.pair.shared or unspoken_end > _LONGEST_UNSPOKEN_END
-    return pack(recording.trimmed() if in_a_book else recording, ())
+    return pack(recording.trimmed() if in_a_book else recording, tuple(encoding_notes(document.encoding)))
 
 
 @lru_cache(maxsize=1)
-def _document(text: Path, _digest: bytes) -> Document:
+def _document(text: Path, _digest: bytes, encoding: str | None) -> Document:
     """Chapters of one book come one after another, so a worker reads its text once."""
-    return read_document(text)
+    return read_document(text, encoding=encoding)

@@ -11,12 +11,13 @@ from corpus.errors import EmphoraError, UsageError
 from corpus.formats.toml import parse_toml
 from corpus.intake.languages import language_code
 from corpus.records import Book
-from corpus.text.decoding import read_bytes
+from corpus.text.decoding import encoding_name, read_bytes
 
 NAME = "book.toml"
-_BOOK_KEYS = ["title", "reader", "author", "genre", "language", "license", "source"]
+_BOOK_KEYS = ["title", "reader", "author", "genre", "language", "license", "source", "encoding"]
 _KEYS = [*_BOOK_KEYS, "speakers"]
 _SYNONYMS = {"narrator": "reader", "speaker": "reader", "name": "title", "lang": "language", "url": "source"}
+_SYNONYMS |= {"charset": "encoding"}
 
 
 class BookFile(NamedTuple):
@@ -47,12 +48,14 @@ def checked_overrides(overrides: Mapping[str, str | None]) -> dict[str, str]:
     for key in overrides:
         if key not in _BOOK_KEYS:
             raise UsageError(_unknown(key))
-    return _with_language_code({key: value for key, value in overrides.items() if value is not None})
+    return _with_standard_names({key: value for key, value in overrides.items() if value is not None})
 
 
-def _with_language_code(settings: dict[str, Any]) -> dict[str, Any]:
-    given = settings.get("language", "").strip()
-    return settings | {"language": language_code(given)} if given else settings
+def _with_standard_names(settings: dict[str, Any]) -> dict[str, Any]:
+    names = {"language": language_code, "encoding": encoding_name}
+    return settings | {
+        key: name(given) for key, name in names.items() if (given := settings.get(key, "").strip())
+    }
 
 
 def _book_file_in(folder: Path) -> Path | None:
@@ -74,7 +77,7 @@ def _read(path: Path) -> dict[str, Any]:
         elif not isinstance(value, str):
             raise EmphoraError(f'{path}: {key} must be one text in quotes: {key} = "..."')
     try:
-        return _with_language_code(settings)
+        return _with_standard_names(settings)
     except UsageError as error:
         raise EmphoraError(f"{path}: {error}") from None
 

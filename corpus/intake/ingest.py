@@ -65,6 +65,9 @@ def ingest(
                 for task, result in batch:
                     if isinstance(result, Packed):
                         aligned.append((task, unpack(result)))
+                        if result.notes:
+                            earlier = filter(None, [notes.get(task.pair.audio)])
+                            notes[task.pair.audio] = "\n".join([*earlier, *result.notes])
                     elif task.pair.tentative:
                         strays.add(task.pair)
                         reason = f"no text of its name, and {task.pair.text.name} did not serve ({result})"
@@ -140,7 +143,8 @@ def _plan(pairs: list[Pair], metadata: Mapping[str, str | None], jobs: Jobs, rep
             report.failed(pair.audio, text)
         else:
             book, speakers = described
-            passage = Passage(book, stem(pair.audio), revision(audio, text), None, pair.audio, speakers)
+            content = revision(audio, text, (book.encoding or "").encode())
+            passage = Passage(book, stem(pair.audio), content, None, pair.audio, speakers)
             tasks.append(Task(pair, passage, sizes[pair.audio] / _BULK.get(pair.audio.suffix.lower(), 1)))
     return tasks
 

@@ -2,22 +2,15 @@
 
 import re
 import unicodedata
+from functools import cache
 from io import BufferedIOBase
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
-from charset_normalizer import from_bytes
-
-from corpus.errors import EmphoraError
+from corpus.errors import EmphoraError, UsageError
 from corpus.limits import TEXT_FILE, Limit
 
-_UNICODE = ["utf_8", "utf_16", "utf_32"]
-_WIDE = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
-# A few accents cannot tell one Windows code page from another, so the language chooses.
-_CODE_PAGES = dict.fromkeys("cs sk pl hu sl hr ro bs sq".split(), "cp1250")
-_CODE_PAGES |= dict.fromkeys("ru uk be bg mk sr".split(), "cp1251")
-_CODE_PAGES |= {"el": "cp1253", "tr": "cp1254", "he": "cp1255", "ar": "cp1256", "th": "cp874"}
-_CODE_PAGES |= {"lt": "cp1257", "lv": "cp1257", "et": "cp1257", "ja": "cp932", "zh": "gb18030", "ko": "cp949"}
+_UNICODE = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be".split()
 _CONTROLS = re.compile(
     "\x1b\\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u2060\ufeff\ud800-\udfff]"
 )
@@ -25,6 +18,13 @@ _UNUSUAL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\u2028\u2060\ufeff\
 _LINE_ENDS = re.compile("\r{1,2}\n|[\r\x0b\x0c\x85\u2028]")
 # Putting a pile of accents in order takes quadratic time.
 _PILE = re.compile(r"([^\0-\x7f\w\s]{200})[^\0-\x7f\w\s]+")
+
+
+class Decoded(NamedTuple):
+    """Clean text. `encoding` names what it was read as, unless that was a form of Unicode."""
+
+    text: str
+    encoding: str | None
 
 
 def read_bounded(file: IO[bytes] | BufferedIOBase, name: object, limit: Limit) -> bytes:
@@ -53,30 +53,67 @@ def clean(text: str) -> str:
 
 
 def decode(data: bytes, name: object, language: str = "en") -> str:
-    """Clean text from Unicode of any kind, or from the Windows code page of `language`."""
-    page = _CODE_PAGES.get(language[:2].lower(), "cp1252")
-    encodings = _WIDE if _is_padded(data.count(0), len(data)) else [*_UNICODE, page]
-    # Guessing from statistics garbles short files, so only ask which of these can decode the bytes.
-    candidates = from_bytes(
-        data, steps=1, chunk_size=64, threshold=99, cp_isolation=encodings, preemptive_behaviour=False
+    return decode_as(data, name, language).text
+
+
+def read_text(path: Path, language: str = "en", limit: Limit = TEXT_FILE) -> str:
+    return decode(read_bytes(path, limit), path, language)
+
+
+def decode_as(data: bytes, name: object, language: str = "en", encoding: str | None = None) -> Decoded:
+    """Read bytes as Unicode if they are that, else as `encoding`, else in an encoding of `language`."""
+    import chardet
+
+    found = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        include_encodings=[*_UNICODE, *([encoding] if encoding else _encodings_of(language))],
+        no_match_encoding=encoding,
+        prefer_superset=True,
+        compat_names=False,
     )
-    found = min(candidates, key=lambda each: (each.encoding == page, " " not in str(each)), default=None)
-    text = "" if found is None else str(found)
-    if found is None or found.encoding == page:
-        _refuse_damaged_utf8(data, name)
-    unmarked = found is not None and encodings == _WIDE and not found.bom
-    if found is None or _is_padded(text.count("\0"), len(text)) or (unmarked and not _is_spaced(text)):
+    if not (codec := found["encoding"] or encoding):
         raise EmphoraError(f"{name} is not text in a known encoding. Save it as UTF-8 text.")
-    return clean(text)
+    is_unicode = codec in _UNICODE
+    if not is_unicode and not encoding:
+        _refuse_damaged_utf8(data, name)
+    try:
+        text = data.decode(codec)
+    except UnicodeDecodeError:
+        raise _stray_byte(name, data.decode(codec, "replace"), codec) from None
+    return Decoded(clean(text), None if is_unicode or text.isascii() else codec)
 
 
-def _is_padded(zeros: int, length: int) -> bool:
-    return zeros > length // 20 + 1
+def encoding_name(given: str) -> str:
+    """Return the one name of an encoding that has several spellings, or raise a UsageError."""
+    from chardet.registry import lookup_encoding
+
+    if not (name := lookup_encoding(given.strip())):
+        raise UsageError(
+            f"unknown encoding {given[:40]!r}; give a name such as utf-8, cp1252, mac-roman or iso-8859-2"
+        )
+    # What people call Latin-1 is, as in a browser, its Windows superset with curly quotes and dashes.
+    return "cp1252" if name == "iso8859-1" else name
 
 
-def _is_spaced(text: str) -> bool:
-    """Nearly any bytes are UTF-16 of some kind, but only text has spaces and lines."""
-    return 50 * sum(map(text.count, " \t\n")) > len(text)
+def encoding_notes(*encodings: str | None) -> list[str]:
+    """Return a note for the report about each encoding other than Unicode that was read."""
+    return [
+        f"text was read as {encoding}; if its accents or quotes look wrong, set `encoding` in book.toml"
+        for encoding in dict.fromkeys(filter(None, encodings))
+    ]
+
+
+@cache
+def _encodings_of(language: str) -> list[str]:
+    """A few accents cannot tell one code page from another, so the language narrows the choice."""
+    from chardet import EncodingEra
+    from chardet.registry import REGISTRY
+
+    eras = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_ISO | EncodingEra.LEGACY_MAC
+    in_use = [each for each in REGISTRY.values() if each.era in eras]
+    code = re.split("[-_]", language)[0].lower()
+    return [each.name for each in [each for each in in_use if code in each.languages] or in_use]
 
 
 def _refuse_damaged_utf8(data: bytes, name: object) -> None:
@@ -86,9 +123,12 @@ def _refuse_damaged_utf8(data: bytes, name: object) -> None:
     sound = len(text) - len(text.encode("ascii", "ignore")) - strays
     # A code page's letters make UTF-8 by chance, but most of them do not.
     if 0 < 2 * strays <= sound:
-        line = text.count("\n", 0, text.index("\ufffd")) + 1
-        raise EmphoraError(f"{name}, line {line}: not UTF-8, as the rest of the file is. Retype that line.")
+        raise _stray_byte(name, text, "utf-8")
 
 
-def read_text(path: Path, language: str = "en", limit: Limit = TEXT_FILE) -> str:
-    return decode(read_bytes(path, limit), path, language)
+def _stray_byte(name: object, text: str, codec: str) -> EmphoraError:
+    """Name the line of the first replacement character in `text`."""
+    line = text.count("\n", 0, text.index("\ufffd")) + 1
+    return EmphoraError(
+        f"{name}, line {line}: not {codec.upper()}. Retype that line, or save the file as UTF-8."
+    )

@@ -1,6 +1,6 @@
 """Printed text, cut into sentences and tokens."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
@@ -28,8 +28,11 @@ class Sentence:
 
 @dataclass(frozen=True, slots=True)
 class Document:
+    """`encoding` names the encoding of the file that it was read from, unless that was Unicode."""
+
     text: str
     sentences: tuple[Sentence, ...]
+    encoding: str | None = field(default=None, compare=False)
 
     @property
     def words(self) -> list[Token]:
