@@ -14,6 +14,21 @@ _LABELS = {
     "at -1, -0.5, +0.5 and +1 standard deviations from the mean. It is null where nothing was measured.",
     "tagging": "The labels are those of the source files.",
 }
+_EMPHASIS = (
+    "A label is 1 where the word is emphatic, 0 where it is not or is punctuation, and null where it could "
+    "not be labelled. The labels are automatic."
+)
+_BY_PROMINENCE = (
+    "a word is emphatic if its `prominence` is at least {cutoff:g}. That score runs from 0 (plain) to 2 "
+    "(highly prominent), and is estimated from the duration, pitch and energy of the word and its "
+    "neighbours; a passage without audio is scored from times alone. `levels` ranks duration per syllable "
+    "from 1 to 30, and does not decide the label."
+)
+_BY_THE_PAPER = (
+    "emphasis follows Chen and Pan's rule, from timing alone. `levels` ranks each word's duration per "
+    "syllable from 1 to 30 within its {scope}, and the rule compares a word's level with a threshold and "
+    "with its neighbours' levels. It favours short words, and words before a pause."
+)
 _CORRECTED = "People corrected labels or times in {:,} sentence(s); the field `corrected` marks the words."
 _HUB_SPLITS = {"train": "train", "dev": "validation", "test": "test"}
 
@@ -23,7 +38,7 @@ def dataset_card(about: Mapping[str, Any], fields: Mapping[str, str], layout: st
     sections = [
         f"# {about['name']}@{about['version']}",
         f"A dataset of {about['holds']} for the task *{about['task']}*, split by {about['split_by']}, "
-        f"frozen by Emphora. {_LABELS[about['task']]}",
+        f"frozen by Emphora. {_labels(about)}",
         _table(about["splits"]),
         *([_CORRECTED.format(about["corrected_sentences"])] if about.get("corrected_sentences") else []),
         *map(_escaped, about["notes"]),
@@ -42,6 +57,17 @@ def dataset_card(about: Mapping[str, Any], fields: Mapping[str, str], layout: st
             _table([run | {"parameters": json.dumps(run["parameters"])} for run in about["runs"]])
         )
     return "\n".join(_front_matter(about, fields)) + "\n\n" + "\n\n".join(sections) + "\n"
+
+
+def _labels(about: Mapping[str, Any]) -> str:
+    """Say what the labels mean, and how each label run made them."""
+    if about.get("layout", 1) == 1:
+        return _LABELS[about["task"]]
+    sentences = [_EMPHASIS if about["task"] == "emphasis" else _LABELS[about["task"]]]
+    for run in (run for run in about["runs"] if run["kind"] == "label"):
+        rule = _BY_PROMINENCE if run["parameters"].get("method") == "prominence" else _BY_THE_PAPER
+        sentences.append(f"In the run {_escaped(run['name'])}, {rule.format_map(run['parameters'])}")
+    return " ".join(sentences)
 
 
 def _front_matter(about: Mapping[str, Any], fields: Mapping[str, str]) -> Iterator[str]:

@@ -13,6 +13,7 @@ select
         ',"is_word":', array_to_json(sentence.is_word),
         ',"labels":', array_to_json(token.labels),
         ',"levels":', array_to_json(token.levels),
+        case when %(scored)s then concat(',"prominence":', array_to_json(token.prominence)) end,
         ',"syllables":', array_to_json(token.syllables),
         ',"status":', array_to_json(token.status),
         ',"spoken":', array_to_json(token.spoken),
@@ -67,7 +68,7 @@ cross join lateral (
 cross join lateral (
     select
         aligned.block_id, aligned.first_position, label.levels, label.syllables, fix.corrected, fix.slots, fix.starts,
-        fix.ends, store.amended(label.emphatic, fix.relabelled, fix.emphatic) as emphatic
+        fix.ends, label.prominence, store.amended(label.emphatic, fix.relabelled, fix.emphatic) as emphatic
     from store.aligned_sentence as aligned
     join store.block_label as label on (label.block_id, label.run_id) = (aligned.block_id, each.label_run_id)
     left join store.block_correction as fix on fix.block_id = aligned.block_id
@@ -80,6 +81,7 @@ cross join lateral (
         count(nullif(label, 0)) as positive,
         array_agg(label) as labels,
         array_agg(nullif(get_byte(aligned.levels, slot), 0)) as levels,
+        array_agg(store.amount(aligned.prominence, slot)) as prominence,
         array_agg(get_byte(aligned.syllables, slot)) as syllables,
         array_agg(status) as status,
         array_agg(spoken) as spoken,

@@ -38,7 +38,13 @@ class Dataset:
 
     @property
     def fields(self) -> dict[str, str]:
-        return fields_of(self.holds, self.task, self.details.get("measures", ()))
+        numbers = [*self.details.get("scores", ()), *self.details.get("measures", ())]
+        return fields_of(self.holds, self.task, numbers)
+
+    @property
+    def layout(self) -> int:
+        """The layout of exports that was current when the version was frozen, which it keeps."""
+        return int(self.details.get("layout", 1))
 
     @property
     def splits(self) -> Rows:

@@ -17,7 +17,7 @@ from corpus.db.copy import copy_rows
 from corpus.db.examples import content_blocks
 from corpus.db.ids import next_ids
 from corpus.errors import EmphoraError, UsageError
-from corpus.formats.examples import SPLITS
+from corpus.formats.examples import LAYOUT, SPLITS
 
 _NAME = re.compile(r"\w[\w.-]{0,99}")
 _RATES = {"emphasis": "emphasis_rate", "boundaries": "emphasis_rate", "tagging": "positive_rate"}
@@ -148,7 +148,7 @@ class Draft:
             "update store.dataset_version set digest = %s, details = %s where id = %s",
             [
                 digest.hexdigest(),
-                Json({"task": task, **details, "splits": splits, "notes": self.notes}),
+                Json({"task": task, "layout": LAYOUT, **details, "splits": splits, "notes": self.notes}),
                 self.version_id,
             ],
         )

@@ -125,6 +125,9 @@ def _write(dataset: Dataset, folder: Path, to: str) -> list[str]:
     about = {"name": dataset.name, "version": dataset.version, "hash": dataset.hash, "format": to}
     about |= {"holds": dataset.holds, "split_by": dataset.split_by, **dataset.details}
     about["notes"] = [*dataset.details["notes"], *notes]
-    (folder / "README.md").write_bytes(dataset_card(about, dataset.fields, writer.LAYOUT).encode())
+    files = writer.LAYOUT
+    if to == "lhotse" and dataset.layout > 1:
+        files += f" {writer.ADDED_IN_LAYOUT_2}"
+    (folder / "README.md").write_bytes(dataset_card(about, dataset.fields, files).encode())
     manifest.write_manifest(folder, about)
     return notes

@@ -78,7 +78,8 @@ def freeze_corpus(
         _measure(connection)
     runs, sources = _record_sources(draft)
     measures = list(NAMES) if whole else []
-    copying = {"version": draft.version_id, "whole": whole, "measures": measures}
+    scored = any(run["parameters"].get("method") == "prominence" for run in runs if run["kind"] == "label")
+    copying = {"version": draft.version_id, "whole": whole, "measures": measures, "scored": scored}
     connection.execute(_COPY_SENTENCES.read_text(encoding="utf-8"), copying, prepare=False)
     draft.seal(
         "boundaries" if whole else "emphasis",
@@ -87,6 +88,7 @@ def freeze_corpus(
         runs=runs,
         sources=sources,
         measures=measures,
+        scores=["prominence"] if scored else [],
         corrected_sentences=scalar(connection, "select count(*) from picked where corrected"),
         **left_out,
     )

@@ -9,6 +9,9 @@ from typing import Any, NamedTuple, Protocol
 from corpus.timing import Phone
 
 SPLITS = ("train", "dev", "test")
+# A version always exports the same bytes, so a change to an export or a card raises this number, and
+# applies only to versions frozen from then on.
+LAYOUT = 2
 
 Example = dict[str, Any]
 
@@ -67,6 +70,9 @@ class Examples(Protocol):
     @property
     def fields(self) -> dict[str, str]: ...
 
+    @property
+    def layout(self) -> int: ...
+
     def lines(self, split: str) -> Iterator[bytes]:
         """A split's examples as JSON Lines, some thousands at a time."""
 
@@ -82,11 +88,12 @@ class Word(NamedTuple):
     end_s: float
     emphatic: int | None
     level: int | None
+    prominence: float | None = None
 
 
 def timed_words(sentence: Example) -> list[Word]:
     columns = (sentence[name] for name in ("tokens", "spoken", "starts", "ends", "labels", "levels"))
-    rows = zip(*columns, strict=True)
+    rows = zip(*columns, sentence.get("prominence", [None] * len(sentence["tokens"])), strict=True)
     return [
         Word(text, spoken or text, start, *rest) for text, spoken, start, *rest in rows if start is not None
     ]

@@ -17,6 +17,10 @@ LAYOUT = (
     "A supervision has word and phone alignments, and `emphatic` and `levels` for each of its words. "
     "The recordings are named by the paths they had when the dataset was frozen."
 )
+ADDED_IN_LAYOUT_2 = (
+    "Those lists, and `prominence` where the labels come from it, follow the words of `normalized_text`. "
+    "A printed word may be several of them, and `word_index` gives each one's place in the word alignment."
+)
 
 
 def write_dataset(folder: Path, data: Examples) -> list[str]:
@@ -26,7 +30,7 @@ def write_dataset(folder: Path, data: Examples) -> list[str]:
         for part in data.parts(audio=True, phones=True):
             if part.audio is None:
                 silent.add(part.key)
-            for kind, entry in _entries(part):
+            for kind, entry in _entries(part, data.layout):
                 if (name := f"{kind}_{part.split}.jsonl.gz") not in files:
                     # No time in the header, so that the bytes are always the same.
                     files[name] = stack.enter_context(gzip.GzipFile(folder / name, "wb", 4, mtime=0))
@@ -34,7 +38,7 @@ def write_dataset(folder: Path, data: Examples) -> list[str]:
     return [f"{len(silent):,} passage(s) have no audio, and so only supervisions."] if silent else []
 
 
-def _entries(part: Part) -> Iterator[tuple[str, dict[str, Any]]]:
+def _entries(part: Part, layout: int) -> Iterator[tuple[str, dict[str, Any]]]:
     if recording := part.audio and _recording(part, part.audio):
         yield "recordings", recording
     for sentence, phones in zip(part.sentences, part.phones, strict=True):
@@ -47,7 +51,7 @@ def _entries(part: Part) -> Iterator[tuple[str, dict[str, Any]]]:
         span = {"id": sentence["id"], "start": start, "duration": duration, "channel": 0}
         if part.audio and part.audio.channels > 1:
             span["channel"] = list(range(part.audio.channels))
-        supervision = {**span, "recording_id": part.key, **_annotations(sentence, phones)}
+        supervision = {**span, "recording_id": part.key, **_annotations(sentence, phones, layout)}
         yield "supervisions", supervision
         if recording:
             # In a cut, a supervision's start counts from the cut's; its alignments do not.
@@ -71,12 +75,21 @@ def _recording(part: Part, audio: Audio) -> dict[str, Any]:
     }
 
 
-def _annotations(sentence: Example, phones: list[Phone]) -> dict[str, Any]:
+def _annotations(sentence: Example, phones: list[Phone], layout: int) -> dict[str, Any]:
     words = timed_words(sentence)
     alignment = {"word": [_item(word.text, word.start_s, word.end_s) for word in words]}
     if phones:
         alignment["phone"] = [_item(*phone) for phone in phones]
-    custom = {"emphatic": [word.emphatic for word in words], "levels": [word.level for word in words]}
+    # "queen-mother" and "1984" are each one word in print and several in speech, which share its label.
+    places = [n for n, word in enumerate(words) for _ in (word.spoken.split() if layout > 1 else [word])]
+    custom: dict[str, Any] = {
+        "emphatic": [words[n].emphatic for n in places],
+        "levels": [words[n].level for n in places],
+    }
+    if "prominence" in sentence:
+        custom["prominence"] = [words[n].prominence for n in places]
+    if layout > 1:
+        custom["word_index"] = places
     about = {name: sentence[name] for name in ("text", "language", "speaker") if sentence[name] is not None}
     spoken = " ".join(word.spoken for word in words)
     return {**about, "custom": {**custom, "normalized_text": spoken}, "alignment": alignment}

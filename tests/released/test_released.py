@@ -78,3 +78,9 @@ def test_a_segmenter_gives_the_same_boundaries(release, expected, kind):
     # A network runs in bfloat16 on some processors.
     tolerance = 0.02 if kind == "bilstm" else 1e-4
     assert held_out_posteriors(model, release / "talks") == pytest.approx(then["posteriors"], abs=tolerance)
+
+
+@pytest.mark.parametrize(("name", "to"), [("story", "jsonl"), ("talks", "parquet")])
+def test_a_version_keeps_its_card(old, release, tmp_path, name, to):
+    old.dataset(name).export(tmp_path, to)
+    assert (tmp_path / "README.md").read_bytes() == (release / name / "README.md").read_bytes()
