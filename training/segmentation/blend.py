@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from lightgbm.basic import LightGBMError
 from numpy.typing import NDArray
 from scipy.special import expit
 
@@ -56,7 +55,7 @@ def load(folder: Path, device: str | None) -> Blend:
         tagger = neural.load(folder / _TAGGER, device)
     try:
         return Blend(boosted.load(folder), tagger, **json.loads((folder / _BLEND).read_bytes()))
-    except (OSError, ValueError, TypeError, LightGBMError):
+    except (OSError, ValueError, TypeError):
         raise EmphoraError(f"the model in {folder} is damaged; copy it again, or train it again") from None
 
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import lightgbm
 import numpy as np
 from numpy.typing import NDArray
 
+from training.segmentation.booster import Booster, grow
 from training.segmentation.features import Matrix, alone, columns_needing, shifted, thinned
 from training.segmentation.streams import Stream
 
@@ -37,23 +37,21 @@ Counts = dict[str, tuple[int, int]]  # of each context: how often it was seen, a
 
 @dataclass(frozen=True)
 class Boosted:
-    trees: lightgbm.Booster
+    trees: Booster
     counts: Counts
 
     def log_odds(self, stream: Stream) -> NDArray[np.float64]:
         rows = np.hstack([_prosody(stream.features), _rates(_contexts(stream.words), self.counts)])
-        return np.asarray(self.trees.predict(rows, raw_score=True), np.float64)
+        return self.trees.log_odds(rows)
 
     def save(self, folder: Path) -> None:
-        (folder / _TREES).write_text(self.trees.model_to_string(), encoding="utf-8")
+        (folder / _TREES).write_text(self.trees.text, encoding="utf-8")
         (folder / _WORDS).write_text(json.dumps(self.counts), encoding="utf-8")
 
 
 def load(folder: Path) -> Boosted:
     text = (folder / _TREES).read_text(encoding="utf-8")
-    if "\nend of trees\n" not in text:  # LightGBM would read past the end, and abort
-        raise ValueError(f"{_TREES} is cut short")
-    return Boosted(lightgbm.Booster(model_str=text), json.loads((folder / _WORDS).read_bytes()))
+    return Boosted(Booster(text), json.loads((folder / _WORDS).read_bytes()))
 
 
 def fit(train: Sequence[Stream], dev: Sequence[Stream], seed: int) -> Boosted:
@@ -68,16 +66,14 @@ def fit(train: Sequence[Stream], dev: Sequence[Stream], seed: int) -> Boosted:
         rates[folds == fold] = _rates(contexts[folds == fold], _count(contexts[others], labels[others]))
     prosody = np.concatenate([_prosody(thinned(stream.features, random)) for stream in train])
     counts = _count(contexts[scored], labels[scored])
-    data = lightgbm.Dataset(np.hstack([prosody, rates])[scored], labels[scored])
-    held_out = data.create_valid(
+    data = np.hstack([prosody, rates])[scored], labels[scored]
+    held_out = (
         np.concatenate(
             [np.hstack([_prosody(s.features), _rates(_contexts(s.words), counts)])[s.scored] for s in dev]
         ),
         np.concatenate([stream.labels[stream.scored] for stream in dev]),
     )
-    stop = lightgbm.early_stopping(_PATIENCE, verbose=False)
-    trees = lightgbm.train(_GROWTH | {"seed": seed}, data, _MOST_TREES, [held_out], callbacks=[stop])
-    return Boosted(trees, counts)
+    return Boosted(grow(_GROWTH | {"seed": seed}, data, held_out, _MOST_TREES, _PATIENCE), counts)
 
 
 def _folds(stream: Stream) -> NDArray[np.int64]:
