@@ -4,6 +4,7 @@ import gc
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import av
 import av.filter
@@ -39,11 +40,19 @@ class AudioInfo:
     )
 
 
+def open_container(path: Path) -> av.container.InputContainer:
+    """Open a recording, whatever the encoding of its tags."""
+    # PyAV 19 reads any tag, and no longer takes this argument. Python 3.11 has no PyAV beyond 18.
+    lenient: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
+    container: av.container.InputContainer = av.open(address(path), options=OPEN_OPTIONS, **lenient)
+    return container
+
+
 def describe(path: Path) -> AudioInfo:
     try:
         if path.stat().st_size == 0:
             raise EmphoraError(f"{path}: the file is empty. Copy or download it again.")
-        with av.open(address(path), options=OPEN_OPTIONS, metadata_errors="ignore") as container:
+        with open_container(path) as container:
             stream = container.streams.best("audio")
             if not isinstance(stream, av.AudioStream) or not stream.codec_context or not stream.rate:
                 raise EmphoraError(f"{path}: the file holds no audio. Replace it with the recording.")

@@ -9,7 +9,7 @@ import av
 import numpy as np
 
 from corpus.audio.clips import to_int16
-from corpus.audio.decode import OPEN_OPTIONS, Samples, address, describe, mix, read_blocks
+from corpus.audio.decode import Samples, describe, mix, open_container, read_blocks
 from corpus.errors import EmphoraError
 
 # Decoders need a run-up: an MP3 frame borrows bits from those before it.
@@ -47,7 +47,7 @@ class _Seeking:
 
     def __init__(self, path: Path, rate: int) -> None:
         self.rate = rate
-        self._path, self._container = path, _open(path)
+        self._path, self._container = path, open_container(path)
         self._stream = _stream(self._container)
         self._origin_s = 0.0
 
@@ -92,7 +92,7 @@ class _Seeking:
         """Decoded frames from a little before a sample, each with the number of its own first sample."""
         from_s = first / self.rate - _RUN_UP_S
         if from_s <= 0:
-            with _open(self._path) as fresh:  # not every format can seek back to the encoder's lead-in
+            with open_container(self._path) as fresh:  # not every format can seek back to its lead-in
                 yield from self._placed(fresh.decode(_stream(fresh)))
             return
         assert self._stream.time_base
@@ -128,10 +128,6 @@ class _Unwound:
 
     def close(self) -> None:
         self._file.close()
-
-
-def _open(path: Path) -> av.container.InputContainer:
-    return av.open(address(path), options=OPEN_OPTIONS, metadata_errors="ignore")
 
 
 def _stream(container: av.container.InputContainer) -> av.AudioStream:
