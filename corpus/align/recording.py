@@ -4,7 +4,7 @@ from pathlib import Path
 
 from corpus.align.aligner import align, load_compiled
 from corpus.align.features import RATE, SILENT_BELOW, compute_cepstra
-from corpus.audio.decode import describe, read_blocks
+from corpus.audio.decode import AudioInfo, describe, read_blocks
 from corpus.errors import EmphoraError
 from corpus.text.document import Document
 from corpus.text.lexicon import Lexicon, pronounce
@@ -19,6 +19,7 @@ WORDS_PER_SECOND = 2.7
 
 def align_recording(audio: Path, document: Document, lexicon: Lexicon, aligner: str = "emphora") -> Alignment:
     header = describe(audio)
+    _refuse_dubbed(audio, header)
     cepstra = compute_cepstra(read_blocks(audio, RATE, header))
     if cepstra.duration_s < SHORTEST_S:
         raise EmphoraError(f"{audio}: the recording is empty or truncated. Copy or download it again.")
@@ -42,6 +43,15 @@ def warm_up() -> None:
     """Load the model, the dictionary and the compiled loops once, for forked workers to share."""
     load_compiled()
     pronounce(split_sentences("Zorblat 12"), Lexicon())
+
+
+def _refuse_dubbed(audio: Path, header: AudioInfo) -> None:
+    """Tracks are mixed, and a translation spoken over the text would spoil its times and its pitch."""
+    if len(languages := sorted({track.language for track in header.tracks if track.language})) > 1:
+        raise EmphoraError(
+            f"{audio}: its audio tracks are in different languages ({', '.join(languages)}). Save the one "
+            "that you want by itself; `ffmpeg -i IN -map 0:a:0 OUT.flac` saves the first."
+        )
 
 
 def _refuse_truncated(audio: Path, claimed_s: float, alignment: Alignment) -> None:

@@ -3,8 +3,9 @@
 import gc
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import av
 import av.filter
@@ -28,6 +29,14 @@ OPEN_OPTIONS = {
 }
 
 
+class AudioTrack(NamedTuple):
+    """One of several audio streams in a file. It starts `delay_s` after the earliest of them."""
+
+    stream: int
+    delay_s: float
+    language: str | None
+
+
 @dataclass(frozen=True, slots=True)
 class AudioInfo:
     """What the header says. Its length is a claim: only the decoded samples give times."""
@@ -38,6 +47,7 @@ class AudioInfo:
     understated: bool = (
         False  # a WAV file holds more than its header says, as a recorder that crashed leaves it
     )
+    tracks: tuple[AudioTrack, ...] = ()  # empty unless there are several; `channels` counts the main one's
 
 
 def open_container(path: Path) -> av.container.InputContainer:
@@ -63,34 +73,62 @@ def describe(path: Path) -> AudioInfo:
                 held = path.stat().st_size * 8 / stream.bit_rate
                 understated = held > 1.05 * claimed + 0.1
                 return AudioInfo(stream.rate, stream.channels, claimed * _riff_share(path), understated)
-            return AudioInfo(stream.rate, stream.channels, claimed)
+            return AudioInfo(stream.rate, stream.channels, claimed, tracks=_several_tracks(container))
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise EmphoraError(f"{path}: cannot be opened ({error.strerror}).") from None
     except av.FFmpegError:
         raise _damaged(path) from None
 
 
+def _several_tracks(container: av.container.InputContainer) -> tuple[AudioTrack, ...]:
+    streams = [stream for stream in container.streams.audio if stream.codec_context]
+    if len(streams) < 2:
+        return ()
+    starts = [float((stream.start_time or 0) * (stream.time_base or 0)) for stream in streams]
+    return tuple(
+        AudioTrack(stream.index, start - min(starts), None if stream.language == "und" else stream.language)
+        for stream, start in zip(streams, starts, strict=True)
+    )
+
+
 def read_blocks(path: Path, rate: int, header: AudioInfo | None = None) -> Iterator[Samples]:
     """The recording as mono samples at `rate`, with full scale at 1. `header` saves reading it again."""
     try:
-        yield from _decode(path, rate, header or describe(path))
+        header = header or describe(path)
+        yield from _mix_tracks(path, rate, header) if header.tracks else _decode(path, rate, header)
     finally:
         # A filter graph is a reference cycle that holds the open file and megabytes of buffers. The
         # collector, left to itself, would let thousands of them pile up.
         gc.collect(1)
 
 
-def _decode(path: Path, rate: int, header: AudioInfo) -> Iterator[Samples]:
+def _mix_tracks(path: Path, rate: int, header: AudioInfo) -> Iterator[Samples]:
+    """Mix the tracks as channels are mixed, since a call or a podcast may have a speaker on each."""
+    tracks = [_decode(path, rate, header, track) for track in header.tracks]
+    for blocks in zip_longest(*tracks, fillvalue=np.empty(0, np.float32)):
+        length = max(map(len, blocks))
+        yield mix(np.stack([np.pad(block, (0, length - len(block))) for block in blocks], axis=1))
+
+
+def _in_step(graph: av.filter.Graph, track: AudioTrack) -> list[av.filter.context.FilterContext]:
+    """Return filters that give every track the same start and the same size of block."""
+    delay = graph.add("adelay", delays=f"{1000 * track.delay_s:.3f}", all="1")
+    return [delay, graph.add("asetnsamples", n=str(BLOCK_SAMPLES), p="0")]
+
+
+def _decode(path: Path, rate: int, header: AudioInfo, track: AudioTrack | None = None) -> Iterator[Samples]:
     options = OPEN_OPTIONS | ({"ignore_length": "1"} if header.understated else {})
     format_opts = ":".join(f"{name}={value}" for name, value in options.items())
     # A filter graph demuxes, decodes and resamples without a return to Python for each packet.
     graph = av.filter.Graph()
     graph.threads = 1
+    stream = str(track.stream if track else -1)
     try:
         graph.link_nodes(
-            graph.add("amovie", filename=address(path), dec_threads="1", format_opts=format_opts),
+            graph.add("amovie", filename=address(path), si=stream, dec_threads="1", format_opts=format_opts),
             graph.add("asetnsamples", n=str(BLOCK_SAMPLES), p="0"),
             graph.add("aresample", f"{rate}:filter_size=16"),
+            *(_in_step(graph, track) if track else ()),
             graph.add("aformat", sample_fmts="flt"),
             graph.add("abuffersink"),
         ).configure()

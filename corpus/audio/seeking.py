@@ -34,7 +34,10 @@ def open_tape(path: Path, duration_s: float) -> Tape:
     The corpus's times count decoded samples, and seeking counts packets. Where both come to the same
     length, no packet was lost and seeking is exact. Any other file is decoded from its start, once.
     """
-    rate = describe(path).rate
+    header = describe(path)
+    rate = header.rate
+    if header.tracks:
+        return _Unwound(path, rate)
     seeking = _Seeking(path, rate)
     if seeking.ends_at(duration_s):
         return seeking
