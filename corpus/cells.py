@@ -6,6 +6,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from functools import lru_cache
 from itertools import chain
+from numbers import Number
 from typing import Any, TextIO
 
 from corpus.rows import Rows, spreadsheet_safe
@@ -26,8 +27,13 @@ def write_csv(rows: Rows, file: TextIO) -> None:
         float: str,
     }
     writer.writerows(
-        [cells.get(type(value), _as_text)(value) for value in row] for row in chain([rows.columns], rows)
+        [cells.get(type(value), _guarded)(value) for value in row] for row in chain([rows.columns], rows)
     )
+
+
+def _guarded(value: Any) -> str:
+    text = _as_text(value)
+    return text if isinstance(value, Number) else spreadsheet_safe(text)
 
 
 def _as_text(value: Any) -> str:

@@ -12,8 +12,9 @@ if TYPE_CHECKING:
     import pandas
     import pyarrow
 
-# A lone dash or a signed number is no formula, and stays as it is.
-_FORMULA = re.compile(r"[\t\r]|\s*(?:=|[-+@](?![-+\d.,]*$))")
+# Dashes alone, a lone sign, or one signed number are no formula, and stay as they are.
+_HARMLESS = r"(?:-+|[+@]|[-+](?:[0-9]+(?:[.,][0-9]+)*\.?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?)\Z"
+_FORMULA = re.compile(rf"[\t\r]|\s*(?!{_HARMLESS})[-+@=]")
 
 
 @dataclass(frozen=True)
