@@ -16,6 +16,24 @@ TEXT_SUFFIXES = (".txt", ".lab", ".xhtml", ".html", ".htm", ".epub", ".srt", ".v
 # `living-` at the end of a line and `room` on the next are one word; `pre-` and `and post-war` are not.
 _BROKEN_WORD = re.compile(r"-(?<=[^\W\d_]-)[ \t]{0,9}\n[ \t]{0,40}(?!(?:and|or|to)\s)(?=[a-z])")
 _TIMED_LABEL = re.compile(r"[ \t]*[0-9.]+[ \t]+[0-9.]+[ \t]+(\S+).*")
+# How other formats begin, since people save them under the suffix of plain text.
+_OPENINGS = {
+    ".html": re.compile(
+        r"(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html|head|body|meta|div|p|h1)[\s>]",
+        re.IGNORECASE | re.DOTALL,
+    ),
+    ".srt": re.compile(r"WEBVTT\b|(?:\d+\s+)?\d+:\d\d:\d\d[,.]\d+ *--> *\d"),
+}
+_UNREAD_OPENINGS = {
+    "a Praat file. For a TextGrid, name it .TextGrid and use `emphora import`": re.compile(
+        r'File type = "ooTextFile'
+    ),
+    "JSON. For a recogniser's words, name it .json and use `emphora import`": re.compile(
+        r'(?:\[\s*)?\{\s*"[^"\n]*"\s*:'
+    ),
+    "XML. Save its words as plain text": re.compile(r"<\?xml\s"),
+    "LaTeX. Save its words as plain text": re.compile(r"(?:%.*\n\s*+)*+\\documentclass"),
+}
 
 
 def read_document(path: Path, language: str = "en", encoding: str | None = None) -> Document:
@@ -32,7 +50,7 @@ def read_document(path: Path, language: str = "en", encoding: str | None = None)
 
 def parse_document(text: str, suffix: str, name: object) -> Document:
     """As `read_document`, for decoded text. `name` is for messages."""
-    suffix = suffix.lower()
+    suffix = _true_suffix(text, suffix.lower(), name)
     if suffix in (".xhtml", ".html", ".htm"):
         document = _from_markup([text])
     elif suffix in (".srt", ".vtt") and text.strip():
@@ -43,6 +61,20 @@ def parse_document(text: str, suffix: str, name: object) -> Document:
         text = _BROKEN_WORD.sub("-", _without_times(text) if suffix == ".lab" else text)
         document = split_sentences(text, turns=find_turns(text))
     return _with_words(document, name)
+
+
+def _true_suffix(text: str, suffix: str, name: object) -> str:
+    """Return the suffix of the format that a supposedly plain text is in, or refuse one that is not read."""
+    if suffix not in (".txt", ".lab"):
+        return suffix
+    start = text[:2000].lstrip()
+    for other, opening in _OPENINGS.items():
+        if opening.match(start):
+            return other
+    for advice, opening in _UNREAD_OPENINGS.items():
+        if opening.match(start):
+            raise EmphoraError(f"{name} is not plain text but {advice}.")
+    return suffix
 
 
 def _from_markup(pages: Iterable[str]) -> Document:

@@ -1,5 +1,6 @@
 """Bytes to clean text, for every reader of users' files."""
 
+import codecs
 import re
 import unicodedata
 from functools import cache
@@ -11,6 +12,15 @@ from corpus.errors import EmphoraError, UsageError
 from corpus.limits import TEXT_FILE, Limit
 
 _UNICODE = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be".split()
+# What people save or rename as a text file by mistake, by its first bytes.
+_NOT_TEXT = {
+    b"{\\rtf": "rich text (RTF)",
+    b"%PDF-": "a PDF",
+    b"%!PS": "PostScript",
+    b"PK\x03\x04": "a zipped document (such as .docx, .odt, .xlsx or .epub)",
+    b"\xd0\xcf\x11\xe0": "a Word or Excel document",
+    b"MIME-Version:": "an e-mail or a saved web page (MHTML)",
+}
 _CONTROLS = re.compile(
     "\x1b\\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u2060\ufeff\ud800-\udfff]"
 )
@@ -64,6 +74,7 @@ def decode_as(data: bytes, name: object, language: str = "en", encoding: str | N
     """Read bytes as Unicode if they are that, else as `encoding`, else in an encoding of `language`."""
     import chardet
 
+    _refuse_documents(data, name)
     found = chardet.detect(
         data,
         max_bytes=len(data) + 1,
@@ -114,6 +125,13 @@ def _encodings_of(language: str) -> list[str]:
     in_use = [each for each in REGISTRY.values() if each.era in eras]
     code = re.split("[-_]", language)[0].lower()
     return [each.name for each in [each for each in in_use if code in each.languages] or in_use]
+
+
+def _refuse_documents(data: bytes, name: object) -> None:
+    start = data[:100].removeprefix(codecs.BOM_UTF8).lstrip()
+    for signature, kind in _NOT_TEXT.items():
+        if start.startswith(signature):
+            raise EmphoraError(f"{name} is {kind}, not plain text. Open it, and save it as plain UTF-8 text.")
 
 
 def _refuse_damaged_utf8(data: bytes, name: object) -> None:
