@@ -7,6 +7,7 @@ from pathlib import Path
 
 from corpus.errors import EmphoraError
 from corpus.formats.transcripts import find_turns
+from corpus.labels.words import base_language
 from corpus.text.decoding import decode_as, read_bytes
 from corpus.text.document import Document
 from corpus.text.sentences import split_sentences
@@ -16,6 +17,13 @@ TEXT_SUFFIXES = (".txt", ".lab", ".xhtml", ".html", ".htm", ".epub", ".srt", ".v
 # `living-` at the end of a line and `room` on the next are one word; `pre-` and `and post-war` are not.
 _BROKEN_WORD = re.compile(r"-(?<=[^\W\d_]-)[ \t]{0,9}\n[ \t]{0,40}(?!(?:and|or|to)\s)(?=[a-z])")
 _TIMED_LABEL = re.compile(r"[ \t]*[0-9.]+[ \t]+[0-9.]+[ \t]+(\S+).*")
+# `word[3]`, `word.³` and `¹Word` are marks of notes and verses. `km²` is not, nor in some languages a tone.
+_RAISED = "[⁰¹²³⁴-⁹]"
+_AFTER_WORD = "(?:(?<=[a-z]{3}.)|(?<=[.,;:!?”’].))"
+_TYPED_MARK = re.compile(
+    rf"\[(?<=[a-z.,;:!?”’].)[0-9]{{1,3}}\]"
+    rf"|{_RAISED}(?:{_AFTER_WORD}{_RAISED}{{0,3}}|(?<!\S.){_RAISED}{{0,3}}(?= ?[A-Z“]))"
+)
 # How other formats begin, since people save them under the suffix of plain text.
 _OPENINGS = {
     ".html": re.compile(
@@ -45,6 +53,8 @@ def read_document(path: Path, language: str = "en", encoding: str | None = None)
         document = _with_words(_from_markup(page.text for page in pages), path)
         return replace(document, encoding=next((page.encoding for page in pages if page.encoding), None))
     text, found = decode_as(read_bytes(path), path, language, encoding)
+    if base_language(language) == "en":
+        text = _TYPED_MARK.sub("", text)
     return replace(parse_document(text, path.suffix, path), encoding=found)
 
 

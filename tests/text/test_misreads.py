@@ -91,6 +91,13 @@ def test_numbers_of_the_text_stay(page, text):
     assert parse_document(page, ".html", "a").text == text
 
 
+def test_typed_marks_are_not_words_but_powers_and_tones_stay(tmp_path):
+    (tmp_path / "a.txt").write_text("¹Her daughter¹² ran[3] 5 km².[4] ²They wash.³", encoding="utf-8")
+    assert read_document(tmp_path / "a.txt").text == "Her daughter ran 5 km². They wash."
+    (tmp_path / "a.txt").write_text("zhong¹ wen²", encoding="utf-8")
+    assert read_document(tmp_path / "a.txt", "zh").text == "zhong¹ wen²"
+
+
 def test_the_line_numbers_of_a_real_book_are_not_words(data):
     document = read_document(data / "more-formats/idpf-wasteland.epub")
     words = [word.text for word in document.words]
