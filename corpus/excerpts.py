@@ -12,6 +12,7 @@ from psycopg.rows import dict_row
 from corpus.db.blocks import BLOCK_WORDS
 from corpus.db.connection import Connection, reading, scalar
 from corpus.errors import EmphoraError
+from corpus.labels.scores import Scale, Score, score_of
 from corpus.passages import Piece, pieces
 from corpus.timing import Phone, Span
 
@@ -58,6 +59,10 @@ class Word(NamedTuple):
     print_emphasis: bool
     corrected: bool
 
+    @property
+    def score(self) -> Score | None:
+        return score_of(self.level, self.prominence)
+
 
 @dataclass(frozen=True)
 class Sentence:
@@ -95,6 +100,11 @@ def span_of(words: Iterable[Word]) -> Span | None:
     """None if none of them was spoken."""
     times = [time for word in words for time in (word.start_s, word.end_s) if time is not None]
     return Span(min(times), max(times)) if times else None
+
+
+def scales_of(sentences: Iterable[Sentence]) -> list[Scale]:
+    """Return the scales that these sentences are scored on. Passages may differ in their label method."""
+    return sorted({score.scale for each in sentences for word in each.words if (score := word.score)})
 
 
 def read_excerpt(

@@ -87,7 +87,7 @@ class Library:
         return Listing(rows, rows[0]["listed"] if rows else 0)
 
     def voices(self) -> dict[str, list[Voice]]:
-        """Levels, speaking rate and emphasis, by `genre` and by `speaker`."""
+        """Scores, speaking rate and emphasis, by `genre` and by `speaker`."""
         return read_voices(self._connection, self._run)
 
     def excerpt(self, passage_id: int, *, page: int = 1, position: int | None = None) -> Excerpt:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from corpus.db.catalogue import columns_of
 from corpus.db.connection import Connection, reading, show_run
+from corpus.labels.scores import score_of
 from corpus.text.diff import equal_runs
 
 _LEAST_SHIFT_S = 0.0005
@@ -14,7 +15,7 @@ _MEASURES_SHOWN = 3
 
 _WORDS = """
     select lowercase, word, position, status::text, start_s, end_s, nullif(get_byte(levels, slot), 0),
-        status = 'aligned' and get_bit(emphatic, slot) = 1
+        status = 'aligned' and get_bit(emphatic, slot) = 1, store.amount(prominence, slot)
     from store.block
     left join store.block_label as label on (label.block_id, label.run_id) = (block.id, %(label_run)s)
     join store.word on word.block_id = block.id
@@ -55,6 +56,7 @@ class _Word(NamedTuple):
     end_s: float | None
     level: int | None
     emphatic: bool | None
+    prominence: float | None
 
 
 class _Shown(NamedTuple):
@@ -258,5 +260,6 @@ def shifts(a: Comparable, b: Comparable) -> list[float]:
 def _describe(word: _Word) -> str:
     if word.start_s is None:
         return word.status
-    label = f"level {word.level}{', emphatic' if word.emphatic else ''}" if word.level else word.status
+    score = score_of(word.level, word.prominence)
+    label = f"{score}{', emphatic' if word.emphatic else ''}" if score else word.status
     return f"{word.start_s:.3f}-{word.end_s:.3f} s, {label}"

@@ -17,7 +17,7 @@ _MARGIN_S = 20
 
 
 class Difference(NamedTuple):
-    """`kind` is the gravest of: alone (the other run lacks the word), status, label, moved, level."""
+    """`kind` is the gravest of: alone (the other run lacks the word), status, label, moved, score."""
 
     kind: str
     other: Word | None
@@ -31,6 +31,10 @@ class SideBySide:
     rows: list[tuple[Sentence, list[Sentence]]]
     in_a: dict[int, Difference]
     in_b: dict[int, Difference]
+
+    @property
+    def sentences_b(self) -> list[Sentence]:
+        return [sentence for _, others in self.rows for sentence in others]
 
     @property
     def differing_rows(self) -> list[tuple[Sentence, list[Sentence]]]:
@@ -119,4 +123,7 @@ def _difference(a: Word, b: Word) -> str | None:
         return "label"
     if any(round(shift, 6) >= AUDIBLE_SHIFT_S for shift in shifts(a, b)):
         return "moved"
-    return "level" if a.level != b.level else None
+    # A level and a prominence cannot be compared.
+    if a.score and b.score and a.score.scale == b.score.scale and a.score.text != b.score.text:
+        return "score"
+    return None

@@ -1,4 +1,4 @@
-"""How each genre and each speaker reads: levels, speaking rate and emphasis."""
+"""How each genre and each speaker reads: scores, speaking rate and emphasis."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -6,30 +6,33 @@ from typing import Any
 
 import numpy as np
 
+from corpus.db.blocks import AMOUNT_SCALE
 from corpus.db.connection import Connection, reading, scalar
+from corpus.labels.scores import LEVEL, PROMINENCE
 
-LEVELS = 30
+PROMINENCE_BINS = 20
 
 # Labels are read as they are stored, a string of bytes for each block, since the view `words` would take
-# seconds. A block is cut into its sentences only in a passage that has several speakers.
+# seconds. A block is cut into its sentences only in a passage that has several speakers. `array_send` gives
+# a header of 20 bytes, and then each integer after its length.
 _VOICES = """
     with voices as (
         select passage_id, min(name) as speaker, count(*) = 1 as alone from store.speaker group by 1
     ), blocks as not materialized (
-        select block_id, genre, speaker, alone, levels, syllables, emphatic
+        select block_id, genre, speaker, alone, levels, prominence, syllables, emphatic
         from store.shown
         join voices using (passage_id)
         join store.passage on passage.id = passage_id join store.book on book.id = book_id
         join store.block_label as label on label.alignment_id = shown.alignment_id
             and run_id = shown.label_run_id
     ), stretches as (
-        select genre, speaker, levels, syllables, emphatic, seconds
+        select genre, speaker, levels, prominence, syllables, emphatic, seconds
         from blocks join (
             select block_id, sum(end_s - start_s) as seconds from store.aligned_sentence group by 1
         ) as timed using (block_id)
         where alone
         union all
-        select genre, speaker.name, substring(levels from first for size),
+        select genre, speaker.name, substring(levels from first for size), prominence[first:first + size - 1],
             substring(syllables from first for size), substring(emphatic from first for size),
             end_s - start_s
         from blocks
@@ -40,7 +43,8 @@ _VOICES = """
         ) as spoken
         where not alone
     )
-    select genre, speaker, string_agg(levels, ''), string_agg(syllables, ''),
+    select genre, speaker, coalesce(string_agg(levels, '') filter (where prominence is null), ''),
+        coalesce(string_agg(substring(array_send(prominence) from 21), ''), ''), string_agg(syllables, ''),
         sum(bit_count(emphatic))::bigint, sum(seconds)
     from stretches where seconds > 0 group by 1, 2
 """
@@ -58,17 +62,22 @@ _counted: dict[tuple[str, str | None], dict[str, list["Voice"]]] = {}
 
 @dataclass(frozen=True)
 class Voice:
-    """How a genre or a speaker reads, by the runs' own labels. `levels` counts the words of each level."""
+    """How a genre or a speaker reads, by the runs' own labels.
+
+    Each word counts by the score behind its label: in `prominence`, which has a count for each tenth of a
+    point, or under the paper's method in `levels`.
+    """
 
     name: str | None
     levels: list[int]
+    prominence: list[int]
     emphatic: int
     syllables: int
     seconds: float  # within sentences, with their pauses
 
     @property
     def words(self) -> int:
-        return sum(self.levels)
+        return sum(self.levels) + sum(self.prominence)
 
     @property
     def emphatic_share(self) -> float:
@@ -94,9 +103,11 @@ def read_voices(connection: Connection, run: str | None = None) -> dict[str, lis
 def _count(connection: Connection) -> dict[str, list[Voice]]:
     rows = connection.execute(_VOICES, binary=True, prepare=False).fetchall()
     sums: dict[str, defaultdict[str | None, Any]] = {"genre": defaultdict(int), "speaker": defaultdict(int)}
-    for genre, speaker, levels, syllables, emphatic, seconds in rows:
-        counts = np.bincount(np.frombuffer(levels, np.uint8), minlength=LEVELS + 1)[1:]
-        amounts = np.array([*counts, emphatic, np.frombuffer(syllables, np.uint8).sum(), seconds])
+    for genre, speaker, levels, prominence, syllables, emphatic, seconds in rows:
+        counts = np.bincount(np.frombuffer(levels, np.uint8), minlength=LEVEL.most + 1)[1:]
+        scores = np.frombuffer(prominence, ">i4")[1::2]
+        bins, _ = np.histogram(scores, PROMINENCE_BINS, (0, PROMINENCE.most * AMOUNT_SCALE))
+        amounts = np.array([*counts, *bins, emphatic, np.frombuffer(syllables, np.uint8).sum(), seconds])
         sums["genre"][genre] += amounts
         sums["speaker"][speaker] += amounts
     return {
@@ -106,5 +117,5 @@ def _count(connection: Connection) -> dict[str, list[Voice]]:
 
 
 def _voice(name: str | None, amounts: Any) -> Voice:
-    *levels, emphatic, syllables = map(int, amounts[:-1])
-    return Voice(name, levels, emphatic, syllables, float(amounts[-1]))
+    *counts, emphatic, syllables = map(int, amounts[:-1])
+    return Voice(name, counts[: LEVEL.most], counts[LEVEL.most :], emphatic, syllables, float(amounts[-1]))

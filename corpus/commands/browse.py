@@ -11,6 +11,7 @@ import corpus
 from corpus.commands.emphasis import marked, styled
 from corpus.commands.options import Db, Format, Output, Run
 from corpus.commands.render import clock, print_record, print_rows, terminal_width
+from corpus.labels.scores import score_of
 
 if TYPE_CHECKING:
     from corpus.passages import PassageView, Piece
@@ -48,7 +49,7 @@ def show(
     output: Format = Output.TABLE,
     db: Db = None,
 ) -> None:
-    """Print a passage with its emphatic words and their levels."""
+    """Print a passage with its emphatic words and the scores behind their labels."""
     with corpus.open(db) as opened:
         view = opened.show(passage, book=book, reader=reader, run=run)
     if output == Output.TABLE:
@@ -67,7 +68,9 @@ def _passage_lines(view: "PassageView") -> Iterator[str]:
     if about["unmatched_s"]:
         yield f"{about['unmatched_s']:.1f} s of speech not in the text"
     marks = "*emphatic*, ~unspoken~, ? doubtful" + (", corrected^" if about["corrections"] else "")
-    yield styled(f"Levels (1 to 30) stand under the words: {marks}.", "dim")
+    by_prominence = any(word["prominence"] is not None for word in view.words.dicts())
+    scores = "Prominence (0 to 2) stands" if by_prominence else "Levels (1 to 30) stand"
+    yield styled(f"{scores} under the words: {marks}.", "dim")
     unmatched, speaker = view.unmatched[::-1], None
     for sentence_id, group in groupby(view.words.dicts(), lambda word: word["sentence_id"]):
         words = list(group)
@@ -93,23 +96,24 @@ def _other_speech(start_s: float, end_s: float) -> list[str]:
 
 
 def _sentence_lines(time: str, pieces: "list[Piece]", words: list[dict[str, Any]]) -> Iterator[str]:
-    """The text, wrapped, with a line of levels under each of its lines."""
+    """The text, wrapped, with a line of scores under each of its lines."""
     from rich.cells import cell_len
 
     above, below, width = styled(f"{time:{_MARGIN}}", "dim"), "", _MARGIN
     limit = terminal_width()
     for piece in pieces:
-        text, style, level, space = piece.text, "none", "", piece.space
+        text, style, under, space = piece.text, "none", "", piece.space
         if piece.word is not None:
             word = words[piece.word]
             text, style = marked(text, word["status"], word["emphatic"], word["corrected"])
-            level = "?" if word["status"] == "doubtful" else str(word["level"] or "")
-        if space and width + cell_len(text) + 3 > limit:
+            score = score_of(word["level"], word["prominence"])
+            under = score.text if score else "?" if word["status"] == "doubtful" else ""
+        if space and max(width + cell_len(text) + 2, max(width, len(below)) + len(under)) >= limit:
             yield from filter(None, (above, below and styled(below, "dim")))
             above, below, width, space = " " * _MARGIN, "", _MARGIN, ""
-        if level:
+        if under:
             space = space.ljust(len(below) + 1 - width)
-            below = below.ljust(width + len(space)) + level
+            below = below.ljust(width + len(space)) + under
         above += space + styled(text, style)
         width += len(space) + cell_len(text)
     yield from filter(None, (above, below and styled(below, "dim")))

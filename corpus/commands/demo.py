@@ -33,7 +33,7 @@ def demo(db: Db = None) -> None:
     option = f"--db {'URL' if '://' in place else shlex.quote(place)}"
     say(
         f"\nExplore it:\n  emphora {option} search '[word=\"very\"] [emphatic]'\n"
-        f"  emphora {option} sql 'select word, level from words where emphatic limit 10'\n"
+        f"  emphora {option} sql 'select word, prominence from words where emphatic limit 10'\n"
         f"  emphora {option} serve\n"
         "Then try recordings of your own:\n  emphora ingest FOLDER"
     )

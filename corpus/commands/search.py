@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 _PAGE = 50
 _LEAST_CONTEXT = 14
-_USUAL_MATCH = 24  # columns, with its levels
+_USUAL_MATCH = 24  # columns, with its scores
 _MOST_ROWS = 10**9
 
 
@@ -123,13 +123,14 @@ def _print_concordance(hits: "Iterator[Hit]", page: int = 1) -> None:
         left, width = _context(hit, reversed(hit.left), context)
         pieces, match_width = _context(hit, hit.match, sys.maxsize)
         match = "".join(pieces).lstrip()
-        levels = " ".join(str(hit.label(p.word).level or "?") for p in hit.match if p.word is not None)
-        levels += " (excluded)" if hit.excluded else ""
-        right, _ = _context(hit, hit.right, min(context, room - context - match_width - len(levels)))
+        matched = (hit.label(piece.word).score for piece in hit.match if piece.word is not None)
+        scores = " ".join(score.text if score else "?" for score in matched)
+        scores += " (excluded)" if hit.excluded else ""
+        right, _ = _context(hit, hit.right, min(context, room - context - match_width - len(scores)))
         place = styled(f"{printable(hit.passage):{name_width}} {clock(hit.start_s):>7}", "dim")
         padding = " " * (context - width)
         print(
-            f"{place} {padding}{''.join(reversed(left))} [{match}]{''.join(right)}  {styled(levels, 'dim')}"
+            f"{place} {padding}{''.join(reversed(left))} [{match}]{''.join(right)}  {styled(scores, 'dim')}"
         )
 
 

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from corpus.errors import EmphoraError
+from corpus.labels.scores import Score, score_of
 from corpus.passages import Piece, pieces
 from corpus.timing import Span, Status
 
 COLUMNS = (
     "book passage speaker sentence_id position start_s end_s left match right "
-    "levels emphatic corrected excluded"
+    "levels emphatic corrected excluded prominence"
 ).split()
 
 
@@ -22,6 +23,12 @@ class WordLabel(NamedTuple):
     level: int | None
     emphatic: bool | None
     corrected: bool = False
+    prominence: float | None = None
+
+    @property
+    def score(self) -> Score | None:
+        """The score behind the label: the prominence, or under the paper's method the level."""
+        return score_of(self.level, self.prominence)
 
 
 @dataclass(frozen=True)
@@ -44,16 +51,19 @@ class Hit:
     _levels: bytes | None
     _emphatic: str | None
     _corrected: str | None
+    _aligned: str
+    _prominence: list[float | None] | None  # by word of the sentence, where the others are by slot
 
     @classmethod
     def from_row(cls, row: Sequence[Any]) -> "Hit":
-        """From a row of `store.hit`."""
+        """Build a hit from a row of `hits_statement`."""
+        labelling, row = row[:2], row[2:]
         first_word, last_word, *by_slot, excluded = row[8:15]
         tokens = list(pieces(*row[15:]))
         words = [index for index, is_word in enumerate(row[17]) if is_word]
         start, stop = words[first_word - 1], words[last_word - 1] + 1
         parts: list[Any] = [tokens[:start], tokens[start:stop], tokens[stop:], excluded, *by_slot]
-        return cls(*row[:8], *parts)
+        return cls(*row[:8], *parts, *labelling)
 
     def label(self, word: int) -> WordLabel:
         """The label of a piece's `word`."""
@@ -61,11 +71,13 @@ class Hit:
         if slot < 0:
             return WordLabel(Status.UNSPOKEN, None, None)
         corrected = self._corrected is not None and self._corrected[slot] == "1"
-        if self._levels is None or self._emphatic is None:
-            return WordLabel(Status.ALIGNED, None, None, corrected)
-        if not self._levels[slot]:
+        if self._aligned[slot] != "1":
             return WordLabel(Status.DOUBTFUL, None, None, corrected)
-        return WordLabel(Status.ALIGNED, self._levels[slot], self._emphatic[slot] == "1", corrected)
+        level = (self._levels[slot] or None) if self._levels else None
+        prominence = self._prominence[word] if self._prominence else None
+        if self._emphatic is None or not (score_of(level, prominence) or self._emphatic[slot] == "1"):
+            return WordLabel(Status.ALIGNED, None, None, corrected)
+        return WordLabel(Status.ALIGNED, level, self._emphatic[slot] == "1", corrected, prominence)
 
     def row(self) -> tuple[Any, ...]:
         """Its values for `COLUMNS`."""
@@ -89,6 +101,7 @@ class Hit:
             [label.emphatic for label in spoken],
             any(label.corrected for label in spoken),
             self.excluded,
+            [label.prominence for label in spoken],
         )
 
 

@@ -66,7 +66,14 @@ from (select block_id, array_agg(slot) as slots from hits group by block_id) as 
 join store.aligned_sentence as aligned
     on aligned.block_id = found.block_id and aligned.slots && found.slots"""
 _HITS = f"""{_PLACES}
-select hit.*
+select
+    (select aligned::text from store.block where id = hits.block_id) as aligned,
+    (
+        select array(select store.amount(label.prominence, own) from unnest(hit.slots) as own)
+        from store.block_label as label
+        where (label.block_id, label.run_id) = (hits.block_id, hits.run_id) and label.prominence is not null
+    ) as prominence,
+    hit.*
 from (select * from hits order by place) as hits, store.hit(block_id, run_id, slot, length) as hit
 order by hits.place"""
 

@@ -74,6 +74,11 @@ def columns(heights: Sequence[float], top: float) -> str:
     )
 
 
+def top_share(histograms: Iterable[Sequence[int]]) -> float:
+    """Return the greatest share of its histogram that any column has, or 0 if all are empty."""
+    return max((max(counts) / sum(counts) for counts in histograms if any(counts)), default=0)
+
+
 def contour(times: Sequence[float], hertz: Sequence[float], span: Span) -> Contour | None:
     """On a logarithmic scale, as pitch is heard. None if nothing is voiced."""
     voiced = sorted(value for value in hertz if value > 0)

@@ -5,9 +5,10 @@ from datetime import datetime
 from typing import Any
 
 from corpus.cells import readable
-from corpus.excerpts import Word
+from corpus.excerpts import Word, scales_of
+from corpus.labels.scores import Score
 
-_LEVELS_A_SHADE = 3
+_SHADES = 10
 
 
 def lasting(seconds: float) -> str:
@@ -31,15 +32,20 @@ def moment(time: datetime) -> str:
 
 def look(word: Word) -> str:
     """A word's classes in the style sheet."""
-    classes = f"s{(word.level - 1) // _LEVELS_A_SHADE}" if word.level else word.status
+    classes = f"s{_shade(score)}" if (score := word.score) else word.status
     flags = ("emphatic", word.emphatic), ("italic", word.print_emphasis), ("corrected", word.corrected)
     return " ".join([classes, *(name for name, holds in flags if holds)])
+
+
+def _shade(score: Score) -> int:
+    share = (score.value - score.scale.least) / (score.scale.most - score.scale.least)
+    return min(int(share * _SHADES), _SHADES - 1)
 
 
 def described(word: Word) -> str:
     if word.start_s is None:
         return word.status
-    label = f"level {word.level}" if word.level else word.status
+    label = word.score or word.status
     return f"{label}{', emphatic' if word.emphatic else ''}, {word.start_s:.3f} to {word.end_s:.3f} s"
 
 
@@ -51,6 +57,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "moment": moment,
     "percent": "{:.1%}".format,
     "readable": readable,
+    "scales": scales_of,
     "thousands": "{:,}".format,
     "time_into": time_into,
 }
