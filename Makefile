@@ -19,6 +19,7 @@ test: .venv/.installed-dev
 test-slow: .venv/.installed-dev
 	@sh scripts/install-postgresql.sh
 	@sh scripts/install-chromium.sh
+	@sh scripts/install-pgbouncer.sh
 	$(PYTEST) -m slow
 
 lint: .venv/.installed-dev

@@ -65,7 +65,7 @@ def list_experiments(connection: Connection) -> Rows:
     query = """
         select name, version, recipe ->> 'task', count(trial.id), experiment.created_at
         from store.experiment left join store.trial on trial.experiment_id = experiment.id
-        group by experiment.id order by name, version
+        group by experiment.id order by name collate "C", version
     """
     with plain_errors():
         return Rows(("name", "version", "task", "trials", "created_at"), connection.execute(query).fetchall())

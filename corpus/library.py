@@ -28,10 +28,14 @@ _LISTED = {
     "books": "book, reader, book_id, genre",
     "passages": "book, reader, passage, passage_id, book_id, genre",
 }
+_ORDERS = {
+    "books": 'book collate "C", reader collate "C"',
+    "passages": 'book collate "C", reader collate "C", passage collate "C"',
+}
 _LISTING = """
     select {columns}, {quality}, count(*) over () as listed from passages
     where (%(book_id)s::bigint is null or book_id = %(book_id)s)
-        and strpos(lower(concat_ws(' ', book, reader, genre, passage)), lower(%(named)s)) > 0
+        and strpos(store.fold(concat_ws(' ', book, reader, genre, passage)), store.fold(%(named)s)) > 0
         and (%(among)s::int[] is null or passage_id in (select unnest(%(among)s::int[])))
     group by {columns} order by {order} limit %(limit)s offset %(offset)s
 """
@@ -81,7 +85,7 @@ class Library:
         if also_in:
             with reading(self._connection, also_in):
                 among = scalar(self._connection, "select array(select passage_id from store.shown)::text")
-        order = f"{'fit, ' if worst_first else ''}{_LISTED[of]}"
+        order = f"{'fit, ' if worst_first else ''}{_ORDERS[of]}"
         query = _LISTING.format(columns=_LISTED[of], quality=_QUALITY, order=order)
         rows = self._rows(query, book_id=book_id, named=named, among=among, limit=limit, offset=offset)
         return Listing(rows, rows[0]["listed"] if rows else 0)

@@ -80,9 +80,9 @@ def _find(connection: Connection, name: str, book: str | None, reader: str | Non
             """
             select * from passages
             where %(name)s in (passage, book || '/' || passage)
-                and (%(book)s::text is null or lower(book) = lower(%(book)s))
-                and (%(reader)s::text is null or lower(reader) = lower(%(reader)s))
-            order by book, reader
+                and (%(book)s::text is null or store.fold(book) = store.fold(%(book)s))
+                and (%(reader)s::text is null or store.fold(reader) = store.fold(%(reader)s))
+            order by book collate "C", reader collate "C"
             """,
             {"name": name, "book": book, "reader": reader},
         )
@@ -93,7 +93,10 @@ def _find(connection: Connection, name: str, book: str | None, reader: str | Non
         choices = "; ".join(list(books)[:_CHOICES_NAMED])
         raise EmphoraError(f"{len(found)} books have a passage {name!r}; add --book or --reader: {choices}")
     if not found:
-        query = "select passage from passages order by strpos(lower(passage), lower(%s)) > 0 desc, 1 limit 1"
+        query = """
+            select passage from passages
+            order by strpos(store.fold(passage), store.fold(%s)) > 0 desc, passage collate "C" limit 1
+        """
         example = scalar(connection, query, name)
         remedy = f'`emphora sql "select book, passage from passages"` lists them, such as {example!r}'
         raise EmphoraError(f"no passage {name!r} was found; {remedy if example else 'the corpus is empty'}")

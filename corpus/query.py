@@ -8,7 +8,15 @@ from typing import Any
 
 import psycopg
 
-from corpus.db.connection import Connection, connect, plain_errors, scalar, show_run, time_limit
+from corpus.db.connection import (
+    Connection,
+    begin_read_only,
+    connect,
+    plain_errors,
+    scalar,
+    show_run,
+    time_limit,
+)
 from corpus.db.reader import connect_as_reader
 from corpus.errors import EmphoraError, UsageError
 from corpus.rows import Rows
@@ -42,18 +50,19 @@ def stream_query(
         raise UsageError("there is no query; try `select * from words limit 10`")
     if verb not in _READING:
         raise EmphoraError(f"sql is read-only, and runs queries such as SELECT; {verb.upper()} is not one")
-    results = _columns_then_rows(
-        connect_as_reader(url) if restricted else connect(url), query, parameters, run, seconds
-    )
+    results = _columns_then_rows(url, query, parameters, run, seconds, restricted)
     return Rows(next(results), results)
 
 
 def _columns_then_rows(
-    connection: Connection, query: str, parameters: Parameters, run: str | None, seconds: float | None
+    url: str, query: str, parameters: Parameters, run: str | None, seconds: float | None, restricted: bool
 ) -> Iterator[Sequence[Any]]:
+    connection = connect_as_reader(url) if restricted else connect(url)
     try:
         with plain_errors():
-            _begin_read_only(connection, run)
+            if not restricted:
+                _begin_as_user(connection)
+            show_run(connection, run)
             try:
                 with time_limit(connection, seconds), _watchdog(connection, seconds):
                     yield from _stream(connection, query, parameters)
@@ -64,14 +73,15 @@ def _columns_then_rows(
                     raise EmphoraError(f"{error.diag.message_primary}\n{hint}") from error
                 if isinstance(error, psycopg.errors.SyntaxError) and "multiple commands" in str(error):
                     raise EmphoraError("sql runs one statement at a time; remove the others") from error
+                if isinstance(error, psycopg.errors.InsufficientPrivilege):  # and not one that Emphora needs
+                    raise EmphoraError(f"PostgreSQL: {error.diag.message_primary}") from error
                 raise
     finally:
         connection.close()
 
 
-def _begin_read_only(connection: Connection, run: str | None) -> None:
-    connection.execute("begin isolation level repeatable read, read only")
-    show_run(connection, run)
+def _begin_as_user(connection: Connection) -> None:
+    begin_read_only(connection)
     if scalar(connection, "select current_setting('is_superuser')::bool"):
         # A superuser's functions write files and end other sessions, read-only or not.
         connection.execute("set local role pg_read_all_data")

@@ -18,7 +18,8 @@ _REVISIONS = """
     join store.passage on passage.id = revision.passage_id
     join store.book on book.id = passage.book_id
     join store.alignment on alignment.id = passage.alignment_id
-    where audio is not null order by title, reader, passage.name, revision.id
+    where audio is not null
+    order by title collate "C", reader collate "C", passage.name collate "C", revision.id
 """
 
 

@@ -14,7 +14,8 @@ from corpus.runs import remove_unused
 
 _NAMED = """
     select passage_id, book, reader, passage, words from passages
-    where book = %(book)s and coalesce(reader, '') = coalesce(%(reader)s, reader, '') order by reader, passage
+    where book = %(book)s and coalesce(reader, '') = coalesce(%(reader)s, reader, '')
+    order by reader collate "C", passage collate "C"
 """
 _DATASETS = """
     select string_agg(distinct name || '@' || version.number, ', ')

@@ -163,7 +163,7 @@ def _side(connection: Connection, name: str) -> tuple[dict[str, Any], dict[int, 
         """
         select passage.id, title, name, shown.alignment_id, shown.label_run_id, shown.measure_run_id
         from store.shown join store.passage on passage.id = passage_id join store.book on book.id = book_id
-        order by title, reader, name
+        order by title collate "C", reader collate "C", name collate "C"
         """
     )
     return parameters | {"kind": kind, "parent": parent}, {row[0]: _Shown(*row[1:]) for row in rows}

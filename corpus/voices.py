@@ -17,7 +17,8 @@ PROMINENCE_BINS = 20
 # a header of 20 bytes, and then each integer after its length.
 _VOICES = """
     with voices as (
-        select passage_id, min(name) as speaker, count(*) = 1 as alone from store.speaker group by 1
+        select passage_id, min(name collate "C") as speaker, count(*) = 1 as alone
+        from store.speaker group by 1
     ), blocks as not materialized (
         select block_id, genre, speaker, alone, levels, prominence, syllables, emphatic
         from store.shown

@@ -12,7 +12,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from corpus.addresses import SECRETS
 from corpus.backups.file import BLOCK_BYTES, Header, is_backup
-from corpus.db.connection import connect_as_it_is, plain_errors, scalar, stored_schema
+from corpus.db.connection import Connection, connect_as_it_is, is_pooled, plain_errors, scalar, stored_schema
 from corpus.db.server import locate, resolve
 from corpus.db.server.account import Account, own_account, plain_environment, server_account
 from corpus.db.server.creation import complaint
@@ -60,6 +60,11 @@ def backup(path: Path, db: str | Path | None, overwrite: bool) -> None:
         if not (schema := stored_schema(connection)):
             name = cluster.folder if cluster else f"database {connection.info.dbname}"
             raise EmphoraError(f"{name} holds no corpus; name the one to back up with --db")
+        if is_pooled(connection) and _shares_sessions(connection, url):
+            raise EmphoraError(
+                "no backup was written: pg_dump would leave its settings in this pooler's shared sessions\n"
+                "Give --db the server's own address, or that of a pool in session mode."
+            )
         has_role = scalar(connection, "select exists (select from store.reader)")
         header = Header(schema, scalar(connection, _VIEWS_IN), has_role)
         left_out = [option for (option,) in connection.execute(_NOT_OURS)]
@@ -73,6 +78,15 @@ def backup(path: Path, db: str | Path | None, overwrite: bool) -> None:
         with gzip.open(draft, "wb", compresslevel=_COMPRESSION) as script:
             script.write(header.line())
             _dump(command, url, account, plain_environment() if cluster else dict(os.environ), script)
+
+
+def _shares_sessions(connection: Connection, url: str) -> bool:
+    """Two clients keep a server process each, unless the pooler deals them out by the transaction."""
+    with connect_as_it_is(url) as other:
+        processes = [
+            {scalar(each, "select pg_backend_pid()") for _ in range(10)} for each in (connection, other)
+        ]
+    return any(len(each) > 1 for each in processes) or processes[0] == processes[1]
 
 
 def _check_free(path: Path, overwrite: bool) -> None:

@@ -9,7 +9,7 @@ from itertools import islice, takewhile
 from pathlib import Path
 
 from corpus.backups.file import BLOCK_BYTES, Header, check_backup
-from corpus.db.connection import Connection, connect, plain_errors, scalar, stored_schema
+from corpus.db.connection import MIGRATIONS, Connection, connect, plain_errors, scalar, stored_schema
 from corpus.db.migrate import changing_schema
 from corpus.db.reader import connect_as_reader
 from corpus.db.server import locate, resolve
@@ -21,11 +21,15 @@ _END_OF_ROWS = b"\\.\n"
 # Orders to psql, and a setting that servers before 17 lack.
 _NOT_FOR_THE_SERVER = re.compile(rb"(\\(un)?restrict \w+|SET transaction_timeout = 0;)\n")
 _OTHER_SCHEMA = re.compile(rb"^CREATE SCHEMA (?!store;)")
+_COLLATION = MIGRATIONS / "versions/0006_collation.sql"
 _STORE = "select tablename from pg_tables where schemaname = 'store' and tablename <> 'reader'"
 _COLUMNS = """
     select relname, attname from pg_class join pg_attribute on attrelid = pg_class.oid
     where relkind in ('r', 'p', 'v', 'm') and not attisdropped and relnamespace::regnamespace::text <> 'store'
 """
+_SESSION_SETTINGS = (
+    "select name, setting from pg_settings where source = 'session' and name !~ '^transaction_'"
+)
 _MOVES = """
     select format('alter table %%s set schema %%I', oid::regclass, current_schema()) from pg_class
     where relnamespace = %s::regnamespace and (relkind = 'v' or relname = 'alembic_version')
@@ -71,6 +75,8 @@ def _check_empty(connection: Connection, name: str) -> None:
 
 def _run(connection: Connection, script: Iterator[bytes]) -> None:
     """What psql would do, were it not that only this connection can hold the lock and the migrations."""
+    # Behind a pooler, the session and its settings are not ours alone.
+    settings = connection.execute(_SESSION_SETTINGS).fetchall()
     connection.execute("set standard_conforming_strings = on")
     statements: list[bytes] = []
     for line in script:
@@ -81,10 +87,14 @@ def _run(connection: Connection, script: Iterator[bytes]) -> None:
             with connection.cursor().copy(line) as copy:
                 while block := b"".join(islice(rows, _ROWS_AT_ONCE)):
                     copy.write(block)
+        elif line.startswith(b"CREATE COLLATION store.unicode "):
+            statements.append(_COLLATION.read_bytes())  # this server may have other locales
         elif not _NOT_FOR_THE_SERVER.fullmatch(line):
             statements.append(_OTHER_SCHEMA.sub(b"CREATE SCHEMA IF NOT EXISTS ", line))
     connection.execute(b"".join(statements))
     connection.execute("reset all")
+    for name, value in settings:
+        connection.execute("select set_config(%s, %s, false)", [name, value])
 
 
 def _put_views_on_the_search_path(connection: Connection, header: Header) -> None:

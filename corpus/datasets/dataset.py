@@ -119,7 +119,7 @@ _VERSIONS = """
     select name, number, holds, unit, digest, details, version.id
     from store.dataset join store.dataset_version as version on version.dataset_id = dataset.id
     where %(name)s::text is null or name = %(name)s
-    order by name, number
+    order by name collate "C", number
 """
 
 

@@ -21,7 +21,7 @@ _PACKAGED = Path(__file__).with_name("migrations")
 MIGRATIONS = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2] / "migrations"
 _WRITE_LOCK = int.from_bytes(b"emphora")
 # The views hash a few megabytes of labels, and compiling their many small expressions never pays.
-SESSION_SETTINGS = "set jit = off; set work_mem = '128MB'; set random_page_cost = 1.1"
+_SETTINGS = "set {0} jit = off; set {0} work_mem = '128MB'; set {0} random_page_cost = 1.1"
 
 
 def connect(url: str) -> Connection:
@@ -29,7 +29,8 @@ def connect(url: str) -> Connection:
     connection = connect_as_it_is(url)
     try:
         with plain_errors():
-            connection.execute(SESSION_SETTINGS)
+            if not is_pooled(connection):
+                connection.execute(_SETTINGS.format("session"))
             if stored_schema(connection) != known_schemas()[-1]:
                 from corpus.db.migrate import upgrade
 
@@ -48,15 +49,47 @@ def connect_as_it_is(url: str, autocommit: bool = True) -> Connection:
             "Inside any of these parts, write @ as %40, / as %2F, % as %25, & as %26 and a space as %20."
         )
     try:
-        return connect_patiently(
-            url, autocommit=autocommit, client_encoding="utf8", fallback_application_name="emphora"
-        )
+        return open_session(url, autocommit)
     except (psycopg.OperationalError, psycopg.ProgrammingError) as error:
         cause = first_line(error)
     # Outside the handler: psycopg's error holds the connection's parameters.
     if says_disk_full(cause):
         raise disk_full("PostgreSQL's disk")
+    if "permission denied for database" in cause:
+        raise EmphoraError(f"{cause}\nAsk the database's owner for the right CONNECT on it.")
     raise EmphoraError(f"{cause}\nCheck --db or EMPHORA_DB, and that the server is up.")
+
+
+def open_session(url: str, autocommit: bool = True) -> Connection:
+    """Connect, and find out whether a pooler such as PgBouncer stands in between. Raises psycopg's errors."""
+    connection = connect_patiently(url, autocommit=True, client_encoding="utf8")
+    try:
+        # A pooler greets its client with a process number of its own making.
+        if scalar(connection, "select pg_backend_pid()") != connection.info.backend_pid:
+            connection.prepare_threshold = None
+        elif not connection.info.parameter_status("application_name"):
+            connection.execute("set application_name = emphora")  # a pooler would pass it on to others
+        connection.autocommit = autocommit
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def is_pooled(connection: Connection) -> bool:
+    """Whether other clients may use this server session between our transactions.
+
+    If so, nothing may outlast a transaction: no setting, prepared statement, cursor, lock or temporary table.
+    """
+    return connection.prepare_threshold is None
+
+
+def begin_read_only(connection: Connection) -> None:
+    """Begin a transaction that lasts until the connection is closed.
+
+    A pooler ends a session that is left in a transaction, and with it any lock that a user's query took.
+    """
+    connection.execute(f"begin isolation level repeatable read, read only; {_SETTINGS.format('local')}")
 
 
 def _is_read_as_meant(url: str) -> bool:
@@ -81,11 +114,21 @@ def writing(connection: Connection, by_key: bool = False) -> Iterator[None]:
     `by_key` is for work that looks rows up in tables as it fills them: a plan that was cached while a
     table was tiny would otherwise go on scanning the whole of it.
     """
-    with plain_errors(), connection.transaction():
+    with plain_errors(), _transaction(connection):
         wait_for_writers(connection)
         if by_key:
             connection.execute("set local enable_seqscan = off")
         yield
+
+
+@contextmanager
+def _transaction(connection: Connection) -> Iterator[bool]:
+    """A transaction with Emphora's settings, or a savepoint in one. Gives True for the outermost."""
+    outermost = connection.info.transaction_status == psycopg.pq.TransactionStatus.IDLE
+    with connection.transaction():
+        if outermost and is_pooled(connection):
+            connection.execute(_SETTINGS.format("local"))
+        yield outermost
 
 
 def wait_for_writers(connection: Connection) -> None:
@@ -96,8 +139,7 @@ def wait_for_writers(connection: Connection) -> None:
 @contextmanager
 def reading(connection: Connection, run: str | None = None, seconds: float | None = None) -> Iterator[None]:
     """A transaction on one snapshot, in which the views show `run`, or else the current runs."""
-    outermost = connection.info.transaction_status == psycopg.pq.TransactionStatus.IDLE
-    with plain_errors(), connection.transaction(), time_limit(connection, seconds):
+    with plain_errors(), _transaction(connection) as outermost, time_limit(connection, seconds):
         if outermost:
             connection.execute("set transaction isolation level repeatable read")
         show_run(connection, run)

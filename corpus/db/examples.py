@@ -5,7 +5,6 @@ They never change, so they are read a range at a time, and no transaction stays 
 
 from collections.abc import Iterator
 from typing import Any
-from uuid import uuid4
 
 from corpus.db.connection import Connection, plain_errors
 
@@ -32,11 +31,14 @@ def content_blocks(connection: Connection, version_id: int, first: int, last: in
 
 
 def picked_content(connection: Connection, version_id: int, numbers: list[int]) -> Iterator[str]:
-    """The examples of these numbers, in this order, through a cursor that outlives its transaction."""
+    """The examples of these numbers, in this order."""
     query = """
-        select content from unnest(%s::integer[]) with ordinality as picked (number, place)
-        join store.example using (number) where version_id = %s order by place
+        select content from unnest(%s::integer[]) with ordinality as picked (number, place), lateral (
+            select content from store.example where number = picked.number and version_id = %s
+            offset 0  -- so that each is looked up by key, and no batch scans the whole version
+        ) as found order by place
     """
-    with plain_errors(), connection.cursor(f"examples_{uuid4().hex}", withhold=True) as cursor:
-        cursor.itersize = _BATCH
-        yield from (content for (content,) in cursor.execute(query, [numbers, version_id]))
+    for start in range(0, len(numbers), _BATCH):
+        with plain_errors():
+            rows = connection.execute(query, [numbers[start : start + _BATCH], version_id]).fetchall()
+        yield from (content for (content,) in rows)

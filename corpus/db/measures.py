@@ -16,7 +16,8 @@ _SOURCES = """
     join store.revision on revision.id = alignment.revision_id
     join store.passage on passage.id = alignment.passage_id
     join store.book on book.id = passage.book_id
-    where alignment.id = any(%b::int[]) order by title, reader, passage.name
+    where alignment.id = any(%b::int[])
+    order by title collate "C", reader collate "C", passage.name collate "C"
 """
 _WORDS = """
     select block.alignment_id, block.id, words.*

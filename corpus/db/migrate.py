@@ -10,6 +10,7 @@ from sqlalchemy import Engine, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
 from corpus.db.connection import MIGRATIONS, Connection, connect_as_it_is, stored_schema, wait_for_writers
+from corpus.db.rights import act_as_owner, check_may_create
 from corpus.errors import EmphoraError
 
 
@@ -21,7 +22,8 @@ def engine(url: str) -> Engine:
 
 
 def upgrade(url: str) -> None:
-    with changing_schema(url) as (_, migrate):
+    with changing_schema(url) as (connection, migrate):
+        act_as_owner(connection)
         migrate()
 
 
@@ -35,7 +37,8 @@ def changing_schema(url: str) -> Iterator[tuple[Connection, Callable[[], None]]]
             # Whatever the server's default, what was committed during the wait must be seen after it.
             connection.execute("set transaction isolation level read committed")
             wait_for_writers(connection)
-            stored_schema(connection)  # a newer Emphora may have had its turn first
+            if not stored_schema(connection):  # a newer Emphora may have had its turn first
+                check_may_create(connection)
             config = Config(attributes={"connection": wrapped})
             config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
             yield connection, lambda: command.upgrade(config, "head")

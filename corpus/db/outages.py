@@ -12,6 +12,8 @@ from corpus.limits import SERVER_MEMORY
 
 _RECOVERY_S = 120
 _POLL_S = 0.05
+_NEEDS_TEMPORARY = "Ask the database's owner for the right TEMPORARY on it."
+_NEEDS_OWNER = "This needs the rights of the role that owns the corpus; ask for `GRANT owner TO you`."
 
 # It would also tell, in its own terms, that it could not roll back on a connection that is gone.
 logging.getLogger("psycopg").addHandler(logging.NullHandler())
@@ -35,6 +37,8 @@ def explain(error: psycopg.Error) -> EmphoraError:
     cause, state = first_line(error), error.sqlstate or ""
     if state in ("", psycopg.errors.DiskFull.sqlstate) and says_disk_full(str(error)):
         return disk_full("PostgreSQL's disk")
+    if "statement pooling" in cause:
+        return EmphoraError(f"PgBouncer: {cause}\nUse a pool in transaction or session mode.")
     # An error of the connection itself has no state. 57P: the server is being stopped, or has crashed.
     ended = error.diag.severity_nonlocalized in ("FATAL", "PANIC") or state.startswith("57P")
     if ended or (isinstance(error, psycopg.OperationalError) and not state):
@@ -45,6 +49,8 @@ def explain(error: psycopg.Error) -> EmphoraError:
     hint = f"\n{error.diag.message_hint}" if error.diag.message_hint else ""
     if state == psycopg.errors.OutOfMemory.sqlstate and "shared" not in cause:
         hint = f"\n{SERVER_MEMORY.amount} is the limit for {SERVER_MEMORY.subject}. {SERVER_MEMORY.remedy}."
+    if state == psycopg.errors.InsufficientPrivilege.sqlstate and not hint:
+        hint = f"\n{_NEEDS_TEMPORARY if 'temporary' in cause else _NEEDS_OWNER}"
     return EmphoraError(f"PostgreSQL: {cause}{hint}")
 
 

@@ -9,8 +9,17 @@ import psycopg
 from psycopg import sql
 from psycopg.conninfo import make_conninfo
 
-from corpus.db.connection import SESSION_SETTINGS, Connection, connect, plain_errors, scalar
+from corpus.db.connection import (
+    Connection,
+    begin_read_only,
+    connect,
+    is_pooled,
+    open_session,
+    plain_errors,
+    scalar,
+)
 from corpus.db.outages import first_line
+from corpus.db.rights import check_may_read
 from corpus.errors import EmphoraError
 
 _LOCK = int.from_bytes(b"emphoraR")
@@ -36,8 +45,7 @@ _GRANTS = """
     grant connect on database {1} to {0}; grant usage on schema {2} to {0}; grant select on {3} to {0}
 """
 _IS_CONFINED = """
-    select session_user = %s
-        and not (rolsuper or rolcreaterole or rolcreatedb or rolreplication or rolbypassrls)
+    select not (rolsuper or rolcreaterole or rolcreatedb or rolreplication or rolbypassrls)
         and not exists (select from pg_auth_members where member = pg_roles.oid)
         and not has_schema_privilege('store', 'usage')
     from pg_roles where rolname = session_user
@@ -45,7 +53,7 @@ _IS_CONFINED = """
 
 
 def connect_as_reader(url: str) -> Connection:
-    """The role is made when it is first needed."""
+    """A connection in its read-only transaction. The role is made when it is first needed."""
     with connect(url) as owner, plain_errors():
         schema = scalar(
             owner, "select relnamespace::regnamespace::text from pg_class where oid = 'words'::regclass"
@@ -57,22 +65,33 @@ def connect_as_reader(url: str) -> Connection:
                 f"{_REFUSAL}, and {owner.info.user} cannot make one ({first_line(error)}).\n"
                 f"The corpus's owner needs CREATEROLE for the first such query. {_ELSEWHERE}"
             ) from None
+        check_may_read(owner, role, schema)
         login = make_conninfo(url, user=role, password=password, dbname=owner.info.dbname)
+        door = (
+            "in the pooler, as PgBouncer's auth_query does"
+            if is_pooled(owner)
+            else "in pg_hba.conf, by password"
+        )
     try:
-        reader = psycopg.connect(login, autocommit=True, client_encoding="utf8", application_name="emphora")
+        reader = open_session(login)
     except psycopg.OperationalError as error:
         raise EmphoraError(
             f"{_REFUSAL}, and the server does not let {role} in ({first_line(error)}).\n"
-            f"Allow it in pg_hba.conf, by password. {_ELSEWHERE}"
+            f"Allow it {door}. {_ELSEWHERE}"
         ) from None
     try:
         with plain_errors():
-            if not scalar(reader, _IS_CONFINED, role):
+            begin_read_only(reader)
+            if (user := scalar(reader, "select session_user")) != role:
+                raise EmphoraError(
+                    f"{_REFUSAL}, and the pooler logs {role} in as {user}.\n"
+                    f"Use a pool that keeps each client's own user. {_ELSEWHERE}"
+                )
+            if not scalar(reader, _IS_CONFINED):
                 raise EmphoraError(
                     f"{_REFUSAL}, and {role} has been given other rights; revoke them.\n{_ELSEWHERE}"
                 )
-            reader.execute(SESSION_SETTINGS)
-            reader.execute("select set_config('search_path', %s, false)", [schema])
+            reader.execute("select set_config('search_path', %s, true)", [schema])
     except BaseException:
         reader.close()
         raise
@@ -96,6 +115,7 @@ def _make_role(owner: Connection, schema: str) -> tuple[str, str]:
             if scalar(owner, "select current_setting('is_superuser')::bool"):
                 owner.execute(sql.SQL("alter role {} set temp_file_limit = '4GB'").format(role))
         views = ", ".join(view for _, view in owner.execute(_VIEWS).fetchall())
-        database = sql.Identifier(owner.info.dbname)
+        # A pooler may offer the database under another name.
+        database = sql.Identifier(scalar(owner, "select current_database()"))
         owner.execute(sql.SQL(_GRANTS).format(role, database, sql.SQL(schema), sql.SQL(views)))
     return name, password

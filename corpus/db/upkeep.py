@@ -1,6 +1,6 @@
 """Keep queries quick straight after a large change, without waiting for autovacuum."""
 
-from corpus.db.connection import Connection, plain_errors, scalar
+from corpus.db.connection import Connection, is_pooled, plain_errors, scalar
 
 _WORTH_A_REFRESH = 0.05
 _SMALL_CORPUS = 300_000
@@ -17,5 +17,6 @@ def refresh_statistics(connection: Connection, words_changed: int) -> None:
         if words_changed > max(known * _WORTH_A_REFRESH, 0):
             # On a small corpus, PostgreSQL's usual sample would be all of it.
             target = 10 if known + words_changed < _SMALL_CORPUS else 100
-            connection.execute(f"set default_statistics_target = {target}")
+            if not is_pooled(connection):  # VACUUM runs in no transaction that could hold the setting
+                connection.execute(f"set default_statistics_target = {target}")
             connection.execute(f"vacuum (analyze, skip_locked) {scalar(connection, _TABLES)}")

@@ -25,10 +25,10 @@ if TYPE_CHECKING:
 _WIDENING = (50, 400, None)
 _LARGEST_PAGE = 1000
 _NAMES = {
-    "book": "select lower(title) from store.book",
-    "passage": "select lower(name) from store.passage",
-    "genre": "select lower(genre) from store.book",
-    "speaker": "select lower(unnest(array[name, label])) from store.speaker",
+    "book": "select store.fold(title) from store.book",
+    "passage": "select store.fold(name) from store.passage",
+    "genre": "select store.fold(genre) from store.book",
+    "speaker": "select store.fold(unnest(array[name, label])) from store.speaker",
 }
 _KINDS: dict[str, ColumnKind] = {"N": "number", "B": "flag"}
 
@@ -108,7 +108,7 @@ class Search:
                 (kind, name)
                 for kind, names in asdict(self._filters).items()
                 for name in names
-                if not scalar(self._connection, f"select lower(%s) in ({_NAMES[kind]})", name)
+                if not scalar(self._connection, f"select store.fold(%s) in ({_NAMES[kind]})", name)
             ]
 
     def sql(self, limit: int | None = None, offset: int = 0) -> Statement:

@@ -165,10 +165,10 @@ class Masks:
         if not isinstance(test.value, str):
             predicate = f"{column} {test.operator} {self.parameter(test.value)}"
         elif test.operator == "==" or not _REGEX_SYNTAX.search(test.value):
-            fold = "lower" if test.value.lower() != test.value.upper() else ""
+            fold = "store.fold" if test.value.lower() != test.value.upper() else ""
             predicate = f"{fold}({column}::text) = {fold}({self.parameter(test.value)})"
         else:
-            predicate = f"{column}::text ~* {self.parameter(whole_text_regex(test))}"
+            predicate = f"{column}::text collate store.unicode ~* {self.parameter(whole_text_regex(test))}"
         return f"not ({predicate})" if test.negated else predicate
 
 

@@ -13,6 +13,7 @@ from corpus.search.masks import Masks
 from corpus.search.pattern import Pattern
 
 _LINE_WORDS = 8192
+_ORDER = 'book collate "C", reader collate "C", passage collate "C"'  # whatever the database's locale
 
 _LINES = """\
 with chosen as not materialized (
@@ -34,7 +35,7 @@ with chosen as not materialized (
     offset 0  -- so that the masks are made before the sort, where workers can share them
 ), blocks as (
     select *, sum(length(sentence_starts)) over in_order - length(sentence_starts) as place
-    from masked window in_order as (order by book, reader, passage, id rows unbounded preceding)
+    from masked window in_order as (order by {order}, id rows unbounded preceding)
 ), lines as (
     select
         min(place) as place, array_agg(place) as block_places, array_agg(id) as block_ids,
@@ -42,6 +43,7 @@ with chosen as not materialized (
         store.strung(sentence_starts) as sentence_starts, array[{strung}] as masks
     from (select * from blocks order by place) as blocks group by blocks.place / {line_words}
 )"""
+_FIRST_PASSAGES = ' order by book.title collate "C", reader collate "C", passage.name collate "C" limit {}'
 _MEASURE = """
     left join store.block_measure as {name}
         on ({name}.measure, {name}.block_id, {name}.run_id) = ('{name}', block.id, chosen.measure_run_id)"""
@@ -122,7 +124,7 @@ def _lines(pattern: Pattern, filters: Filters, first_passages: int | None) -> St
 
     def among(name: str, column: str) -> str:
         values = masks.parameter(list(getattr(filters, name)), name)
-        return f"lower({column}) in (select lower(unnest({values}::text[])))"
+        return f"store.fold({column}) in (select store.fold(unnest({values}::text[])))"
 
     columns = {"book": "book.title", "passage": "passage.name", "genre": "book.genre"}
     wanted = [among(name, column) for name, column in columns.items() if getattr(filters, name)]
@@ -133,7 +135,7 @@ def _lines(pattern: Pattern, filters: Filters, first_passages: int | None) -> St
         expressions = [f"{mask} & {masks.of_speakers(is_speaker)}" for mask in expressions]
     text = _LINES.format(
         filters=" and ".join(wanted) or "true",
-        first_passages=f" order by book, reader, passage limit {first_passages}" if first_passages else "",
+        first_passages=_FIRST_PASSAGES.format(first_passages) if first_passages else "",
         masks=",\n        ".join(f"{mask} as mask{number}" for number, mask in enumerate(expressions, 1)),
         sieves="".join(f"\n        and {sieve}" for sieve in dict.fromkeys(masks.sieves(pattern.node))),
         joins="".join(
@@ -142,6 +144,7 @@ def _lines(pattern: Pattern, filters: Filters, first_passages: int | None) -> St
         )
         + "".join(_MEASURE.format(name=name) for name in masks.measures),
         strung=", ".join(f"store.strung(mask{number})" for number in numbers.values()),
+        order=_ORDER,
         line_words=_LINE_WORDS,
     )
     moves = sorted(automaton.moves)
