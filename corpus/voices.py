@@ -58,6 +58,7 @@ _FINGERPRINT = """
     join store.passage on passage.id = passage_id join store.book on book.id = book_id
 """
 _MOST_KEPT = 8
+_LEAST_COUNTED = 0.8
 _counted: dict[tuple[str, str | None], dict[str, list["Voice"]]] = {}
 
 
@@ -74,6 +75,7 @@ class Voice:
     prominence: list[int]
     emphatic: int
     syllables: int
+    counted_share: float  # of the timed words, those whose syllables are known
     seconds: float  # within sentences, with their pauses
 
     @property
@@ -85,8 +87,9 @@ class Voice:
         return self.emphatic / max(self.words, 1)
 
     @property
-    def syllables_per_s(self) -> float:
-        return self.syllables / self.seconds
+    def syllables_per_s(self) -> float | None:
+        """None where so many words have no count that the rate would mislead."""
+        return self.syllables / self.seconds if self.counted_share >= _LEAST_COUNTED else None
 
 
 def read_voices(connection: Connection, run: str | None = None) -> dict[str, list[Voice]]:
@@ -108,7 +111,9 @@ def _count(connection: Connection) -> dict[str, list[Voice]]:
         counts = np.bincount(np.frombuffer(levels, np.uint8), minlength=LEVEL.most + 1)[1:]
         scores = np.frombuffer(prominence, ">i4")[1::2]
         bins, _ = np.histogram(scores, PROMINENCE_BINS, (0, PROMINENCE.most * AMOUNT_SCALE))
-        amounts = np.array([*counts, *bins, emphatic, np.frombuffer(syllables, np.uint8).sum(), seconds])
+        by_word = np.frombuffer(syllables, np.uint8)
+        spoken = by_word.sum(), np.count_nonzero(by_word), len(by_word)
+        amounts = np.array([*counts, *bins, emphatic, *spoken, seconds])
         sums["genre"][genre] += amounts
         sums["speaker"][speaker] += amounts
     return {
@@ -118,5 +123,6 @@ def _count(connection: Connection) -> dict[str, list[Voice]]:
 
 
 def _voice(name: str | None, amounts: Any) -> Voice:
-    *counts, emphatic, syllables = map(int, amounts[:-1])
-    return Voice(name, counts[: LEVEL.most], counts[LEVEL.most :], emphatic, syllables, float(amounts[-1]))
+    *counts, emphatic, syllables, counted, timed = map(int, amounts[:-1])
+    levels, bins = counts[: LEVEL.most], counts[LEVEL.most :]
+    return Voice(name, levels, bins, emphatic, syllables, counted / max(timed, 1), float(amounts[-1]))

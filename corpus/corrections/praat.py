@@ -33,7 +33,7 @@ from corpus.text.decoding import clean, read_text
 _OF_DATASET = re.compile(r"dataset (\S+) (train|dev|test) (\S+) (\w+)")
 _OF_PASSAGE = re.compile(r"alignment (\d{1,9}) labels (\d{1,9}) corrections (\S+) (\w+)")
 _SENTENCES = """
-    select sentence.id, text, speaker.name, label.levels, label.emphatic::text
+    select sentence.id, text, speaker.name, label.levels, label.emphatic::text, label.scored is not null
     from store.block
     join store.aligned_sentence on aligned_sentence.block_id = block.id
     join store.sentence on sentence.id = sentence_id
@@ -186,6 +186,7 @@ def _sentence(
     speaker: str | None,
     levels: bytes,
     labels: str,
+    scored: bool,
 ) -> Example:
     """As much of a dataset's example as a TextGrid shows."""
     columns: dict[str, list[Any]] = defaultdict(list)
@@ -193,7 +194,8 @@ def _sentence(
         word = aligned.words[index]
         assert word.slot is not None
         start_s, end_s = layer.spans.get(index, (word.time("start"), word.time("end")))
-        label = int(layer.labels.get(index, labels[word.slot] == "1")) if levels[word.slot] else None
+        has_label = levels[word.slot] or (scored and word.status == "aligned") or index in layer.labels
+        label = int(layer.labels.get(index, labels[word.slot] == "1")) if has_label else None
         values: Example = {
             "tokens": word.text,
             "spoken": None,

@@ -68,7 +68,7 @@ cross join lateral (
 cross join lateral (
     select
         aligned.block_id, aligned.first_position, label.levels, label.syllables, fix.corrected, fix.slots, fix.starts,
-        fix.ends, label.prominence, store.amended(label.emphatic, fix.relabelled, fix.emphatic) as emphatic
+        fix.ends, label.prominence, label.scored, label.emphatic, fix.relabelled, fix.emphatic as set_emphatic
     from store.aligned_sentence as aligned
     join store.block_label as label on (label.block_id, label.run_id) = (aligned.block_id, each.label_run_id)
     left join store.block_correction as fix on fix.block_id = aligned.block_id
@@ -82,7 +82,7 @@ cross join lateral (
         array_agg(label) as labels,
         array_agg(nullif(get_byte(aligned.levels, slot), 0)) as levels,
         array_agg(store.amount(aligned.prominence, slot)) as prominence,
-        array_agg(get_byte(aligned.syllables, slot)) as syllables,
+        array_agg(nullif(get_byte(aligned.syllables, slot), 0)) as syllables,
         array_agg(status) as status,
         array_agg(spoken) as spoken,
         array_agg(start_s) as starts,
@@ -96,7 +96,9 @@ cross join lateral (
             sentence.word_places[number] as place, slot, status, spoken,
             store.seconds(0, store.retimed(start_s, slot, aligned.slots, aligned.starts)) as start_s,
             store.seconds(0, store.retimed(end_s, slot, aligned.slots, aligned.ends)) as end_s,
-            case when status = 'aligned' then get_bit(aligned.emphatic, slot) end as label
+            store.word_label(
+                slot, aligned.levels, aligned.scored, aligned.emphatic, aligned.relabelled, aligned.set_emphatic
+            )::integer as label
         from store.word
         where block_id = aligned.block_id
             and position between aligned.first_position and aligned.first_position + each.words - 1

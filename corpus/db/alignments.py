@@ -12,6 +12,7 @@ from corpus.db.catalogue import Entry
 from corpus.db.connection import Connection
 from corpus.db.copy import copy_rows, float_array, int_array, mask, reserve_ids, text_array, typed
 from corpus.db.transcripts import StoredTranscript
+from corpus.labels.phones import find_vowels
 from corpus.labels.syllables import count_vowels
 from corpus.labels.words import base_language, lowercase
 from corpus.records import Quality, Recording
@@ -83,9 +84,9 @@ def write_alignments(
         )
         tables["unmatched"] += [(alignment_id, number, *span) for number, span in enumerate(unmatched, 1)]
         other_speech = _OtherSpeech(unmatched)
-        english = base_language(recording.passage.book.language) == "en"
+        nuclei = _nuclei(recording)
         for block in blocks[index]:
-            _add_block(tables, block_id, alignment_id, block, other_speech, english)
+            _add_block(tables, block_id, alignment_id, block, other_speech, nuclei)
             block_id += 1
     for table, rows in tables.items():
         copy_rows(connection, f"store.{table}", _COLUMNS[table], rows)
@@ -115,6 +116,16 @@ class _OtherSpeech:
     def overlaps(self, start_s: float, end_s: float) -> bool:
         begun = bisect_right(self._starts, end_s - _EDGE_S)
         return begun > 0 and self._reaches[begun - 1] > start_s + _EDGE_S
+
+
+def _nuclei(recording: Recording) -> list[int]:
+    """Count the syllables that each word's phones show."""
+    language = base_language(recording.passage.book.language)
+    pronunciations = [tuple([phone.symbol for phone in word.phones]) for word in recording.alignment.words]
+    distinct = set(pronunciations)
+    vowels = find_vowels(distinct)
+    counts = {phones: count_vowels(phones, language, vowels) for phones in distinct}
+    return [counts[phones] for phones in pronunciations]
 
 
 def _blocks(recording: Recording, transcript: StoredTranscript) -> Iterator[list[_TimedSentence]]:
@@ -149,18 +160,18 @@ def _add_block(
     alignment_id: int,
     sentences: list[_TimedSentence],
     other_speech: _OtherSpeech,
-    english: bool,
+    nuclei: Sequence[int],
 ) -> None:
     flags: list[tuple[bool, bool, bool, bool]] = []
     for sentence in sentences:
         first_slot, slots = len(flags), []
         for index, (word, timing) in enumerate(zip(sentence.words, sentence.timings, strict=True)):
-            status, confidence, start_s, end_s, spoken, phones, guessed = timing
+            status, confidence, start_s, end_s, spoken, _, guessed = timing
             slot = None if start_s is None else len(flags)
             slots.append(-1 if slot is None else slot)
             if slot is not None:
                 flags.append((slot == first_slot, status == Status.ALIGNED, guessed, word.print_emphasis))
-            vowels = count_vowels([phone.symbol for phone in phones]) if english and phones else 0
+            vowels = nuclei[sentence.first_position - 1 + index]
             tables["word"].append((
                 block_id, sentence.id, sentence.speaker_id, sentence.first_position + index, index + 1, slot,
                 start_s, end_s, confidence, vowels, guessed, word.print_emphasis,

@@ -51,7 +51,7 @@ class Labelling(Base):
 
 
 class BlockLabel(Base):
-    """A byte per slot for reading (level 0 is none); for searching, a mask per binary digit."""
+    """A byte per slot for reading (0 is none); for searching, a mask per binary digit."""
 
     __tablename__ = "block_label"
     __table_args__ = (

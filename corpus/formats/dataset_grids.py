@@ -44,7 +44,9 @@ def _tiers(part: Part) -> dict[str, list[Interval]]:
         )
         tiers[f"{voice}words"] += [(word.start_s, word.end_s, word.text) for word in words]
         tiers[f"{voice}emphatic"] += [(word.start_s, word.end_s, str(word.emphatic)) for word in labelled]
-        tiers[f"{voice}level"] += [(word.start_s, word.end_s, str(word.level)) for word in labelled]
+        tiers[f"{voice}level"] += [
+            (word.start_s, word.end_s, str(word.level)) for word in words if word.level
+        ]
         if phones:
             # Rounded as the words' times are, so that their boundaries meet.
             tiers[f"{voice}phones"] += [(round(p.start_s, 6), round(p.end_s, 6), p.symbol) for p in phones]

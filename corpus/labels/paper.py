@@ -16,8 +16,8 @@ _TIE = 1e-9
 
 
 def standard_durations(durations: Floats, syllables: Ints) -> Floats:
-    """Equation 1."""
-    return durations / syllables
+    """Equation 1. A word with no syllables gets 0, which stands for no value."""
+    return durations / np.where(syllables > 0, syllables, np.inf)
 
 
 def starts_of(groups: Ints) -> Flags:

@@ -13,7 +13,6 @@ from corpus.labels.prominence import score_prominence, with_sentence_ends
 from corpus.labels.recipe import LabelRecipe, Scope, SyllableSource
 from corpus.labels.stop_words import built_in_stop_words
 from corpus.labels.syllables import count_syllables
-from corpus.labels.words import base_language
 
 MOST_SYLLABLES = 255
 
@@ -36,7 +35,10 @@ class SpokenWords:
 
 
 class Labels(NamedTuple):
-    """A doubtful word has syllables, level 0, and no emphasis."""
+    """Level 0 is none: the word is doubtful, or its syllables cannot be counted and are 0.
+
+    Such a word has no label by the paper's method. `prominence` labels every word that it scores.
+    """
 
     syllables: Ints
     standard_durations: Floats
@@ -47,19 +49,20 @@ class Labels(NamedTuple):
 
 def label_words(words: SpokenWords, recipe: LabelRecipe, by_speaker: Percentiles | None = None) -> Labels:
     """`by_speaker`, from `speaker_percentiles`, is needed for that scope only."""
-    aligned, syllables = words.aligned, _syllables(words, recipe)
+    syllables = _syllables(words, recipe)
+    counted = words.aligned & (syllables > 0)
     standard_durations = paper.standard_durations(words.durations, syllables)
-    durations = standard_durations[aligned]
+    durations = standard_durations[counted]
     if by_speaker is not None:
-        speakers, speaker = np.unique(words.speakers[aligned], return_inverse=True)
+        speakers, speaker = np.unique(words.speakers[counted], return_inverse=True)
         low, high = np.array([by_speaker[each] for each in speakers]).reshape(-1, 2)[speaker].T
     else:
         groups = words.sentences if recipe.scope == Scope.SENTENCE else words.passages
-        low, high = paper.group_percentiles(durations, groups[aligned], recipe)
-    levels, emphatic = np.zeros(len(aligned), dtype=np.int64), np.zeros(len(aligned), dtype=bool)
-    levels[aligned] = paper.emphatic_levels(durations, low, high)
-    starts = paper.starts_of(words.sentences[aligned])
-    emphatic[aligned] = paper.binarize(levels[aligned], starts, recipe) & paper.has_spread(low, high)
+        low, high = paper.group_percentiles(durations, groups[counted], recipe)
+    levels, emphatic = np.zeros(len(counted), dtype=np.int64), np.zeros(len(counted), dtype=bool)
+    levels[counted] = paper.emphatic_levels(durations, low, high)
+    starts = paper.starts_of(words.sentences[counted])
+    emphatic[counted] = paper.binarize(levels[counted], starts, recipe) & paper.has_spread(low, high)
     stop_words = built_in_stop_words(words.language) if recipe.stop_words is None else set(recipe.stop_words)
     emphatic &= ~np.array([word in stop_words for word in words.lowercase], dtype=bool)
     return Labels(syllables, standard_durations, levels, emphatic)
@@ -81,15 +84,17 @@ def speaker_percentiles(
     """Pool the words of each person. `people` says who is behind each of the passages' speakers."""
     tallies: defaultdict[Hashable, Counter[float]] = defaultdict(Counter)
     for words in batches:
-        durations = paper.standard_durations(words.durations, _syllables(words, recipe))
-        for speaker in np.unique(words.speakers[words.aligned]):
-            tallies[people[speaker]].update(durations[words.aligned & (words.speakers == speaker)].tolist())
+        syllables = _syllables(words, recipe)
+        counted = words.aligned & (syllables > 0)
+        durations = paper.standard_durations(words.durations, syllables)
+        for speaker in np.unique(words.speakers[counted]):
+            tallies[people[speaker]].update(durations[counted & (words.speakers == speaker)].tolist())
     pooled = {person: paper.tallied_percentiles(tally, recipe) for person, tally in tallies.items()}
     return {speaker: pooled[person] for speaker, person in people.items() if person in pooled}
 
 
 def _syllables(words: SpokenWords, recipe: LabelRecipe) -> Ints:
-    from_phones = recipe.syllables == SyllableSource.PHONES and base_language(words.language) == "en"
+    from_phones = recipe.syllables == SyllableSource.PHONES
     counts = words.vowels.copy() if from_phones else np.zeros_like(words.vowels)
     missing = np.flatnonzero(counts == 0)
     counts[missing] = [

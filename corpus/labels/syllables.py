@@ -1,56 +1,74 @@
-"""How many syllables a word has."""
+"""How many syllables a word has. A count of 0 means that it has none, or that they cannot be counted."""
 
 import re
-import unicodedata
-from collections.abc import Iterable
+from collections.abc import Container, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
+from corpus.labels.phones import bare_phone, find_vowels
 from corpus.labels.recipe import SyllableSource
+from corpus.labels.spelling import scripts_of, spelt_syllables
 from corpus.labels.words import base_language
 from corpus.text.document import Document, Sentence, Token
 
-_ARPABET_NUCLEUS = re.compile(
-    r"(A[AEHOWXY]|AXR|AX-H|E[HLMNRY]|ENG|I[HXY]|O[WY]|U[HWX])[012]?(_[BIES])?", re.I
-)
-_IPA_NUCLEUS = re.compile("[aeiouæɐɑɒɔəɚɛɜɝɨɪʉʊʌ\u0329]")
-_NOT_SPEECH = {"sil", "noise", "oov", "unk", "<unk>", "<eps>", "pau", "epi"}
-# A run of vowel letters, or one character of a script that writes a syllable with each.
-_WRITTEN_NUCLEUS = re.compile("[aeiouyæøœıаеиоуыэюяієαεηιουω]+|[ぁ-ヺ一-鿿\u1161-\u1175]")
+# Transcriptions often leave these unmarked. Each pattern finds a further nucleus in a word's outline:
+# `V` for a vowel, `r`, `l` and `n` for those kinds of consonant, `j` for a glide and `C` for any other.
+_UNMARKED_NUCLEI = {
+    **dict.fromkeys(("cs", "sk"), re.compile("(?<=[Cn])[rl](?![Vj])|(?<=C)n$")),
+    **dict.fromkeys(("bs", "cnr", "hr", "mk", "sh", "sr"), re.compile("(?<![Vj])r(?![Vj])")),
+    "de": re.compile("(?<=C)[ln](?![Vj])"),
+}
+_OUTLINES = dict.fromkeys("rɾʁʀR", "r") | dict.fromkeys("mnŋN", "n") | {"l": "l", "j": "j"}
+# German sets may write a diphthong as two phones: `a ɪ`, and the `eː ɐ` of `der`.
+_GERMAN_OFFGLIDE = re.compile(r"(?:^| )(?:[^ ][ː:]? [ɐ6]|a [ɪʊIU]|[ɔO] [ɪʏIY])(?= |$)")
+_NOT_ENGLISH = re.compile("[yøœɶʏɘɞɤɯɵ]")
 
 
-def count_vowels(phones: Iterable[str]) -> int:
-    """The syllables of an English pronunciation in ARPAbet or IPA."""
-    return sum(map(_is_nucleus, phones))
+def count_vowels(phones: Sequence[str], language: str = "en", vowels: Container[str] | None = None) -> int:
+    """Count the nuclei of a pronunciation. `vowels` is what `find_vowels` gives for its whole recording."""
+    vowels = find_vowels([phones]) if vowels is None else vowels
+    nuclei = [phone for phone in phones if phone in vowels]
+    if language == "en":
+        # A vowel that English lacks shows an unusual transcription, so the dictionary counts instead.
+        return 0 if any(map(_is_foreign, nuclei)) else len(nuclei)
+    count = len(nuclei)
+    if unmarked := _UNMARKED_NUCLEI.get(language):
+        outline = "".join("V" if each in vowels else _OUTLINES.get(bare_phone(each), "C") for each in phones)
+        count += len(unmarked.findall(outline))
+    if language == "de":
+        count -= len(_GERMAN_OFFGLIDE.findall(" ".join(bare_phone(p) if p in vowels else "" for p in phones)))
+    return count
 
 
 @lru_cache(maxsize=1 << 18)
 def count_syllables(word: str, language: str, source: SyllableSource) -> int:
-    """For a word without aligned phones: by its pronunciation in English, otherwise by hyphenation."""
-    if source == SyllableSource.PHONES and base_language(language) == "en" and (count := _pronounced(word)):
-        return count
-    hyphenator = _hyphenator(language)
-    parts = re.findall(r"[^\s\-‐–]+", word)
-    if hyphenator is None:
-        counts = [len(_WRITTEN_NUCLEUS.findall(unicodedata.normalize("NFD", part))) for part in parts]
-    else:
-        counts = [len(hyphenator.positions(part)) + 1 for part in parts]
-    return max(sum(counts), 1)
+    """Count a word that has no phones: by the dictionary in English, and otherwise by its spelling."""
+    base, scripts = base_language(language), scripts_of(word)
+    if base == "en" and (not scripts or "LATIN" in scripts):
+        return (source == SyllableSource.PHONES and _pronounced(word)) or max(_hyphenated(word, language), 1)
+    if source == SyllableSource.PYPHEN and base != "en" and not re.search(r"\d", word):
+        return _hyphenated(word, language) or spelt_syllables(word, base)
+    return spelt_syllables(word, base)
 
 
-@cache
-def _is_nucleus(phone: str) -> bool:
-    if _ARPABET_NUCLEUS.fullmatch(phone):
-        return True
-    return phone.partition("_")[0] not in _NOT_SPEECH and bool(_IPA_NUCLEUS.search(phone))
+@lru_cache(maxsize=4096)
+def _is_foreign(phone: str) -> bool:
+    return bool(_NOT_ENGLISH.match(phone))
 
 
 def _pronounced(word: str) -> int:
+    from corpus.text.dictionary import VOWELS
     from corpus.text.lexicon import Lexicon, pronounce
 
     tokens = tuple(Token(part[0], *part.span(), is_word=True) for part in re.finditer(r"\S+", word))
     readings = pronounce(Document(word, (Sentence(tokens),)), Lexicon())
-    return sum(count_vowels(phones) for choices in readings if choices for phones in choices[0].phones)
+    return sum(phone in VOWELS for each in readings if each for phones in each[0].phones for phone in phones)
+
+
+def _hyphenated(word: str, language: str) -> int:
+    hyphenator = _hyphenator(language)
+    parts = re.findall(r"[^\s\-‐–]+", word) if hyphenator else []
+    return sum(len(hyphenator.positions(part)) + 1 for part in parts)
 
 
 @cache

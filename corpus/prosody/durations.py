@@ -4,13 +4,15 @@ import json
 import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from corpus.labels.syllables import count_vowels
+from corpus.labels.phones import find_vowels
 from corpus.prosody.speech import Columns, Floats, Ints, Speech, ratio, sums
+from corpus.text.dictionary import VOWELS
 
 USUAL_DURATIONS = Path(__file__).parent / "data" / "durations.json"
 LONGEST_SPELLING = 40
@@ -22,12 +24,16 @@ _OUTLIER = 4
 _SHORTEST_S = 0.01
 _LETTERS_PER_DIGIT = 4
 
+_Phone = tuple[str, bool]  # its name, and whether it is a vowel
+
 
 def measure_durations(speech: Speech) -> Columns:
     size, owners, durations = len(speech), speech.phone_words, speech.phone_durations
-    symbols, kinds = _kinds([phone_name(symbol) for symbol in speech.phone_symbols])
-    is_vowel = np.array([_is_vowel(symbol) for symbol in symbols], dtype=bool)[kinds]
-    priors = np.array([_usual_phone(symbol) for symbol in symbols])[kinds]
+    vowels = find_vowels(speech.pronunciations)
+    symbols = chain.from_iterable(speech.pronunciations)
+    phones, kinds = _kinds([(phone_name(symbol), symbol in vowels) for symbol in symbols])
+    is_vowel = np.array([vowel for _, vowel in phones], dtype=bool)[kinds]
+    priors = np.array([_usual_phone(*phone) for phone in phones])[kinds]
     usual = _usual(durations, priors, kinds, speech.speakers[owners])
 
     index = np.arange(len(owners))
@@ -59,8 +65,8 @@ def measure_durations(speech: Speech) -> Columns:
 
 @lru_cache(maxsize=4096)
 def phone_name(symbol: str) -> str:
-    """Without the marks of stress and place that some aligners add and others do not."""
-    return re.sub(r"^[ˈˌ]|[012]?(_[BIES])?$", "", symbol) or symbol
+    """Without the marks of stress, tone and place that some aligners add and others do not."""
+    return re.sub(r"^[ˈˌ]|[˥-˩]|(?<=.)[0-5]?(_[BIES])?$", "", symbol) or symbol
 
 
 @lru_cache(maxsize=1 << 16)
@@ -90,19 +96,17 @@ def _stretch(taken: Floats, expected: Floats) -> Floats:
     return np.log2(ratio(np.maximum(taken, _SHORTEST_S), expected))
 
 
-def _kinds(names: Sequence[str]) -> tuple[list[str], Ints]:
+def _kinds(names: Sequence[_Phone]) -> tuple[list[_Phone], Ints]:
     numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
     return list(numbers), np.array([numbers[name] for name in names], dtype=np.int64)
 
 
-@lru_cache(maxsize=4096)
-def _is_vowel(symbol: str) -> bool:
-    return count_vowels([symbol]) > 0
-
-
-def _usual_phone(symbol: str) -> float:
-    table = _built_in()
-    return float(table["phones"].get(symbol.upper()) or table["vowel" if _is_vowel(symbol) else "consonant"])
+def _usual_phone(name: str, is_vowel: bool) -> float:
+    """The table is ARPAbet's, so its consonants `Y` and `V` say nothing of other sets' vowels `y` and `V`."""
+    table, key = _built_in(), name.upper()
+    if key in table["phones"] and (key in VOWELS) == is_vowel:
+        return float(table["phones"][key])
+    return float(table["vowel" if is_vowel else "consonant"])
 
 
 @cache

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 # Raise it when the same words and audio would give other values.
-MEASURES_VERSION = 1
+MEASURES_VERSION = 2
 
 Group = Literal["pause", "duration", "pitch", "energy", "other"]
 Needs = Literal["times", "phones", "audio"]

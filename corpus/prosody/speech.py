@@ -17,15 +17,14 @@ Columns = dict[str, Floats]
 class Speech:
     """A row per word, a speaker at a time, each in order of time. Speakers are numbered from 0.
 
-    The phones are columns of their own: `phone_words` says whose they are, and a word's are adjacent.
+    `pronunciations` has each word's phones. The other columns of phones have a row for each, in order.
     """
 
     texts: Sequence[str]
     starts: Floats
     ends: Floats
     speakers: Ints
-    phone_words: Ints
-    phone_symbols: Sequence[str]
+    pronunciations: Sequence[Sequence[str]]
     phone_durations: Floats
 
     def __len__(self) -> int:
@@ -34,6 +33,11 @@ class Speech:
     @cached_property
     def durations(self) -> Floats:
         return self.ends - self.starts
+
+    @cached_property
+    def phone_words(self) -> Ints:
+        """The row of the word that each phone belongs to."""
+        return np.repeat(np.arange(len(self)), [len(phones) for phones in self.pronunciations])
 
     def shifted(self, values: Floats, step: int) -> Floats:
         return shifted(values, self.speakers, step)

@@ -59,8 +59,7 @@ def _speech(words: Sequence[TimedWord]) -> tuple[Speech, list[int]]:
         starts=starts[rows],
         ends=np.maximum(starts, ends)[rows],
         speakers=speakers[order],
-        phone_words=np.repeat(np.arange(len(rows)), [len(word.phones) for word in ordered]),
-        phone_symbols=[symbol for symbol, _, _ in phones],
+        pronunciations=[[symbol for symbol, _, _ in word.phones] for word in ordered],
         phone_durations=np.array([max(end - start, 0) for _, start, end in phones], np.float64),
     )
     return speech, rows

@@ -53,11 +53,12 @@ class Hit:
     _corrected: str | None
     _aligned: str
     _prominence: list[float | None] | None  # by word of the sentence, where the others are by slot
+    _relabelled: str | None
 
     @classmethod
     def from_row(cls, row: Sequence[Any]) -> "Hit":
         """Build a hit from a row of `hits_statement`."""
-        labelling, row = row[:2], row[2:]
+        labelling, row = row[:3], row[3:]
         first_word, last_word, *by_slot, excluded = row[8:15]
         tokens = list(pieces(*row[15:]))
         words = [index for index, is_word in enumerate(row[17]) if is_word]
@@ -75,7 +76,8 @@ class Hit:
             return WordLabel(Status.DOUBTFUL, None, None, corrected)
         level = (self._levels[slot] or None) if self._levels else None
         prominence = self._prominence[word] if self._prominence else None
-        if self._emphatic is None or not (score_of(level, prominence) or self._emphatic[slot] == "1"):
+        relabelled = self._relabelled is not None and self._relabelled[slot] == "1"
+        if self._emphatic is None or not (score_of(level, prominence) or relabelled):
             return WordLabel(Status.ALIGNED, None, None, corrected)
         return WordLabel(Status.ALIGNED, level, self._emphatic[slot] == "1", corrected, prominence)
 

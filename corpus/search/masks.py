@@ -16,8 +16,11 @@ from corpus.search.pattern import Choice, Combination, Condition, Node, Repeat, 
 _NONE = "(block.aligned # block.aligned)"
 _ALL = f"(~{_NONE})"
 _OF_SLOTS = "store.marked(slot, 1)"
+_HAS_LEVEL = "(" + " | ".join(f"label.level_masks[{n + 1}]" for n in range(SLICED["level"].digits)) + ")"
+# The words that `store.word_label` gives a label: those with a score or a level, or with a person's label.
+_HAS_LABEL = f"(coalesce(label.scored, {_HAS_LEVEL}) | coalesce(fix.relabelled, {_NONE}))"
 _FLAGS = {
-    "emphatic": ("store.amended(label.emphatic, fix.relabelled, fix.emphatic)", "block.aligned"),
+    "emphatic": ("store.amended(label.emphatic, fix.relabelled, fix.emphatic)", _HAS_LABEL),
     "corrected": (f"coalesce(fix.corrected, {_NONE})", _ALL),
     "excluded": (f"coalesce(fix.excluded, {_NONE})", _ALL),
     "guessed": ("block.guessed", _ALL),
@@ -103,7 +106,7 @@ class Masks:
         if column in _FLAGS:
             return _either_way(test, *_FLAGS[column])
         if column in SLICED:
-            known = _ALL if column == "syllables" else "block.aligned"
+            known = _at_least(SLICED[column], 1) if column == "syllables" else _HAS_LEVEL
             plain = replace(test, negated=False)
             return _either_way(test, self._retimed(plain, self._of_sliced(plain)), known)
         if column == "status":

@@ -75,6 +75,7 @@ select
         from store.block_label as label
         where (label.block_id, label.run_id) = (hits.block_id, hits.run_id) and label.prominence is not null
     ) as prominence,
+    (select relabelled::text from store.block_correction where block_id = hits.block_id) as relabelled,
     hit.*
 from (select * from hits order by place) as hits, store.hit(block_id, run_id, slot, length) as hit
 order by hits.place"""
