@@ -33,10 +33,6 @@ class SideBySide:
     in_b: dict[int, Difference]
 
     @property
-    def sentences_b(self) -> list[Sentence]:
-        return [sentence for _, others in self.rows for sentence in others]
-
-    @property
     def differing_rows(self) -> list[tuple[Sentence, list[Sentence]]]:
         return [
             (a, others)

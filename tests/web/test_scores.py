@@ -103,7 +103,7 @@ def test_results_and_two_runs_name_their_scales(mixed, client):
     assert legends(client.ask("/search", sql=query)) == ["prominence"]
 
     compared = client.ask("/passages/1/runs", a="heard", b="timed")
-    assert legends(compared) == ["prominence", "level"]
+    assert re.search(r"Here: prominence [\d.]+, .*\nThere: level \d+", compared.text)
     assert "with another score" not in compared.text
 
 
