@@ -11,10 +11,10 @@ from xml.etree import ElementTree
 from corpus.errors import EmphoraError
 from corpus.formats.archives import reading_archive
 from corpus.limits import EPUB_INDEX, EPUB_PAGES
-from corpus.text.decoding import Decoded, decode_as
+from corpus.text.decoding import ANY_LANGUAGE, Decoded, decode_as
 
 
-def read_pages(path: Path, language: str = "en", encoding: str | None = None) -> Iterator[Decoded]:
+def read_pages(path: Path, encoding: str | None = None) -> Iterator[Decoded]:
     """The markup of each page of the spine. Pictures and audio are never unpacked."""
     try:
         with reading_archive(path, "EPUB"), zipfile.ZipFile(path) as book:
@@ -23,7 +23,7 @@ def read_pages(path: Path, language: str = "en", encoding: str | None = None) ->
                 raise EmphoraError(f"{path} is locked with DRM. Use a copy that is not.")
             EPUB_PAGES.check(sum(book.getinfo(name).file_size for name in names), path)
             for name in names:
-                yield decode_as(_unpack(book, name), f"{path}: {name}", language, encoding)
+                yield decode_as(_unpack(book, name), f"{path}: {name}", ANY_LANGUAGE, encoding)
     except LookupError as error:  # a missing page, or an unknown encoding
         raise EmphoraError(f"{path} is a broken EPUB: {error.args[0]}. Get a new copy.") from error
     except (ElementTree.ParseError, OSError) as error:

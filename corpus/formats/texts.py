@@ -8,11 +8,12 @@ from pathlib import Path
 from corpus.errors import EmphoraError
 from corpus.formats.transcripts import find_turns
 from corpus.labels.words import base_language
-from corpus.text.decoding import decode_as, read_bytes
+from corpus.text.decoding import ANY_LANGUAGE, decode_as, read_bytes
 from corpus.text.document import Document
 from corpus.text.sentences import split_sentences
 
-TEXT_SUFFIXES = (".txt", ".lab", ".xhtml", ".html", ".htm", ".epub", ".srt", ".vtt")
+_MARKUP = (".xhtml", ".html", ".htm")
+TEXT_SUFFIXES = (".txt", ".lab", *_MARKUP, ".epub", ".srt", ".vtt")
 
 # `living-` at the end of a line and `room` on the next are one word; `pre-` and `and post-war` are not.
 _BROKEN_WORD = re.compile(r"-(?<=[^\W\d_]-)[ \t]{0,9}\n[ \t]{0,40}(?!(?:and|or|to)\s)(?=[a-z])")
@@ -49,10 +50,11 @@ def read_document(path: Path, language: str = "en", encoding: str | None = None)
     if path.suffix.lower() == ".epub":
         from corpus.formats.epub import read_pages
 
-        pages = list(read_pages(path, language, encoding))
+        pages = list(read_pages(path, encoding))
         document = _with_words(_from_markup(page.text for page in pages), path)
         return replace(document, encoding=next((page.encoding for page in pages if page.encoding), None))
-    text, found = decode_as(read_bytes(path), path, language, encoding)
+    is_markup = path.suffix.lower() in _MARKUP
+    text, found = decode_as(read_bytes(path), path, ANY_LANGUAGE if is_markup else language, encoding)
     if base_language(language) == "en":
         text = _TYPED_MARK.sub("", text)
     return replace(parse_document(text, path.suffix, path), encoding=found)
@@ -61,7 +63,7 @@ def read_document(path: Path, language: str = "en", encoding: str | None = None)
 def parse_document(text: str, suffix: str, name: object) -> Document:
     """As `read_document`, for decoded text. `name` is for messages."""
     suffix = _true_suffix(text, suffix.lower(), name)
-    if suffix in (".xhtml", ".html", ".htm"):
+    if suffix in _MARKUP:
         document = _from_markup([text])
     elif suffix in (".srt", ".vtt") and text.strip():
         from corpus.formats.subtitles import read_subtitles

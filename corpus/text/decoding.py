@@ -28,6 +28,7 @@ _UNUSUAL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\u2028\u2060\ufeff\
 _LINE_ENDS = re.compile("\r{1,2}\n|[\r\x0b\x0c\x85\u2028]")
 # Putting a pile of accents in order takes quadratic time.
 _PILE = re.compile(r"([^\0-\x7f\w\s]{200})[^\0-\x7f\w\s]+")
+ANY_LANGUAGE = "mul"  # for markup, which may declare any encoding
 
 
 class Decoded(NamedTuple):
@@ -83,7 +84,9 @@ def decode_as(data: bytes, name: object, language: str = "en", encoding: str | N
         prefer_superset=True,
         compat_names=False,
     )
-    if not (codec := found["encoding"] or encoding):
+    # A terminal's colour codes make chardet call plain text binary.
+    plain = "ascii" if data.isascii() and b"\0" not in data else None
+    if not (codec := found["encoding"] or plain or encoding):
         raise EmphoraError(f"{name} is not text in a known encoding. Save it as UTF-8 text.")
     is_unicode = codec in _UNICODE
     if not is_unicode and not encoding:

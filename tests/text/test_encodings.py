@@ -45,6 +45,15 @@ def test_an_accent_far_into_a_file_counts():
     assert decode_as(text.encode("cp1252"), "a").text == text
 
 
+def test_a_page_is_read_as_it_declares(tmp_path):
+    (tmp_path / "a.html").write_bytes('<meta charset="iso-8859-2"><p>We heard Dvořák.'.encode("iso8859-2"))
+    assert read_document(tmp_path / "a.html").text == "We heard Dvořák."
+
+
+def test_colour_codes_and_an_end_of_file_mark_are_dropped():
+    assert decode_as(b"\x1b[38;5;71mHello\x1b[0m there\x1a", "a") == ("Hello there", None)
+
+
 def test_a_stated_encoding_is_not_doubted(tmp_path):
     (tmp_path / "a.txt").write_bytes("Dvořák".encode("cp852"))
     assert read_document(tmp_path / "a.txt", encoding="cp852").text == "Dvořák"
