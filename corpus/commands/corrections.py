@@ -109,15 +109,32 @@ def undo(
 @app.command()
 def export(
     passage: Annotated[str, typer.Argument(help="The passage's name: its file's stem, or BOOK/STEM.")],
+    folder: Annotated[
+        Path | None,
+        typer.Argument(metavar="[DIR]", help="Default: print the TextGrid, and write any WAV file here."),
+    ] = None,
     book: Book = None,
     reader: Reader = None,
     run: Run = None,
     db: Db = None,
 ) -> None:
-    """Print a passage as a TextGrid, to be corrected in Praat."""
+    """Export a passage as a TextGrid to correct in Praat, with a WAV file where Praat needs one."""
     with corpus.open(db) as opened:
         passage_id = opened.show(passage, book=book, reader=reader, run=run).details["passage_id"]
-        sys.stdout.write(opened.corrections(run=run).textgrid(passage_id))
+        corrections = opened.corrections(run=run)
+        if folder is None:
+            sys.stdout.write(corrections.textgrid(passage_id))
+            try:
+                exported = corrections.export_wav(passage_id, Path())
+            except corpus.EmphoraError as error:  # the grid is out, and this folder was not the user's choice
+                say(f"There is no WAV file for Praat: {error}\nName a folder after the passage to get both.")
+                return
+        else:
+            exported = corrections.export(passage_id, folder)
+    if written := [str(path) for path in (exported.textgrid, exported.wav) if path]:
+        say(f"Wrote {' and '.join(written)}.")
+    for note in exported.notes:
+        say(note)
 
 
 @app.command("import")
@@ -126,20 +143,30 @@ def import_textgrids(
         list[Path],
         typer.Argument(metavar="PATH...", help="TextGrids that Emphora exported, or folders of them."),
     ],
+    overrule: Annotated[
+        bool, typer.Option("--overrule", help="Also take edits that conflict with what was done since.")
+    ] = False,
+    on_mp3: Annotated[
+        bool,
+        typer.Option("--on-mp3", help="The boundaries were set with the MP3 open, not the exported WAV."),
+    ] = False,
     author: Author = None,
     output: Format = Output.TABLE,
     db: Db = None,
 ) -> None:
     """Take what was changed in Praat as corrections."""
     with corpus.open(db) as opened:
-        results = opened.corrections(author).import_textgrids(paths)
+        results = opened.corrections(author).import_textgrids(paths, overrule=overrule, on_mp3=on_mp3)
     rows = [
-        (each.file, "failed" if each.error else "read", len(each.made), len(each.undone)) for each in results
+        (each.file, "failed" if each.error else "read", len(each.made), len(each.undone), each.conflicts)
+        for each in results
     ]
-    print_rows(Rows(("file", "status", "corrections", "undone"), rows), output)
+    print_rows(Rows(("file", "status", "corrections", "undone", "conflicts"), rows), output)
     for each in results:
         for message in [f"error: {each.error}"] if each.error else [f"{each.file}: {n}" for n in each.notes]:
             say(message)
+    if any(each.conflicts for each in results):
+        say("To take the edits that are in conflict as well, import the file again with --overrule.")
     if any(each.error for each in results):
         raise typer.Exit(1)
 

@@ -18,6 +18,7 @@ from corpus.intake.files import Paths
 from corpus.rows import Rows
 
 if TYPE_CHECKING:
+    from corpus.corrections.grids import Exported
     from corpus.corrections.praat import Imported
 
 _WORDS = """
@@ -96,28 +97,53 @@ class Corrections:
             )
             return Rows([column.name for column in found.description or ()], found.fetchall())
 
+    def export(self, passage_id: int, folder: str | Path) -> "Exported":
+        """Write the passage as a TextGrid, with a WAV file unless Praat reads the recording as we do."""
+        from corpus.corrections.grids import export_passage
+
+        return export_passage(self._connection, passage_id, self._run, Path(folder).expanduser())
+
     def textgrid(self, passage_id: int) -> str:
-        """The passage as it stands, to be corrected in Praat."""
-        from corpus.corrections.praat import passage_textgrid
+        """Return the text of that TextGrid alone. `export_wav` writes the sound that goes with it."""
+        from corpus.corrections.grids import passage_textgrid
 
         with reading(self._connection, self._run):
             return passage_textgrid(self._connection, passage_id)
 
+    def export_wav(self, passage_id: int, folder: str | Path) -> "Exported":
+        """Write that WAV file alone, if Praat needs one, under a name that no other recording's has."""
+        from corpus.corrections.grids import export_wav
+
+        return export_wav(self._connection, passage_id, self._run, Path(folder).expanduser())
+
     def import_textgrid(
-        self, path: str | Path, passage_id: int | None = None, name: str | None = None
+        self,
+        path: str | Path,
+        passage_id: int | None = None,
+        name: str | None = None,
+        *,
+        overrule: bool = False,
+        on_mp3: bool = False,
     ) -> "Imported":
-        """Take what was changed in an exported TextGrid, all or nothing. `name` stands in for the file's."""
+        """Merge what was changed in an exported TextGrid. `name` is that of an upload, which has no path.
+
+        With `overrule` the file wins its conflicts. `on_mp3` says that Praat played the MP3, not the WAV.
+        """
         from corpus.corrections.praat import import_textgrid
 
         with self._acting() as action:
-            return import_textgrid(self._connection, action, Path(path), passage_id, name)
+            return import_textgrid(
+                self._connection, action, Path(path), passage_id, name, overrule=overrule, on_mp3=on_mp3
+            )
 
-    def import_textgrids(self, paths: Paths) -> "list[Imported]":
+    def import_textgrids(
+        self, paths: Paths, *, overrule: bool = False, on_mp3: bool = False
+    ) -> "list[Imported]":
         """The same for files and folders, as one action. A bad file raises nothing, and has an `error`."""
         from corpus.corrections.praat import import_textgrids
 
         with self._acting() as action:
-            return import_textgrids(self._connection, action, paths)
+            return import_textgrids(self._connection, action, paths, overrule, on_mp3)
 
     @contextmanager
     def _acting(self) -> Iterator[Action]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from corpus.corrections.anchors import word_map
-from corpus.db.corrections import Aligned, Correction, Layer, Word
+from corpus.db.corrections import Aligned, Correction, Layer, Setting, Word
 
 # Times closer than this are one boundary.
 SAME_S = 0.0005
@@ -37,6 +37,11 @@ class _Times:
         for key in moved:
             self.times[key], self.set_by[key] = time_s, correction.id
 
+    def settings(self) -> dict[tuple[str, int], Setting]:
+        return {
+            (edge, index): Setting(self.times[index, edge], by) for (index, edge), by in self.set_by.items()
+        }
+
     def refusals(self) -> dict[int, str]:
         """The latest correction of each word that is left with no time."""
         return {
@@ -58,8 +63,6 @@ def neighbour(words: Sequence[Word], index: int, edge: str) -> int | None:
 def build_layer(aligned: Aligned, corrections: Iterable[Correction]) -> Layer:
     """Later corrections win. One that cannot hold here is left out, with the reason."""
     words, layer = aligned.words, Layer()
-    labelled_by: dict[int, int] = {}
-    excluded_by: dict[int, int] = {}
     moves: list[tuple[int, Correction]] = []
     for correction in sorted(corrections, key=lambda each: each.id):
         targets = _targets(aligned, correction)
@@ -67,18 +70,37 @@ def build_layer(aligned: Aligned, corrections: Iterable[Correction]) -> Layer:
             layer.refused[correction.id] = targets
             continue
         layer.placed[correction.id] = targets[0]
+        if correction.time_s is None:
+            layer.settings |= _settings(words, correction, targets)
         if correction.kind == "label":
             layer.labels |= dict.fromkeys(targets, bool(correction.emphatic))
-            labelled_by |= dict.fromkeys(targets, correction.id)
         elif correction.kind == "exclude":
-            excluded_by |= {words[index].sentence_id: correction.id for index in targets}
+            layer.excluded |= {words[index].sentence_id: correction.id for index in targets}
         else:
             moves.append((targets[0], correction))
     times = _moved(words, moves, layer)
     layer.spans = {index: (times.of(index, "start"), times.of(index, "end")) for index, _ in times.times}
-    layer.excluded = excluded_by
-    layer.standing = {*labelled_by.values(), *excluded_by.values(), *times.set_by.values()}
+    layer.settings |= times.settings()
     return layer
+
+
+def settings_of(aligned: Aligned, correction: Correction) -> dict[tuple[str, int], Setting]:
+    """Return what one correction sets by itself, without the words that it would push aside."""
+    targets = _targets(aligned, correction)
+    return {} if isinstance(targets, str) else _settings(aligned.words, correction, targets)
+
+
+def _settings(
+    words: Sequence[Word], correction: Correction, targets: list[int]
+) -> dict[tuple[str, int], Setting]:
+    kind = correction.kind
+    if kind == "exclude":
+        return {(kind, words[index].sentence_id): Setting(True, correction.id) for index in targets}
+    keys = [(kind, index) for index in targets]
+    if correction.shared and (other := neighbour(words, targets[0], kind)) is not None:
+        keys.append((_OPPOSITE[kind], other))
+    value = bool(correction.emphatic) if correction.time_s is None else correction.time_s
+    return dict.fromkeys(keys, Setting(value, correction.id))
 
 
 def _moved(words: Sequence[Word], moves: list[tuple[int, Correction]], layer: Layer) -> _Times:

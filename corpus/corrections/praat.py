@@ -1,46 +1,37 @@
-"""Corrections by way of Praat.
+"""Take what was changed in an exported TextGrid as corrections.
 
-An exported TextGrid says what it was made from. It is compared with that, and not with the corpus as it is
-now, so only what the person changed comes back, whatever has been relabelled or corrected in the meantime.
+The grid says what it was made from. It is compared with that, so only what the person changed comes back,
+whatever has been relabelled or corrected in the meantime.
 """
 
 import math
+import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from itertools import groupby
+from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from corpus.corrections.layer import SAME_S, build_layer, neighbour
-from corpus.corrections.placing import Action, add_corrections, undo_corrections
+from corpus.corrections.grids import Export, passage_export, timed_indexes
+from corpus.corrections.layer import SAME_S, neighbour
+from corpus.corrections.merging import EditedGrid, merge
+from corpus.corrections.placing import Action
 from corpus.datasets.dataset import find_dataset
-from corpus.datasets.parts import read_part, read_phones
+from corpus.datasets.parts import read_part
 from corpus.db.connection import Connection, scalar
-from corpus.db.corrections import Aligned, Edit, Layer, Word, read_aligned, read_corrections
-from corpus.db.runs import digest_of
+from corpus.db.corrections import Edit, Word, read_aligned, recording_path
+from corpus.db.grid_imports import frozen_at
 from corpus.errors import EmphoraError
 from corpus.formats.dataset_grids import ORIGIN_TIER, format_part
-from corpus.formats.examples import Example, Part
 from corpus.formats.grid_edits import GridEdits, read_edits
-from corpus.formats.textgrid import parse_textgrid
+from corpus.formats.textgrid import TextGrid, parse_textgrid
 from corpus.intake.files import Paths, find_files
 from corpus.intake.report import Report
 from corpus.text.decoding import clean, read_text
 
 _OF_DATASET = re.compile(r"dataset (\S+) (train|dev|test) (\S+) (\w+)")
 _OF_PASSAGE = re.compile(r"alignment (\d{1,9}) labels (\d{1,9}) corrections (\S+) (\w+)")
-_SENTENCES = """
-    select sentence.id, text, speaker.name, label.levels, label.emphatic::text, label.scored is not null
-    from store.block
-    join store.aligned_sentence on aligned_sentence.block_id = block.id
-    join store.sentence on sentence.id = sentence_id
-    join store.speaker on speaker.id = speaker_id
-    join store.block_label as label on (label.block_id, label.run_id) = (block.id, %s)
-    where block.alignment_id = %s
-"""
 
 # A time as exported and as it is now, by a word's index.
 Moves = dict[int, tuple[float, float]]
@@ -48,45 +39,33 @@ Moves = dict[int, tuple[float, float]]
 
 @dataclass(frozen=True)
 class Imported:
-    """`undone` are those of an earlier import of the same file that it no longer holds."""
+    """What came of one file.
+
+    `undone` are the corrections of an earlier version of it that it no longer holds. `conflicts` counts the
+    edits that were not taken because of what was done since the export; `notes` has a line for each.
+    """
 
     file: str
     made: list[int] = field(default_factory=list)
     undone: list[int] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     error: str | None = None
+    conflicts: int = 0
 
 
-class _Export(NamedTuple):
-    aligned: Aligned
-    sentence_ids: list[int]
-    part: Part
-
-
-def passage_textgrid(connection: Connection, passage_id: int) -> str:
-    shown = connection.execute(
-        """
-        select alignment_id, label_run_id, (
-            select max(greatest(created_at, undone_at)) from store.correction
-            where passage_id = shown.passage_id
-        )
-        from store.shown where passage_id = %s and label_run_id is not null
-        """,
-        [passage_id],
-    ).fetchone()
-    if shown is None:
-        raise EmphoraError(f"the run shown has no labelled passage {passage_id}")
-    return format_part(_of_passage(connection, *shown).part)
-
-
-def import_textgrids(connection: Connection, action: Action, paths: Paths) -> list[Imported]:
+def import_textgrids(
+    connection: Connection, action: Action, paths: Paths, overrule: bool = False, on_mp3: bool = False
+) -> list[Imported]:
     report = Report()
     files = [path for path, top in find_files(paths, report) if not top or path.suffix.lower() == ".textgrid"]
     results = [Imported(str(each.file), error=each.message) for each in report.outcomes]
+    given = set(map(_location, files))
     for path in sorted(files):
         try:
             with connection.transaction():
-                results.append(import_textgrid(connection, action, path))
+                results.append(
+                    import_textgrid(connection, action, path, given=given, overrule=overrule, on_mp3=on_mp3)
+                )
         except EmphoraError as error:
             results.append(Imported(str(path), error=str(error)))
     if not results:
@@ -95,38 +74,80 @@ def import_textgrids(connection: Connection, action: Action, paths: Paths) -> li
 
 
 def import_textgrid(
-    connection: Connection, action: Action, path: Path, passage_id: int | None = None, name: str | None = None
+    connection: Connection,
+    action: Action,
+    path: Path,
+    passage_id: int | None = None,
+    name: str | None = None,
+    *,
+    given: Collection[Path] = (),
+    overrule: bool = False,
+    on_mp3: bool = False,
 ) -> Imported:
+    """Import one file. An upload has a `name`, and its `path` is then of no account."""
+    location = _location(path)
+    folder, file_name = (None, clean(Path(name).name)) if name else (str(location.parent), location.name)
     name = name or str(path)
-    grid = parse_textgrid(read_text(path), name)
+    text = read_text(path)
+    grid = parse_textgrid(text, name)
     origin = "".join(each[2] for tier in grid.tiers if tier.name == ORIGIN_TIER for each in tier.intervals)
     export = _find_export(connection, origin.strip(), name)
     if passage_id not in (None, export.aligned.passage_id):
         raise EmphoraError(f"{name} is of another passage; choose the file that was exported from this one")
-    found = read_edits(export.part, grid, name)
+    found = _read_edits(connection, export, grid, name, on_mp3, None if folder is None else path.parent)
     edits = _edits(export, found)
-    source = f"{clean(Path(name).name)} (export {digest_of(origin.strip())[:8]})"
-    earlier = connection.execute(
-        """
-        select id, kind::text, first_word, last_word, text, was, emphatic, time_s, shared
-        from store.correction
-        where passage_id = %s and source = %s and author = %s and undone_at is null
-        """,
-        [export.aligned.passage_id, source, action.author],
-    )
-    taken, wanted = {Edit(*row): number for number, *row in earlier}, set(edits)
-    undone = sorted(number for edit, number in taken.items() if edit not in wanted)
-    undo_corrections(connection, action, undone)
+    untouched = not edits and text == clean(format_part(export.part))
+    edited = EditedGrid(export.aligned, export.part.origin, export.at, folder, file_name, edits, untouched)
     try:
-        made = add_corrections(
-            connection, action, export.aligned, [e for e in edits if e not in taken], source
-        )
+        merged = merge(connection, action, edited, given, overrule)
     except EmphoraError as error:
         raise EmphoraError(f"{name}: {error}") from None
-    return Imported(name, made, undone, found.notes)
+    notes = [*merged.conflicts, *merged.notes, *found.notes]
+    return Imported(name, merged.made, merged.undone, notes, conflicts=len(merged.conflicts))
 
 
-def _find_export(connection: Connection, origin: str, name: str) -> _Export:
+def _location(path: Path) -> Path:
+    """Return a file's real path, in a form that the database can hold."""
+    return Path(os.fsencode(os.path.realpath(path)).decode(errors="backslashreplace"))
+
+
+def _read_edits(
+    connection: Connection, export: Export, grid: TextGrid, name: str, on_mp3: bool, folder: Path | None
+) -> GridEdits:
+    """Read the edits, with the corpus's times for boundaries that are known to have been set on an MP3.
+
+    Editing leaves no trace of the sound in a grid, unless the grid was scaled or extended to fit it.
+    """
+    found, passage_id = read_edits(export.part, grid, name), export.aligned.passage_id
+    mp3 = Path(recording_path(connection, passage_id) or "")
+    if not (found.starts or found.ends) or mp3.suffix.lower() != ".mp3":
+        return found
+    delay_s = None
+    if on_mp3 or abs(grid.end_s - export.part.duration_s) > SAME_S:
+        from corpus.audio.praat import delay_of_grid, mp3_timing
+        from corpus.listening import open_audio
+
+        try:
+            open_audio(connection, passage_id)  # raises unless it is the recording that was aligned
+        except EmphoraError as error:
+            raise EmphoraError(f"{name}: {error}") from None
+        timing = mp3_timing(mp3) if on_mp3 else None
+        delay_s = timing.delay / timing.rate if timing else delay_of_grid(mp3, grid.end_s)
+    if delay_s:
+        found = read_edits(export.part, grid, name, delay_s)
+        found.notes.append(
+            f"Praat plays {mp3.name} {abs(delay_s) * 1000:.0f} ms {'late' if delay_s > 0 else 'early'}, "
+            "which was allowed for in the boundaries"
+        )
+    elif folder and not any(folder.glob("*.wav")):
+        found.notes.append(
+            f"its boundaries were taken as set on the exported WAV file; if Praat played {mp3.name}, "
+            "import it again with --on-mp3"
+        )
+    return found
+
+
+def _find_export(connection: Connection, origin: str, name: str) -> Export:
     export = None
     if match := _OF_DATASET.fullmatch(origin):
         export = _of_dataset(connection, *match.groups()[:3])
@@ -139,7 +160,7 @@ def _find_export(connection: Connection, origin: str, name: str) -> _Export:
             at = None if match[3] == "none" else datetime.fromisoformat(match[3])
         except ValueError:
             at = None
-        export = _of_passage(connection, int(match[1]), int(match[2]), at)
+        export = passage_export(connection, int(match[1]), int(match[2]), at)
     if not match:
         raise EmphoraError(
             f"{name} was not exported by Emphora, or its tier {ORIGIN_TIER!r} was changed; "
@@ -150,68 +171,17 @@ def _find_export(connection: Connection, origin: str, name: str) -> _Export:
     return export
 
 
-def _of_dataset(connection: Connection, reference: str, split: str, key: str) -> _Export | None:
+def _of_dataset(connection: Connection, reference: str, split: str, key: str) -> Export | None:
     try:
-        found = read_part(find_dataset(connection, reference), split, key)
+        dataset = find_dataset(connection, reference)
+        found = read_part(dataset, split, key)
     except EmphoraError:
         return None
-    return found and _Export(read_aligned(connection, found[0]), *found[1:])
+    return found and Export(read_aligned(connection, found[0]), *found[1:], frozen_at(connection, dataset.id))
 
 
-def _of_passage(connection: Connection, alignment_id: int, label_run: int, at: datetime | None) -> _Export:
-    """With the corrections that stood at a time, or with none."""
-    aligned = read_aligned(connection, alignment_id)
-    layer = build_layer(aligned, read_corrections(connection, aligned.passage_id, at) if at else [])
-    stored = {row[0]: row[1:] for row in connection.execute(_SENTENCES, [label_run, alignment_id])}
-    timed = _timed_words(aligned)
-    sentences = [_sentence(aligned, layer, indexes, *stored[number]) for number, indexes in timed.items()]
-    content = [[each[column] for column in ("tokens", "starts", "ends", "labels")] for each in sentences]
-    moment = at.astimezone(UTC).isoformat() if at else "none"
-    origin = f"alignment {alignment_id} labels {label_run} corrections {moment} {digest_of(content)[:12]}"
-    phones = read_phones(connection, alignment_id, list(timed), sentences)
-    return _Export(aligned, list(timed), Part("", "", origin, aligned.duration_s, None, sentences, phones))
-
-
-def _timed_words(aligned: Aligned) -> dict[int, list[int]]:
-    """Their indexes, by sentence."""
-    timed = (index for index, word in enumerate(aligned.words) if word.slot is not None)
-    return {key: list(group) for key, group in groupby(timed, lambda index: aligned.words[index].sentence_id)}
-
-
-def _sentence(
-    aligned: Aligned,
-    layer: Layer,
-    indexes: list[int],
-    text: str,
-    speaker: str | None,
-    levels: bytes,
-    labels: str,
-    scored: bool,
-) -> Example:
-    """As much of a dataset's example as a TextGrid shows."""
-    columns: dict[str, list[Any]] = defaultdict(list)
-    for index in indexes:
-        word = aligned.words[index]
-        assert word.slot is not None
-        start_s, end_s = layer.spans.get(index, (word.time("start"), word.time("end")))
-        has_label = levels[word.slot] or (scored and word.status == "aligned") or index in layer.labels
-        label = int(layer.labels.get(index, labels[word.slot] == "1")) if has_label else None
-        values: Example = {
-            "tokens": word.text,
-            "spoken": None,
-            "labels": label,
-            "levels": levels[word.slot] or None,
-        }
-        values |= {"starts": round(start_s, 6), "ends": round(end_s, 6), "corrected": index in layer.spans}
-        for name, value in values.items():
-            columns[name].append(value)
-    excluded = aligned.words[indexes[0]].sentence_id in layer.excluded
-    span = {"start_s": min(columns["starts"]), "end_s": max(columns["ends"])}
-    return {"text": "" if excluded else text, "speaker": speaker, **span, **columns}
-
-
-def _edits(export: _Export, found: GridEdits) -> list[Edit]:
-    words, timed = export.aligned.words, _timed_words(export.aligned)
+def _edits(export: Export, found: GridEdits) -> list[Edit]:
+    words, timed = export.aligned.words, timed_indexes(export.aligned)
     labels, starts, ends = (
         {
             timed[export.sentence_ids[sentence]][number]: change

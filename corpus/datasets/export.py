@@ -98,13 +98,19 @@ def verify(dataset: Dataset, folder: Path | None) -> list[str]:
         checked.append(f"{folder}: {len(found['files'])} files match the manifest")
         expected = {found["format"]: digest(folder / manifest.NAME).hex()}
     for to, manifest_digest in expected.items():
-        with scratch_folder() as scratch:
-            _write(dataset, scratch, to)
-            if digest(scratch / manifest.NAME).hex() != manifest_digest:
-                cause = f"{folder} was edited, or {_WHY_OTHER_BYTES}" if folder else _WHY_OTHER_BYTES
-                raise EmphoraError(f"{dataset} now exports other bytes as {to}; {cause}")
+        # TextGrids have no WAV files if their recordings were missing, or if version 0.2.0 exported them.
+        ways = (True, False) if to == "textgrid" else (True,)
+        if not any(_manifest_digest(dataset, to, wavs) == manifest_digest for wavs in ways):
+            cause = f"{folder} was edited, or {_WHY_OTHER_BYTES}" if folder else _WHY_OTHER_BYTES
+            raise EmphoraError(f"{dataset} now exports other bytes as {to}; {cause}")
         checked.append(f"{dataset}: exports the same bytes as {to}")
     return checked
+
+
+def _manifest_digest(dataset: Dataset, to: str, wavs: bool) -> str:
+    with scratch_folder() as scratch:
+        _write(dataset, scratch, to, wavs)
+        return digest(scratch / manifest.NAME).hex()
 
 
 def _check_content(dataset: Dataset) -> None:
@@ -115,9 +121,14 @@ def _check_content(dataset: Dataset) -> None:
         raise EmphoraError(f"{dataset} no longer has its hash: the database was altered; restore a backup")
 
 
-def _write(dataset: Dataset, folder: Path, to: str) -> list[str]:
+def _write(dataset: Dataset, folder: Path, to: str, wavs: bool = True) -> list[str]:
     writer = import_module(f"corpus.formats.{FORMATS[to]}")
     notes: list[str] = writer.write_dataset(folder, dataset) or []
+    lacking: list[str] = []
+    if to == "textgrid" and wavs:
+        from corpus.datasets.grid_audio import add_wavs
+
+        notes, lacking = add_wavs(dataset, folder)
     for path in folder.iterdir():
         # A split with nothing in it has no file: readers refuse empty ones.
         if path.is_file() and not path.stat().st_size:
@@ -126,8 +137,10 @@ def _write(dataset: Dataset, folder: Path, to: str) -> list[str]:
     about |= {"holds": dataset.holds, "split_by": dataset.split_by, **dataset.details}
     about["notes"] = [*dataset.details["notes"], *notes]
     files = writer.LAYOUT
+    if to == "textgrid" and "prominence" in dataset.fields:
+        files = files.replace("`level`", "`prominence`")
     if to == "lhotse" and dataset.layout > 1:
         files += f" {writer.ADDED_IN_LAYOUT_2}"
     (folder / "README.md").write_bytes(dataset_card(about, dataset.fields, files).encode())
     manifest.write_manifest(folder, about)
-    return notes
+    return notes + lacking

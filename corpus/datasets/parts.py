@@ -23,7 +23,7 @@ class _Source(NamedTuple):
     places: list[str]
 
 
-def _sources(dataset: Dataset, key: str | None = None) -> dict[int, _Source]:
+def read_sources(dataset: Dataset, key: str | None = None) -> dict[int, _Source]:
     rows = dataset.connection.execute(
         """
         select
@@ -40,8 +40,8 @@ def _sources(dataset: Dataset, key: str | None = None) -> dict[int, _Source]:
 
 
 def read_parts(dataset: Dataset, audio: bool, phones: bool) -> Iterator[Part]:
-    sources = _sources(dataset)
-    recording = cache(lambda number: _recording(sources[number], dataset))
+    sources = read_sources(dataset)
+    recording = cache(lambda number: find_recording(sources[number], dataset))
     for split in SPLITS:
         for number, ids, sentences in dataset.by_passage(split):
             yield _part(
@@ -51,7 +51,7 @@ def read_parts(dataset: Dataset, audio: bool, phones: bool) -> Iterator[Part]:
 
 def read_part(dataset: Dataset, split: str, key: str) -> tuple[int, list[int], Part] | None:
     """One part, after the ids of its alignment and of its sentences."""
-    for number, source in _sources(dataset, key).items():
+    for number, source in read_sources(dataset, key).items():
         rows = dataset.connection.execute(
             """
             select sentence_id, content::json from store.example
@@ -81,7 +81,7 @@ def _part(
     return Part(split, source.key, origin, source.duration_s, audio, sentences, found)
 
 
-def _recording(source: _Source, dataset: Dataset) -> Audio | None:
+def find_recording(source: _Source, dataset: Dataset) -> Audio | None:
     """The very audio that was aligned: where it was, or where it was seen later."""
     from corpus.audio.decode import describe
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from sqlalchemy import CheckConstraint, Enum, ForeignKey, Index, Text, func
-from sqlalchemy.dialects.postgresql import BIT
+from sqlalchemy.dialects.postgresql import BIT, JSONB
 from sqlalchemy.orm import Mapped, mapped_column
 
 from corpus.db.models import RUN_KIND, Base, Id, Key, Mask, Masks, equal, owned_by, owner
@@ -114,6 +114,20 @@ class Correction(Base):
     created_at: Mapped[datetime] = mapped_column(server_default=func.now())
     undone_by: Mapped[str | None]
     undone_at: Mapped[datetime | None]
+
+
+class GridImport(Base):
+    """The edits that a TextGrid held when it was imported. `origin` names the export that it began as."""
+
+    __tablename__ = "grid_import"
+    alignment_id: Mapped[int] = owner("alignment", primary_key=True)
+    origin: Mapped[str] = mapped_column(primary_key=True)
+    number: Mapped[Key]
+    lineage: Mapped[int]
+    author: Mapped[str]
+    folder: Mapped[str | None]
+    name: Mapped[str]
+    edits: Mapped[list[object]] = mapped_column(JSONB)
 
 
 class Placement(Base):

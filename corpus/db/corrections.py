@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -80,11 +81,19 @@ class Correction(NamedTuple):
     wording: tuple[str, ...]
 
 
+class Setting(NamedTuple):
+    """A corrected label or time, or True for an exclusion, and the id of the correction that set it."""
+
+    value: bool | float
+    by: int
+
+
 @dataclass
 class Layer:
     """Labels and spans by a word's index; the correction that excludes a sentence, by the sentence's id.
 
     Each correction is either `placed`, at its first word, or `refused`. Those `standing` are not replaced.
+    `settings` has all that they set, by the kind of correction and the word's index or the sentence's id.
     """
 
     labels: dict[int, bool] = field(default_factory=dict)
@@ -92,7 +101,11 @@ class Layer:
     excluded: dict[int, int] = field(default_factory=dict)
     placed: dict[int, int] = field(default_factory=dict)
     refused: dict[int, str] = field(default_factory=dict)
-    standing: set[int] = field(default_factory=set)
+    settings: dict[tuple[str, int], Setting] = field(default_factory=dict)
+
+    @cached_property
+    def standing(self) -> set[int]:
+        return {setting.by for setting in self.settings.values()}
 
 
 def read_aligned(connection: Connection, alignment_id: int) -> Aligned:
@@ -116,20 +129,58 @@ def read_aligned(connection: Connection, alignment_id: int) -> Aligned:
     return Aligned(alignment_id, passage_id, audio_digest(revision), duration_s, words, wording)
 
 
-def read_corrections(connection: Connection, passage_id: int, at: datetime | None = None) -> list[Correction]:
-    """Those that are not undone, or that were there and not undone at a time."""
+def read_corrections(
+    connection: Connection, passage_id: int, at: datetime | None = None, undone: bool = False
+) -> list[Correction]:
+    """Return those that stand, now or `at` a time. With `undone`, return the undone ones too."""
     rows = connection.execute(
         """
         select id, kind::text, first_word, last_word, text, emphatic, time_s, shared, audio_digest, wording_id
         from store.correction, coalesce(%s::timestamptz, 'infinity') as moment
-        where passage_id = %s and created_at <= moment and (undone_at is null or undone_at > moment)
+        where passage_id = %s and created_at <= moment and (undone_at is null or undone_at > moment or %s)
         """,
-        [at, passage_id],
+        [at, passage_id, undone],
     ).fetchall()
     query = "select id, words from store.wording where id = any(%b::int[])"
     found = connection.execute(query, [list({row[-1] for row in rows})], binary=True)
     wordings = {wording_id: tuple(words) for wording_id, words in found}
     return [Correction._make((*row[:-1], wordings[row[-1]])) for row in rows]
+
+
+def read_labelled_sentences(
+    connection: Connection, alignment_id: int, run_id: int
+) -> dict[int, tuple[Any, ...]]:
+    """Return each sentence's text and speaker, and its block's levels, labels and any prominence by slot."""
+    rows = connection.execute(
+        """
+        select block.id, label.levels, label.emphatic::text, case when label.prominence is not null then
+            array(select store.amount(prominence, slot - 1) from generate_subscripts(prominence, 1) as slot)
+        end
+        from store.block join store.block_label as label on (label.block_id, label.run_id) = (block.id, %s)
+        where block.alignment_id = %s
+        """,
+        [run_id, alignment_id],
+    )
+    labels = {block_id: rest for block_id, *rest in rows}
+    rows = connection.execute(
+        """
+        select sentence.id, text, speaker.name, block.id
+        from store.block
+        join store.aligned_sentence on aligned_sentence.block_id = block.id
+        join store.sentence on sentence.id = sentence_id
+        join store.speaker on speaker.id = speaker_id
+        where block.alignment_id = %s
+        """,
+        [alignment_id],
+    )
+    return {
+        number: (text, speaker, *labels[block]) for number, text, speaker, block in rows if block in labels
+    }
+
+
+def recording_path(connection: Connection, passage_id: int) -> str | None:
+    path: str | None = scalar(connection, "select audio from passages where passage_id = %s", passage_id)
+    return path
 
 
 def write_corrections(

@@ -44,8 +44,10 @@ def _tiers(part: Part) -> dict[str, list[Interval]]:
         )
         tiers[f"{voice}words"] += [(word.start_s, word.end_s, word.text) for word in words]
         tiers[f"{voice}emphatic"] += [(word.start_s, word.end_s, str(word.emphatic)) for word in labelled]
-        tiers[f"{voice}level"] += [
-            (word.start_s, word.end_s, str(word.level)) for word in words if word.level
+        score = "prominence" if "prominence" in sentence else "level"  # the one that the labels come from
+        scored = ((word, getattr(word, score)) for word in labelled)
+        tiers[voice + score] += [
+            (w.start_s, w.end_s, f"{value:g}") for w, value in scored if value is not None
         ]
         if phones:
             # Rounded as the words' times are, so that their boundaries meet.

@@ -12,6 +12,7 @@ from corpus.errors import EmphoraError
 from corpus.formats.ljspeech_metadata import Clip
 from corpus.formats.timed import TimedText, TimedWord
 from corpus.imports.matching import Match, match_text
+from corpus.imports.praat_times import in_corpus_time
 from corpus.imports.segmenting import SentenceFinder
 from corpus.imports.sentences import Transcript, from_labels, is_punctuated
 from corpus.imports.words import as_aligned, by_speaker, judged, spoken_words
@@ -42,6 +43,7 @@ def to_recording(
     segmenter: SentenceFinder | None,
 ) -> Imported:
     """`passage` gets its revision here. `beside` is the text from a file of the same name."""
+    timed, moved = in_corpus_time(timed, passage.audio)
     english = base_language(passage.book.language) == "en"
     words = judged(spoken_words(timed.words, english), not (keep_overlaps or timed.separate_channels))
     if not any(word.start_s is not None and any(map(str.isalnum, word.label)) for word in words):
@@ -83,7 +85,7 @@ def to_recording(
         ),
     )
     recording = Recording(passage, transcript.document, alignment, transcript.source, partial)
-    return Imported(recording.trimmed() if beside else recording, tuple(notes))
+    return Imported(recording.trimmed() if beside else recording, (*moved, *notes))
 
 
 def _looks_foreign(words: list[TimedWord]) -> bool:

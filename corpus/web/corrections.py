@@ -2,12 +2,14 @@
 
 import io
 import tempfile
+import zipfile
 from pathlib import Path
 
 from flask import Blueprint, Response, redirect, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
 from corpus.corrections.editor import Corrections
+from corpus.corrections.grids import file_stem
 from corpus.errors import EmphoraError, UsageError
 from corpus.web.context import (
     changed_address,
@@ -19,6 +21,7 @@ from corpus.web.context import (
     settings,
     whole_number,
 )
+from corpus.whole import scratch_folder
 
 pages = Blueprint("corrections", __name__)
 
@@ -73,8 +76,25 @@ def undo() -> ResponseReturnValue:
 @pages.get("/passages/<int:passage_id>/praat.TextGrid")
 def textgrid(passage_id: int) -> Response:
     grid = io.BytesIO(_editor().textgrid(passage_id).encode())
-    name = "".join(filter(str.isprintable, library().passage(passage_id)["passage"]))
+    name = file_stem(library().passage(passage_id)["passage"])
     return send_file(grid, "text/plain", as_attachment=True, download_name=f"{name}.TextGrid")
+
+
+@pages.get("/passages/<int:passage_id>/praat")
+def for_praat(passage_id: int) -> Response:
+    """Send the TextGrid, or where Praat needs more than that, a ZIP file with the WAV file and a note."""
+    with scratch_folder() as folder:
+        exported = _editor().export(passage_id, folder)
+        if not exported.notes:
+            return textgrid(passage_id)
+        archive = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
+        with zipfile.ZipFile(archive, "w") as zipped:
+            for path in filter(None, (exported.textgrid, exported.wav)):
+                zipped.write(path, path.name)
+            zipped.writestr("README.txt", "\n".join([*exported.notes, ""]))
+    archive.seek(0)
+    name = file_stem(library().passage(passage_id)["passage"])
+    return send_file(archive, "application/zip", as_attachment=True, download_name=f"{name}.zip")
 
 
 @pages.post("/corrections/praat")
@@ -85,7 +105,7 @@ def from_praat() -> str:
     with tempfile.TemporaryDirectory() as folder:
         upload.save(path := Path(folder, "upload.TextGrid"))
         try:
-            imported = _editor().import_textgrid(path, whole_number("passage"), upload.filename)
+            imported = _editor().import_textgrid(path, whole_number("passage"), upload.filename or path.name)
         except EmphoraError as error:
             raise EmphoraError(str(error).replace(str(path), upload.filename or "")) from None
     return _page(imported=imported, stands_for=changed_address(".corrections"))
