@@ -1,14 +1,15 @@
 """The Python API: what `corpus.open` returns. Each method hands over to a workflow, imported when needed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from corpus.db.connection import connect, plain_errors
-from corpus.errors import EmphoraError
+from corpus.errors import EmphoraError, UsageError
 from corpus.rows import Rows
 
 if TYPE_CHECKING:
+    from corpus.books.erasure import Erasure
     from corpus.corrections.editor import Corrections
     from corpus.datasets.dataset import Dataset
     from corpus.experiments import Experiment
@@ -118,12 +119,30 @@ class Corpus:
         return relink(self.connection, paths)
 
     def remove(
-        self, book: str, *, passage: str | None = None, reader: str | None = None, force: bool = False
+        self,
+        book: str | None = None,
+        *,
+        passage: str | None = None,
+        reader: str | None = None,
+        speaker: str | None = None,
+        force: bool = False,
+        erase: bool = False,
+        confirm: "Callable[[Erasure], bool] | None" = None,
     ) -> Rows:
-        """Take a book or one passage of it out. Returns what went. Corrected passages need `force`."""
-        from corpus.removal import remove
+        """Take out a book, a passage, or all that a speaker has said. Returns what went.
 
-        return remove(self.connection, book, passage, reader, force)
+        Corrected passages need `force`. With `erase`, their corrections go too, and so do the dataset
+        versions that hold or name them; `confirm` is shown all that first, and may refuse.
+        """
+        from corpus.books import erasure
+        from corpus.removal import Target, remove
+
+        target = Target(book, passage, reader, speaker)
+        return (
+            erasure.erase(self.connection, target, confirm)
+            if erase
+            else remove(self.connection, target, force)
+        )
 
     def measure(
         self,
@@ -210,22 +229,30 @@ class Corpus:
         name: str,
         sql: str | None = None,
         *,
-        of: str = "sentences",
+        pattern: str | None = None,
+        everything: bool = False,
+        of: str | None = None,
         split_by: str | None = None,
         shares: Sequence[float] | None = None,
         run: str | None = None,
-        include_unusable: bool = False,
+        include_unusable: bool | None = None,
         restricted_s: float | None = None,
     ) -> "Dataset":
-        """Freeze what `sql` selects, by default every usable sentence, as the next version of `name`.
+        """Freeze what `sql` or a search `pattern` selects as the next version of `name`.
 
-        With `restricted_s`, the query runs as in `restricted_sql`, with that time limit.
+        What is not given is as in the earlier version. A first version, or one with `everything`, takes every
+        usable sentence. With `restricted_s`, the query runs as in `restricted_sql`, with that time limit.
         """
         from corpus.datasets.create import create_from_corpus
-        from corpus.datasets.selection import by_query
+        from corpus.datasets.selection import Selection, search_query, sql_query
 
-        chosen = None if sql is None else by_query(self.url, sql, run, restricted_s)
-        return create_from_corpus(self.connection, name, chosen, of, split_by, shares, run, include_unusable)
+        if sql is not None and pattern is not None:
+            raise UsageError("give --sql or --pattern, not both")
+        query = None if sql is None else sql_query(sql)
+        if pattern is not None:
+            query = search_query(pattern, {})
+        given = Selection(query, run, include_unusable, shares, restricted_s)
+        return create_from_corpus(self.connection, self.url, name, given, of, split_by, everything)
 
     def create_dataset_from_files(
         self,
@@ -248,6 +275,12 @@ class Corpus:
         from corpus.datasets.dataset import find_dataset
 
         return find_dataset(self.connection, reference)
+
+    def drop_dataset(self, reference: str, *, confirm: "Callable[[Dataset], bool] | None" = None) -> None:
+        """Delete NAME@VERSION for good. `confirm` is shown the version first, and may refuse."""
+        from corpus.datasets.drop import drop_dataset
+
+        drop_dataset(self.connection, reference, confirm)
 
     def datasets(self) -> Rows:
         from corpus.datasets.dataset import list_datasets

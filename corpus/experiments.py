@@ -48,7 +48,7 @@ def ensure_experiment(connection: Connection, name: str, recipe: dict[str, Any])
         if same := [each for each in versions if each.recipe == json.loads(text)]:
             return same[0]
         query = "insert into store.experiment (name, version, recipe) values (%s, %s, %s)"
-        connection.execute(query, [name, len(versions) + 1, text])
+        connection.execute(query, [name, versions[-1].version + 1 if versions else 1, text])
         return _versions(connection, name)[-1]
 
 

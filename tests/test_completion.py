@@ -56,7 +56,7 @@ def test_tab_completes_commands_options_values_and_files(shell, environment, tmp
         ("--version ing", "ingest"),
         ("ingest --aligner ", "emphora pocketsphinx"),
         ("stats --format ", "table csv json"),
-        ("dataset create x --split-by s", "speaker sentence"),
+        ("dataset create x --split-by s", "speaker+book speaker sentence"),
         ("dataset create x --of p", "passages"),
         ("train emphasis x --model b", "bilstm"),
         ("train boundaries x --model b", "bilstm boosted"),

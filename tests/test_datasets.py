@@ -84,10 +84,10 @@ def test_a_book_keeps_its_split_in_later_versions(books):
     store(books, recording("Book 0", "3"), *(recording(f"A new {n}", sentences=20) for n in range(6)))
     books.label(name="strict", scope="passage")
     second = books.create_dataset("d")
-    assert (str(second), second.split_by) == ("d@2", "book") and second.hash != first.hash
+    assert (str(second), second.split_by) == ("d@2", "speaker+book") and second.hash != first.hash
     assert before.items() <= splits_of(second, "book").items()
     assert list(books.dataset("d@1").examples()) == frozen
-    with pytest.raises(EmphoraError, match="split by book"):
+    with pytest.raises(EmphoraError, match=r"split by speaker\+book"):
         books.create_dataset("d", split_by="passage")
 
 
@@ -175,6 +175,12 @@ def test_the_schema_keeps_a_version_and_its_runs(books):
         "insert into store.dataset_version (dataset_id, number) select id, 2 from store.dataset",
         "update store.dataset_group set split = 'test'",
         "delete from store.dataset_source",
+        "delete from store.dataset_run",
+        "delete from store.example where number = 1",
+        "delete from store.dataset",
+        "delete from store.dataset_speaker",
+        "update store.dataset_speaker set split = 'test'",
+        "update store.dataset set unit = 'sentence'",
     ):
         with pytest.raises(psycopg.IntegrityError):
             books.connection.execute(statement)

@@ -2,12 +2,13 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import corpus
-from corpus.commands.options import Db, Format, Output, Run, group
+from corpus.commands.options import Db, Format, Output, Yes, group
+from corpus.commands.prompts import agreed
 from corpus.commands.render import print_record, print_rows, printable, say
 from corpus.errors import UsageError
 from corpus.rows import Rows
@@ -46,6 +47,10 @@ def create(
     pattern: Annotated[
         str | None, typer.Option(help="In place of --sql: the sentences in which this search has a hit.")
     ] = None,
+    everything: Annotated[
+        bool,
+        typer.Option("--all", help="Take every usable sentence, whatever the earlier version selected."),
+    ] = False,
     of: Annotated[
         str | None,
         typer.Option(
@@ -59,7 +64,7 @@ def create(
         typer.Option(
             metavar="UNIT",
             autocompletion=_units,
-            help="book (the default), speaker, chapter, passage or sentence.",
+            help="speaker+book (the default), speaker, book, chapter, passage or sentence.",
         ),
     ] = None,
     shares: Annotated[
@@ -67,9 +72,12 @@ def create(
         typer.Option(metavar="TRAIN DEV TEST", help="The splits' shares of the words. Default: 80 10 10."),
     ] = None,
     unusable: Annotated[
-        bool, typer.Option("--include-unusable", help="Keep sentences that are not wholly aligned.")
-    ] = False,
-    run: Run = None,
+        bool | None,
+        typer.Option("--include-unusable/--usable-only", help="Keep sentences that are not wholly aligned."),
+    ] = None,
+    run: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Freeze this run; '' means the current ones.")
+    ] = None,
     files: Annotated[
         bool, typer.Option("--files", help="Take labelled text from the files, not the corpus.")
     ] = False,
@@ -83,15 +91,17 @@ def create(
     output: Format = Output.TABLE,
     db: Db = None,
 ) -> None:
-    """Freeze sentences, passages or labelled text as the next version of a dataset."""
+    """Freeze sentences, passages or labelled text as the next version of a dataset.
+
+    A later version keeps the options of the one before it, except those that you give.
+    """
     if files != bool(paths):
         raise UsageError("give --files with the files: --files TRAIN DEV TEST, or --files FILE")
-    if files and (sql is not None or pattern is not None or of == "passages" or split_by or unusable or run):
+    selects = sql is not None or pattern is not None or everything
+    if files and (selects or of == "passages" or split_by or unusable or run):
         raise UsageError(
-            "--sql, --pattern, --of, --split-by, --include-unusable and --run do not go with --files"
+            "--sql, --pattern, --all, --of, --split-by, --include-unusable and --run do not go with --files"
         )
-    if sql is not None and pattern is not None:
-        raise UsageError("give --sql or --pattern, not both")
     if not files and (annotator or license or source):
         raise UsageError("--annotator, --license and --source go with --files")
     with corpus.open(db) as opened:
@@ -100,15 +110,26 @@ def create(
                 name, paths, annotator=annotator, shares=shares, license=license, source=source
             )
         else:
-            options: dict[str, Any] = {"of": of or "sentences", "split_by": split_by, "shares": shares}
-            if pattern is None:
-                query = sys.stdin.read() if sql == "-" else sql
-                dataset = opened.create_dataset(name, query, run=run, include_unusable=unusable, **options)
-            else:
-                dataset = opened.search(pattern, run=run).save(name, include_unusable=unusable, **options)
-        before = opened.dataset(f"{name}@{dataset.version - 1}") if dataset.version > 1 else None
+            dataset = opened.create_dataset(
+                name,
+                sys.stdin.read() if sql == "-" else sql,
+                pattern=pattern,
+                everything=everything,
+                of=of,
+                split_by=split_by,
+                shares=shares,
+                run=run,
+                include_unusable=unusable,
+            )
+        earlier = [
+            row
+            for row in opened.datasets().dicts()
+            if row["name"] == name and row["version"] < dataset.version
+        ]
     _print(dataset, output)
-    same = f", with the same content as {before}" if before and before.hash == dataset.hash else ""
+    same = ""
+    if earlier and earlier[-1]["hash"] == dataset.hash:
+        same = f", with the same content as {name}@{earlier[-1]['version']}"
     say(f"Created {dataset}{same}.")
 
 
@@ -127,6 +148,23 @@ def show(reference: Reference, output: Format = Output.TABLE, db: Db = None) -> 
     """Give a version's sizes and label rates per split, and how it was made."""
     with corpus.open(db) as opened:
         _print(opened.dataset(reference), output)
+
+
+@app.command()
+def drop(
+    reference: Annotated[str, typer.Argument(metavar="NAME@VERSION", help="The version to delete.")],
+    yes: Yes = False,
+    db: Db = None,
+) -> None:
+    """Delete a version for good, after asking. Its number is never used again."""
+
+    def confirm(version: "Dataset") -> bool:
+        sentences = sum(split["sentences"] for split in version.splits.dicts())
+        return yes or agreed(f"Drop {version}, with its {sentences:,} sentence(s), for good?")
+
+    with corpus.open(db) as opened:
+        opened.drop_dataset(reference, confirm=confirm)
+    say(f"Dropped {reference}. Its exports, and models trained on it, are not touched.")
 
 
 @app.command()

@@ -31,6 +31,7 @@ Db = Annotated[
 Run = Annotated[
     str | None, typer.Option("--run", metavar="NAME", help="Show this run instead of the current ones.")
 ]
+Yes = Annotated[bool, typer.Option("--yes", help="Go ahead without asking.")]
 Scheduler = Annotated[
     str | None,
     typer.Option(

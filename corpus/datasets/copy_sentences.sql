@@ -1,9 +1,9 @@
 -- Copy each picked sentence into a dataset version, as one line of JSON.
 insert into store.example
-    (version_id, number, split, source, sentence_id, words, labelled, positive, text_key, content)
+    (version_id, number, split, source, sentence_id, words, labelled, positive, text_key, repeated, content)
 select
     %(version)s, each.place, each.split, each.source, each.sentence_id, each.words, token.labelled, token.positive,
-    each.text_key,
+    each.text_key, each.repeated,
     concat(
         '{"id":"', each.key, '_', to_char(sentence.number, 'FM99990000'), '","split":"', each.split, '",', each.origin,
         ',"start_s":', coalesce(token.start_s::text, 'null'),
@@ -38,8 +38,8 @@ select
     )
 from (
     select
-        row_number() over (order by picked.split, voice.source, picked.sentence_id) as place,
-        picked.split, picked.sentence_id, picked.words, picked.text_key, picked.excluded, voice.*
+        row_number() over (order by picked.repeated, picked.split, voice.source, picked.sentence_id) as place,
+        picked.split, picked.sentence_id, picked.words, picked.text_key, picked.excluded, picked.repeated, voice.*
     from picked
     join (
         select

@@ -1,34 +1,55 @@
 """Freeze the next version of a dataset, in one transaction."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from corpus.datasets.dataset import Dataset, find_dataset
+from corpus.datasets.dataset import Dataset, find_dataset, read_versions
 from corpus.datasets.draft import Draft
+from corpus.datasets.earlier import carry_over, last_selection
 from corpus.datasets.selection import Selection
-from corpus.datasets.splits import SHARES
 from corpus.db.connection import Connection, writing
-from corpus.errors import UsageError
+from corpus.db.datasets import read_name
+from corpus.errors import EmphoraError, UsageError
 from corpus.intake.files import Paths
 
 
 def create_from_corpus(
     connection: Connection,
+    url: str,
     name: str,
-    selection: Selection | None,
-    of: str = "sentences",
-    split_by: str | None = None,
-    shares: Sequence[float] | None = None,
-    run: str | None = None,
-    include_unusable: bool = False,
+    given: Selection,
+    of: str | None,
+    split_by: str | None,
+    everything: bool,
 ) -> Dataset:
     from corpus.datasets.from_corpus import freeze_corpus
 
-    if of not in ("sentences", "passages"):
+    if of not in (None, "sentences", "passages"):
         raise UsageError("--of must be sentences or passages")
+    if everything:
+        if given.query is not None:
+            raise UsageError("--all takes every sentence; leave it out, or leave out --sql and --pattern")
+        given = replace(given, query="", run=given.run or "", include_unusable=bool(given.include_unusable))
     with writing(connection):
-        draft = Draft(connection, name, of, shares or SHARES)
-        freeze_corpus(draft, selection, run, split_by, include_unusable)
+        known = read_name(connection, name)
+        if known and known.holds == "text" and known.has_versions:
+            raise EmphoraError(f"dataset {name} holds text from files; give --files, or choose another name")
+        holds = of or ("passages" if known and known.holds == "passages" else "sentences")
+        draft, kept = _start(connection, name, holds, given, split_by)
+        if draft.selection.erased:
+            raise EmphoraError(
+                f"the query of {name} named material that was erased; give --sql, --pattern or --all"
+            )
+        if not of and holds == "passages":
+            kept.append("--of passages")
+        _note_kept(draft, kept)
+        try:
+            freeze_corpus(draft, url)
+        except EmphoraError as error:
+            if not kept or isinstance(error, UsageError):
+                raise
+            raise EmphoraError(f"{error}\n{draft.notes[0]}") from None
         return find_dataset(connection, name)
 
 
@@ -42,9 +63,33 @@ def create_from_files(
 ) -> Dataset:
     from corpus.datasets.from_files import freeze_files
 
+    paths = list(map(Path, [files] if isinstance(files, str | Path) else files))
     with writing(connection):
-        draft = Draft(connection, name, "text", shares or SHARES)
-        freeze_files(
-            draft, list(map(Path, [files] if isinstance(files, str | Path) else files)), annotator, credit
-        )
+        draft, kept = _start(connection, name, "text", Selection(shares=shares), None)
+        for earlier in read_versions(connection, name)[-1:]:
+            sources = {source["file"]: source for source in earlier.details["sources"]}
+            # Other files may have other annotators and other terms.
+            if paths and all(path.name in sources for path in paths):
+                if not annotator and earlier.details.get("annotator", 1) > 1:
+                    annotator = earlier.details["annotator"]
+                    kept.append(f"--annotator {annotator}")
+                was = sources[paths[0].name]
+                kept += [f"--{each}" for each, value in credit.items() if value is None and was[each]]
+                credit = {each: was[each] if value is None else value for each, value in credit.items()}
+        _note_kept(draft, kept)
+        freeze_files(draft, paths, annotator, credit)
         return find_dataset(connection, name)
+
+
+def _start(
+    connection: Connection, name: str, holds: str, given: Selection, unit: str | None
+) -> tuple[Draft, list[str]]:
+    """Begin a version with the options given, and the earlier version's for the rest."""
+    selection, kept = carry_over(given, last_selection(connection, name) or Selection())
+    return Draft(connection, name, holds, selection, unit), kept
+
+
+def _note_kept(draft: Draft, kept: list[str]) -> None:
+    if kept:
+        remedy = "; --all takes every usable sentence again" if draft.selection.query else ""
+        draft.notes.append(f"Kept from the earlier version: {', '.join(kept)}{remedy}.")

@@ -1,13 +1,16 @@
 """A frozen version of a dataset, as the Python API hands it out."""
 
+import heapq
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from functools import partial
+from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from corpus.db.connection import Connection, plain_errors
+from corpus.db.datasets import dropped_numbers
 from corpus.db.examples import content_blocks, example_batches, picked_content
 from corpus.errors import EmphoraError, UsageError
 from corpus.formats.examples import SPLITS, Example, Part, fields_of
@@ -105,10 +108,20 @@ class Dataset:
             raise UsageError(f"there is no split {split!r}; the splits are {', '.join(SPLITS)}")
         return sum(sizes[: SPLITS.index(split)]) + 1, sum(sizes[: SPLITS.index(split) + 1])
 
+    def spoken_spans(self, split: str | None) -> list[tuple[int, int]]:
+        """The span, and that of the repeated sentences, which only exports of speech hold."""
+        if "spoken_splits" not in self.details:
+            return [self.span(split)]
+        sizes = [each["duplicates_dropped"] for each in self.details["splits"]]
+        first, last = (0, len(SPLITS)) if split is None else (SPLITS.index(split), SPLITS.index(split) + 1)
+        texts = self.span(None)[1]
+        return [self.span(split), (texts + sum(sizes[:first]) + 1, texts + sum(sizes[:last]))]
+
     def by_passage(self, split: str | None) -> Iterator[tuple[int, list[int], list[Example]]]:
         """For each passage in a split: its source's number, and its sentences' ids and content."""
-        batches = example_batches(self.connection, "source, sentence_id, content", self.id, *self.span(split))
-        for source, group in groupby((row for batch in batches for row in batch), lambda row: row[0]):
+        read = partial(example_batches, self.connection, "source, sentence_id, content", self.id)
+        streams = [chain.from_iterable(read(*span)) for span in self.spoken_spans(split)]
+        for source, group in groupby(heapq.merge(*streams), lambda row: row[0]):
             rows = list(group)
             yield source, [row[1] for row in rows], [json.loads(row[2]) for row in rows]
 
@@ -123,7 +136,8 @@ _VERSIONS = """
 """
 
 
-def _versions(connection: Connection, name: str | None) -> list[Dataset]:
+def read_versions(connection: Connection, name: str | None) -> list[Dataset]:
+    """The versions of one dataset, or of all, from first to last."""
     with plain_errors():
         return [Dataset(connection, *row) for row in connection.execute(_VERSIONS, {"name": name})]
 
@@ -131,7 +145,12 @@ def _versions(connection: Connection, name: str | None) -> list[Dataset]:
 def find_dataset(connection: Connection, reference: str) -> Dataset:
     """NAME@VERSION, or the latest version of NAME."""
     name, pinned, number = reference.partition("@")
-    if not (versions := _versions(connection, name)):
+    with plain_errors():
+        if number in map(str, dropped_numbers(connection, name)):
+            raise EmphoraError(
+                f"{reference} was dropped; `emphora dataset list` shows the versions that are left"
+            )
+    if not (versions := read_versions(connection, name)):
         raise EmphoraError(f"there is no dataset named {name!r}; `emphora dataset list` shows the datasets")
     for version in reversed(versions):
         if not pinned or str(version.version) == number:
@@ -142,7 +161,7 @@ def find_dataset(connection: Connection, reference: str) -> Dataset:
 def list_datasets(connection: Connection) -> Rows:
     """A row per version, with the number of examples in each split."""
     rows = []
-    for each in _versions(connection, None):
+    for each in read_versions(connection, None):
         counted = "passages" if each.holds == "passages" else "sentences"
         sizes = [split[counted] for split in each.details["splits"]]
         rows.append((each.name, each.version, each.holds, each.task, each.split_by, *sizes, each.hash))

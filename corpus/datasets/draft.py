@@ -1,19 +1,22 @@
 """A version while it is being made: the steps that are the same for the corpus and for files.
 
-The sentences to freeze stand in the temporary table `picked`, with at least a `split` and a `text_key`.
+The sentences to freeze stand in the temporary table `picked`, with at least `split`, `text_key` and
+`repeated`.
 """
 
 import hashlib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from psycopg.types.json import Json
 
-from corpus.datasets.splits import Cell, assign
+from corpus.datasets.selection import Selection
+from corpus.datasets.splits import SHARES, Cell, assign, share_out
 from corpus.db.connection import Connection, scalar
 from corpus.db.copy import copy_rows
+from corpus.db.datasets import dropped_numbers, forget_name, keep_selection, read_name
 from corpus.db.examples import content_blocks
 from corpus.db.ids import next_ids
 from corpus.errors import EmphoraError, UsageError
@@ -28,25 +31,37 @@ class Draft:
     connection: Connection
     name: str
     holds: str
-    shares: Sequence[float]
+    selection: Selection
+    split_by: str | None = None
     notes: list[str] = field(default_factory=list)
     unit: str | None = None
     dataset_id: int | None = None
     version_id: int | None = None
     number: int = 0
+    is_unused: bool = False
 
     def __post_init__(self) -> None:
         if not _NAME.fullmatch(self.name):
             raise UsageError(f"{self.name!r} cannot name a dataset; use letters, digits, '-', '_' and '.'")
         if len(self.shares) != 3 or not self.shares[0] or not all(0 <= each < 1e9 for each in self.shares):
             raise UsageError("--shares takes the sizes of train, dev and test, such as 80 10 10")
-        query = "select id, holds, unit from store.dataset where name = %s"
-        if earlier := self.connection.execute(query, [self.name]).fetchone():
-            self.dataset_id, holds, self.unit = earlier
-            if holds != self.holds:
+        if earlier := read_name(self.connection, self.name):
+            self.dataset_id, self.unit, self.is_unused = earlier.id, earlier.unit, not earlier.has_versions
+            if self.is_unused and (earlier.holds != self.holds or self.split_by not in (None, self.unit)):
+                self._start_afresh()
+            elif earlier.holds != self.holds:
                 raise EmphoraError(
-                    f"dataset {self.name} holds {holds}, not {self.holds}; choose another name"
+                    f"dataset {self.name} holds {earlier.holds}, not {self.holds}; choose another name"
                 )
+
+    def _start_afresh(self) -> None:
+        """Let a name whose versions have all been dropped hold something else, or be split another way."""
+        forget_name(self.connection, self.name)
+        self.dataset_id = self.unit = None
+
+    @property
+    def shares(self) -> Sequence[float]:
+        return self.selection.shares or SHARES
 
     @property
     def groups_needed(self) -> int:
@@ -54,6 +69,8 @@ class Draft:
 
     def open(self, unit: str) -> None:
         """Take the next version's number."""
+        if self.dataset_id is not None and unit != self.unit and self.is_unused:
+            self._start_afresh()
         with next_ids(self.connection, "dataset", "dataset_version"):
             self._insert(unit)
 
@@ -69,11 +86,13 @@ class Draft:
         [(self.version_id, self.number)] = self.connection.execute(
             """
             insert into store.dataset_version (dataset_id, number)
-            select %(id)s, count(*) + 1 from store.dataset_version where dataset_id = %(id)s
+            select %(id)s, greatest(max(number), %(dropped)s) + 1
+            from store.dataset_version where dataset_id = %(id)s
             returning id, number
             """,
-            {"id": self.dataset_id},
+            {"id": self.dataset_id, "dropped": max(dropped_numbers(self.connection, self.name), default=0)},
         )
+        keep_selection(self.connection, self.name, None)
 
     def assign(self, cells: Sequence[Cell]) -> list[str]:
         """Each cell's split, which is kept with the dataset's name from now on."""
@@ -83,76 +102,99 @@ class Draft:
         added = ((self.dataset_id, key, split) for key, split in splits.items() if key not in known)
         columns = {"dataset_id": "int4", "key": "text", "split": "text"}
         copy_rows(self.connection, "store.dataset_group", columns, added)
-        if straddling := {cell.group for cell in cells if splits[cell.identity] != splits[cell.group]}:
-            self.notes.append(
-                f"Corrected metadata has put {len(straddling)} {self.unit}(s) in more than one split, "
-                "since no sentence changes its split. A dataset of another name would be dealt afresh."
-            )
         return [splits[cell.identity] for cell in cells]
 
-    def drop_duplicates(self) -> dict[str, int]:
-        """Leave each text to one split: the one it had in an earlier version, or else test, or else dev."""
-        self.connection.execute("analyze picked")
-        dropped = self.connection.execute(
+    def mark_repeats(self) -> dict[str, int]:
+        """Leave each text to one split, and mark it as `repeated` in the others. Returns their counts.
+
+        A text stays where an earlier version had it, or else in test, or else in dev. Where that would take
+        most of train, as when everyone reads the same prompts, the texts are shared out instead.
+        """
+        connection = self.connection
+        connection.execute("analyze picked")
+        contested = connection.execute(
             """
             with claim as (
                 select text_key, split, false as earlier from picked
                 union all
                 select text_key, split, true from store.example
                 where version_id in (select id from store.dataset_version where dataset_id = %s)
-            ), owner as (
-                select text_key, coalesce(max(split) filter (where earlier), max(split)) as split
-                from claim group by text_key having min(split) <> max(split)
-            ), dropped as (
-                delete from picked using owner
-                where picked.text_key = owner.text_key and picked.split <> owner.split
-                returning picked.split
+                    and not repeated
             )
-            select split, count(*) from dropped group by split
+            select text_key, (max(split) filter (where earlier))::text, array_agg(distinct split)::text[],
+                count(*) filter (where split = 'train' and not earlier)
+            from claim group by text_key having min(split) <> max(split) order by text_key
             """,
             [self.dataset_id],
+        ).fetchall()
+        owners = {text: earlier or holders[-1] for text, earlier, holders, _ in contested}
+        lost = sum(in_train for text, _, _, in_train in contested if owners[text] != "train")
+        if 2 * lost > scalar(connection, "select count(*) from picked where split = 'train'"):
+            free = {text: holders for text, earlier, holders, _ in contested if not earlier}
+            owners.update(zip(free, share_out(free.values(), self.shares), strict=True))
+        marked = connection.execute(
+            """
+            with marked as (
+                update picked set repeated = true
+                from unnest(%b::uuid[], %b::text[]) as owner (text_key, split)
+                where picked.text_key = owner.text_key and picked.split::text <> owner.split
+                returning picked.split
+            )
+            select split, count(*) from marked group by split
+            """,
+            [list(owners), list(owners.values())],
         )
-        return dict(dropped.fetchall())
+        return dict(marked.fetchall())
 
     def seal(self, task: str, duplicates: dict[str, int], **details: Any) -> None:
         """Count and hash the examples. After this the schema lets nothing about the version change."""
         assert self.version_id is not None
-        rows = self.connection.execute(
-            """
-            select split, count(distinct source), count(*), sum(words), sum(labelled), sum(positive)
-            from store.example where version_id = %s group by split
-            """,
-            [self.version_id],
-        )
-        counts = {split: rest for split, *rest in rows}
-        if not counts:
+        splits = self._splits(task, duplicates)
+        filled = [each["split"] for each in splits if each["sentences"]]
+        if not filled:
             raise EmphoraError(
                 f"every sentence already stands in another split of {self.name}; use another name"
             )
-        splits = [
-            {
-                "split": s,
-                **self._figures(task, counts.get(s, [0] * 5)),
-                "duplicates_dropped": duplicates.get(s, 0),
-            }
-            for s in SPLITS
-        ]
-        if dropped := sum(duplicates.values()):
+        dropped = sum(duplicates.values())
+        if dropped and self.holds == "text":
             self.notes.append(f"Dropped {dropped:,} sentence(s) that already stand in another split.")
-        if empty := [s for s, share in zip(SPLITS, self.shares, strict=True) if share and s not in counts]:
+        elif dropped:
+            details["spoken_splits"] = self._splits(task, None)
+            self.notes.append(
+                f"{dropped:,} sentence(s) repeat the words of one in another split. They are dropped from "
+                "the text, and kept in exports of speech."
+            )
+        if empty := [s for s, share in zip(SPLITS, self.shares, strict=True) if share and s not in filled]:
             self.notes.append(f"There is nothing in {' or '.join(empty)}.")
         digest = hashlib.sha256()
-        for block in content_blocks(self.connection, self.version_id, 1, sum(s["sentences"] for s in splits)):
+        stored = sum(each["sentences"] for each in details.get("spoken_splits", splits))
+        for block in content_blocks(self.connection, self.version_id, 1, stored):
             digest.update(block)
+        details |= {"selection": asdict(self.selection), "splits": splits, "notes": self.notes}
         self.connection.execute(
             "update store.dataset_version set digest = %s, details = %s where id = %s",
-            [
-                digest.hexdigest(),
-                Json({"task": task, "layout": LAYOUT, **details, "splits": splits, "notes": self.notes}),
-                self.version_id,
-            ],
+            [digest.hexdigest(), Json({"task": task, "layout": LAYOUT, **details}), self.version_id],
         )
         self.connection.execute("drop table picked")
+
+    def _splits(self, task: str, duplicates: dict[str, int] | None) -> list[dict[str, Any]]:
+        """Give each split's figures. Without `duplicates`, the repeated sentences are counted in."""
+        rows = self.connection.execute(
+            """
+            select split, count(distinct source), count(*), sum(words), sum(labelled), sum(positive)
+            from store.example where version_id = %s and (%s or not repeated) group by split
+            """,
+            [self.version_id, duplicates is None],
+        )
+        counts = {split: rest for split, *rest in rows}
+        return [
+            {
+                "split": split,
+                **self._figures(task, counts.get(split, [0] * 5)),
+                "duplicates_dropped": (duplicates or {}).get(split, 0),
+            }
+            for split in SPLITS
+        ]
 
     def _figures(self, task: str, counts: Sequence[int]) -> dict[str, Any]:
         passages, sentences, words, labelled, positive = counts

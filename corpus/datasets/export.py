@@ -115,7 +115,7 @@ def _manifest_digest(dataset: Dataset, to: str, wavs: bool) -> str:
 
 def _check_content(dataset: Dataset) -> None:
     content = hashlib.sha256()
-    for block in content_blocks(dataset.connection, dataset.id, *dataset.span(None)):
+    for block in content_blocks(dataset.connection, dataset.id, 1, dataset.spoken_spans(None)[-1][1]):
         content.update(block)
     if content.hexdigest() != dataset.hash:
         raise EmphoraError(f"{dataset} no longer has its hash: the database was altered; restore a backup")
@@ -135,6 +135,8 @@ def _write(dataset: Dataset, folder: Path, to: str, wavs: bool = True) -> list[s
             path.unlink()
     about = {"name": dataset.name, "version": dataset.version, "hash": dataset.hash, "format": to}
     about |= {"holds": dataset.holds, "split_by": dataset.split_by, **dataset.details}
+    if (spoken := about.pop("spoken_splits", None)) and to in _SPEECH_FORMATS:
+        about["splits"] = spoken
     about["notes"] = [*dataset.details["notes"], *notes]
     files = writer.LAYOUT
     if to == "textgrid" and "prominence" in dataset.fields:

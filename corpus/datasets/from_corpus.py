@@ -7,15 +7,18 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from psycopg.rows import dict_row
 
+from corpus.datasets.dataset import Dataset, read_versions
 from corpus.datasets.draft import Draft
-from corpus.datasets.selection import Selection, condition_for
-from corpus.datasets.splits import UNITS, Cell, key
+from corpus.datasets.grouping import choose_unit, deal, fallbacks
+from corpus.datasets.selection import condition_for
+from corpus.datasets.splits import DEFAULT_UNIT, UNITS, Cell
 from corpus.db.connection import Connection, scalar, show_run
 from corpus.db.copy import copy_rows, typed
+from corpus.db.datasets import Voice, read_voices, record_splits
 from corpus.errors import EmphoraError, UsageError
 from corpus.intake.files import audio_digest, digest
 from corpus.prosody.features import NAMES
@@ -37,46 +40,23 @@ _SOURCES = """
 """
 
 
-class _Voice(NamedTuple):
-    """One speaker's share of one passage."""
-
-    speaker_id: int
-    passage_id: int
-    title: str
-    reader: str | None
-    passage: str
-    chapter: str
-    label: str
-    speaker: str | None
-    words: int
-
-    def cell(self, unit: str) -> Cell:
-        passage = key("passage", self.title, self.reader, self.passage)
-        if unit == "speaker":
-            voice = key("voice", self.title, self.reader, self.passage, self.label)
-            # A book with no named reader is taken to have one of its own.
-            return Cell(voice, key("speaker", self.speaker, None if self.speaker else self.title), self.words)
-        # By title alone: two readings of a book have the same sentences.
-        groups = {"book": key("book", self.title), "chapter": key("chapter", self.title, self.chapter)}
-        return Cell(passage, groups.get(unit, passage), self.words)
-
-
-def freeze_corpus(
-    draft: Draft, selection: Selection | None, run: str | None, split_by: str | None, unusable: bool
-) -> None:
-    connection, whole = draft.connection, draft.holds == "passages"
-    if split_by not in (None, *(UNITS[:-1] if whole else UNITS)):
+def freeze_corpus(draft: Draft, url: str) -> None:
+    connection, whole, selection = draft.connection, draft.holds == "passages", draft.selection
+    if draft.split_by not in (None, *(UNITS[:-1] if whole else UNITS)):
         raise UsageError(f"--split-by must be one of {', '.join(UNITS[:-1] if whole else UNITS)}")
-    show_run(connection, run)
+    earlier = read_versions(connection, draft.name)
+    show_run(connection, selection.run or None)
     # Sorts and hashes go to disk early, which costs little and keeps the server's memory level.
     connection.execute("set local work_mem = '4MB'")
-    condition = "true" if selection is None else condition_for(connection, selection, whole)
-    left_out = _pick(draft, condition, keep_unusable=whole or unusable)
-    _split(draft, split_by)
-    duplicates = {} if whole else draft.drop_duplicates()
+    condition = condition_for(connection, url, selection, whole)
+    left_out = _pick(draft, condition, keep_unusable=whole or bool(selection.include_unusable))
+    _split(draft)
+    duplicates = {} if whole else draft.mark_repeats()
     if whole:
         _measure(connection)
     runs, sources = _record_sources(draft)
+    if earlier:
+        _note_other_labels(draft, earlier[-1], runs)
     measures = list(NAMES) if whole else []
     scored = any(run["parameters"].get("method") == "prominence" for run in runs if run["kind"] == "label")
     copying = {"version": draft.version_id, "whole": whole, "measures": measures, "scored": scored}
@@ -84,7 +64,7 @@ def freeze_corpus(
     draft.seal(
         "boundaries" if whole else "emphasis",
         duplicates,
-        query=selection and selection.asked,
+        query=selection.query or None,
         runs=runs,
         sources=sources,
         measures=measures,
@@ -146,73 +126,70 @@ def _pick(draft: Draft, condition: str, keep_unusable: bool) -> dict[str, int]:
     return {"unusable_left_out": unusable, "excluded_left_out": excluded}
 
 
-def _split(draft: Draft, split_by: str | None) -> None:
+def _split(draft: Draft) -> None:
     """Make the table `picked`: what was chosen, with its split."""
     connection = draft.connection
-    rows = connection.execute(
-        """
-        select speaker.id, passage.id, title, reader, passage.name, chapter, label, speaker.name, words
-        from (select speaker_id, sum(words) as words from chosen group by speaker_id) as share
-        join store.speaker on speaker.id = speaker_id
-        join store.passage on passage.id = speaker.passage_id
-        join store.book on book.id = passage.book_id
-        """
-    )
-    voices = [_Voice(*row) for row in rows]
-    unit = _unit(draft, voices, split_by)
+    voices = read_voices(connection, draft.dataset_id)
+    unit = _unit(draft, voices)
     draft.open(unit)
     if unit == "sentence":
         column = "text_key"
         sizes = connection.execute("select text_key, sum(words) from chosen group by 1").fetchall()
-        keys, cells = [text for text, _ in sizes], [Cell(text.hex, text.hex, words) for text, words in sizes]
+        assigned = draft.assign([Cell(text.hex, text.hex, words) for text, words in sizes])
+        splits = {text: split for (text, _), split in zip(sizes, assigned, strict=True)}
+        if draft.groups_needed > 1:
+            draft.notes.append(
+                "Each recording is divided between the splits, so scores on dev and test do not show how a "
+                "model does on new recordings or voices."
+            )
     else:
         column = "speaker_id"
-        keys, cells = [voice.speaker_id for voice in voices], [voice.cell(unit) for voice in voices]
-    connection.execute("create temp table picked (like chosen, split store.split)")
+        splits, notes = deal(voices, unit, draft.shares)
+        draft.notes += notes
+        if not splits:
+            raise EmphoraError(f"there are no sentences to freeze: {' '.join(notes)}")
+        new = [voice.speaker_id for voice in voices if not voice.split and voice.speaker_id in splits]
+        record_splits(connection, draft.dataset_id, {speaker: splits[speaker] for speaker in new})
+    connection.execute("create temp table picked (like chosen, split store.split, repeated boolean)")
     connection.execute(
         f"""
         insert into picked
-        select chosen.*, dealt.split::store.split
+        select chosen.*, dealt.split::store.split, false
         from chosen join unnest(%b, %b::text[]) as dealt (key, split) on dealt.key = chosen.{column}
         """,
-        [keys, draft.assign(cells)],
+        [list(splits), list(splits.values())],
     )
 
 
-def _unit(draft: Draft, voices: Sequence[_Voice], asked: str | None) -> str:
-    """The dataset's unit; for a new one, the first from `asked` on that has enough groups."""
-    whole = draft.holds == "passages"
-    # A whole passage cannot follow each of its speakers to their splits.
-    shared = whole and len({v.passage_id for v in voices}) < len(voices)
-    if draft.unit == "speaker" and shared:
-        raise EmphoraError(
-            f"{draft.name} is split by speaker, and some passages have several; use another name"
-        )
-    if draft.unit and asked in (None, draft.unit):
-        return draft.unit
-    obstacles = []
-    *coarser, unit = UNITS[UNITS.index(asked or "book") : -1 if whole else None]
-    for candidate in coarser:
-        groups = len({voice.cell(candidate).group for voice in voices})
-        if candidate == "speaker" and shared:
-            obstacles.append("several speakers in a passage")
-        elif groups < draft.groups_needed:
-            obstacles.append(f"{groups} {candidate}{'s' * (groups > 1)}")
-        else:
-            unit = candidate
-            break
+def _unit(draft: Draft, voices: Sequence[Voice]) -> str:
+    """The dataset's unit; for a new one, the first from the one asked for that has enough groups."""
+    asked = draft.split_by
     if draft.unit:
-        # The command that made the first version, and fell back, goes on working as the corpus grows.
+        if asked in (None, draft.unit, *draft.unit.split("+")):
+            return draft.unit
         assert asked
-        fell_back = UNITS.index(asked) < UNITS.index(draft.unit)
-        if fell_back:
-            draft.notes.append(f"Split by {draft.unit}, as before; only a new name can be split by {asked}.")
-        return draft.unit if fell_back else asked
-    if obstacles:
-        draft.notes.append(
-            f"Too few groups for {draft.groups_needed} splits ({', '.join(obstacles)}): split by {unit}."
-        )
+        # The command that made the first version, and fell back, goes on working as the corpus grows.
+        if draft.unit not in fallbacks(asked):
+            return asked  # which `Draft.open` refuses
+        draft.notes.append(f"Split by {draft.unit}, as before; only a new name can be split by {asked}.")
+        return draft.unit
+    unit, obstacles = choose_unit(voices, asked or DEFAULT_UNIT, draft.shares, draft.holds == "passages")
+    if found := ", ".join(sorted(obstacles)):
+        draft.notes.append(f"Too few groups for {draft.groups_needed} splits ({found}): split by {unit}.")
+    elif unit != (asked or DEFAULT_UNIT):
+        draft.notes.append("Too many speakers share books to keep those apart: split by speaker.")
     return unit
+
+
+def _note_other_labels(draft: Draft, earlier: Dataset, runs: list[dict[str, Any]]) -> None:
+    before, now = (
+        {run["name"] for run in each if run["kind"] == "label"} for each in (earlier.details["runs"], runs)
+    )
+    if before.isdisjoint(now) and not draft.selection.run:
+        draft.notes.append(
+            f"The labels are from the run {', '.join(sorted(now))}, and those of {earlier} were from "
+            f"{', '.join(sorted(before))}; --run chooses."
+        )
 
 
 def _record_sources(draft: Draft) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:

@@ -26,7 +26,7 @@ def freeze_files(
     inputs = group_files(paths)
     if len(inputs) not in (1, 3):
         raise UsageError(f"--files takes train, dev and test, or one input to split, but not {len(inputs)}")
-    if (ordered := in_split_order(inputs)) != inputs:
+    if len(inputs) == 3 and (ordered := in_split_order(inputs)) != inputs:
         inputs = ordered
         names = ", ".join(files[0].name for files in inputs)
         draft.notes.append(f"Took train, dev and test by the files' names: {names}.")
@@ -64,7 +64,7 @@ def freeze_files(
         """
         create temp table picked (
             split store.split, place integer, tokens text[], is_word boolean[], words integer,
-            labelled integer, positive integer, content text, text_key uuid
+            labelled integer, positive integer, content text, text_key uuid, repeated boolean default false
         )
         """
     )
@@ -72,14 +72,14 @@ def freeze_files(
     connection.execute(
         "update picked set text_key = coalesce(store.text_key(tokens, is_word), md5(tokens::text)::uuid)"
     )
-    duplicates = draft.drop_duplicates()
+    duplicates = draft.mark_repeats()
     connection.execute(
         """
         insert into store.example (version_id, number, split, words, labelled, positive, text_key, content)
         select
             %s, row_number() over (order by split, place), split,
             words, labelled, positive, text_key, content
-        from picked
+        from picked where not repeated
         """,
         [draft.version_id],
     )

@@ -52,13 +52,15 @@ def read_parts(dataset: Dataset, audio: bool, phones: bool) -> Iterator[Part]:
 def read_part(dataset: Dataset, split: str, key: str) -> tuple[int, list[int], Part] | None:
     """One part, after the ids of its alignment and of its sentences."""
     for number, source in read_sources(dataset, key).items():
-        rows = dataset.connection.execute(
-            """
+        query = """
             select sentence_id, content::json from store.example
-            where version_id = %s and number between %s and %s and source = %s order by number
-            """,
-            [dataset.id, *dataset.span(split), number],
-        ).fetchall()
+            where version_id = %s and number between %s and %s and source = %s
+        """
+        rows = sorted(
+            row
+            for span in dataset.spoken_spans(split)
+            for row in dataset.connection.execute(query, [dataset.id, *span, number])
+        )
         if rows:
             ids, sentences = columns_of(rows)
             return source.alignment_id, ids, _part(dataset, split, source, ids, sentences, None, True)

@@ -3,19 +3,20 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from corpus.formats.examples import SPLITS
 
-UNITS = ("book", "speaker", "chapter", "passage", "sentence")
+DEFAULT_UNIT = "speaker+book"
+UNITS = (DEFAULT_UNIT, "book", "speaker", "chapter", "passage", "sentence")
 SHARES = (80.0, 10.0, 10.0)
 
 
 class Cell(NamedTuple):
     """Words that always stay together, such as one speaker's in one passage.
 
-    `identity` survives corrections of metadata; `group`, the name of a speaker or chapter, may not.
+    A cell keeps its split by its `identity`. A new one joins its `group`.
     """
 
     identity: str
@@ -44,6 +45,16 @@ def assign(cells: Sequence[Cell], known: Mapping[str, str], shares: Sequence[flo
     for cell in cells:
         splits.setdefault(cell.identity, splits[cell.group])
     return splits
+
+
+def share_out(texts: Iterable[Sequence[str]], shares: Sequence[float]) -> Iterator[str]:
+    """Give each text to one of the splits that hold it, so that their numbers follow the shares."""
+    weights = {split: share or 1e-9 for split, share in zip(SPLITS, shares, strict=True)}
+    counts: Counter[str] = Counter()
+    for holders in texts:
+        split = min(holders, key=lambda split: (counts[split] > 0, (counts[split] + 0.5) / weights[split]))
+        counts[split] += 1
+        yield split
 
 
 def _deal(sizes: Mapping[str, int], filled: dict[str, int], shares: Sequence[float]) -> dict[str, str]:

@@ -4,32 +4,65 @@ from datetime import datetime
 from typing import Annotated, Any
 from uuid import UUID
 
-from sqlalchemy import JSON, CheckConstraint, Enum, ForeignKey, ForeignKeyConstraint, UniqueConstraint, func
+from sqlalchemy import (
+    JSON,
+    CheckConstraint,
+    Enum,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Index,
+    UniqueConstraint,
+    func,
+)
 from sqlalchemy.orm import Mapped, mapped_column
 
 from corpus.db import annotation_models  # noqa: F401 (adds the tables that these refer to)
 from corpus.db.models import Base, Id, Key
 
 SPLIT = Enum("train", "dev", "test", name="split", schema="store")
-VersionKey = Annotated[int, mapped_column(ForeignKey("dataset_version.id"), primary_key=True)]
+DatasetKey = Annotated[int, mapped_column(ForeignKey("dataset.id", ondelete="cascade"), primary_key=True)]
+VersionKey = Annotated[
+    int, mapped_column(ForeignKey("dataset_version.id", ondelete="cascade"), primary_key=True)
+]
 
 
 class Dataset(Base):
+    """`selection` holds what the next version starts from, while the version that had it is gone."""
+
     __tablename__ = "dataset"
     __table_args__ = (CheckConstraint("holds in ('sentences', 'passages', 'text')"),)
     id: Mapped[Id]
     name: Mapped[str] = mapped_column(unique=True)
     holds: Mapped[str]
     unit: Mapped[str]
+    selection: Mapped[dict[str, Any] | None] = mapped_column(JSON)
 
 
 class DatasetGroup(Base):
-    """The split of a book, speaker, chapter, passage or document, in every version of a dataset."""
+    """The split of a sentence's text or of a file's document, in every version of a dataset."""
 
     __tablename__ = "dataset_group"
-    dataset_id: Mapped[int] = mapped_column(ForeignKey("dataset.id"), primary_key=True)
+    dataset_id: Mapped[DatasetKey]
     key: Mapped[str] = mapped_column(primary_key=True)
     split: Mapped[str] = mapped_column(SPLIT)
+
+
+class DatasetSpeaker(Base):
+    """The split of one speaker's share of a passage, in every version of a dataset."""
+
+    __tablename__ = "dataset_speaker"
+    __table_args__ = (Index("dataset_speaker_speaker_id_idx", "speaker_id"),)
+    dataset_id: Mapped[DatasetKey]
+    speaker_id: Mapped[int] = mapped_column(ForeignKey("speaker.id", ondelete="cascade"), primary_key=True)
+    split: Mapped[str] = mapped_column(SPLIT)
+
+
+class DroppedVersion(Base):
+    """A number that is never used again. The name is kept as a digest, because it may have to be erased."""
+
+    __tablename__ = "dropped_version"
+    name_digest: Mapped[bytes] = mapped_column(primary_key=True)
+    number: Mapped[Key]
 
 
 class DatasetVersion(Base):
@@ -77,7 +110,10 @@ class DatasetSource(Base):
 
 
 class Example(Base):
-    """A sentence, copied as the line of JSON that is hashed and exported. Numbered from 1, split by split."""
+    """A sentence, copied as the line of JSON that is hashed and exported. Numbered from 1, split by split.
+
+    Those that are `repeated` have the words of one in another split. They come last, again split by split.
+    """
 
     __tablename__ = "example"
     version_id: Mapped[Key]
@@ -90,6 +126,7 @@ class Example(Base):
     positive: Mapped[int]
     text_key: Mapped[UUID]
     content: Mapped[str]
+    repeated: Mapped[bool] = mapped_column(server_default="false")
 
 
 class DatasetExport(Base):

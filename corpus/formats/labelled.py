@@ -1,13 +1,15 @@
 """Read labelled text of any supported kind, told by its content."""
 
 import re
+from collections import Counter
+from itertools import permutations
 from pathlib import Path
 
 from corpus.errors import EmphoraError, UsageError
 from corpus.formats.alignments import read_unzipped
 from corpus.formats.compression import Pair, label_pairs
 from corpus.formats.conll import parse_conll
-from corpus.formats.examples import LabelledText
+from corpus.formats.examples import SPLITS, LabelledText
 from corpus.formats.gaze import READING_TIME, parse_gaze
 from corpus.formats.jsonl import opens_with_record, parse_json
 from corpus.formats.tables import heading_key, parse_table
@@ -15,10 +17,14 @@ from corpus.limits import LABELLED_FILE
 from corpus.text.decoding import decode
 
 _SIDES = (("sentences", "compressions"), ("sentence", "compression"), ("source", "target"), ("src", "tgt"))
-_ALPHABETICAL: dict[tuple[str, ...], tuple[int, ...]] = {
-    ("dev", "test", "train"): (2, 0, 1),
-    ("test", "train", "val"): (1, 2, 0),
+# The splits that a word in a file's name may stand for. People call either held-out split "eval".
+_SPLIT_WORDS = {
+    **dict.fromkeys(("train", "training", "trn"), ("train",)),
+    **dict.fromkeys(("dev", "devel", "development", "val", "valid", "validate", "validation"), ("dev",)),
+    **dict.fromkeys(("test", "testing", "tst"), ("test",)),
+    **dict.fromkeys(("eval", "evaluation", "heldout", "holdout"), ("dev", "test")),
 }
+_SPLIT_WORD = re.compile(rf"(?<![a-z])({'|'.join(_SPLIT_WORDS)})(?:s|set|data|split)?(?![a-z])")
 _PAIR_COLUMNS = {
     "sentence": ("sentence", "source", "text"),
     "compression": ("compression", "target", "compressed"),
@@ -38,10 +44,30 @@ def group_files(paths: list[Path]) -> list[tuple[Path, ...]]:
 
 
 def in_split_order(inputs: list[tuple[Path, ...]]) -> list[tuple[Path, ...]]:
-    """`data/*.jsonl` lists train, dev and test by the alphabet. Any other order is the user's choice."""
-    named = [re.findall(r"(?<![a-z])(train|dev|val|test)", files[0].name.lower()) for files in inputs]
-    order = _ALPHABETICAL.get(tuple(names[-1] if names else "" for names in named))
-    return [inputs[index] for index in order] if order else inputs
+    """Order three inputs as train, dev and test: by their names, and as given where those allow it."""
+    paths = [files[0] for files in inputs]
+    in_files = _split_words([path.name for path in paths])
+    in_folders = _split_words([path.absolute().parent.name for path in paths])
+    named = in_files if any(in_files) else in_folders
+    allowed = [set(SPLITS).intersection(*(_SPLIT_WORDS[word] for word in words)) for words in named]
+    orders = [
+        order
+        for order in permutations(range(3))
+        if all(split in allowed[index] for split, index in zip(SPLITS, order, strict=True))
+    ]
+    if len(orders) != 1 and (0, 1, 2) not in orders:
+        raise UsageError(
+            f"the names {', '.join(path.name for path in paths)} do not tell which is train, dev and test; "
+            "rename the files so that each has one of those words"
+        )
+    return [inputs[index] for index in orders[0]]
+
+
+def _split_words(names: list[str]) -> list[list[str]]:
+    """Find each name's words for a split. One that all three have, as in `test_run_dev`, tells nothing."""
+    spaced = (re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower() for name in names)
+    first, second, third = (Counter(_SPLIT_WORD.findall(name)) for name in spaced)
+    return [list(words - (first & second & third)) for words in (first, second, third)]
 
 
 def read_labelled(files: tuple[Path, ...], annotator: int | None = None) -> LabelledText:

@@ -1,10 +1,9 @@
 """Find sequences of words by a pattern."""
 
-import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import psycopg
 
@@ -86,20 +85,27 @@ class Search:
         """A WAV file for each hit; None for one in a passage without audio."""
         return write_hit_clips(self.hits(limit, offset), Path(folder), padding_s)
 
-    def save(self, name: str, **options: Any) -> "Dataset":
+    def sentences(self) -> Rows:
+        """The ids of the sentences that have a hit."""
+        statement = sentences_statement(self._pattern, self._filters)
+        return stream_query(self._url, *statement, self._run, self._seconds)
+
+    def save(
+        self,
+        name: str,
+        *,
+        of: str | None = None,
+        split_by: str | None = None,
+        shares: Sequence[float] | None = None,
+        include_unusable: bool | None = None,
+    ) -> "Dataset":
         """Freeze the sentences that have a hit. Options are those of `Corpus.create_dataset`."""
         from corpus.datasets.create import create_from_corpus
-        from corpus.datasets.selection import Selection
+        from corpus.datasets.selection import Selection, search_query
 
-        def sentences() -> Rows:
-            statement = sentences_statement(self._pattern, self._filters)
-            return stream_query(self._url, *statement, self._run, self._seconds)
-
-        filters = [
-            part for kind, names in asdict(self._filters).items() for n in names for part in (f"--{kind}", n)
-        ]
-        chosen = Selection(shlex.join(["emphora", "search", self._text, *filters]), sentences)
-        return create_from_corpus(self._connection, name, chosen, run=self._run, **options)
+        query = search_query(self._text, asdict(self._filters))
+        given = Selection(query, self._run or "", include_unusable, shares, self._seconds)
+        return create_from_corpus(self._connection, self._url, name, given, of, split_by, everything=False)
 
     def unknown_filters(self) -> list[tuple[str, str]]:
         """The filters' values that name nothing in the corpus: slips of the keyboard, most likely."""

@@ -64,7 +64,7 @@ def save() -> str:
     name, of = request.form.get("name", "").strip(), request.form.get("of", "sentences")
     if "sql" in request.args:
         dataset = db().create_dataset(
-            name, request.args["sql"], of=of, run=chosen_run(), restricted_s=_WHOLE_RESULT_LIMIT_S
+            name, request.args["sql"], of=of, run=chosen_run() or "", restricted_s=_WHOLE_RESULT_LIMIT_S
         )
     else:
         dataset = _search(_WHOLE_RESULT_LIMIT_S).save(name, of=of)

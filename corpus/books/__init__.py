@@ -1,0 +1,1 @@
+"""Which recording a file holds, and which passage of which book that is."""

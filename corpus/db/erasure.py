@@ -1,0 +1,220 @@
+"""Find and delete every trace of some passages. All of it needs the write lock or one snapshot."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from psycopg.types.json import Jsonb
+
+from corpus.db.connection import Connection, scalar
+
+# Shorter sentences recur by chance, and say nothing of where a file came from.
+_TELLING_WORDS = 5
+_SENTENCES = """
+    select passage_id, store.text_key(tokens, is_word), cardinality(array_positions(is_word, true)) as words
+    from store.sentence join store.speaker on speaker.id = speaker_id
+"""
+_VERSIONS_HOLDING = f"""
+    with copied as (
+        select version_id, text_key from store.example
+        where version_id in (
+            select version.id from store.dataset_version as version
+            join store.dataset on dataset.id = dataset_id where holds = 'text'
+        ) and text_key in (
+            select text_key from ({_SENTENCES}) as each
+            where passage_id = any(%(passages)b::int[]) and words >= {_TELLING_WORDS}
+        )
+    )
+    select version_id from copied where text_key not in (
+        select text_key from ({_SENTENCES}) as each
+        where passage_id <> all(%(passages)b::int[]) and text_key in (select text_key from copied)
+    )
+    union
+    select version_id from store.dataset_source join store.alignment on alignment.id = alignment_id
+    where passage_id = any(%(passages)b::int[])
+"""
+# Datasets of the corpus were once dealt by names, which nothing reads any more.
+_DELETE_GROUPS = f"""
+    delete from store.dataset_group using store.dataset
+    where dataset.id = dataset_id and case
+        when unit = 'sentence' and holds <> 'text' then
+            key in (
+                select replace(text_key::text, '-', '') from ({_SENTENCES}) as each
+                where passage_id = any(%(passages)b::int[])
+            ) and (dataset_id, key) not in (
+                select dataset_id, replace(text_key::text, '-', '')
+                from store.example join store.dataset_version as version on version.id = version_id
+            )
+        when holds = 'text' then not exists (select from store.dataset_version where dataset_id = dataset.id)
+        else true
+    end
+"""
+# A search finds a term by its place in the order of codes, so a code stays, with a term that no word has.
+_FORGET_TERMS = """
+    with unused as (
+        delete from store.vocabulary
+        where term <> ' ' || code and not exists (
+            select from (
+                select distinct unnest(array[lowercase, spoken, punctuation]) as term from store.word
+            ) as used
+            where used.term = vocabulary.term
+        )
+        returning code
+    )
+    insert into store.vocabulary select ' ' || code, code from unused
+"""
+
+
+class Stored(NamedTuple):
+    """A passage with all that it is called. One that is kept only for its corrections has no words."""
+
+    passage_id: int
+    book: str
+    reader: str | None
+    passage: str
+    words: int
+    corrections: int
+    chapter: str
+    author: str | None
+    genre: str | None
+    speakers: list[str]
+    labels: list[str]
+
+
+def read_stored(connection: Connection) -> list[Stored]:
+    rows = connection.execute(
+        """
+        select
+            passage.id, title, reader, passage.name, coalesce(aligned + doubtful + unspoken, 0),
+            (select count(*) from store.correction where passage_id = passage.id), chapter, author, genre,
+            array(select name from store.speaker where passage_id = passage.id and name is not null),
+            array(select label from store.speaker where passage_id = passage.id and label <> '')
+        from store.passage
+        join store.book on book.id = book_id
+        left join store.alignment on alignment.id = passage.alignment_id
+        order by title collate "C", reader collate "C", passage.name collate "C"
+        """
+    )
+    return [Stored(*row) for row in rows]
+
+
+def versions_holding(connection: Connection, passages: list[int]) -> set[int]:
+    """Find the versions made from the passages, or from files with a sentence that no other passage has."""
+    return {row[0] for row in connection.execute(_VERSIONS_HOLDING, {"passages": passages})}
+
+
+def read_experiments(connection: Connection) -> list[tuple[int, str, list[Any]]]:
+    """Read each experiment's id, its NAME@VERSION, and all that it and its trials record."""
+    rows = connection.execute(
+        """
+        select id, name || '@' || version, json_build_array(name, recipe, array(
+            select json_build_array(cell::json, metrics, curve, model)::text
+            from store.trial where experiment_id = experiment.id
+        ))
+        from store.experiment order by name collate "C", version
+        """
+    )
+    return [(key, name, [*about, *map(json.loads, trials)]) for key, name, (*about, trials) in rows]
+
+
+def read_dataset_names(connection: Connection) -> list[str]:
+    return [name for (name,) in connection.execute("select name from store.dataset order by name")]
+
+
+def read_runs(connection: Connection) -> list[tuple[int, str, dict[str, Any]]]:
+    return connection.execute("select id, name, parameters from store.run order by id").fetchall()
+
+
+def allow_erasing(connection: Connection) -> None:
+    """Lift, until the transaction ends, the schema's rules that keep corrections and texts for ever."""
+    connection.execute("select set_config('emphora.erasing', 'on', true)")
+
+
+def delete_experiments(connection: Connection, ids: list[int]) -> None:
+    connection.execute("delete from store.trial where experiment_id = any(%b::int[])", [ids])
+    connection.execute("delete from store.experiment where id = any(%b::int[])", [ids])
+
+
+def delete_corrections(connection: Connection, passages: list[int]) -> None:
+    """Delete the passages' corrections, undone ones too, and the wordings that only they referred to."""
+    connection.execute(
+        """
+        delete from store.placement
+        where correction_id in (select id from store.correction where passage_id = any(%b::int[]))
+        """,
+        [passages],
+    )
+    connection.execute("delete from store.correction where passage_id = any(%b::int[])", [passages])
+    connection.execute("delete from store.wording where id not in (select wording_id from store.correction)")
+
+
+def delete_groups(connection: Connection, passages: list[int]) -> None:
+    connection.execute(_DELETE_GROUPS, {"passages": passages})
+
+
+def runs_only_of(connection: Connection, passages: list[int]) -> list[int]:
+    """Find the runs that hold nothing but these passages. The label recipe in use is not among them."""
+    rows = connection.execute(
+        """
+        select each.run_id
+        from (
+            select id as alignment_id, run_id from store.alignment
+            union all select alignment_id, run_id from store.labelling
+            union all select alignment_id, run_id from store.measuring
+        ) as each
+        join store.alignment on alignment.id = each.alignment_id
+        group by each.run_id having bool_and(passage_id = any(%b::int[]))
+        except (select id from store.run where kind = 'label' order by chosen_at desc nulls last limit 1)
+        """,
+        [passages],
+    )
+    return [run for (run,) in rows]
+
+
+def delete_runs(connection: Connection, runs: list[int]) -> None:
+    connection.execute("delete from store.run where id = any(%b::int[])", [runs])
+
+
+def set_parameters(connection: Connection, run: int, parameters: dict[str, Any]) -> None:
+    """Rewrite what a run records. Its digest stays, so the same recipe still finds it."""
+    connection.execute("update store.run set parameters = %s where id = %s", [Jsonb(parameters), run])
+
+
+def documents_near(connection: Connection, passages: list[int]) -> list[int]:
+    """Find the texts of the passages' books, any of which may hold the passages' words."""
+    rows = connection.execute(
+        """
+        select distinct document_id
+        from store.transcript
+        join store.revision on revision.id = revision_id
+        join store.passage on passage.id = passage_id
+        where book_id in (select book_id from store.passage where id = any(%b::int[]))
+        """,
+        [passages],
+    )
+    return [document for (document,) in rows]
+
+
+def forget_unused_text(connection: Connection, documents: Iterable[int]) -> None:
+    """Blank out what no transcript covers of these documents, and forget the terms that no word has."""
+    allow_erasing(connection)
+    for document in documents:
+        query = "select char_start, char_end from store.transcript where document_id = %s order by 1"
+        if spans := connection.execute(query, [document]).fetchall():
+            text = scalar(connection, "select text from store.document where id = %s", document)
+            if (kept := _only(text, spans)).split() != text.split():
+                # With its id, since two texts may have the same remains.
+                digest = hashlib.sha256(f"{document} {kept}".encode()).hexdigest()
+                query = "update store.document set text = %s, digest = %s where id = %s"
+                connection.execute(query, [kept, digest, document])
+    connection.execute(_FORGET_TERMS)
+
+
+def _only(text: str, spans: Sequence[tuple[int, int]]) -> str:
+    """Keep the sorted spans where they are, since tokens point into the text, with spaces between them."""
+    pieces, done = [], 0
+    for start, end in spans:
+        pieces += [" " * (start - done), text[max(start, done) : end]]
+        done = max(done, end)
+    return "".join(pieces)
