@@ -48,13 +48,13 @@ def evaluate(
     db: str | Path | None = None,
     device: str | None = None,
 ) -> "Rows":
-    """A saved model's scores on a split, beside those of a per-word majority lookup."""
+    """Score a saved model on a split, less what it has seen. A tagger is set beside a per-word lookup."""
     from training.data import open_source
     from training.folders import read_about
 
     if read_about(Path(model).expanduser())["task"] == "boundaries":
         with open_source(dataset, db) as source:
-            return load_segmenter(model, device).evaluate(source, split)
+            return load_segmenter(model, device).evaluate(source, split, db)
     loaded = load_labeller(model, device).model
     from training import workflow
 

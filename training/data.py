@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Protocol
+from typing import IO, Any, Protocol
 
 import corpus
 from corpus.datasets.manifest import read_export, read_manifest
@@ -98,6 +98,12 @@ class Exported:
 def check_split(source: Source, split: str) -> None:
     if next(source.examples(split), None) is None:
         raise EmphoraError(f"{source} has no {split} split; create a dataset with a share for it")
+
+
+def run_parameters(source: Source, kind: str) -> list[dict[str, Any]]:
+    """Return the parameters of the runs of a kind under a dataset. One made from files has no runs."""
+    details = source.manifest if isinstance(source, Exported) else getattr(source, "details", {})
+    return [run["parameters"] for run in details.get("runs", ()) if run["kind"] == kind]
 
 
 def is_folder(reference: str | Path) -> bool:

@@ -16,8 +16,9 @@ from corpus.errors import EmphoraError
 from corpus.intake.pool import Jobs, run_jobs
 from corpus.trials import NO_AUX, Trial
 from corpus.whole import whole_file
-from training.data import Source, check_split, is_folder, open_source
+from training.data import Source, check_split, is_folder, open_source, run_parameters
 from training.grid import Grid
+from training.held_out import separate
 from training.scores import LOOKUP
 from training.settings import Settings
 from training.shipping import shipped
@@ -29,7 +30,6 @@ from training.workflow import (
     fingerprint,
     lookup,
     train_from,
-    warn_of_overlap,
 )
 
 
@@ -73,7 +73,9 @@ def run_grid(
     with ExitStack() as stack:
         references = dict.fromkeys([*grid.datasets.values(), *grid.aux.values()])
         sources = {reference: stack.enter_context(open_source(reference, db)) for reference in references}
+        _check_labels(grid, sources, report)
         planned = list(_plan(grid, sources, out.resolve(), split))
+        scored = {label: _scored(grid, sources, name, split, report) for label, name in grid.datasets.items()}
         out.mkdir(parents=True, exist_ok=True)
         stored = (
             stack.enter_context(corpus.open(db)).experiment(grid.name, _recipe(grid, sources, split))
@@ -88,10 +90,10 @@ def run_grid(
                 stored.add(trial)
 
         order, waiting = [], []
-        for label, reference in grid.datasets.items():
+        for label in grid.datasets:
             cell = {"data": label, "model": LOOKUP, "aux": NO_AUX}
             settings = next(iter(grid.models.values())).settings
-            finish(Trial(cell, 1, lookup(sources[reference], grid.task, split, settings)))
+            finish(Trial(cell, 1, lookup(scored[label], grid.task, split, settings)))
             order.append((json.dumps(cell), 1))
             for job in (job for job in planned if job.cell["data"] == label):
                 order.append((json.dumps(job.cell), job.settings.seed))
@@ -121,6 +123,34 @@ def run_grid(
                 best = max(row["W.Acc"] for row in trial.curve)
                 report(f"[{number}/{len(waiting)}] {job}: dev W.Acc {best:.2f}, {len(trial.curve)} epochs")
     return Outcome([done[key] for key in order if key in done], failures)
+
+
+def _check_labels(grid: Grid, sources: dict[str, Source], report: Callable[[str], None]) -> None:
+    """Refuse a dataset whose emphasis labels were made by another method than the recipe names."""
+    for label, wanted in grid.labels.items():
+        source = sources[(grid.aux | grid.datasets)[label]]
+        methods = {each["method"] for each in run_parameters(source, "label")}
+        if others := sorted(methods - {wanted}):
+            raise EmphoraError(
+                f"{source} has labels by the method {others[0]}, and the recipe {grid.name} needs {wanted}\n"
+                f"Make a version with those: emphora dataset create {str(source).partition('@')[0]} "
+                f"--run {wanted}"
+            )
+        if not methods:
+            report(f"{source} was made from files, so its labels may not be by the method {wanted}.")
+
+
+def _scored(
+    grid: Grid, sources: dict[str, Source], reference: str, split: str, report: Callable[[str], None]
+) -> Source:
+    """Return a dataset as every one of its trials is scored on it, and report what they leave out."""
+    data = separate(sources[reference], None)
+    notes = [*data.notes, data.main.account(split)]
+    for name in grid.aux.values():
+        notes += separate(sources[reference], sources[name]).notes
+    for note in dict.fromkeys(filter(None, notes)):
+        report(note)
+    return data.main
 
 
 def _on_exports(jobs: list[Job], db: str | Path | None, out: Path) -> list[Job]:
@@ -153,8 +183,10 @@ def _train(job: Job, db: str | Path | None, device: str) -> None:
                 "its vectors, encoder or datasets have changed since the experiment began, "
                 "or the worker does not see the same files as the command"
             )
-        model = train_from(job.task, main, aux, job.settings, checkpoint, device)
-        result = {"dev": model.about["dev"], "test": model.score(main, "test"), "curve": model.about["curve"]}
+        data = separate(main, aux)
+        model = train_from(job.task, data, job.settings, checkpoint, device)
+        test = model.score(data.main, "test")
+        result = {"dev": model.about["dev"], "test": test, "curve": model.about["curve"]}
     if job.keep_model:
         shutil.rmtree(job.folder / "model", ignore_errors=True)
         model.save(job.folder / "model")
@@ -170,8 +202,6 @@ def _plan(grid: Grid, sources: dict[str, Source], out: Path, split: str) -> Iter
         main = sources[reference]
         for each in {"dev", split}:
             check_split(main, each)
-        for name in grid.aux.values():
-            warn_of_overlap(main, sources[name])
         for model, variant in grid.models.items():
             for aux in (NO_AUX, *grid.aux):
                 names = [reference] if aux == NO_AUX else [reference, grid.aux[aux]]

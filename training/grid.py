@@ -15,7 +15,7 @@ from training.settings import Settings
 
 SHIPPED = Path(__file__).with_name("recipes")
 MOST_SEEDS = 1000
-_KEYS = ("name", "task", "seeds", "keep_models", "datasets", "aux", "settings", "models")
+_KEYS = ("name", "task", "seeds", "keep_models", "datasets", "aux", "labels", "settings", "models")
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class Grid:
     aux: dict[str, str]
     models: dict[str, Variant]
     keep_models: str
+    labels: dict[str, str]  # the method that must have made the emphasis labels of a dataset
 
 
 def read_recipe(reference: str | Path) -> tuple[dict[str, Any], Path]:
@@ -66,6 +67,10 @@ def parse_grid(recipe: dict[str, Any], path: Path, seeds: int | None = None) -> 
         datasets, aux = (_references(recipe.get(key, {}), key, path) for key in ("datasets", "aux"))
         if not datasets:
             raise EmphoraError('it names no datasets; add `datasets = ["NAME"]`')
+        labels = _table(recipe.get("labels", {}), "labels")
+        for label, method in labels.items():
+            if label == NO_AUX or label not in datasets | aux or not isinstance(method, str):
+                raise EmphoraError(f'in labels, {label} must be one of the datasets, as in NAME = "paper"')
         shared = {"seeds": recipe.get("seeds", 1)} | _table(recipe.get("settings", {}), "settings")
         listed = recipe.get("models", ["bilstm"])
         tables = {str(name): {} for name in listed} if isinstance(listed, list) else _table(listed, "models")
@@ -80,7 +85,7 @@ def parse_grid(recipe: dict[str, Any], path: Path, seeds: int | None = None) -> 
     except (EmphoraError, OSError, RuntimeError) as error:  # a path may be too long, or start with `~nobody`
         raise EmphoraError(f"{path}: {error}") from None
     aux.pop(NO_AUX, None)  # the baseline is always run
-    return Grid(recipe["name"], recipe["task"], datasets, aux, models, keep)
+    return Grid(recipe["name"], recipe["task"], datasets, aux, models, keep, labels)
 
 
 def _variant(given: dict[str, Any], seeds: int | None, path: Path) -> Variant:

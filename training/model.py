@@ -22,6 +22,7 @@ from training.data import Source
 from training.folders import check_whole, read_about, writing_model
 from training.lstm import LstmEncoder
 from training.scores import score
+from training.seen import Seen, load_seen
 from training.settings import Settings
 from training.tagger import Tagger, choose_device, mixed_precision
 
@@ -37,6 +38,7 @@ class Model:
     tagger: Tagger
     settings: Settings
     about: dict[str, Any] = field(default_factory=dict)
+    seen: Seen | None = None
 
     @property
     def task(self) -> str:
@@ -49,6 +51,7 @@ class Model:
             yield from self._probabilities(pool, fast)
 
     def score(self, source: Source, split: str, fast: bool = False) -> dict[str, float]:
+        """Score every sentence that is given. `training.evaluate` first leaves out those that were seen."""
         pools = chunks(sentences(source.examples(split), self.task, self.settings.max_words), _POOL)
         return score(
             (sentence.labels, found.argmax(1).tolist())
@@ -62,6 +65,8 @@ class Model:
         with writing_model(folder, about, overwrite) as draft:
             self.tagger.encoder.save(draft)
             save_tensors(self.tagger.state_dict(), draft / WEIGHTS)
+            if self.seen:
+                self.seen.save(draft)
 
     def _probabilities(self, pool: Sequence[Sentence], fast: bool) -> list[NDArray[np.float32]]:
         """Text much longer than any in training is read in overlapping windows, each for its middle."""
@@ -101,7 +106,7 @@ def load(folder: str | Path, device: str | None = None) -> Model:
         tagger.load_state_dict(load_file(folder / WEIGHTS))
     except (SafetensorError, RuntimeError, ValueError, LookupError, TypeError):
         raise EmphoraError(f"the model in {folder} is damaged; copy it again, or train it again") from None
-    return Model(tagger.to(place), settings, about)
+    return Model(tagger.to(place), settings, about, load_seen(folder, about))
 
 
 def save_tensors(

@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-import logging
-from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import asdict
 from functools import cache
@@ -18,17 +16,18 @@ from training.batches import sentences
 from training.data import Source, check_split, open_source
 from training.fit import Report, fit
 from training.folders import check_free, checkpoint_beside
+from training.held_out import Separated, Subset, fingerprints, seen_in, separate, unseen
 from training.model import Model
+from training.origins import open_origins
 from training.scores import LOOKUP, score_lookup
+from training.seen import is_own_train, log
 from training.settings import NO_VECTORS, Settings
-from training.spelling import fold
 from training.tagger import choose_device, working_on
 
 TASKS = ("emphasis", "compression")
 # Raise it when the same data and settings would give another model: checkpoints and trials then start afresh.
-TRAINING_VERSION = 1
+TRAINING_VERSION = 2
 _PRETRAINED_FILES = ("config.json", "model.safetensors", "tokenizer.json")
-_SHORTEST_LEAK = 6  # tokens; shorter sentences recur by chance
 
 
 def train(
@@ -47,11 +46,12 @@ def train(
         main = closing.enter_context(open_source(dataset, db))
         other = None if aux is None else closing.enter_context(open_source(aux, db))
         check_sources(task, main, other)
-        if other:
-            warn_of_overlap(main, other)
+        data = separate(main, other)
+        for note in data.notes:
+            log.warning(note)
         recipe = fingerprint(task, main, other, settings)
         checkpoint = checkpoint_beside(out, recipe)
-        model = train_from(task, main, other, settings, checkpoint, device, report)
+        model = train_from(task, data, settings, checkpoint, device, report)
     model.about["fingerprint"] = recipe
     model.save(out, overwrite)
     checkpoint.unlink(missing_ok=True)
@@ -60,16 +60,17 @@ def train(
 
 def train_from(
     task: str,
-    main: Source,
-    aux: Source | None,
+    data: Separated,
     settings: Settings,
     checkpoint: Path,
     device: str | None,
     report: Report | None = None,
 ) -> Model:
+    main = data.main
     with working_on(choose_device(device)):
-        model = fit(main, settings, aux, checkpoint, report, task=task, device=device)
+        model = fit(main, settings, data.aux, checkpoint, report, task=task, device=device)
         dev = model.score(main, "dev")
+    model.seen = data.seen
     model.about |= {
         "language": next(main.examples("train")).get("language"),
         "versions": {name: version(name) for name in ("emphora", "torch")},
@@ -80,24 +81,34 @@ def train_from(
 
 
 def evaluate(model: Model, dataset: str | Path, split: str, db: str | Path | None = None) -> Rows:
-    """The model's scores on a split, and those of a per-word majority lookup made from its train split."""
+    """Score the sentences of a split that are new to the model, beside a per-word majority lookup."""
     with open_source(dataset, db) as source:
         check_sources(model.task, source, None)
         check_split(source, split)
-        learnt = model.about["datasets"]["main"]
-        if source.hash != learnt["hash"]:
-            logging.getLogger(__name__).warning(
-                "The model learnt from %s, not %s. If they share sentences, these scores may be too high.",
-                learnt["name"],
-                source,
-            )
-        return score_rows(
-            model, split, model.score(source, split), lookup(source, model.task, split, model.settings)
-        )
+        own_train = is_own_train(model.about, source, split)
+        scored = source if own_train else _new_to(model, source, split, db)
+        # A lookup is made from the train split, so it has no fair score there, and none without one.
+        has_lookup = own_train or (split != "train" and any(scored.examples("train")))
+        baseline = lookup(scored, model.task, split, model.settings) if has_lookup else None
+        return score_rows(model, split, model.score(scored, split), baseline)
 
 
-def score_rows(model: Model, split: str, scores: dict[str, float], baseline: dict[str, float]) -> Rows:
-    named = ((model.settings.model, scores), (LOOKUP, baseline))
+def _new_to(model: Model, source: Source, split: str, db: str | Path | None) -> Subset:
+    seen = model.seen
+    if seen is None:
+        with open_origins(model.about, source, db) as origins:
+            seen = seen_in(*origins)
+    scored = Subset(source, {split: unseen(source, split, seen.barred_from(split))})
+    if note := scored.account(split):
+        log.warning(note)
+    if split == "train" or source.hash == model.about["datasets"]["main"]["hash"]:
+        return scored
+    # The lookup learns from this dataset's train split, which may hold the sentences that are scored.
+    return Subset(scored, {"train": unseen(source, "train", [fingerprints(scored.examples(split))])})
+
+
+def score_rows(model: Model, split: str, scores: dict[str, float], baseline: dict[str, float] | None) -> Rows:
+    named = [(model.settings.model, scores), *([(LOOKUP, baseline)] if baseline else [])]
     return Rows.of(
         [{"model": name, "split": split} | {k: round(x, 2) for k, x in row.items()} for name, row in named]
     )
@@ -117,23 +128,6 @@ def check_sources(task: str, main: Source, aux: Source | None) -> None:
             raise EmphoraError(f"{source} holds whole passages; this task needs a dataset of sentences")
     if main.task not in (task, "tagging"):
         raise EmphoraError(f"{main} is labelled for {main.task}, not {task}; it can be the --aux dataset")
-
-
-def warn_of_overlap(main: Source, aux: Source) -> None:
-    """Two datasets that were made of the same text need not be split alike."""
-
-    def texts(source: Source, split: str) -> Iterator[int]:
-        tokens = (example["tokens"] for example in source.examples(split))
-        return (hash("".join(map(fold, each))) for each in tokens if len(each) >= _SHORTEST_LEAK)
-
-    held_out = {*texts(main, "dev"), *texts(main, "test")}
-    if shared := len(held_out.intersection(texts(aux, "train"))):
-        logging.getLogger(__name__).warning(
-            "%d dev or test sentence(s) of %s are in the train split of %s, so the scores may be too high.",
-            shared,
-            main,
-            aux,
-        )
 
 
 def by_content(settings: Settings) -> tuple[dict[str, Any], str | None]:

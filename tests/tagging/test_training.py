@@ -24,7 +24,6 @@ from training.optimisers import Optimiser, RowAdadelta
 from training.scores import score, score_lookup
 from training.settings import Settings
 from training.transformer import TransformerEncoder
-from training.workflow import warn_of_overlap
 
 
 def weights(folder):
@@ -115,20 +114,6 @@ def test_an_encoder_reads_a_padded_sentence_as_it_does_unaided(tiny_encoder, kin
     torch.testing.assert_close(encoder(None, **given)[0, :2], expected)
 
 
-def test_sentences_that_may_have_been_learnt_are_pointed_out(toy, models, small, tmp_path, caplog):
-    folder, settings = toy[1], small | {"epochs": 1, "feeding": "A:8 C:8"}
-    training.evaluate(models["compression"], folder / "short-jsonl")
-    training.train("compression", folder / "short", tmp_path / "a", aux=folder / "short-jsonl", **settings)
-    assert not caplog.text
-    training.evaluate(models["compression"], folder / "stress")
-    assert "learnt from short@1" in caplog.text
-    held_out = {"tokens": list("abcdef")}
-    main = Listed("main", "", "compression", {"test": [held_out, {"tokens": ["No"]}]})
-    aux = Listed("aux", "", "emphasis", {"train": [{"tokens": list("Abcdef")}, {"tokens": ["No"]}]})
-    warn_of_overlap(main, aux)
-    assert "1 dev or test sentence(s) of main" in caplog.text
-
-
 def test_a_checkpoint_from_another_kind_of_device_is_not_called_damaged(toy, small, tmp_path):
     settings = Settings(**small)
     with open_source(toy[1] / "short") as source:
@@ -153,7 +138,7 @@ def test_a_model_is_saved_into_a_mount_point(models, tmp_path, monkeypatch):
     monkeypatch.setattr(Path, "rename", within_one_disk)
     for _ in range(2):
         load(models["emphasis"]).save(mount, overwrite=True)
-    assert (weights(mount), len(list(mount.iterdir()))) == (weights(models["emphasis"]), 3)
+    assert (weights(mount), len(list(mount.iterdir()))) == (weights(models["emphasis"]), 4)
 
 
 @pytest.mark.parametrize("name", ["model.safetensors", "tokenizer.json"])

@@ -121,5 +121,5 @@ def evaluate(
     db: Db = None,
     output: Format = Output.TABLE,
 ) -> None:
-    """Score a model on a dataset; for emphasis or compression, beside a per-word majority lookup."""
+    """Score a model on a dataset, leaving out whatever it learnt from or was tuned on."""
     print_rows(training.evaluate(model, dataset, split.lower(), db=db, device=device), output)

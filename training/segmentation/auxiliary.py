@@ -1,6 +1,6 @@
 """More streams to learn from: books, tagged text from CoNLL-U, and recordings with no speakers marked."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -12,11 +12,9 @@ from numpy.typing import NDArray
 from corpus.formats.conllu import is_conllu, read_conllu
 from corpus.formats.texts import read_document
 from corpus.formats.timed import TimedWord
+from training.seen import RUN, covered, letters, run_starts, runs
 from training.segmentation.streams import Stream, bare, marks_of, streams_of, text_stream
 from training.segmentation.text_sources import dev_loss, word_source
-
-# So many words running are a quotation, or a script that was read twice.
-_OVERLAP = 8
 
 
 def read_streams(paths: Iterable[Path], language: str = "en") -> list[Stream]:
@@ -46,11 +44,15 @@ def without_overlap(aux: Sequence[Stream], held_out: Sequence[Stream]) -> list[S
     An audiobook's own book would otherwise teach the model the very boundaries that it is tested on.
     """
     seen = {run for stream in held_out for run in _runs(stream.words)}
+    # A clip that is shorter than a run is found as a whole sentence.
+    clips = {_runs(stream.words)[0] for stream in held_out if len(stream) < RUN}
     streams = []
     for stream in aux:
         sentence = np.cumsum(stream.labels) - stream.labels
         starts = np.flatnonzero([run in seen for run in _runs(stream.words)])
-        kept = ~np.isin(sentence, sentence[starts[:, None] + np.arange(_OVERLAP)])
+        kept = ~np.isin(sentence, sentence[covered(starts, len(stream))])
+        for first, end in pairwise([0, *np.flatnonzero(stream.labels) + 1]) if clips else ():
+            kept[first:end] &= "".join(map(letters, stream.words[first:end])) not in clips
         words = [stream.words[place] for place in np.flatnonzero(kept)]
         if words:
             left = text_stream(stream.name, words, stream.labels[kept].tolist())
@@ -102,5 +104,5 @@ def _merged(voices: Sequence[Stream]) -> Stream:
     return merged if voices[0].marks is None else replace(merged, marks=joined("marks")[order][merged.places])
 
 
-def _runs(words: Sequence[str]) -> Iterator[tuple[str, ...]]:
-    return zip(*(words[skipped:] for skipped in range(_OVERLAP)), strict=False)
+def _runs(words: Sequence[str]) -> list[str]:
+    return runs(list(map(letters, words)), run_starts(len(words)))

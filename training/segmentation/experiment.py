@@ -20,11 +20,13 @@ from corpus.rows import Rows
 from corpus.trials import Trial
 from corpus.whole import whole_file
 from training.folders import ABOUT, read_about, writing_model
+from training.seen import Seen, load_seen
 from training.segmentation import models
 from training.segmentation.auxiliary import helpful, read_streams, without_overlap, without_speakers
 from training.segmentation.genres import RECOGNISED, REFERENCE, WITH_SPLICES, Genre
+from training.segmentation.held_out import account, seen_in, without_seen
 from training.segmentation.hmm import Hmm
-from training.segmentation.kinds import METHOD_VERSION
+from training.segmentation.kinds import METHOD_VERSION, PROSODY_ONLY
 from training.segmentation.recipe import Recipe, parse_recipe
 from training.segmentation.recognised import cached_words
 from training.segmentation.report import results_table, write_report
@@ -131,6 +133,8 @@ def run(
             experiment.add(done[cell])
         report(f"[{number}/{len(groups)}] {group[0].trained}'s models on {group[0].tested}")
     trials = [done[cell] for cell in cells]
+    for note in dict.fromkeys(note for trial in trials for note in trial.metrics["notes"]):
+        report(note)
     report(f"Wrote {write_report(trials, out)}, with its figures and results.csv.")
     return results_table(trials)
 
@@ -165,34 +169,48 @@ def _fitted(name: str, genres: dict[str, Genre], seed: int, folder: Path) -> dic
     index = folder / _INDEX
     if not index.exists():
         names = {}
-        for system, model, about in _fit(genres[name], genres, seed):
+        for system, model, about, seen in _fit(name, genres, seed):
             names[system] = system.replace(" ", "-")
             with writing_model(folder / names[system], about, overwrite=True) as draft:
                 model.save(draft)
+                seen.save(draft)
         with whole_file(index) as draft:
             draft.write_text(json.dumps(names), encoding="utf-8")
     return {system: folder / own for system, own in json.loads(index.read_bytes()).items()}
 
 
-def _fit(genre: Genre, genres: dict[str, Genre], seed: int) -> Iterator[tuple[str, Hmm, dict[str, Any]]]:
-    """Each system, with its model.json."""
-    train, dev, frozen = genre.split("train"), genre.split("dev"), genre.dataset
+def _fit(name: str, genres: dict[str, Genre], seed: int) -> Iterator[tuple[str, Hmm, dict[str, Any], Seen]]:
+    """Yield each system, with its model.json and what it has seen."""
+    genre = genres[name]
+    train, whole_dev, frozen = genre.split("train"), genre.split("dev"), genre.dataset
+    own_seen = seen_in(train, whole_dev)
+    # All the systems are tuned on the same words, and some of them read the text.
+    dev = without_seen(whole_dev, own_seen.barred_from("dev"), reads_words=True)
+    notes = list(filter(None, [account(whole_dev, dev, "dev", frozen or name)]))
     corpora = _auxiliary(genre, genres)
     pool = helpful(corpora, dev)
     sizes = {
         "words": {"train": sum(map(len, train)), "dev": sum(map(len, dev))},
-        "auxiliary": {name: sum(map(len, corpora[name])) for name in pool},
+        "auxiliary": {each: sum(map(len, corpora[each])) for each in pool},
     }
     datasets = {} if frozen is None else {"main": {"name": str(frozen), "hash": frozen.hash}}
-    about = {"task": "boundaries", "model": "hmm", "language": genre.language, "seed": seed}
-    aux = [stream for name in pool for stream in corpora[name]]
+    about = {"task": "boundaries", "language": genre.language, "seed": seed, "notes": notes}
+    aux = [stream for each in pool for stream in corpora[each]]
+    with_aux = seen_in([*train, *aux], whole_dev)
     fit = partial(fit_systems, aux=aux, timed=frozen is not None, tagger=genre.recipe.tagger, seed=seed)
     speakerless = {}
     if genre.recipe.recognise and len(merged := without_speakers(train)) < len(train):
         speakerless = dict(fit(merged, without_speakers(dev)))
     for system, own in fit(train, dev):
         model = replace(own, speakerless=speakerless.get(system))
-        yield system, model, about | {"datasets": datasets, "chosen": sizes | choices(model)}
+        kind = system if system in PROSODY_ONLY else "hmm"
+        seen = with_aux if "auxiliary" in (*SYSTEMS[system].parts, *SYSTEMS[system].needs) else own_seen
+        yield (
+            system,
+            model,
+            about | {"model": kind, "datasets": datasets, "chosen": sizes | choices(model)},
+            seen,
+        )
 
 
 def _auxiliary(genre: Genre, genres: dict[str, Genre]) -> dict[str, list[Stream]]:
@@ -233,10 +251,16 @@ class _Judge:
     def __init__(self, genres: dict[str, Genre], folders: dict[str, dict[str, Path]], device: str) -> None:
         self.genres, self.folders, self.device = genres, folders, device
         self._decoded: dict[Cell, tuple[Doubles, float]] = {}
+        self._tests: dict[tuple[str, str, str], list[Stream]] = {}
 
     def metrics(self, cell: Cell) -> dict[str, Any]:
         """`F_hindsight` has the threshold that suits test: it tells a poor threshold from a poor model."""
-        streams, wer = self.genres[cell.tested].held_out(cell.transcript)
+        whole, wer = self.genres[cell.tested].held_out(cell.transcript)
+        streams = self._test(cell)
+        note = account(
+            whole, streams, "test", f"{cell.tested} ({cell.transcript}, trained on {cell.trained})"
+        )
+        about = read_about(self.folders[cell.trained][cell.system])
         scored = np.concatenate([stream.scored for stream in streams])
         truth = np.concatenate([stream.labels for stream in streams])[scored] == 1
         chances, threshold = self._decode(cell)
@@ -246,6 +270,7 @@ class _Judge:
         metrics["F_hindsight"] = 100 * best_threshold(truth, chances[scored])[1]
         metrics |= {"wrong": int((decided != truth).sum()), "words": len(truth)}
         metrics |= {"boundaries": int(truth.sum()), "left_out": int((~scored).sum())}
+        metrics["notes"] = [*about.get("notes", ()), *filter(None, [note])]
         if wer is not None:
             metrics["WER"] = 100 * wer
         if cell.trained != cell.tested:
@@ -257,7 +282,20 @@ class _Judge:
             metrics |= {"against": against, "p": sign_test(truth, other, decided)}
             metrics |= {"error_reduction": 100 * reduction} if np.isfinite(reduction) else {}
             metrics["wrong_against"] = int((other != truth).sum())
-        return metrics | {"chosen": read_about(self.folders[cell.trained][cell.system]).get("chosen", {})}
+        return metrics | {"chosen": about.get("chosen", {})}
+
+    def _test(self, cell: Cell) -> list[Stream]:
+        """Leave out what any of the systems has seen, so that those in one table have the same test."""
+        key = cell.trained, cell.tested, cell.transcript
+        if key not in self._tests:
+            streams = self.genres[cell.tested].held_out(cell.transcript).streams
+            for system, folder in self.folders[cell.trained].items():
+                # A neural model without fingerprints has seen just what the genre's other systems have.
+                seen = load_seen(folder, read_about(folder))
+                if seen and (cell.trained == cell.tested or system in ACROSS_GENRES):
+                    streams = models.load(folder).new_words(streams, seen, "test")
+            self._tests[key] = streams
+        return self._tests[key]
 
     def _decode(self, cell: Cell) -> tuple[Doubles, float]:
         if cell.transcript == WITH_SPLICES:  # the same words, scored at more places

@@ -3,7 +3,7 @@
 from typing import Literal
 
 # Raise it when the same data would give other models or scores: checkpoints and trials then start afresh.
-METHOD_VERSION = 2
+METHOD_VERSION = 3
 
 NEURAL = ("transformer", "bilstm")
 # Whether each reads the words, and which prosody.
@@ -13,6 +13,8 @@ HMMS: dict[str, tuple[bool, Literal["all", "pause"] | None]] = {
     "prosody": (False, "all"),
     "pause": (False, "pause"),
 }
+# These use no words, so another reading of a text that they trained on is new to them.
+PROSODY_ONLY = tuple(kind for kind, (text, _) in HMMS.items() if not text)
 KINDS = (*NEURAL, "boosted", *HMMS)
 DEFAULT_KIND = "transformer"
 ENGLISH_ENCODER = "answerdotai/ModernBERT-base"

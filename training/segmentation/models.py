@@ -20,10 +20,13 @@ from corpus.labels.words import base_language
 from corpus.prosody.features import MEASURES_VERSION
 from corpus.rows import Rows
 from corpus.text.sentences import STOPS
-from training.data import Source, check_split
+from training.data import Listed, Source, check_split, run_parameters
 from training.folders import check_free, check_whole, checkpoint_beside, read_about, writing_model
+from training.origins import open_origins
+from training.seen import Seen, is_own_train, load_seen, log
 from training.segmentation.features import columns_needing
-from training.segmentation.kinds import DEFAULT_KIND, HMMS, KINDS, NEURAL
+from training.segmentation.held_out import account, seen_in, without_seen
+from training.segmentation.kinds import DEFAULT_KIND, HMMS, KINDS, NEURAL, PROSODY_ONLY
 from training.segmentation.scores import Score, score
 from training.segmentation.streams import Stream, bare, dataset_streams, streams_of
 
@@ -78,9 +81,30 @@ class Segmenter:
         """For each word, the chance that a sentence ends after it."""
         return self._scorer().posteriors(streams)
 
-    def evaluate(self, source: Source, split: str) -> Rows:
+    def evaluate(self, source: Source, split: str, db: str | Path | None = None) -> Rows:
+        """Score the words of a split that are new to the model."""
         check_split(source, split)
-        return self.score_rows(split, _score(self._scorer(), labelled_streams(source, split))._asdict())
+        streams = whole = labelled_streams(self._without_own_cuts(source, split), split)
+        if not is_own_train(self.about, source, split):
+            streams = self.new_words(whole, self.seen(source, db), split)
+            if note := account(whole, streams, split, source):
+                log.warning(note)
+        scored = [stream for stream in streams if stream.scored.any()]
+        return self.score_rows(split, _score(self._scorer(), scored)._asdict())
+
+    def seen(self, source: Source, db: str | Path | None = None) -> Seen:
+        """Return the model's fingerprints. For one that has none, look for its datasets and make them."""
+        if seen := load_seen(self.folder, self.about):
+            return seen
+        with open_origins(self.about, source, db) as (main, aux):
+            if main is None:
+                return seen_in(labelled_streams(aux, "train") if aux else [], [])
+            others = _auxiliary(main, aux, (), self.language, lambda _: None)
+            return seen_in([*labelled_streams(main, "train"), *others], labelled_streams(main, "dev"))
+
+    def new_words(self, streams: Sequence[Stream], seen: Seen, split: str) -> list[Stream]:
+        """Return the streams with whatever this model has seen unscored."""
+        return without_seen(streams, seen.barred_from(split), self.about["model"] not in PROSODY_ONLY)
 
     def score_rows(self, split: str, scores: Mapping[str, float]) -> Rows:
         percent = (round(100 * scores[name], 2) for name in Score._fields)
@@ -129,6 +153,25 @@ class Segmenter:
                 ends[parts[part][0]] = int(chance >= self.threshold)
             ends[parts[stream.places[-1]][0]] = 1
         return ends
+
+    def _without_own_cuts(self, source: Source, split: str) -> Source:
+        """Leave out the passages whose sentences this very model made, in `import --segmenter`."""
+        cutters = (each.get("sentences") for each in run_parameters(source, "alignment"))
+        if not any(
+            isinstance(each, dict) and each.get("sha256") == self.identity["sha256"] for each in cutters
+        ):
+            return source
+        passages = list(source.examples(split))
+        # `import` asks a model only where there is no punctuation.
+        kept = [each for each in passages if not STOPS.isdisjoint(each["text"])]
+        if not kept:
+            raise EmphoraError(
+                f"nothing is left to score in the {split} split of {source}: this model cut its sentences\n"
+                "Use a dataset of passages that have punctuation."
+            )
+        if cut := len(passages) - len(kept):
+            log.warning("Left %d passage(s) out of the score, because this model cut their sentences.", cut)
+        return Listed(str(source), source.hash, source.task, {split: kept}, source.holds)
 
     def _files(self) -> list[Path]:
         tops = [self.folder / name for name in self.about["files"]]
@@ -190,7 +233,12 @@ def train(
             "If `import` cut them at pauses, the model learns only that rule from them."
         )
     language = next(source.examples("train"))["language"]
-    others = _auxiliary(source, aux, texts, language)
+    others = _auxiliary(source, aux, texts, language, log.warning)
+    seen = seen_in([*streams["train"], *others], streams["dev"])
+    dev = without_seen(streams["dev"], seen.barred_from("dev"), kind not in PROSODY_ONLY)
+    if note := account(streams["dev"], dev, "dev", source):
+        log.warning(note)
+    streams["dev"] = dev
     used = {
         role: {"name": str(each), "hash": each.hash}
         for role, each in (("main", source), ("aux", aux))
@@ -224,6 +272,7 @@ def train(
         scorer, found = blend.fit(streams["train"], streams["dev"], network, seed, report)
     with writing_model(out, about | {"dev": found._asdict()}, overwrite) as draft:
         scorer.save(draft)
+        seen.save(draft)
     if checkpoint:
         checkpoint.unlink(missing_ok=True)
     return load(out, device)
@@ -258,16 +307,24 @@ def _check_options(kind: str, seed: int, **given: object) -> None:
             raise UsageError(f"--{option} is only for --model {' or '.join(kinds)}")
 
 
-def _auxiliary(source: Source, aux: Source | None, texts: Sequence[Path], language: str) -> list[Stream]:
-    """Less whatever is also in dev or test."""
+def _auxiliary(
+    source: Source, aux: Source | None, texts: Sequence[Path], language: str, report: Callable[[str], None]
+) -> list[Stream]:
+    """Read the auxiliary text, less whatever is also in dev or test."""
     if aux is None and not texts:
         return []
     from training.segmentation.auxiliary import read_streams, without_overlap
 
     streams = read_streams(texts, language) + ([] if aux is None else labelled_streams(aux, "train"))
-    return without_overlap(
-        streams, [*dataset_streams(source.examples("dev")), *dataset_streams(source.examples("test"))]
-    )
+    held_out = [*dataset_streams(source.examples("dev")), *dataset_streams(source.examples("test"))]
+    kept = without_overlap(streams, held_out)
+    total, left = sum(map(len, streams)), sum(map(len, kept))
+    if left < total:
+        report(
+            f"Left {total - left:,} of {total:,} words out of the auxiliary text, "
+            f"because their sentences are in dev or test of {source}."
+        )
+    return kept
 
 
 def _speakerless(streams: Sequence[Stream]) -> list[Stream]:
