@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import random
 import shutil
 import tarfile
 import zipfile
@@ -57,12 +58,19 @@ def alignments(folder, db):
     )
     intervals = [(start, end, word.lower()) for word, _, start, end in words]
 
+    def said(name):
+        """Each meeting has the words in an order of its own, or a model would have seen them all."""
+        if not name.startswith("meeting"):
+            return words
+        shuffled = random.Random(name).sample(words, len(words))
+        return [(other[0], *own[1:]) for own, other in zip(words, shuffled, strict=True)]
+
     def table(*names):
-        rows = (f"{name}\tA\t{a}\t{b}\t{word}{mark}\n" for name in names for word, mark, a, b in words)
+        rows = (f"{name}\tA\t{a}\t{b}\t{word}{mark}\n" for name in names for word, mark, a, b in said(name))
         return "recording\tspeaker\tstart\tend\tword\n" + "".join(rows)
 
     def ctm(name):
-        return "".join(f"{name} 1 {start} {end - start:.3f} {word}\n" for start, end, word in intervals)
+        return "".join(f"{name} 1 {a} {b - a:.3f} {word.lower()}\n" for word, _, a, b in said(name))
 
     meetings = [f"meeting{number}" for number in range(6)]
     write(

@@ -9,6 +9,7 @@ from made_up import recording, store
 
 import training
 from corpus import EmphoraError
+from corpus.datasets.manifest import read_manifest, write_manifest
 from training.data import Listed
 from training.grid import parse_grid, read_recipe
 from training.held_out import fingerprints, separate, unseen
@@ -20,7 +21,7 @@ TINY = {"width": 4, "vectors": "none", "epochs": 1}
 def made_up(seed, count):
     choose = random.Random(seed)
     words = ([f"word{choose.randrange(200)}" for _ in range(12)] for _ in range(count))
-    return [{"tokens": each, "labels": [choose.randrange(2) for _ in each]} for each in words]
+    return [{"tokens": x, "is_word": [True] * 12, "labels": choose.choices([0, 1], k=12)} for x in words]
 
 
 TRAIN, DEV, TEST, AUX, NEW = (made_up(seed, 10) for seed in range(5))
@@ -118,14 +119,14 @@ def test_a_saved_model_cannot_hand_on_what_it_saw_as_an_encoder(toy, tiny_encode
 def test_a_sentence_is_known_by_its_words():
     long = "The queen-mother didn't come down to the harbour on the day that the old ferry left for good ."
     known = {
-        "the queen - mother did n’t come down to the harbour on the day that the old ferry left for good": True,
+        long.lower().replace("-", " - ").replace("n't", " n’t"): True,
         long.replace("good", "ever"): True,
         "to the harbour on the day that the old ferry left": True,
         "YES !": True,
         "Yes , she did .": False,
         "किताब": True,
         "कातिब": False,
-        "Nobody in all the town could say who had come down to the harbour on the day that it snowed so hard": False,
+        "Nobody in all the town could say who had come down to the harbour on the day it snowed": False,
     }
     seen = fingerprints(listed(train=[long, "Yes .", "किताब"]).examples("train"))
     assert (~unseen(listed(test=known), "test", [seen])).tolist() == list(known.values())
@@ -133,7 +134,6 @@ def test_a_sentence_is_known_by_its_words():
 
 def test_a_prompt_that_several_people_read_is_scored_nowhere(db, tmp_path, caplog, emphora):
     """The export is edited, so that the test does not depend on how a dataset treats repeated texts."""
-    from corpus.datasets.manifest import read_manifest, write_manifest
 
     def export(name, **splits):
         folder = shutil.copytree(tmp_path / "export", tmp_path / name)
