@@ -153,8 +153,9 @@ def test_a_prompt_that_several_people_read_is_scored_nowhere(db, tmp_path, caplo
     assert (first["dev"], first["dev_lookup"]) == (second["dev"], second["dev_lookup"])
     assert "Left 5 of 15 sentences out of the dev score" in caplog.text
 
+    export("side", train=AUX + TEST[:2])
     (tmp_path / "grid.toml").write_text(
-        'task = "compression"\ndatasets = ["./clean", "./shared"]\naux = ["./export"]\n'
+        'task = "compression"\ndatasets = ["./clean", "./shared"]\naux = ["./side"]\n'
         'settings = { width = 4, vectors = "none", epochs = 1 }'
     )
     ran = emphora("experiment", tmp_path / "grid.toml", "--out", tmp_path / "o", "-j", 1, "--format", "json")

@@ -87,7 +87,7 @@ def _matches(
     meetings, meeting = np.unique(pairs["stream"].astype(np.int64) * len(own) + places, return_inverse=True)
     streams = meetings // len(own)
     same = 2 * np.bincount(streams, np.bincount(meeting, agree) > 0) > np.bincount(streams)
-    return places[same[pairs["stream"]]]
+    return np.compress(same[pairs["stream"]], places)
 
 
 def _stretches(known: NDArray[np.bool_]) -> NDArray[np.bool_]:
