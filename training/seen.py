@@ -97,10 +97,11 @@ def account_for(left_out: int, total: int, unit: str, split: str, source: object
     """Say how much of a split is left out of its score, and refuse if that is all of it."""
     cause = "learnt from" if split == "dev" else "learnt from or was tuned on"
     if left_out == total:
+        remedy = "; `dataset create --split-by sentence` keeps texts apart" if unit == "sentences" else ""
         raise EmphoraError(
             f"nothing is left to score in the {split} split of {source}: "
             f"the model {cause} all {total:,} of its {unit}\n"
-            "Use a dataset with other texts in that split."
+            f"Use a dataset with other texts in that split{remedy}."
         )
     if left_out:
         return (
