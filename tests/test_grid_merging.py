@@ -24,7 +24,7 @@ def grid(me, tmp_path):
     return lambda name, *words: mark(Grid(tmp_path / f"{name}.TextGrid", exported), *words)
 
 
-@pytest.fixture(params=["file", "upload"])
+@pytest.fixture(params=["file", pytest.param("upload", marks=pytest.mark.slow)])
 def take(request, me):
     return lambda grid: me.import_textgrid(
         grid.path, name=grid.path.name if request.param == "upload" else None

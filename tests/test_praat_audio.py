@@ -109,6 +109,8 @@ def test_the_command_hands_out_the_wav_and_overwrites_no_work(db, emphora, tmp_p
     [wav] = tmp_path.glob("*.wav")
     assert printed.out == ann.textgrid(1) and wav.name in printed.err and delay_in_praat(wav, mp3) == 0
     assert [emphora("corrections", "export", "one", "out").code for _ in range(2)] == [0, 0]
+    assert "second recording" in emphora("corrections", "export", "one", ".").err
+    assert not list(tmp_path.glob("*.TextGrid"))
     grid = Grid(tmp_path / "out/one.TextGrid").write("emphatic", 0.1, "1")
     again = emphora("corrections", "export", "one", "out")
     assert again.code == 1 and "already exists" in again.err and Grid(grid.path).text("emphatic", 0.1) == "1"

@@ -89,6 +89,11 @@ def export_wav(
         return Exported(None, None, [f"There is no WAV file for Praat: {error}" if needed else str(error)])
     if praat_reads_alike(recording):
         return Exported(None, None)
+    if stem and folder.resolve() == recording.parent.resolve():
+        raise EmphoraError(
+            f"{folder} holds {recording.name}, and a WAV file there would be a second recording of the "
+            "passage; choose another folder"
+        )
     stem = stem or f"{file_stem(passage['passage'])}_{digest_of(passage['revision'])[:8]}"
     with whole_file(path := folder / f"{stem}.wav") as draft:
         write_wav(recording, draft, passage["duration_s"])

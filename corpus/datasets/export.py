@@ -124,11 +124,12 @@ def _check_content(dataset: Dataset) -> None:
 def _write(dataset: Dataset, folder: Path, to: str, wavs: bool = True) -> list[str]:
     writer = import_module(f"corpus.formats.{FORMATS[to]}")
     notes: list[str] = writer.write_dataset(folder, dataset) or []
+    added: list[str] = []
     lacking: list[str] = []
     if to == "textgrid" and wavs:
         from corpus.datasets.grid_audio import add_wavs
 
-        notes, lacking = add_wavs(dataset, folder)
+        added, lacking = add_wavs(dataset, folder)
     for path in folder.iterdir():
         # A split with nothing in it has no file: readers refuse empty ones.
         if path.is_file() and not path.stat().st_size:
@@ -137,7 +138,7 @@ def _write(dataset: Dataset, folder: Path, to: str, wavs: bool = True) -> list[s
     about |= {"holds": dataset.holds, "split_by": dataset.split_by, **dataset.details}
     if (spoken := about.pop("spoken_splits", None)) and to in _SPEECH_FORMATS:
         about["splits"] = spoken
-    about["notes"] = [*dataset.details["notes"], *notes]
+    about["notes"] = [*dataset.details["notes"], *notes, *added]
     files = writer.LAYOUT
     if to == "textgrid" and "prominence" in dataset.fields:
         files = files.replace("`level`", "`prominence`")
