@@ -17,7 +17,7 @@ from whole_command import emphora
 import corpus
 from corpus.audio import AUDIO_SUFFIXES
 from corpus.audio.decode import describe, read_blocks
-from corpus.audio.tracks import FRAME_RATE, read_tracks
+from corpus.audio.tracks import FRAME_RATE, MIX, read_tracks
 from corpus.intake.pool import worker_count
 
 
@@ -37,7 +37,7 @@ def praat(audio):
 
 def compare(audio, times, theirs):
     """Counts of frames: within 5%, voiced for both, for Praat, and for us. Ours is the nearest frame."""
-    ours = read_tracks(audio).f0_hz[(times * FRAME_RATE).astype(int)]
+    ours = read_tracks(audio).rows().f0_hz[MIX, (times * FRAME_RATE).astype(int)]
     both = (ours > 0) & (theirs > 0)
     return (
         np.sum(abs(ours[both] / theirs[both] - 1) <= 0.05),

@@ -10,11 +10,11 @@ from corpus.concordance import Line, lines_of_hits, lines_of_rows, page_of_query
 from corpus.db.connection import Connection, reading, scalar
 from corpus.errors import UsageError
 from corpus.excerpts import Excerpt, Sentence, passage_details, read_excerpt, read_phones, read_sentences
-from corpus.listening import Audio, open_audio
+from corpus.listening import Audio, open_audio, sentence_pitch
 from corpus.rows import Rows
 from corpus.search.hits import Hit
 from corpus.side_by_side import SideBySide, runs_covering, side_by_side
-from corpus.timing import Phone
+from corpus.timing import Phone, Span
 from corpus.voices import Voice, read_voices
 
 # `fit` is the share of the printed words that are aligned, times the share of the time that is not
@@ -107,6 +107,10 @@ class Library:
     def audio(self, passage_id: int) -> Audio:
         """Refuses a recording that has moved, or changed since it was aligned."""
         return open_audio(self._connection, passage_id, self._run)
+
+    def pitch(self, sentence: Sentence, span: Span) -> tuple[list[float], list[float]]:
+        """Return times within `span`, and the pitch of the sentence's speaker at each."""
+        return sentence_pitch(self._connection, sentence, span, self._run)
 
     def page_of_query(self, query: str, limit: int, offset: int = 0, seconds: float = 10) -> Rows:
         """Some rows of a query that is run as `Corpus.restricted_sql` runs it."""

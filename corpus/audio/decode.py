@@ -1,7 +1,8 @@
 """Decode a recording block by block, so that memory does not depend on its length."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
@@ -93,21 +94,27 @@ def _several_tracks(container: av.container.InputContainer) -> tuple[AudioTrack,
 
 def read_blocks(path: Path, rate: int, header: AudioInfo | None = None) -> Iterator[Samples]:
     """The recording as mono samples at `rate`, with full scale at 1. `header` saves reading it again."""
+    with closing(read_channels(path, rate, header)) as blocks:
+        yield from map(mix, blocks)
+
+
+def read_channels(path: Path, rate: int, header: AudioInfo | None = None) -> Generator[Samples, None, None]:
+    """Yield blocks of [sample, channel]. In a file with several audio tracks, each is one channel."""
     try:
         header = header or describe(path)
-        yield from _mix_tracks(path, rate, header) if header.tracks else _decode(path, rate, header)
+        yield from _join_tracks(path, rate, header) if header.tracks else _decode(path, rate, header)
     finally:
         # A filter graph is a reference cycle that holds the open file and megabytes of buffers. The
         # collector, left to itself, would let thousands of them pile up.
         gc.collect(1)
 
 
-def _mix_tracks(path: Path, rate: int, header: AudioInfo) -> Iterator[Samples]:
-    """Mix the tracks as channels are mixed, since a call or a podcast may have a speaker on each."""
-    tracks = [_decode(path, rate, header, track) for track in header.tracks]
+def _join_tracks(path: Path, rate: int, header: AudioInfo) -> Iterator[Samples]:
+    """Take each track for a channel, since a call or a podcast may have a speaker on each."""
+    tracks = [map(mix, _decode(path, rate, header, track)) for track in header.tracks]
     for blocks in zip_longest(*tracks, fillvalue=np.empty(0, np.float32)):
         length = max(map(len, blocks))
-        yield mix(np.stack([np.pad(block, (0, length - len(block))) for block in blocks], axis=1))
+        yield np.stack([np.pad(block, (0, length - len(block))) for block in blocks], axis=1)
 
 
 def _in_step(graph: av.filter.Graph, track: AudioTrack) -> list[av.filter.context.FilterContext]:
@@ -153,7 +160,7 @@ def _decode(path: Path, rate: int, header: AudioInfo, track: AudioTrack | None =
         assert isinstance(frame, av.AudioFrame)
         sample_count += frame.samples
         RECORDING.check(sample_count / rate / 3600, path)
-        yield mix(frame.to_ndarray().astype(np.float32, copy=False).reshape(frame.samples, -1))
+        yield frame.to_ndarray().astype(np.float32, copy=False).reshape(frame.samples, -1)
 
 
 def mix(channels: Samples) -> Samples:

@@ -45,10 +45,15 @@ class Candidates(NamedTuple):
     amplitudes: Floats
 
 
-def find_candidates(windows: Floats) -> Candidates:
-    """The peaks of the autocorrelation of each row of `WINDOW` samples."""
+def power_spectra(windows: Floats) -> Floats:
+    """Return the power spectrum of each row of `WINDOW` samples."""
     parts = np.square(windows @ _to_spectrum())
-    correlations = (parts[:, :_BINS] + parts[:, _BINS:]) @ _to_lags()
+    return parts[:, :_BINS] + parts[:, _BINS:]
+
+
+def find_candidates(spectra: Floats) -> Candidates:
+    """Find the peaks of each frame's autocorrelation, given its power spectrum."""
+    correlations = spectra @ _to_lags()
     power, flat = correlations[:, 0], correlations.ravel()
     is_peak = correlations > (_VOICING_THRESHOLD / 2 * power + _NO_SOUND)[:, None]
     is_peak.ravel()[1:-1] &= (flat[1:-1] > flat[:-2]) & (flat[1:-1] >= flat[2:])
@@ -65,10 +70,10 @@ def find_candidates(windows: Floats) -> Candidates:
     strengths[(hertz < FLOOR_HZ) | (hertz > CEILING_HZ)] = -1
 
     order = np.argsort(4 * frames - strengths, kind="stable")
-    counts = np.bincount(frames, minlength=len(windows))
+    counts = np.bincount(frames, minlength=len(spectra))
     ranks = np.arange(len(order)) - (np.cumsum(counts) - counts)[frames]
     places = frames, np.minimum(ranks, CANDIDATES)
-    table = np.full((2, len(windows), CANDIDATES + 1), _ABSENT, np.float32)
+    table = np.full((2, len(spectra), CANDIDATES + 1), _ABSENT, np.float32)
     table[0][places], table[1][places] = np.log2(hertz[order]), strengths[order]
     return Candidates(table[0, :, :-1], table[1, :, :-1], np.sqrt(power))
 

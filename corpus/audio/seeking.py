@@ -9,7 +9,7 @@ import av
 import numpy as np
 
 from corpus.audio.clips import to_int16
-from corpus.audio.decode import Samples, describe, mix, open_container, read_blocks
+from corpus.audio.decode import Samples, describe, mix, open_container, read_channels
 from corpus.errors import EmphoraError
 
 # Decoders need a run-up: an MP3 frame borrows bits from those before it.
@@ -18,12 +18,16 @@ _AGREEMENT_S = 0.002
 
 
 class Tape(Protocol):
-    """Mono samples at the recording's own rate. For one thread at a time."""
+    """Samples at the recording's own rate. For one thread at a time."""
 
     rate: int
 
+    def read_channels(self, first: int, last: int) -> Samples:
+        """Return [sample, channel]: fewer samples, or none, where the recording ends before `last`."""
+
     def read(self, first: int, last: int) -> Samples:
-        """Fewer samples, or none, where the recording ends before `last`."""
+        """Return the same stretch in mono."""
+        return mix(self.read_channels(first, last))
 
     def close(self) -> None: ...
 
@@ -45,7 +49,7 @@ def open_tape(path: Path, duration_s: float) -> Tape:
     return _Unwound(path, rate)
 
 
-class _Seeking:
+class _Seeking(Tape):
     """FFmpeg finds a place in an MP3 by counting frames, unlike a browser, which guesses from the size."""
 
     def __init__(self, path: Path, rate: int) -> None:
@@ -69,7 +73,7 @@ class _Seeking:
             return False
         return abs(end / self.rate - duration_s) < _AGREEMENT_S
 
-    def read(self, first: int, last: int) -> Samples:
+    def read_channels(self, first: int, last: int) -> Samples:
         try:
             return self._read(first, last)
         except av.FFmpegError:
@@ -81,7 +85,7 @@ class _Seeking:
         self._container.close()
 
     def _read(self, first: int, last: int) -> Samples:
-        stretch, filled = np.zeros(last - first, np.float32), 0
+        stretch, filled = np.zeros((last - first, self._stream.channels), np.float32), 0
         for start, samples in self._frames(first):
             wanted = samples[max(first - start, 0) : max(last - start, 0)]
             if len(wanted):
@@ -109,25 +113,28 @@ class _Seeking:
                 return
             start = round((frame.time - self._origin_s) * self.rate)
             for each in to_float.resample(frame):
-                yield start, mix(each.to_ndarray().astype(np.float32, copy=False).reshape(each.samples, -1))
+                yield start, each.to_ndarray().astype(np.float32, copy=False).reshape(each.samples, -1)
 
 
-class _Unwound:
+class _Unwound(Tape):
     """Decodes as far as it is asked to, into a temporary file that has no name."""
 
     def __init__(self, path: Path, rate: int) -> None:
         self.rate = rate
-        self._blocks = read_blocks(path, rate)
+        self._blocks = read_channels(path, rate)
+        self._channels, self._length = 1, 0
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lasts until `close`)
 
-    def read(self, first: int, last: int) -> Samples:
+    def read_channels(self, first: int, last: int) -> Samples:
         self._file.seek(0, 2)
-        while self._file.tell() < 2 * last and (block := next(self._blocks, None)) is not None:
+        while self._length < last and (block := next(self._blocks, None)) is not None:
             self._file.write(to_int16(block).tobytes())
-        self._file.seek(2 * first)
-        samples = np.frombuffer(self._file.read(2 * (last - first)), "<i2").astype(np.float32)
+            self._channels, self._length = block.shape[1], self._length + len(block)
+        width = 2 * self._channels
+        self._file.seek(width * first)
+        samples = np.frombuffer(self._file.read(width * (last - first)), "<i2").astype(np.float32)
         samples /= 32768
-        return samples
+        return samples.reshape(-1, self._channels)
 
     def close(self) -> None:
         self._file.close()

@@ -1,7 +1,7 @@
 """A recording's pitch and energy, a value for every 10 ms."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
@@ -11,12 +11,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from corpus.audio import pitch
-from corpus.audio.decode import read_blocks
+from corpus.audio.channels import ChannelComparison
+from corpus.audio.decode import mix, read_channels
 from corpus.audio.pitch import Floats
 from corpus.support.blas import one_blas_thread
 
 RATE = 16000
 FRAME_RATE = 100
+MIX = 0  # the row of all channels together
 
 _HOP = RATE // FRAME_RATE
 _PITCH_HOP = pitch.RATE // FRAME_RATE
@@ -27,36 +29,103 @@ _MARGIN = (pitch.WINDOW - _PITCH_HOP) // 2 * RATE // pitch.RATE + _FILTER_REACH
 _BATCH_FRAMES = 1000
 _BLOCKS_AHEAD = 16
 _LOUDEST_SAMPLE = 1e6
+_NO_SOUND = 1e-10
+# A frame is bleed if another channel has nearly its pitch, and is this much louder.
+_SAME_PITCH, _BLEED_DB = 0.04, 6
 
 
 class Tracks(NamedTuple):
-    """Frame i lasts from i / 100 s for 10 ms. `f0_hz` is NaN where unvoiced; `power` is the mean square."""
+    """Frame i lasts from i / 100 s for 10 ms. `f0_hz` is NaN where unvoiced; `power` is the mean square.
+
+    Where the channels carry different sounds, each array has a row for their mix and then one for each.
+    """
 
     f0_hz: Floats
     power: Floats
 
+    def rows(self) -> "Tracks":
+        """Return the tracks as [row, frame], even if there is only the mix."""
+        return Tracks(np.atleast_2d(self.f0_hz), np.atleast_2d(self.power))
+
 
 def read_tracks(audio: Path, spare_core: bool = False) -> Tracks:
     """Decoding is half of the work, and a spare core can do it."""
-    blocks = read_blocks(audio, RATE)
-    return compute_tracks(_read_ahead(blocks) if spare_core else blocks)
+    return track_channels(
+        lambda: _read_ahead(read_channels(audio, RATE)) if spare_core else read_channels(audio, RATE)
+    )
+
+
+def track_channels(read: Callable[[], Iterable[Floats]]) -> Tracks:
+    """`read` gives blocks of [sample, channel] at `RATE`. It is called again if the channels differ."""
+    comparison = ChannelComparison()
+
+    def mixed() -> Iterator[Floats]:
+        for block in read():
+            comparison.add(block)
+            yield mix(block)
+
+    together = compute_tracks(mixed())
+    if not comparison.differ():
+        return together
+    f0_hz, power = map(np.array, zip(*_track_each(read(), comparison.bleed()), strict=True))
+    return Tracks(
+        np.vstack([together.f0_hz, _without_bleed(f0_hz, power)]), np.vstack([together.power, power])
+    )
+
+
+def relative_decibels(power: Floats) -> Floats:
+    """Return each row's power against its own loud frames, which cancels each microphone's gain."""
+    loud = np.quantile(power, 0.995, axis=1, keepdims=True)
+    # A silent channel must not come out as loud throughout.
+    levels: Floats = 10 * np.log10((power + _NO_SOUND) / np.maximum(loud, 1e4 * _NO_SOUND))
+    return levels
+
+
+def compute_tracks(blocks: Iterable[Floats]) -> Tracks:
+    """From mono samples at `RATE`."""
+    found = _track_each(block[:, None] for block in blocks)
+    return found[0] if found else Tracks(np.zeros(0, np.float32), np.zeros(0, np.float32))
 
 
 @one_blas_thread()
-def compute_tracks(blocks: Iterable[Floats]) -> Tracks:
-    """From mono samples at `RATE`."""
+def _track_each(blocks: Iterable[Floats], bleed: Floats | None = None) -> list[Tracks]:
+    """Track each channel of blocks of [sample, channel]."""
     _keep_freed_memory()
-    powers, candidates = [], []
-    for samples in _batches(blocks):
+    batches = [_analyse(batch, bleed) for batch in _batches(blocks)]
+    found = []
+    for channel in zip(*batches, strict=True):
+        powers, candidates = zip(*channel, strict=True)
+        joined = pitch.Candidates(*map(np.concatenate, zip(*candidates, strict=True)))
+        power = np.concatenate(powers)
+        found.append(Tracks(pitch.choose_pitch(joined, power), power))
+    return found
+
+
+def _analyse(batch: Floats, bleed: Floats | None) -> list[tuple[Floats, pitch.Candidates]]:
+    """Return each channel's power and pitch candidates in a batch of frames."""
+    powers, spectra = [], []
+    for samples in np.ascontiguousarray(batch.T):
         own = samples[_MARGIN:-_MARGIN].reshape(-1, _HOP)
         powers.append(np.einsum("ij,ij->i", own, own) / _HOP)
         low = _windows(samples, _HOP + 2 * _FILTER_REACH, _HOP) @ _decimation()
-        candidates.append(pitch.find_candidates(_windows(low.ravel(), pitch.WINDOW, _PITCH_HOP)))
-    if not powers:
-        return Tracks(np.zeros(0, np.float32), np.zeros(0, np.float32))
-    joined = pitch.Candidates(*map(np.concatenate, zip(*candidates, strict=True)))
-    power = np.concatenate(powers)
-    return Tracks(pitch.choose_pitch(joined, power), power)
+        spectra.append(pitch.power_spectra(_windows(low.ravel(), pitch.WINDOW, _PITCH_HOP)))
+    if bleed is not None:
+        spectra = _own_frequencies(np.array(spectra), bleed)
+    return list(zip(powers, map(pitch.find_candidates, spectra), strict=True))
+
+
+def _own_frequencies(spectra: Floats, bleed: Floats) -> list[Floats]:
+    """Silence the frequencies of each channel that are no louder than another's bleed would make them."""
+    leaked = ((spectra * shares[:, None, None]).max(axis=0) for shares in bleed)
+    return [own * (own >= others) for own, others in zip(spectra, leaked, strict=True)]
+
+
+def _without_bleed(f0_hz: Floats, power: Floats) -> Floats:
+    """Unvoice the frames in which a microphone hears only another's speaker, as during a stop's closure."""
+    levels, cleaned = relative_decibels(power), f0_hz.copy()
+    for hertz, level in zip(f0_hz, levels, strict=True):
+        cleaned[(np.abs(f0_hz / hertz - 1) < _SAME_PITCH) & (level - levels > _BLEED_DB)] = np.nan
+    return cleaned
 
 
 @cache
@@ -76,8 +145,9 @@ def _read_ahead(blocks: Iterator[Floats]) -> Iterator[Floats]:
 def _batches(blocks: Iterable[Floats]) -> Iterator[Floats]:
     """Whole frames, with a margin to either side."""
     size, held = _BATCH_FRAMES * _HOP + 2 * _MARGIN, _MARGIN
-    waiting = [np.zeros(_MARGIN, np.float32)]
+    waiting: list[Floats] = []
     for block in blocks:
+        waiting = waiting or [np.zeros((_MARGIN, block.shape[1]), np.float32)]
         is_sound = np.abs(block) < _LOUDEST_SAMPLE  # floating-point files can hold anything
         waiting.append(block if is_sound.all() else np.where(is_sound, block, np.float32(0)))
         held += len(block)
@@ -88,7 +158,7 @@ def _batches(blocks: Iterable[Floats]) -> Iterator[Floats]:
                 samples = samples[_BATCH_FRAMES * _HOP :]
             waiting, held = [samples], len(samples)
     if held > _MARGIN:
-        yield np.concatenate([*waiting, np.zeros(_MARGIN + (_MARGIN - held) % _HOP, np.float32)])
+        yield np.pad(np.concatenate(waiting), ((0, _MARGIN + (_MARGIN - held) % _HOP), (0, 0)))
 
 
 def _windows(samples: Floats, size: int, hop: int) -> Floats:

@@ -23,9 +23,10 @@ _WORDS = """
     select block.alignment_id, block.id, words.*
     from store.block, lateral (
         select
-            array_agg(position), array_agg(word), array_agg(start_s), array_agg(end_s), array_agg(speaker_id)
+            array_agg(position), array_agg(word), array_agg(start_s), array_agg(end_s), array_agg(speaker)
         from (
-            select * from store.word where block_id = block.id and slot is not null order by position
+            select *, (select label from store.speaker where id = speaker_id) as speaker
+            from store.word where block_id = block.id and slot is not null order by position
         ) as word
     ) as words
     where block.alignment_id = any(%b::int[])

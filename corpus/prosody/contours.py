@@ -3,6 +3,7 @@
 import numpy as np
 
 from corpus.audio.tracks import FRAME_RATE, Tracks
+from corpus.prosody.channels import own_channels
 from corpus.prosody.speech import Columns, Flags, Floats, Ints, Speech, ratio, sums
 
 # Of a longer word only the end is heard, so that wild times cannot cost more than the words' number.
@@ -49,7 +50,7 @@ def measure_contours(speech: Speech, tracks: Tracks, overlaps: Floats) -> Column
     first, last = (np.rint(times * FRAME_RATE) for times in (speech.starts, speech.ends))
     last = np.maximum(last, first + 1)
     first, last = (
-        edge.clip(0, len(tracks.power)).astype(np.int64)
+        edge.clip(0, tracks.power.shape[-1]).astype(np.int64)
         for edge in (np.maximum(first, last - _MOST_FRAMES), last)
     )
     frames = _Frames(np.repeat(np.arange(len(speech)), last - first), len(speech))
@@ -58,8 +59,9 @@ def measure_contours(speech: Speech, tracks: Tracks, overlaps: Floats) -> Column
     edges = np.searchsorted(speakers, np.arange(speech.speakers[-1] + 2))
     alone = overlaps[frames.words] < 0.5
 
-    semitones = 12 * np.log2(tracks.f0_hz[at].astype(np.float64))
-    power = np.maximum(tracks.power[at].astype(np.float64), _SILENCE)
+    rows = own_channels(speech, tracks)[speakers]
+    hertz, power = (track[rows, at].astype(np.float64) for track in tracks.rows())
+    semitones, power = 12 * np.log2(hertz), np.maximum(power, _SILENCE)
     baselines, levels = np.full((2, len(edges) - 1), np.nan)
     pitch_accents, energy_accents = np.full((2, len(at)), np.nan)
     for speaker in np.flatnonzero(np.diff(edges)):

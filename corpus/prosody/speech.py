@@ -1,6 +1,6 @@
 """The timed words of one recording as columns, and sums over stretches of them."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,6 +24,7 @@ class Speech:
     starts: Floats
     ends: Floats
     speakers: Ints
+    speaker_names: Sequence[Hashable]
     pronunciations: Sequence[Sequence[str]]
     phone_durations: Floats
 

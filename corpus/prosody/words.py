@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from corpus.audio.tracks import Tracks, read_tracks
+from corpus.audio.tracks import MIX, Tracks, read_tracks
+from corpus.prosody.channels import own_channels
 from corpus.prosody.contours import measure_contours
 from corpus.prosody.durations import measure_durations
 from corpus.prosody.features import NAMES
@@ -43,6 +44,13 @@ def measure_words(words: Sequence[TimedWord], audio: Path | Tracks | None = None
     return measures
 
 
+def tracks_of_speaker(words: Sequence[TimedWord], tracks: Tracks, speaker: Hashable) -> Tracks:
+    """Return the tracks on which `measure_words` measures this speaker: their own channel's, or the mix's."""
+    speech, _ = _speech(words)
+    row = dict(zip(speech.speaker_names, own_channels(speech, tracks), strict=True)).get(speaker, MIX)
+    return Tracks(*(each[row] for each in tracks.rows()))
+
+
 def _speech(words: Sequence[TimedWord]) -> tuple[Speech, list[int]]:
     """The timed words, and their places among all."""
     starts, ends = np.array([(word.start_s, word.end_s) for word in words], np.float64).reshape(-1, 2).T
@@ -59,6 +67,7 @@ def _speech(words: Sequence[TimedWord]) -> tuple[Speech, list[int]]:
         starts=starts[rows],
         ends=np.maximum(starts, ends)[rows],
         speakers=speakers[order],
+        speaker_names=list(numbers),
         pronunciations=[[symbol for symbol, _, _ in word.phones] for word in ordered],
         phone_durations=np.array([max(end - start, 0) for _, start, end in phones], np.float64),
     )

@@ -42,7 +42,7 @@ def pitch(sentence_id: int) -> str:
     sentence, span = _sentence(sentence_id)
     if span is None:
         abort(404, "This sentence was not spoken.")
-    times, hertz = library().audio(sentence.passage_id).pitch(*span)
+    times, hertz = library().pitch(sentence, span)
     return render_template("pitch.html", contour=plots.contour(times, hertz, span))
 
 
