@@ -164,3 +164,19 @@ def test_prominence_labels_words_that_have_no_level(db, tmp_path):
 def test_a_czech_textgrid_has_the_syllables_of_its_own_tier(data, db):
     db.import_alignments(data / "czech" / "H.TextGrid", language="cs")
     assert column(db, "select syllables from words order by position") == [1, 1, 2, 1, 3, 2, 2, 2, 1, 4]
+
+
+def imported(db, folder, language, text):
+    rows = "".join(f"{index / 4}\t{(index + 1) / 4}\t{word}\n" for index, word in enumerate(text.split()))
+    (folder / "talk.tsv").write_text("start\tend\tword\n" + rows, encoding="utf-8")
+    assert db.import_alignments(folder, language=language).ok
+    return column(db, "select spoken from words order by position")
+
+
+def test_other_scripts_punctuation_ends_sentences_and_is_not_spoken(db, tmp_path):
+    assert imported(db, tmp_path, "ur", "یہ «کتاب» ہے۔ وہ، قلم ہے ۔") == "یہ کتاب ہے وہ قلم ہے".split()
+    assert column(db, "select words from sentences order by number") == [3, 3]
+
+
+def test_a_word_that_is_spelt_like_a_pause_is_kept(db, tmp_path):
+    assert imported(db, tmp_path, "ca", "sp volem pau ara. sil") == ["volem", "pau", "ara"]

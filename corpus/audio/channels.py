@@ -36,7 +36,7 @@ class ChannelComparison:
         self._products = self._products + np.einsum("ai,bi->ab", some, some)
 
     def bleed(self) -> Samples:
-        """Return [channel, source]: the share of the source's power up to which the channel's is its bleed."""
+        """Return [channel, source]: the largest share of the source's power that counts as bleed."""
         powers = np.hstack(self._powers) + _NO_SOUND
         loudness = np.quantile(powers, 0.995, axis=1)
         least = [

@@ -25,6 +25,8 @@ _NOT_SPEECH = re.compile(
         |music|applause|sniff\w*|sneez\w*|smack|click|clears?[ _]throat|blank_audio|nib|usb|_\w+_)\W*"""
 )
 _BARE_PAUSES = frozenset({"sp", "sil", "pau", "!sil", "h#", "#", "_", "+", "*", "@", "@@"})
+_OTHER_MARKS = "。，、？！：；」』）؟،؛۔।॥։።။។"  # other scripts' closing punctuation
+_AROUND_WORDS = '.,;:?!…"“”()_«»‹›„¿¡「『（' + _OTHER_MARKS
 _UNKNOWN_PHONES = frozenset({"spn", "oov", "<unk>"})
 
 
@@ -42,18 +44,16 @@ def spoken_words(entries: list[TimedWord], english: bool) -> list[TimedWord]:
 
 def spoken_with_places(entries: Sequence[TimedWord], english: bool) -> tuple[list[TimedWord], list[int]]:
     """The same, and which entry each word is."""
-    # `sil` and `pau` are words in some languages, but never as common there as pauses are.
-    bare = sum(entry.label.lower() in _BARE_PAUSES for entry in entries)
-    drops_all = english or 50 * bare > len(entries)
+    pauses = _BARE_PAUSES if english else _pause_marks(entries)
     words: list[TimedWord] = []
     places = []
     speaker = None
     for place, entry in enumerate(entries):
         label = _tidy(entry.label)
         speaker = entry.speaker or speaker
-        if not label or (label.lower() in _BARE_PAUSES and (drops_all or not label.isalpha())):
+        if not label or label.lower() in pauses:
             continue
-        if words and words[-1].speaker == speaker and not label.strip(".,;:?!…”’)"):
+        if words and words[-1].speaker == speaker and not label.strip(".,;:?!…”’)" + _OTHER_MARKS):
             if len(words[-1].label) < 10 * WORD.most:  # each join copies the label
                 words[-1] = words[-1]._replace(label=words[-1].label + label[:9])
             continue
@@ -61,6 +61,19 @@ def spoken_with_places(entries: Sequence[TimedWord], english: bool) -> tuple[lis
         words.append(entry if same else entry._replace(label=label, speaker=speaker))
         places.append(place)
     return words, places
+
+
+def _pause_marks(entries: Sequence[TimedWord]) -> set[str]:
+    """Return the labels that are pauses here. `sil` and `pau` are words in some languages.
+
+    As words they are rarer than pauses, and have phones. Tools that write `pau` also open or close with it.
+    """
+    bare = [entry for entry in entries if entry.label.lower() in _BARE_PAUSES]
+    said = {entry.label.lower() for entry in bare if len(entry.phones) > 1}
+    if not any(entry.label == "pau" for entry in [*entries[:1], *entries[-1:]]):
+        said.add("pau")
+    common = 50 * len(bare) > len(entries)
+    return {mark for mark in _BARE_PAUSES if not mark.isalpha() or (common and mark not in said)}
 
 
 def judged(words: list[TimedWord], overlaps_matter: bool) -> list[TimedWord]:
@@ -148,4 +161,4 @@ def as_aligned(word: TimedWord) -> AlignedWord:
 def _spoken(label: str) -> str | None:
     if MARKER.search(label) or _digits(label):
         return None
-    return " ".join(part.strip('.,;:?!…"“”()_') for part in label.lower().split()) or None
+    return " ".join(part.strip(_AROUND_WORDS) for part in label.lower().split()) or None

@@ -11,7 +11,7 @@ from corpus.text.document import Document, Sentence, Token
 from corpus.text.numbers import is_roman
 from corpus.text.tokens import OPENERS, Stretch, Tokenizer
 
-STOPS = frozenset(".?!…‽。？！؟।։።")
+STOPS = frozenset(".?!…‽。？！؟۔।॥։።။។")
 _CLOSERS = frozenset("”’)]}」』）")
 _OPENING = frozenset("“‘([{¿¡「『（„")
 _BLANK_LINE = re.compile(r"\n(?:[^\S\n]*\n)+|\u2029")
