@@ -48,7 +48,8 @@ class Candidates(NamedTuple):
 def power_spectra(windows: Floats) -> Floats:
     """Return the power spectrum of each row of `WINDOW` samples."""
     parts = np.square(windows @ _to_spectrum())
-    return parts[:, :_BINS] + parts[:, _BINS:]
+    spectra: Floats = parts[:, :_BINS] + parts[:, _BINS:]
+    return spectra
 
 
 def find_candidates(spectra: Floats) -> Candidates:

@@ -123,8 +123,10 @@ def _print_concordance(hits: "Iterator[Hit]", page: int = 1) -> None:
         left, width = _context(hit, reversed(hit.left), context)
         pieces, match_width = _context(hit, hit.match, sys.maxsize)
         match = "".join(pieces).lstrip()
-        matched = (hit.label(piece.word).score for piece in hit.match if piece.word is not None)
-        scores = " ".join(score.text if score else "?" for score in matched)
+        matched = (hit.label(piece.word) for piece in hit.match if piece.word is not None)
+        scores = " ".join(
+            each.score.text if each.score else "-" if each.status == "aligned" else "?" for each in matched
+        )
         scores += " (excluded)" if hit.excluded else ""
         right, _ = _context(hit, hit.right, min(context, room - context - match_width - len(scores)))
         place = styled(f"{printable(hit.passage):{name_width}} {clock(hit.start_s):>7}", "dim")
