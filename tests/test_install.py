@@ -1,28 +1,20 @@
 """Emphora as users install it: outside the checkout, with no extra, among files of their own.
 
-By default the wheel is installed beside links to this environment's libraries, which takes a second. For the
-real thing, from a wheel and a git URL, as root and as `nobody` (minutes, with downloads), run as root:
-
-    EMPHORA_DATA=... EMPHORA_INSTALL_PYTHON=/usr/bin/python3 pytest tests/test_install.py
-
-Any user must be able to run that Python.
+The wheel is installed beside links to this environment's libraries, which takes a second.
+`installs/test_real.py` does the real thing.
 """
 
 import json
 import os
-import pwd
 import shlex
 import shutil
 import socket
-import subprocess
 import sys
-import tomllib
 import zipfile
-from dataclasses import dataclass, field
-from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
+from installs.users import PROJECT, ROOT, User, build, link_libraries, run
 from made_up import recording, store
 from packaging.requirements import Requirement
 
@@ -31,44 +23,16 @@ from corpus.extras import EXTRAS
 from corpus.intake.aligning import warm_up
 from corpus.intake.demo import RECORDINGS
 
-ROOT = Path(__file__).parents[1]
-PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-REAL_PYTHON = os.environ.get("EMPHORA_INSTALL_PYTHON")
-for_real = pytest.mark.skipif(not REAL_PYTHON, reason="EMPHORA_INSTALL_PYTHON is not set")
-
-
-def run(*command, **options):
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
-def build(kind, folder):
-    run(sys.executable, "-c", f"import hatchling.build as b; b.build_{kind}({str(folder)!r})", cwd=ROOT)
-    return next(folder.glob("*.whl"))
-
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     return build("wheel", tmp_path_factory.mktemp("wheel"))
 
 
-def needed(requirements, extras=("",)):
-    """The names of these libraries, and of all that they bring with them."""
-    for each in map(Requirement, requirements or ()):
-        if not each.marker or any(each.marker.evaluate({"extra": extra}) for extra in extras):
-            yield each.name
-            yield from needed(distribution(each.name).requires, ("", *each.extras))
-
-
 def install_offline(wheel, folder):
     """A new environment with the wheel and its declared dependencies, and nothing else but pip."""
     run(sys.executable, "-m", "venv", "--without-pip", folder)
-    [site] = folder.glob("lib/python*/site-packages")
-    libraries = map(distribution, {"pip", *needed(PROJECT["dependencies"])})
-    for top in {each.locate_file(file.parts[0]) for each in libraries for file in each.files}:
-        if top.name not in ("..", "__pycache__"):
-            (site / top.name).symlink_to(top)
+    site = link_libraries(folder, ["pip", *PROJECT["dependencies"]])
     run(folder / "bin/python", "-m", "pip", "install", "--no-index", "--no-deps", "--no-compile", wheel)
     return site
 
@@ -84,65 +48,6 @@ def installed(wheel, tmp_path_factory):
         copy.parent.mkdir(exist_ok=True)
         shutil.copy(compiled, copy)
     return folder
-
-
-@dataclass
-class User:
-    """Someone at work in a folder of their own, whose files have the names of Emphora's."""
-
-    environment: Path
-    folder: Path
-    variables: dict[str, str] = field(default_factory=dict)
-    account: dict[str, object] = field(default_factory=dict)
-
-    def __post_init__(self):
-        for name in ("cli.py", "corpus/book.txt", "training/__init__.py", "migrations/env.py"):
-            (self.folder / name).parent.mkdir(exist_ok=True, parents=True)
-            (self.folder / name).write_text(f"raise SystemExit('the user\\'s own {name} was run')\n")
-
-    def shell(self, command):
-        variables = {
-            name: value for name, value in os.environ.items() if name.startswith(("PIP_", "EMPHORA_PG"))
-        }
-        variables |= {
-            "PATH": f"{self.environment}/bin:/usr/local/bin:/usr/bin:/bin",
-            "HOME": str(self.folder),
-        }
-        return subprocess.run(
-            ["bash", "-c", command],
-            cwd=self.folder,
-            env=variables | self.variables,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            **self.account,
-        )
-
-    def does(self, command):
-        done = self.shell(command)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
-
-    def tries_everything(self, recordings):
-        assert self.shell("python -c 'import torch'").returncode == 1
-        assert self.does("emphora --version") == f"emphora {PROJECT['version']}\n"
-        assert "words aligned" in self.does("emphora demo")
-        shutil.copytree(recordings, self.folder / "corpus/new")
-        report = json.loads(self.does("PYTHONPATH=. emphora ingest corpus/new --format json"))
-        assert {row["status"] for row in report} == {"stored"}
-        aligned = sum(row["aligned"] for row in report)
-        assert aligned > 0.95 * sum(row["aligned"] + row["doubtful"] + row["unspoken"] for row in report)
-        self.does("python -m emphora label --method prominence")
-        script = "import corpus; print(corpus.open().stats()['aligned_words'])"
-        assert int(self.does(f'python -c "{script}"')) == aligned
-
-    def is_advised(self, command, extra):
-        """The install command that `command` names for its missing extra."""
-        done = self.shell(command)
-        assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 2), done.stderr
-        cause, remedy = done.stderr.splitlines()
-        assert cause.startswith("error: ") and f"[{extra}]" in cause
-        return remedy
 
 
 def test_the_wheel_holds_every_file_of_the_packages_and_the_licences(wheel):
@@ -227,30 +132,3 @@ def test_an_editable_install_is_not_hidden_by_a_folder_called_corpus(tmp_path):
     user = User(tmp_path / "environment", tmp_path / "work")
     assert user.does("python -c 'import corpus; print(corpus.__file__)'") == f"{ROOT}/corpus/__init__.py\n"
     assert user.does("python -m emphora --version") == f"emphora {PROJECT['version']}\n"
-
-
-@for_real
-@pytest.mark.parametrize("source", ["wheel", "git URL"])
-def test_a_real_install_serves_root_and_other_users(source, wheel, open_folder, data):
-    environment = open_folder / "environment"
-    recordings = shutil.copytree(data / "audiobooks/northanger-abbey", open_folder / "recordings")
-    run(REAL_PYTHON, "-m", "venv", environment)
-    run(environment / "bin/pip", "install", wheel if source == "wheel" else f"git+{ROOT.as_uri()}")
-
-    nobody = pwd.getpwnam("nobody")
-    account = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
-    ordinary = User(environment, open_folder / "ordinary", account=account)
-    os.chown(ordinary.folder, nobody.pw_uid, nobody.pw_gid)
-    assert ordinary.shell(f"touch {environment}/lib/python*/site-packages/corpus/align").returncode == 1
-    ordinary.tries_everything(recordings)
-    assert list(ordinary.folder.glob(".cache/numba/*/*.nbc")), "every command would compile the aligner"
-
-    root = User(environment, open_folder / "root", {"EMPHORA_DB": str(open_folder / "db")})
-    root.tries_everything(recordings)
-    root.does(root.is_advised("emphora serve", "web"))
-    assert root.shell("timeout 10 emphora serve").stdout.startswith("http://127.0.0.1:")
-
-    # As under `docker run --user`: there is nowhere to keep the compiled aligner.
-    if source == "wheel":
-        ordinary.variables["HOME"] = "/nonexistent"
-        assert "words aligned" in ordinary.does("emphora demo --db homeless")
