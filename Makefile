@@ -15,12 +15,13 @@ test: .venv/.installed-dev
 	@sh scripts/install-chromium.sh
 	$(PYTEST) -m 'not slow'
 
-# The second tier: the tests marked `slow`.
+# The second tier: real installs, faults, clusters, a pooler, a browser and the manual's pages.
+# Its longest files come first by name, so they are not reordered.
 test-slow: .venv/.installed-dev
 	@sh scripts/install-postgresql.sh
 	@sh scripts/install-chromium.sh
 	@sh scripts/install-pgbouncer.sh
-	$(PYTEST) -m slow
+	$(PYTEST) --no-loadscope-reorder -m slow
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -258,6 +258,7 @@ def other_programs():
     return pytest.skip("needs a second version of PostgreSQL; name its programs in EMPHORA_OTHER_PG_BIN")
 
 
+@pytest.mark.slow
 def test_a_corpus_moves_to_another_postgresql_and_back(
     backup, original, other_programs, open_folder, blank_url, monkeypatch
 ):

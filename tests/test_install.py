@@ -75,6 +75,7 @@ def test_the_changelog_opens_with_this_version():
     ]
 
 
+@pytest.mark.slow
 def test_the_wheel_works_without_torch_among_files_named_like_ours(installed, open_folder):
     variables = {"EMPHORA_DB": str(open_folder / "db"), "PATH": f"{installed}/bin:{os.environ['PATH']}"}
     if (own := Path(sys.prefix, "postgresql/bin")).is_dir():  # where `make` puts conda's

@@ -20,6 +20,8 @@ from faults.processes import Command, wait_for
 from corpus.db.server import locate
 from corpus.db.server.control import stop
 
+pytestmark = pytest.mark.slow
+
 _FOREMOST = ["ingest", "label", "export clips", "train"]
 _TO_KILL = [*_FOREMOST, *JOBS]
 _KILLS = int(os.environ.get("EMPHORA_KILLS", len(_FOREMOST)))

@@ -8,6 +8,8 @@ from faults.processes import Command, wait_for
 
 from corpus.db.server import locate
 
+pytestmark = pytest.mark.slow
+
 MOMENTS = {
     "initdb": lambda cluster: (cluster.folder / "pgdata.new/base/1").exists(),
     "start": lambda cluster: cluster.log.exists(),

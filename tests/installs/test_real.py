@@ -44,11 +44,13 @@ MAIN_COMMANDS = """
 """
 TRAINING = """
     set -e
-    emphora train emphasis all --out lstm --epochs 1
-    emphora train emphasis all --out bert --epochs 1 --model transformer --encoder encoder
-    emphora evaluate bert all
+    meetings="select passage_id from passages where passage ~ '^m'"
+    emphora dataset create said --sql "select sentence_id from sentences where passage_id in ($meetings)"
+    emphora train emphasis said --out lstm --epochs 1
+    emphora train emphasis said --out bert --epochs 1 --model transformer --encoder encoder
+    emphora evaluate bert said
     echo 'The ferry left at noon.' | emphora predict lstm
-    emphora dataset create talks --of passages --sql "select passage_id from passages where passage ~ '^m'"
+    emphora dataset create talks --of passages --sql "$meetings"
     for model in boosted hmm; do
         emphora train boundaries talks --out $model --model $model
         emphora evaluate $model talks
@@ -147,9 +149,7 @@ def test_pip_compiles_nothing_and_serves_root_and_other_users(python, source, wh
         for each in json.loads(report.read_text())["install"]
         if not each["is_direct"]
     ]
-    assert [
-        each["metadata"]["name"] for each in fetched if not each["download_info"]["url"].endswith(".whl")
-    ] == []
+    assert [Path(url).name for url in fetched if not url.endswith(".whl")] == []
 
     data = os.environ.get("EMPHORA_DATA")
     book = Path(data, "audiobooks/northanger-abbey") if data else RECORDINGS

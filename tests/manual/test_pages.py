@@ -16,6 +16,8 @@ import training
 from corpus.intake.demo import RECORDINGS
 from training.settings import Settings
 
+pytestmark = pytest.mark.slow
+
 # These start from nothing. The others find the demo's story in their corpus.
 FROM_NOTHING = {"README", "tutorial", "ingest", "import", "segmentation"}
 

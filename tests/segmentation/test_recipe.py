@@ -73,6 +73,7 @@ def recipe(db, emphora, tmp_path):
     return tmp_path / "small.toml"
 
 
+@pytest.mark.slow
 def test_one_recipe_gives_every_table_and_goes_on_where_it_stopped(recipe, db, emphora, monkeypatch):
     out = recipe.parent / "out"
     command = ("experiment", recipe, "--out", out, "--format", "json")
@@ -127,6 +128,7 @@ def test_one_recipe_gives_every_table_and_goes_on_where_it_stopped(recipe, db, e
     assert len(neural) == 6 and neural[0] == rows["slow", "slow", "reference", "words"]["F"]
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_table(recipe, emphora):
     recipe.write_text(RECIPE.partition("[genres.quick]")[0])
     command = ("experiment", recipe, "--format", "json", "--out")

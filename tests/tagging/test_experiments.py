@@ -63,6 +63,7 @@ def test_a_grid_is_stored_tabled_and_resumed(run, tmp_path):
     assert [row[:2] for row in run.db.experiments()] == [("grid", 1), ("grid", 2)]
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_trials_without_reaching_the_corpus(run, tmp_path):
     local = run(RECIPE, "--seeds", 1, "--no-store", "--jobs", 1)
     with dask_cluster.cluster() as cluster:

@@ -282,6 +282,7 @@ def test_changed_exports_and_damaged_models_are_refused(toy, models, tmp_path):
         load(model)
 
 
+@pytest.mark.slow
 def test_the_default_model_learns_real_compressions(data, db, tmp_path):
     db.create_dataset_from_files("google", data / "compression" / "google-dev.jsonl")
     about = training.train("compression", "google", tmp_path / "m", epochs=3, batch_size=16).about

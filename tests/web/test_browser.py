@@ -13,6 +13,8 @@ from tones import encode, noise, pitch_of, with_audio
 
 from corpus.audio.clips import resampled
 
+pytestmark = pytest.mark.slow
+
 expect.set_options(timeout=20_000)
 
 
