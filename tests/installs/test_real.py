@@ -46,7 +46,7 @@ TRAINING = """
     set -e
     meetings="select passage_id from passages where passage ~ '^m'"
     emphora dataset create said --sql "select sentence_id from sentences where passage_id in ($meetings)"
-    emphora train emphasis said --out lstm --epochs 1
+    emphora train emphasis said --out lstm --epochs 1 --vectors none
     emphora train emphasis said --out bert --epochs 1 --model transformer --encoder encoder
     emphora evaluate bert said
     echo 'The ferry left at noon.' | emphora predict lstm
