@@ -96,6 +96,7 @@ def test_an_erased_person_is_in_no_later_backup(db, emphora, tmp_path):
     assert db.sql(query).rows == others and db.dataset("clean").verify()
     assert db.search('[word="end|w.*s"]').rows().rows == [hit for hit in hits if DIARY.title not in hit]
     assert db.experiment("voices").trials() and db.experiment("voices", {"new": 1}).version == 3
+    assert "every version of all was dropped" in emphora("dataset", "show", "all").err
     assert str(db.create_dataset("all")) == "all@2"
     with pytest.raises(EmphoraError, match="named material that was erased"):
         db.create_dataset("rest")

@@ -146,11 +146,16 @@ def find_dataset(connection: Connection, reference: str) -> Dataset:
     """NAME@VERSION, or the latest version of NAME."""
     name, pinned, number = reference.partition("@")
     with plain_errors():
-        if number in map(str, dropped_numbers(connection, name)):
+        dropped = dropped_numbers(connection, name)
+        if number in map(str, dropped):
             raise EmphoraError(
                 f"{reference} was dropped; `emphora dataset list` shows the versions that are left"
             )
     if not (versions := read_versions(connection, name)):
+        if dropped:
+            raise EmphoraError(
+                f"every version of {name} was dropped; `emphora dataset create` makes the next"
+            )
         raise EmphoraError(f"there is no dataset named {name!r}; `emphora dataset list` shows the datasets")
     for version in reversed(versions):
         if not pinned or str(version.version) == number:

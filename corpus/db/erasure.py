@@ -34,21 +34,20 @@ _VERSIONS_HOLDING = f"""
     select version_id from store.dataset_source join store.alignment on alignment.id = alignment_id
     where passage_id = any(%(passages)b::int[])
 """
-# Datasets of the corpus were once dealt by names, which nothing reads any more.
-_DELETE_GROUPS = f"""
+# Datasets of the corpus were once dealt by names, which nothing reads any more. Files name their documents.
+_DELETE_NAMED_GROUPS = """
     delete from store.dataset_group using store.dataset
-    where dataset.id = dataset_id and case
-        when unit = 'sentence' and holds <> 'text' then
-            key in (
-                select replace(text_key::text, '-', '') from ({_SENTENCES}) as each
-                where passage_id = any(%(passages)b::int[])
-            ) and (dataset_id, key) not in (
-                select dataset_id, replace(text_key::text, '-', '')
-                from store.example join store.dataset_version as version on version.id = version_id
-            )
-        when holds = 'text' then not exists (select from store.dataset_version where dataset_id = dataset.id)
-        else true
+    where dataset.id = dataset_id and case holds
+        when 'text' then not exists (select from store.dataset_version where dataset_id = dataset.id)
+        else unit <> 'sentence'
     end
+"""
+_DELETE_SENTENCE_GROUPS = f"""
+    delete from store.dataset_group as dealt using ({_SENTENCES}) as each
+    where passage_id = any(%b::int[]) and key = replace(each.text_key::text, '-', '') and not exists (
+        select from store.example join store.dataset_version as version on version.id = version_id
+        where (version.dataset_id, example.text_key) = (dealt.dataset_id, each.text_key)
+    )
 """
 # A search finds a term by its place in the order of codes, so a code stays, with a term that no word has.
 _FORGET_TERMS = """
@@ -150,7 +149,9 @@ def delete_corrections(connection: Connection, passages: list[int]) -> None:
 
 
 def delete_groups(connection: Connection, passages: list[int]) -> None:
-    connection.execute(_DELETE_GROUPS, {"passages": passages})
+    """Delete what datasets remember of splits by names, or by the hashes of the passages' sentences."""
+    connection.execute(_DELETE_NAMED_GROUPS)
+    connection.execute(_DELETE_SENTENCE_GROUPS, [passages])
 
 
 def runs_only_of(connection: Connection, passages: list[int]) -> list[int]:
