@@ -1,6 +1,7 @@
 #!/bin/sh
 # Install PostgreSQL's programs unless Emphora can already find them. Run by `make`, once .venv exists.
 set -eu
+. "$(dirname "$0")/apt.sh"
 
 found() {
     .venv/bin/python - <<'PYTHON'
@@ -17,23 +18,16 @@ except EmphoraError as error:
 PYTHON
 }
 
-has() { command -v "$1" >/dev/null; }
-
-from_apt() {
-    "$@" apt-get update -qq
-    "$@" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends postgresql
-}
-
 found 2>/dev/null && exit
 echo "Installing PostgreSQL's programs" >&2
 conda=$(command -v micromamba || command -v mamba || command -v conda || true)
-if has apt-get && [ "$(id -u)" = 0 ]; then
-    from_apt env
+if has apt-get && is_root; then
+    from_apt postgresql
 elif [ -n "$conda" ]; then
     "$conda" create --yes --quiet --prefix "$PWD/.venv/postgresql" --override-channels -c conda-forge postgresql
 elif has brew; then
     brew install postgresql@17
-elif has apt-get && has sudo; then
-    from_apt sudo
+elif has_apt; then
+    from_apt postgresql
 fi
 found
