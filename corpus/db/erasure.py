@@ -118,7 +118,9 @@ def read_experiments(connection: Connection) -> list[tuple[int, str, list[Any]]]
 
 
 def read_dataset_names(connection: Connection) -> list[str]:
-    return [name for (name,) in connection.execute("select name from store.dataset order by name")]
+    return [
+        name for (name,) in connection.execute('select name from store.dataset order by name collate "C"')
+    ]
 
 
 def read_runs(connection: Connection) -> list[tuple[int, str, dict[str, Any]]]:

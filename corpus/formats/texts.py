@@ -41,7 +41,7 @@ _UNREAD_OPENINGS = {
         r'(?:\[\s*)?\{\s*"[^"\n]*"\s*:'
     ),
     "XML. Save its words as plain text": re.compile(r"<\?xml\s"),
-    "LaTeX. Save its words as plain text": re.compile(r"(?:%.*\n\s*+)*+\\documentclass"),
+    "LaTeX. Save its words as plain text": re.compile(r"(?>(?:%.*\n\s*+)*)\\documentclass"),
 }
 
 

@@ -37,7 +37,7 @@ def refusal(action, *arguments):
     return str(caught.value)
 
 
-def test_each_missing_right_is_named_and_together_they_are_enough(admin, newcomer, tmp_path):
+def test_each_missing_right_is_named_and_together_they_are_enough(admin, newcomer, emphora, tmp_path):
     (name, url), place = newcomer(), f"database {admin.info.dbname}"
     assert "CONNECT" in refusal(corpus.open, url)
     admin.execute(f"grant connect on {place} to {name}")
@@ -61,6 +61,7 @@ def test_each_missing_right_is_named_and_together_they_are_enough(admin, newcome
         admin.execute(refusal(db.restricted_sql, "select 1").partition("in it: ")[2])
         assert list(db.restricted_sql("select count(*) from words")) == [(9,)]
 
+        assert emphora("remove", "Tales", "--erase", "--yes", "--db", url).code == 0
         db.connection.execute("drop schema store cascade; drop table alembic_version")
     database.restore(tmp_path / "backup.sql.gz", url)
     with corpus.open(url) as db:
