@@ -56,12 +56,12 @@ class Corpus:
         *,
         jobs: int | None = None,
         scheduler: "Scheduler" = None,
-        aligner: str = "emphora",
+        aligner: str | None = None,
         lexicon: str | Path | None = None,
         progress: "Progress | None" = None,
         **book: str | None,
     ) -> "Report":
-        """Align, label and store recordings. Other keywords (`title`, `reader`, ...) override book.toml.
+        """Align, measure, label and store recordings. Other keywords, such as `title`, override book.toml.
 
         A bad file raises nothing: the report gives every input's fate, and `report.ok` sums them up.
         """
@@ -76,13 +76,13 @@ class Corpus:
         paths: "Paths",
         *,
         tier: str | list[str] | None = None,
-        keep_overlaps: bool = False,
+        keep_overlaps: bool | None = None,
         segmenter: "SentenceFinder | None" = None,
         jobs: int | None = None,
         progress: "Progress | None" = None,
         **book: str | None,
     ) -> "Report":
-        """Label and store alignments made elsewhere. Other keywords and the report are as for `ingest`."""
+        """Measure, label and store alignments made elsewhere. The rest is as for `ingest`."""
         from corpus.imports.workflow import import_alignments
 
         return import_alignments(self.connection, paths, tier, keep_overlaps, jobs, book, progress, segmenter)
@@ -163,17 +163,23 @@ class Corpus:
         self,
         name: str | None = None,
         *,
-        stop_words: "str | Path | list[str]" = "default",
+        stop_words: "str | Path | list[str] | None" = None,
         jobs: int | None = None,
         progress: "Progress | None" = None,
         **parameters: Any,
     ) -> str:
-        """Make a label run with the fields of `LabelRecipe`, and make it current. Returns its name."""
+        """Make a label run with the fields of `LabelRecipe`, and make it current. Returns its name.
+
+        Without `method` it is by prominence, unless a parameter of the paper's method is given.
+        """
         from corpus.labelling import label_corpus
         from corpus.labels.recipe import LabelRecipe
         from corpus.labels.stop_words import resolve_stop_words
 
-        recipe = LabelRecipe(**parameters, stop_words=resolve_stop_words(stop_words))
+        given = {key: value for key, value in parameters.items() if value is not None}
+        if stop_words is not None:
+            given["stop_words"] = resolve_stop_words(stop_words)
+        recipe = LabelRecipe.asked_for(**given)
         return label_corpus(self.connection, recipe, name, jobs, progress)
 
     def runs(self) -> Rows:

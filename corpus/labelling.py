@@ -2,8 +2,8 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Hashable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from psycopg.types.json import Jsonb
 
@@ -21,18 +21,47 @@ if TYPE_CHECKING:
     from corpus.intake.report import Progress
     from corpus.measuring import Measured
 
-_UNMEASURED = """
+# A list of alignments that is null stands for every current one.
+_WANTED = "(%(alignments)b::int[] is null or alignment_id = any(%(alignments)b::int[]))"
+_UNMEASURED = f"""
     select array_agg(alignment_id) from store.passage left join store.run on run.id = measure_run_id
-    where alignment_id is not null and parameters->'version' is distinct from %s
-        and (%s or label_run_id is null)
+    where alignment_id is not null and parameters->'version' is distinct from %(version)s and {_WANTED}
 """
-_CURRENT = """
-    select alignment.id, alignment.run_id, measure_run_id, parameters->'uses_audio' = 'false'
+_CURRENT = f"""
+    select alignment_id, alignment.run_id, measure_run_id, parameters->'uses_audio' = 'false'
     from store.passage
     join store.alignment on alignment.id = passage.alignment_id
     left join store.run on run.id = measure_run_id
-    where %s or label_run_id is null order by 1
+    where {_WANTED} order by 1
 """
+_UNLABELLED = (
+    "select array_agg(alignment_id) from store.passage where alignment_id > 0 and label_run_id is null"
+)
+# The label runs that cover other alignments of the same passages.
+_EARLIER_RUNS = """
+    select run.name, run.parameters, array_agg(distinct new.id)
+    from store.alignment as new
+    join store.revision on revision.passage_id = new.passage_id
+    join store.alignment as old on old.revision_id = revision.id and old.id <> new.id
+    join store.labelling on labelling.alignment_id = old.id
+    join store.run on run.id = labelling.run_id
+    where new.id = any(%b::int[]) group by run.id order by run.id
+"""
+# A run can take in new alignment runs, but not two sets of measures of one.
+_EXTENSIBLE = """
+    select id from store.run
+    where kind = 'label' and parameters = %(parameters)s
+        and (name = %(name)s or not %(exactly)s and starts_with(name, %(name)s || '-'))
+        and not exists (
+            select from store.run_parent as used
+            join store.run_parent as measured on measured.run_id = used.parent_id
+            where used.run_id = run.id and measured.parent_id = any(%(parents)s)
+                and measured.run_id <> all(%(parents)s)
+        )
+    order by name = %(name)s desc, id limit 1
+"""
+# Every passage is labelled both ways. The last is current until someone chooses a run.
+_USUAL = [(method.value, LabelRecipe(method=method)) for method in (Method.PAPER, Method.PROMINENCE)]
 
 
 class _Parents(NamedTuple):
@@ -41,9 +70,13 @@ class _Parents(NamedTuple):
     alignment_run: int
     measure_run: int | None = None
 
-    @property
-    def runs(self) -> list[int]:
-        return [run for run in self if run is not None]
+    def runs(self, recipe: LabelRecipe) -> list[int]:
+        needs_measures = recipe.method == Method.PROMINENCE and self.measure_run
+        return list(filter(None, self)) if needs_measures else [self.alignment_run]
+
+
+# A label run's name and recipe.
+_Target = tuple[str, LabelRecipe]
 
 
 def label_corpus(
@@ -57,7 +90,7 @@ def label_corpus(
     if name is not None and not (name.strip() and name.isprintable() and len(name) <= 100):
         raise UsageError("a run's name is 1 to 100 printable characters")
     # Before the transaction, so that an interruption keeps what was measured.
-    if measured := _measure(connection, recipe, everything=True, jobs=jobs, progress=progress):
+    if recipe.method == Method.PROMINENCE and (measured := _measure(connection, None, jobs, False, progress)):
         measured.check()
     with writing(connection, by_key=True):
         run = _label_all(connection, recipe, name)
@@ -73,117 +106,134 @@ def choose(connection: Connection, run: int) -> None:
     connection.execute("update store.run set chosen_at = clock_timestamp() where id = %s", [run])
 
 
-def label_as_chosen(connection: Connection, alignment_run: int, alignments: Sequence[int]) -> None:
-    """Label with the recipe last chosen. One that pools or needs measures is left to `complete_labels`."""
-    name, recipe = _last_chosen(connection)
-    if recipe.scope != Scope.SPEAKER and recipe.method == Method.PAPER:
-        _extend(connection, name, recipe, _Parents(alignment_run), alignments)
+def extend_labels(connection: Connection, alignments: Sequence[int]) -> None:
+    """Add current alignments to the usual runs, to the run last chosen, and to those of their passages.
 
-
-def prepare_labels(connection: Connection, jobs: "Jobs" = None) -> None:
-    """Measure what `complete_labels` would. Called outside its transaction, this keeps no writer waiting."""
-    with plain_errors():
-        _, recipe = _last_chosen(connection)
-    _measure_regardless(connection, recipe, everything=False, jobs=jobs)
-
-
-def complete_labels(connection: Connection) -> None:
-    """Label the passages that have no current labels."""
-    prepare_labels(connection)
-    name, recipe = _last_chosen(connection)
-    unlabelled, _ = _current(connection, recipe, everything=False)
-    if unlabelled and recipe.scope == Scope.SPEAKER:
-        choose(connection, _label_all(connection, recipe, None))
-        return
-    for parents, alignments in unlabelled.items():
-        _extend(connection, name, recipe, parents, alignments)
-
-
-def _last_chosen(connection: Connection) -> tuple[str, LabelRecipe]:
-    query = "select name, parameters from store.run where chosen_at is not null order by chosen_at desc"
-    row = connection.execute(query).fetchone()
-    return (
-        (Method.PAPER.value, LabelRecipe()) if row is None else (row[0], LabelRecipe.from_parameters(row[1]))
+    The chosen labels become current where a passage has none. A recipe that pools speakers is left to
+    `complete_labels`, and prominence waits for passages that are not measured yet.
+    """
+    chosen = _last_chosen(connection)
+    wanted = {target: set(alignments) for target in [*_USUAL, chosen]}
+    for name, parameters, covered in connection.execute(_EARLIER_RUNS, [list(alignments)]).fetchall():
+        if (recipe := LabelRecipe.from_parameters(parameters)).parameters() == parameters:
+            wanted.setdefault((name, recipe), set()).update(covered)
+    _extend(
+        connection,
+        {target: due for target, due in wanted.items() if target[1].scope != Scope.SPEAKER},
+        chosen,
     )
 
 
-def _measure(
-    connection: Connection,
-    recipe: LabelRecipe,
-    everything: bool,
-    jobs: "Jobs" = None,
-    allow_missing_audio: bool = False,
-    progress: "Progress | None" = None,
-) -> "Measured | None":
-    """Measure what the recipe needs and lacks: of every passage, or of those without labels."""
-    if recipe.method != Method.PROMINENCE:
-        return None
-    from corpus.measuring import measure_alignments
-
-    with plain_errors():
-        due = scalar(connection, _UNMEASURED, Jsonb(MEASURES_VERSION), everything)
-    return measure_alignments(connection, due, jobs, allow_missing_audio, progress) if due else None
-
-
-def _measure_regardless(
-    connection: Connection, recipe: LabelRecipe, everything: bool, jobs: "Jobs" = None
-) -> None:
-    """Where labelling is the last step of other work, one bad recording must not undo that work."""
-    measured = _measure(connection, recipe, everything, jobs, allow_missing_audio=True)
+def measure_for_labels(connection: Connection, alignments: Sequence[int] | None, jobs: "Jobs" = None) -> None:
+    """Measure those that lack today's measures. A bad recording must not undo the work that led here."""
+    measured = _measure(connection, alignments, jobs, allow_missing_audio=True)
     for each in measured.outcomes if measured else ():
         if each.reason:
             logging.getLogger(__name__).warning("labelled from durations alone: %s", each.reason)
 
 
+def complete_labels(connection: Connection) -> None:
+    """Label the passages that have no current labels, by the recipe last chosen."""
+    if not (unlabelled := scalar(connection, _UNLABELLED)):
+        return
+    chosen = _, recipe = _last_chosen(connection)
+    if recipe.scope == Scope.SPEAKER:
+        choose(connection, _label_all(connection, recipe, None))
+        return
+    if recipe.method == Method.PROMINENCE:
+        measure_for_labels(connection, unlabelled)
+    _extend(connection, {chosen: set(unlabelled)}, chosen)
+
+
+def _last_chosen(connection: Connection) -> _Target:
+    query = "select name, parameters from store.run where chosen_at is not null order by chosen_at desc"
+    row = connection.execute(query).fetchone()
+    return _USUAL[-1] if row is None else (row[0], LabelRecipe.from_parameters(row[1]))
+
+
+def _measure(
+    connection: Connection,
+    alignments: Sequence[int] | None,
+    jobs: "Jobs",
+    allow_missing_audio: bool,
+    progress: "Progress | None" = None,
+) -> "Measured | None":
+    from corpus.measuring import measure_alignments
+
+    with plain_errors():
+        wanted = {"version": Jsonb(MEASURES_VERSION), "alignments": alignments}
+        [(due,)] = connection.execute(_UNMEASURED, wanted, prepare=False)
+    return measure_alignments(connection, due, jobs, allow_missing_audio, progress) if due else None
+
+
 def _current(
-    connection: Connection, recipe: LabelRecipe, everything: bool
+    connection: Connection, alignments: Sequence[int] | None
 ) -> tuple[dict[_Parents, list[int]], list[int]]:
-    """The current alignments by their runs, and those whose labels would have to do without their audio."""
+    """Group current alignments by their runs, and list those that were measured without their audio."""
     groups, unheard = defaultdict(list), []
-    needs_measures = recipe.method == Method.PROMINENCE
-    for alignment, run, measure_run, audio_is_lost in connection.execute(_CURRENT, [everything]):
-        groups[_Parents(run, measure_run if needs_measures else None)].append(alignment)
-        if needs_measures and audio_is_lost:
+    rows = connection.execute(_CURRENT, {"alignments": alignments}, prepare=False)
+    for alignment, run, measure_run, audio_is_lost in rows:
+        groups[_Parents(run, measure_run)].append(alignment)
+        if audio_is_lost:
             unheard.append(alignment)
     return groups, unheard
 
 
-def _extend(
-    connection: Connection, name: str, recipe: LabelRecipe, parents: _Parents, alignments: Sequence[int]
-) -> None:
-    """Add to the run of this recipe that is made from these runs, or begin one that is named after `name`."""
-    run = scalar(
-        connection,
-        """
-        select id from store.run join store.run_parent on run_id = id
-        where parent_id = %s and parameters = %s order by chosen_at desc nulls last, id limit 1
-        """,
-        parents.runs[-1],
-        Jsonb(recipe.parameters()),
-    )
-    if run is None:
-        taken = scalar(connection, "select true from store.run where name = %s", name)
-        stem = f"{name}-{run_name(connection, parents.alignment_run)}" if taken else name
-        run = ensure_run(connection, "label", recipe.parameters(), parents.runs, stem=stem)
-    _apply(connection, run, recipe, parents, alignments)
+def _extend(connection: Connection, wanted: Mapping[_Target, set[int]], chosen: _Target) -> None:
+    groups, _ = _current(connection, list(set[int]().union(*wanted.values())))
+    for parents, alignments in groups.items():
+        work: dict[int, tuple[LabelRecipe, list[int]]] = {}
+        current = None
+        for (name, recipe), covered in wanted.items():
+            due = [each for each in alignments if each in covered]
+            if due and (parents.measure_run or recipe.method == Method.PAPER):
+                run = _run_for(connection, name, recipe.parameters(), parents.runs(recipe))
+                work.setdefault(run, (recipe, []))[1].extend(due)
+                current = run if (name, recipe) == chosen else current
+        _apply(connection, work, parents.measure_run)
+        connection.execute(
+            """
+            update store.passage set label_run_id = %(run)s
+            where alignment_id = any(%(alignments)b::int[]) and label_run_id is null and %(run)s::int > 0
+            """,
+            {"run": current, "alignments": alignments},
+        )
+
+
+def _run_for(
+    connection: Connection,
+    name: str,
+    parameters: Mapping[str, Any],
+    parents: list[int],
+    exactly: bool = False,
+) -> int:
+    """Find or make the run with these parameters that is called `name`, or else is named after it."""
+    wanted = {"parameters": Jsonb(parameters), "name": name, "exactly": exactly, "parents": parents}
+    if not (found := connection.execute(_EXTENSIBLE, wanted).fetchone()):
+        return ensure_run(connection, "label", parameters, parents, stem=name, name=name if exactly else None)
+    query = "insert into store.run_parent select %s, unnest(%s::int[]) on conflict do nothing"
+    connection.execute(query, [found[0], parents])
+    return int(found[0])
 
 
 def _label_all(connection: Connection, recipe: LabelRecipe, name: str | None) -> int:
-    _measure_regardless(connection, recipe, everything=True)
-    groups, unheard = _current(connection, recipe, everything=True)
+    if recipe.method == Method.PROMINENCE:
+        measure_for_labels(connection, None)
+    groups, unheard = _current(connection, None)
     if not groups:
         raise EmphoraError("the corpus has no passages to label; add some with `emphora ingest` or `import`")
     parameters, by_speaker = recipe.parameters(), None
     if recipe.scope == Scope.SPEAKER:
         everything = sorted(alignment for group in groups.values() for alignment in group)
         parameters["inputs"], by_speaker = _pool_speakers(connection, recipe, everything)
-    if unheard:
+    if unheard and recipe.method == Method.PROMINENCE:
         # Once one of them is found again, its labels must be made anew.
         parameters["lost_audio"] = {"passages": len(unheard), "digest": digest_of(unheard)}
-    runs = {run for parents in groups for run in parents.runs}
-    run = ensure_run(connection, "label", parameters, runs, stem=str(recipe.method), name=name)
+    runs = sorted({run for parents in groups for run in parents.runs(recipe)})
+    run = _run_for(connection, name or str(recipe.method), parameters, runs, exactly=name is not None)
     for parents, alignments in groups.items():
-        _apply(connection, run, recipe, parents, alignments, by_speaker)
+        _apply(connection, {run: (recipe, alignments)}, parents.measure_run, by_speaker)
+    connection.execute("update store.passage set label_run_id = %s where alignment_id is not null", [run])
     return run
 
 
@@ -205,21 +255,27 @@ def _pool_speakers(
 
 def _apply(
     connection: Connection,
-    run: int,
-    recipe: LabelRecipe,
-    parents: _Parents,
-    alignments: Sequence[int],
+    work: Mapping[int, tuple[LabelRecipe, Sequence[int]]],
+    measure_run: int | None,
     by_speaker: Percentiles | None = None,
 ) -> None:
+    """Give each run the labels that it lacks of its alignments. Their words are read once for all."""
+    runs_due = defaultdict(list)
     query = "select alignment_id from store.labelling where alignment_id = any(%b::int[]) and run_id = %s"
-    done = {row[0] for row in connection.execute(query, [list(alignments), run])}
-    for batch in read_spoken_words(connection, [each for each in alignments if each not in done]):
-        labels = label_words(batch.words, recipe, by_speaker)
-        if parents.measure_run is not None:
-            measures = read_block_measures(connection, parents.measure_run, batch.blocks)
-            labels = by_prominence(labels, batch.words, measures, recipe.cutoff)
-        write_labels(connection, run, batch, labels)
-    connection.execute(
-        "update store.passage set label_run_id = %s where alignment_id = any(%b::int[])",
-        [run, list(alignments)],
-    )
+    for run, (_, alignments) in work.items():
+        done = {row[0] for row in connection.execute(query, [list(alignments), run])}
+        for alignment in set(alignments) - done:
+            runs_due[alignment].append(run)
+    alike = defaultdict(list)
+    for alignment, runs in sorted(runs_due.items()):
+        alike[tuple(runs)].append(alignment)
+    for due, alignments in alike.items():
+        for batch in read_spoken_words(connection, alignments):
+            for run in due:
+                recipe = work[run][0]
+                labels = label_words(batch.words, recipe, by_speaker)
+                if recipe.method == Method.PROMINENCE:
+                    assert measure_run is not None
+                    measures = read_block_measures(connection, measure_run, batch.blocks)
+                    labels = by_prominence(labels, batch.words, measures, recipe.cutoff)
+                write_labels(connection, run, batch, labels)

@@ -11,10 +11,11 @@ from corpus.audio import tracks
 from corpus.audio.clips import as_wav, resampled
 from corpus.audio.decode import Samples
 from corpus.audio.seeking import Tape, open_tape
+from corpus.books.recordings import Fingerprint, check_recording, file_version
 from corpus.db.connection import Connection, reading
+from corpus.db.standing import shown_recording
 from corpus.errors import EmphoraError, UsageError
 from corpus.excerpts import Sentence, passage_details
-from corpus.intake.files import audio_digest, digest
 from corpus.prosody.words import TimedWord, tracks_of_speaker
 from corpus.timing import Span
 
@@ -93,32 +94,12 @@ def sentence_pitch(
 def open_audio(connection: Connection, passage_id: int, run: str | None = None) -> Audio:
     with reading(connection, run):
         passage = passage_details(connection, passage_id)
+        known = shown_recording(connection, passage_id)
     if not passage["audio"]:
         raise EmphoraError(f"{passage['passage']} was imported without a recording, so it cannot be played.")
     path = Path(passage["audio"])
-    try:
-        state = path.stat()
-        version = state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns
-        if _digest(path, version) != audio_digest(passage["revision"]):
-            raise EmphoraError(
-                f"{path} has changed since it was aligned, so the words' times no longer fit it.\n"
-                "Ingest it again, or find the original with `emphora relink FOLDER`."
-            )
-        return _audio(path, version, passage["duration_s"])
-    except (FileNotFoundError, NotADirectoryError):
-        raise EmphoraError(
-            f"{path} has moved or been deleted.\nRun `emphora relink FOLDER` on the folder that now holds it."
-        ) from None
-    except OSError as error:
-        raise EmphoraError(f"{path} cannot be read: {error.strerror}.") from None
-
-
-# A file's `version` is only a key: what is known of the file holds until that changes.
-
-
-@lru_cache(maxsize=4096)
-def _digest(path: Path, version: tuple[int, ...]) -> str:
-    return digest(path).hex()
+    check_recording(path, Fingerprint(*known) if known else None)
+    return _audio(path, file_version(path), passage["duration_s"])
 
 
 @lru_cache(maxsize=_KEPT_OPEN)

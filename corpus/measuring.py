@@ -1,6 +1,6 @@
 """Measure the prosody of stored alignments, and make those measures current."""
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from enum import StrEnum
@@ -12,16 +12,17 @@ from typing import NamedTuple
 import numpy as np
 
 from corpus.audio.tracks import Tracks, read_tracks
+from corpus.books.recordings import Fingerprint, check_recording
 from corpus.db.block_measures import write_block_measures
 from corpus.db.connection import Connection, reading, scalar, writing
-from corpus.db.measures import Source, make_current, measured_in, read_sources, read_timed_words
+from corpus.db.measures import Source, list_blocks, make_current, measured_in, read_sources, read_timed_words
 from corpus.db.runs import ensure_run, find_run, run_name
 from corpus.errors import EmphoraError
-from corpus.intake.files import audio_digest, digest
-from corpus.intake.pool import Jobs, Unreadable, in_batches, run_batches, worker_count
+from corpus.intake.pool import Jobs, in_batches, run_batches, worker_count
 from corpus.intake.report import Progress
 from corpus.prosody.features import MEASURES_VERSION, NAMES
 from corpus.prosody.words import measure_words
+from corpus.records import Recording
 from corpus.rows import Rows
 
 # Passages are stored together until they have this many words, which is what an interruption can lose.
@@ -125,6 +126,21 @@ def measure_alignments(
     return Measured([outcomes[source.alignment] for source in sources])
 
 
+def store_measures(connection: Connection, alignment_run: int, recordings: Mapping[int, Recording]) -> None:
+    """Store the measures that came with new alignments, given by their ids, and make them current."""
+    for with_audio in (True, False):
+        tables = {
+            alignment: each.measures
+            for alignment, each in sorted(recordings.items())
+            if each.measures is not None and bool(each.passage.audio) == with_audio
+        }
+        if tables:
+            run, table = _run_for(connection, alignment_run, True), np.concatenate(list(tables.values()))
+            columns = dict(zip(NAMES, table.T, strict=True))
+            write_block_measures(connection, run, list_blocks(connection, list(tables)), columns, with_audio)
+            make_current(connection, run, list(tables))
+
+
 def _take_up_measured(connection: Connection, sources: list[Source]) -> dict[int, Outcome]:
     """Make current the measures that are already there."""
     by_id = {source.alignment: source for source in sources}
@@ -157,13 +173,8 @@ def _listen(sources: list[Source], jobs: Jobs) -> Generator[_Heard, None, None]:
 
 
 def _tracks_of(source: Source, spare_core: bool) -> Tracks:
-    audio, aligned = Path(source.audio or ""), audio_digest(source.revision)
-    if not audio.exists():
-        raise Unreadable("moved or deleted. `emphora relink FOLDER` finds it again.", str(audio))
-    if aligned and digest(audio).hex() != aligned:
-        raise EmphoraError(
-            "changed since it was aligned. Put the original back, or ingest or import it again."
-        )
+    audio = Path(source.audio or "")
+    check_recording(audio, Fingerprint(source.recording, source.sound) if source.recording else None)
     return read_tracks(audio, spare_core)
 
 

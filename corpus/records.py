@@ -4,17 +4,24 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from corpus.db.blocks import BLOCK_WORDS
 from corpus.errors import EmphoraError
 from corpus.text.document import Document
 from corpus.timing import AlignedWord, Alignment, Status
 
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
 
 @dataclass(frozen=True, slots=True)
 class Book:
-    """A book is its title and reader; the rest can be corrected later. `file` gave the keys `from_file`."""
+    """A title and its reader, with what else is known of them.
+
+    `file` is the book.toml that gave the keys `from_file`. Nobody gave the keys `defaulted`.
+    """
 
     title: str
     reader: str | None = None
@@ -26,11 +33,19 @@ class Book:
     encoding: str | None = field(default=None, compare=False)  # of its files that are not Unicode
     file: Path | None = field(default=None, compare=False)
     from_file: frozenset[str] = field(default=frozenset(), compare=False)
+    defaulted: frozenset[str] = field(default=frozenset(), compare=False)
+
+    @property
+    def key(self) -> tuple[str, str | None]:
+        return self.title, self.reader
 
 
 @dataclass(frozen=True, slots=True)
 class Passage:
-    """A named recording. `revision` is a hash of its content; `speakers` maps turn labels to people."""
+    """A named recording. `revision` is a hash of its content; `speakers` maps turn labels to people.
+
+    `sound` is a hash of the audio's samples, and `alignment_file` the file that it was imported from.
+    """
 
     book: Book
     name: str
@@ -38,17 +53,33 @@ class Passage:
     chapter: str | None = None
     audio: Path | None = None
     speakers: Mapping[str, str] = field(default_factory=dict)
+    sound: str | None = None
+    alignment_file: Path | None = None
+
+    @property
+    def file(self) -> Path | None:
+        """The file that the passage is named after."""
+        return self.alignment_file or self.audio
+
+    @property
+    def stem(self) -> str:
+        """The name without the folders that tell it from a namesake."""
+        return self.name.rpartition("/")[2]
 
 
 @dataclass(frozen=True, slots=True)
 class Recording:
-    """A passage with its aligned text. `partial` holds the indexes of sentences that a clip cuts short."""
+    """A passage with its aligned text. `partial` holds the indexes of sentences that a clip cuts short.
+
+    `measures` has a row for each spoken word, if the worker that aligned or read them measured them too.
+    """
 
     passage: Passage
     document: Document
     alignment: Alignment
     sentence_source: str = "text"
     partial: frozenset[int] = frozenset()
+    measures: "NDArray[np.float32] | None" = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         """Refuse what the schema would, so that one bad recording does not take a batch down with it."""

@@ -2,18 +2,19 @@
 
 import re
 from collections import defaultdict
-from functools import cache
+from contextlib import suppress
 from pathlib import Path
 
 from corpus.audio import AUDIO_SUFFIXES
+from corpus.books.recordings import Fingerprint, file_digest, file_sound, holds
 from corpus.db.connection import Connection, reading, writing
 from corpus.errors import EmphoraError
-from corpus.intake.files import Paths, audio_digest, digest, find_files
+from corpus.intake.files import Paths, find_files
 from corpus.intake.report import Report
 from corpus.rows import Rows
 
 _REVISIONS = """
-    select revision.id, revision.digest, audio, title, passage.name, alignment.revision_id = revision.id
+    select revision.id, recording, sound, audio, title, passage.name, alignment.revision_id = revision.id
     from store.revision
     join store.passage on passage.id = revision.passage_id
     join store.book on book.id = passage.book_id
@@ -24,7 +25,7 @@ _REVISIONS = """
 
 
 def relink(connection: Connection, paths: Paths) -> Rows:
-    """Point passages at the files, in or among `paths`, that hold the very bytes that were aligned.
+    """Point passages at the files, in or among `paths`, that hold the recordings that were aligned.
 
     Returns a row for each passage that was `relinked`, or whose recording is still `missing` or is seen to
     have `changed`. A passage whose recording is in its place stays as it is.
@@ -37,19 +38,21 @@ def relink(connection: Connection, paths: Paths) -> Rows:
         raise EmphoraError(failures[0].message)
     with reading(connection):
         revisions = connection.execute(_REVISIONS).fetchall()
-    content = cache(_content)
-    copies = defaultdict(list)
+    # A name that is not UTF-8 cannot be stored.
+    found = [path for path in found if not re.search("[\ud800-\udfff]", str(path))]
+    copies, wanted = defaultdict(list), {row[1] for row in revisions}
     for path in found:
-        if not re.search("[\ud800-\udfff]", str(path)):  # a name that is not UTF-8 cannot be stored
-            copies[content(path)].append(path)
+        with suppress(OSError):
+            copies[file_digest(path) if file_digest(path) in wanted else file_sound(path)].append(path)
     searched, rows, moves = set(found), [], []
-    for revision_id, revision, audio, book, passage, current in revisions:
-        old, wanted = Path(audio), audio_digest(revision) or ""
+    for revision_id, recording, sound, audio, book, passage, current in revisions:
+        old = Path(audio)
+        choices = [path for key in filter(None, (recording, sound)) for path in copies.get(key, ())]
         # A file in its place is read only if there is a copy to choose instead, or it was asked about.
-        suspect = wanted in copies or old in searched
-        if old.is_file() and (not suspect or content(old) == wanted):
+        suspect = choices or old in searched
+        if old.is_file() and (not suspect or holds(old, Fingerprint(recording, sound))):
             continue
-        new = min(copies.get(wanted, ()), key=lambda path: (path.name != old.name, path), default=None)
+        new = min(choices, key=lambda path: (path.name != old.name, path), default=None)
         if new:
             moves.append((str(new), revision_id))
         if current:
@@ -58,10 +61,3 @@ def relink(connection: Connection, paths: Paths) -> Rows:
     with writing(connection):
         connection.cursor().executemany("update store.revision set audio = %s where id = %s", moves)
     return Rows(("book", "passage", "status", "audio"), rows)
-
-
-def _content(path: Path) -> str | None:
-    try:
-        return digest(path).hex()
-    except OSError:
-        return None

@@ -1,6 +1,6 @@
 """Put aligned recordings into the corpus: the last step of both `ingest` and `import`."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from corpus.corrections.placing import carry_over
@@ -11,13 +11,13 @@ from corpus.db.ids import next_ids
 from corpus.db.runs import ensure_run, find_run, run_name
 from corpus.db.transcripts import write_transcripts
 from corpus.db.upkeep import refresh_statistics
-from corpus.labelling import complete_labels, label_as_chosen, prepare_labels
+from corpus.labelling import complete_labels, extend_labels, measure_for_labels
+from corpus.measuring import store_measures
 from corpus.records import Passage, Quality, Recording
 
 if TYPE_CHECKING:
     from corpus.intake.pool import Jobs
 
-_BATCH_WORDS = 20_000
 _NUMBERED = "book passage revision speaker document transcript sentence alignment block".split()
 _STORED = "select revision_id, id from store.alignment where revision_id = any(%b::int[]) and run_id = %s"
 
@@ -25,24 +25,19 @@ _STORED = "select revision_id, id from store.alignment where revision_id = any(%
 class Store:
     """Adds passages to the alignment run of one recipe, which is named after `name` when it is made."""
 
-    def __init__(
-        self, connection: Connection, name: str, recipe: Mapping[str, Any], jobs: "Jobs" = None
-    ) -> None:
+    def __init__(self, connection: Connection, name: str, recipe: Mapping[str, Any]) -> None:
         self._connection = connection
         self._name = name
         self._recipe = recipe
-        self._jobs = jobs
-        self._words_added = 0
+        self.alignments: list[int] = []  # those that it has stored, or found to be there
+        self.words_added = 0
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         if failure is None:
-            prepare_labels(self._connection, self._jobs)
-            with writing(self._connection, by_key=True):
-                complete_labels(self._connection)
-            refresh_statistics(self._connection, self._words_added)
+            finish_storing(self._connection, [self])
 
     @property
     def run_name(self) -> str | None:
@@ -65,10 +60,11 @@ class Store:
                 with next_ids(connection, *_NUMBERED):  # or upserts would wear the ids out, run after run
                     catalogue.correct(connection, known)
                 self._make_current(filter(None, found), over_other_revisions_only=True)
+        self.alignments += filter(None, found)
         return [alignment is not None for alignment in found]
 
     def add(self, recordings: Sequence[Recording]) -> list[Quality]:
-        """Store and label recordings in one transaction, and make them current."""
+        """Store, measure and label recordings in one transaction, and make them current."""
         connection = self._connection
         if not recordings:
             return []
@@ -86,9 +82,11 @@ class Store:
                 carry_over(connection, made)
                 ids.update(zip((entry.revision_id for entry in new), made, strict=True))
             self._make_current({entry.passage_id: ids[entry.revision_id] for entry in entries}.values())
-            label_as_chosen(connection, run, list(ids.values()))
+            store_measures(connection, run, {ids[entry.revision_id]: each for entry, each in new.items()})
+            extend_labels(connection, list(ids.values()))
             emphatic = self._emphatic_words(list(ids.values()))
-        self._words_added += sum(len(recording.alignment.words) for recording in new.values())
+        self.alignments += ids.values()
+        self.words_added += sum(len(recording.alignment.words) for recording in new.values())
         return [
             quality_of(recording, emphatic.get(ids[entry.revision_id]))
             for recording, entry in zip(recordings, entries, strict=True)
@@ -125,14 +123,11 @@ class Store:
         return dict(rows.fetchall())
 
 
-def batches(recordings: Iterable[Recording]) -> Iterator[list[Recording]]:
-    """Group short recordings, for which a transaction each would be most of the work."""
-    batch, words = [], 0
-    for recording in recordings:
-        batch.append(recording)
-        words += len(recording.alignment.words)
-        if words >= _BATCH_WORDS:
-            yield batch
-            batch, words = [], 0
-    if batch:
-        yield batch
+def finish_storing(connection: Connection, stores: Sequence[Store], jobs: "Jobs" = None) -> None:
+    """Measure and label what could not be when it was stored, or was left by a command that was stopped."""
+    alignments = [each for store in stores for each in store.alignments]
+    measure_for_labels(connection, alignments, jobs)
+    with writing(connection, by_key=True):
+        extend_labels(connection, alignments)
+        complete_labels(connection)
+    refresh_statistics(connection, sum(store.words_added for store in stores))

@@ -32,9 +32,20 @@ def recording(
     return Recording(Passage(book, name, revision, **passage), document, alignment)
 
 
-def store(db, *recordings, aligner="first"):
+def store(db, *recordings, aligner="first", labels="paper"):
+    """A new corpus shows the run `labels`: the paper's follow from the durations, which a test can set."""
+    is_new = not column(db, "select 1 from runs limit 1")
     with Store(db.connection, aligner, {"aligner": aligner}) as opened:
-        return opened.add(recordings)
+        qualities = opened.add(recordings)
+    if is_new and labels:
+        db.use_run(labels)
+    return qualities
+
+
+def drop_measures(db):
+    """Leave the corpus as Emphora 0.2.0 stored it: with the paper's labels, and nothing measured."""
+    for name in column(db, "select name from runs where kind = 'measure'"):
+        db.drop_run(name)
 
 
 def column(db, query, **options):

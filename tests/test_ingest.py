@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import soundfile
 from made_up import column
+from tones import write_opening
 
 import corpus
 from corpus.intake.demo import RECORDINGS
@@ -50,7 +51,7 @@ def test_a_stopped_ingest_of_whole_books_goes_on_in_the_same_order(db, tmp_path,
         (tmp_path / title).mkdir()
         shutil.copy(RECORDINGS / f"{FERRY}.txt", tmp_path / title / "whole.txt")
         for name in chapters:
-            shutil.copy(RECORDINGS / f"{FERRY}.opus", tmp_path / title / f"{name}.opus")
+            write_opening(tmp_path / title / f"{name}.wav", take=ord(name))
 
     def stop_after_two(done, total):
         if done == 2:
@@ -152,8 +153,8 @@ def test_refusals(db, emphora, book, tmp_path):
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_ingest_leaves_no_workers_and_only_whole_passages(db, program, book, how):
     for number in range(200):
-        for suffix in (".opus", ".txt"):
-            (book / f"copy{number}{suffix}").symlink_to(book / f"{FERRY}{suffix}")
+        write_opening(book / f"take{number}.wav", take=number)
+        (book / f"take{number}.txt").symlink_to(book / f"{FERRY}.txt")
     command = [program, "ingest", book]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
         while not column(db, "select 1 from passages") and process.poll() is None:
@@ -198,7 +199,5 @@ def test_a_book_named_after_its_folder_takes_a_new_name_and_is_not_stored_twice(
     assert "0 stored, 1 skipped" in emphora("ingest", book).err
     assert list(db.sql("select distinct book, speaker from words")) == [("Tales", "Ann")]
 
-    assert (
-        "also in 'Tales', read by Ann, and now counts twice" in emphora("ingest", book, "--reader", "Bo").err
-    )
-    assert column(db, "select reader from books order by 1") == ["Ann", "Bo"]
+    assert "moved from the book 'Tales', read by Ann" in emphora("ingest", book, "--reader", "Bo").err
+    assert list(db.sql("select distinct book, speaker from words")) == [("Tales", "Bo")]

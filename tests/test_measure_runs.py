@@ -4,7 +4,7 @@ import operator
 
 import numpy as np
 import pytest
-from made_up import column, recording, store
+from made_up import column, drop_measures, recording, store
 
 import corpus
 from corpus.datasets.manifest import read_export
@@ -47,6 +47,7 @@ def score(db, name, measure_run, scores):
 @pytest.fixture
 def six(db):
     store(db, recording(TEXT, statuses={1: "doubtful", 2: "unspoken"}))
+    drop_measures(db)
     return db
 
 
@@ -107,11 +108,11 @@ def test_measure_runs_are_used_compared_and_dropped(six, emphora):
 def test_measures_belong_to_their_alignment(six):
     measure(six, "early", word_s=[1, 2, 3, 4, 5])
     store(six, recording(TEXT), aligner="second")
-    assert values(six, "word_s") == [None] * 6
+    assert values(six, "word_s") == [0.2] * 6
     six.use_run("first")
     assert values(six, "word_s")[0] == 1
     six.drop_run("first")
-    assert column(six, "select kind from runs order by 1") == ["alignment", "label"]
+    assert column(six, "select name from runs where kind = 'measure'") == ["measures-second"]
 
 
 def test_freezing_passages_measures_them_and_copies_the_measures(six, tmp_path):
@@ -133,5 +134,6 @@ def test_freezing_passages_measures_them_and_copies_the_measures(six, tmp_path):
 
 def test_freezing_another_run_measures_that_run_and_leaves_the_current_one(six):
     store(six, recording(TEXT, [0.5]), aligner="second")
+    drop_measures(six)
     [example] = six.create_dataset("talks", of="passages", run="first").examples()
     assert (example["word_s"][0], values(six, "word_s")[0]) == (0.2, None)

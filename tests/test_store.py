@@ -20,7 +20,8 @@ def already_stored(db, *recordings, aligner="first"):
 def test_what_goes_in_comes_out_of_the_views(db):
     text = "“Stop, _thief_!” Nobody\nstopped. All gone."
     made = recording(text, [0.2, 0.4, 0.6], phones={2: "N OW B AA D IY"}, statuses={5: "unspoken"})
-    assert store(db, made) == [Quality(6, 5, 0, 1, 0, 1, 0, pytest.approx(1.6))]
+    assert store(db, made) == [Quality(6, 5, 0, 1, 0, None, 0, pytest.approx(1.6))]
+    assert column(db, "select emphatic from passages") == [1]
     words = db.sql(
         "select position, word, punctuation, print_emphasis, syllables, end_s from words order by 1"
     )
@@ -68,7 +69,7 @@ def test_metadata_is_corrected_without_a_new_run(db):
     assert already_stored(db, moved, aligner="second") == [False]
     assert list(db.sql("select genre, audio from passages")) == [("drama", "/new/one.wav")]
     assert column(db, "select author from books") == ["Anon"]
-    assert column(db, "select name from runs order by run_id") == ["first", "paper"]
+    assert column(db, "select name from runs where kind = 'alignment'") == ["first"]
 
 
 def test_changed_content_is_a_revision_and_can_be_changed_back(db):

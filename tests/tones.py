@@ -1,14 +1,19 @@
 """Made-up sound in which every moment can be told from every other."""
 
 from dataclasses import replace
+from functools import cache
 
 import av
 import numpy as np
+import soundfile
 
+from corpus.audio.decode import read_blocks
+from corpus.intake.demo import RECORDINGS
 from corpus.intake.files import digest, revision
 
 RATE = 16000
 TEXT = "We saw _very_ little whale. It was a grey morning.\n\nNobody spoke of it again."
+OPENING, OPENING_S = "The ferry left at seven, and Mrs. Alder was the only passenger on deck.", 5.2
 
 
 def pitch_of(index):
@@ -36,6 +41,23 @@ def encode(path, samples, rate, codec, **options):
         frame = av.AudioFrame.from_ndarray(samples[None], format="flt", layout="mono")
         frame.rate, frame.pts = rate, 0
         container.mux([*stream.encode(frame), *stream.encode(None)])
+
+
+@cache
+def _opening():
+    return np.concatenate(list(read_blocks(RECORDINGS / "1-the-ferry.opus", RATE)))[: round(OPENING_S * RATE)]
+
+
+def write_opening(path, take=0):
+    """The demo's first sentence, `OPENING`. Each `take` is another recording of it, to the same times."""
+    samples = np.rint(_opening() * 30000).astype(np.int16)
+    samples[:2] = divmod(take, 100)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.suffix == ".mp3":
+        encode(path, _opening() * np.float32(0.9 - take / 100), RATE, "libmp3lame")
+    else:
+        soundfile.write(path, samples, RATE)
+    return path
 
 
 def with_audio(recording, path):

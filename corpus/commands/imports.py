@@ -28,11 +28,12 @@ def import_command(load_segmenter: "Callable[[Path, str], SentenceFinder]") -> C
             ),
         ] = None,
         keep_overlaps: Annotated[
-            bool,
+            bool | None,
             typer.Option(
-                "--keep-overlaps", help="Trust words said over another speaker's (separate microphones)."
+                "--keep-overlaps/--no-keep-overlaps",
+                help="Trust words said over another speaker's (separate microphones).",
             ),
-        ] = False,
+        ] = None,
         segmenter: Annotated[
             Path | None,
             typer.Option(
@@ -50,7 +51,7 @@ def import_command(load_segmenter: "Callable[[Path, str], SentenceFinder]") -> C
         db: Db = None,
         output: Format = Output.TABLE,
     ) -> None:
-        """Label and store alignments made elsewhere, in any language.
+        """Measure, label and store alignments made elsewhere, in any language.
 
         Reads TextGrid, CTM, Whisper or Gentle JSON, and CSV or TSV word tables. Sentences come from a text of
         the same name, from LJ Speech's metadata.csv, from the words' own punctuation, or else from

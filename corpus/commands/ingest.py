@@ -17,16 +17,19 @@ def ingest(
     jobs: intake.Jobs = None,
     scheduler: Scheduler = None,
     aligner: Annotated[
-        str,
+        str | None,
         typer.Option(
             metavar="emphora|pocketsphinx",
             autocompletion=lambda: ["emphora", "pocketsphinx"],
-            help="Ours, or the stock decoder in a run of its own.",
+            help="Ours, or the stock decoder in a run of its own. Default: as the book was last ingested.",
         ),
-    ] = "emphora",
+    ] = None,
     lexicon: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Your own pronunciations: a word and its phones a line."),
+        str | None,
+        typer.Option(
+            metavar="FILE|none",
+            help="Your own pronunciations: a word and its phones a line. Default: the last used.",
+        ),
     ] = None,
     title: intake.Title = None,
     author: intake.Author = None,
@@ -38,7 +41,7 @@ def ingest(
     db: Db = None,
     output: Format = Output.TABLE,
 ) -> None:
-    """Align recordings with their text, label the words and store them.
+    """Align recordings with their text, measure and label the words, and store them.
 
     A recording (MP3, M4A/M4B, FLAC, Ogg/Opus, WAV) takes the text of the same name (TXT, LAB, HTML, EPUB,
     SRT, VTT), or else the one whole-book text in its folder. What is already stored is skipped.

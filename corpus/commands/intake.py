@@ -31,6 +31,7 @@ Source = Annotated[str | None, typer.Option(help="Where the book comes from, ove
 
 _QUALITY = ("aligned", "doubtful", "unspoken", "guessed", "unmatched_s")
 _LONGEST_TABLE = 100
+_MOST_NOTES = 20
 _REDRAW_S = 0.1
 _LOG_EVERY_S = 15
 
@@ -100,18 +101,24 @@ def finish(report: "Report", output: Output) -> None:
 
 
 def _say_notes(report: "Report") -> None:
+    from corpus.intake.report import ALREADY_THERE, Fate
+
     noted = defaultdict(list)
-    for outcome in report.outcomes:
-        if outcome.quality and outcome.passage and outcome.reason:
+    for outcome in report.having(Fate.STORED, Fate.REPLACED, Fate.SKIPPED):
+        if outcome.passage and outcome.reason and outcome.reason != ALREADY_THERE:
             for note in outcome.reason.splitlines():
-                noted[note].append(outcome.passage.name)
-    for note, names in noted.items():
+                is_copy = note.startswith("a copy of")
+                noted[note].append(outcome.file.name if is_copy else outcome.passage.name)
+    # What many passages share comes first: the rest are one a file.
+    for note, names in sorted(noted.items(), key=lambda item: -len(item[1]))[:_MOST_NOTES]:
         more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
         say(f"note: {', '.join(names[:3])}{more}: {note}")
+    if len(noted) > _MOST_NOTES:
+        say(f"note: {len(noted) - _MOST_NOTES:,} more notes are left out; --format csv gives every file's.")
 
 
 def _print_quality(report: "Report") -> None:
-    stored = [row for row in report.rows().dicts() if row["status"] == "stored"]
+    stored = [row for row in report.rows().dicts() if row["words"]]
     if len(stored) > _LONGEST_TABLE:
         stored = sorted(stored, key=lambda row: row["aligned"] / row["words"])[:20]
         say("The 20 passages with the smallest share of aligned words; the view `passages` has them all:")
@@ -127,10 +134,11 @@ def _summary(report: "Report") -> str:
     from corpus.intake.report import Fate
 
     fates = Counter(each.fate for each in report.outcomes)
-    if not fates.keys() & {Fate.STORED, Fate.SKIPPED, Fate.FAILED}:
+    if not fates.keys() & {Fate.STORED, Fate.REPLACED, Fate.SKIPPED, Fate.FAILED}:
         return "error: found nothing to store; --help says which files this command reads"
-    summary = f"{fates[Fate.STORED]:,} stored, {fates[Fate.SKIPPED]:,} skipped as already there"
-    summary += f", {fates[Fate.FAILED]:,} failed"
+    summary = f"{fates[Fate.STORED]:,} stored"
+    summary += f", {fates[Fate.REPLACED]:,} replaced" if fates[Fate.REPLACED] else ""
+    summary += f", {fates[Fate.SKIPPED]:,} skipped as already there, {fates[Fate.FAILED]:,} failed"
     summary += f", {fates[Fate.UNPAIRED]:,} without a partner." if fates[Fate.UNPAIRED] else "."
     if qualities := [each.quality for each in report.outcomes if each.quality]:
         words, aligned = sum(q.words for q in qualities), sum(q.aligned for q in qualities)

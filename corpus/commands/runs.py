@@ -1,8 +1,7 @@
 """`label` and `runs`."""
 
-from contextlib import nullcontext
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -19,34 +18,48 @@ if TYPE_CHECKING:
 app = group("List, compare, choose and drop runs.")
 
 Name = Annotated[str, typer.Argument(help="A run's name, from `emphora runs list`.")]
-_PAPER = LabelRecipe()
+
+
+def _parameter(name: str, meaning: str, *flags: str, **options: Any) -> Any:
+    """An option that is None when it is left out, since giving it at all selects a method."""
+    return typer.Option(
+        *flags, help=meaning, show_default=str(getattr(LabelRecipe, name) or "default"), **options
+    )
 
 
 def label(
     name: Annotated[str | None, typer.Option(help="A name for the run.")] = None,
     method: Annotated[
-        Method, typer.Option(help="Chen and Pan's Algorithm 1, or a score from duration, pitch and energy.")
-    ] = _PAPER.method,
-    cutoff: Annotated[
-        float, typer.Option(help="The least prominence, of 0 to 2, that is emphatic.")
-    ] = _PAPER.cutoff,
-    scope: Annotated[Scope, typer.Option(help="What the percentiles are taken over.")] = _PAPER.scope,
-    low_percentile: Annotated[float, typer.Option(help="Shorter words get level 1.")] = _PAPER.low_percentile,
-    high_percentile: Annotated[
-        float, typer.Option(help="Longer words get level 30.")
-    ] = _PAPER.high_percentile,
-    threshold: Annotated[
-        int, typer.Option(help="An emphatic word's level is above this.")
-    ] = _PAPER.threshold,
-    rise: Annotated[int, typer.Option(help="Emphasis begins with a rise of more than this.")] = _PAPER.rise,
-    fall: Annotated[int, typer.Option(help="Emphasis lasts through a fall of less than this.")] = _PAPER.fall,
-    stop_words: Annotated[
-        str,
+        Method | None,
         typer.Option(
-            "--stop-words", "--stop-list", metavar="FILE|default|none", help="Words never emphatic."
+            help="A score from duration, pitch and energy, or Chen and Pan's Algorithm 1. "
+            "Default: prominence, or paper if one of its parameters is given."
         ),
-    ] = "default",
-    syllables: Annotated[SyllableSource, typer.Option(help="How syllables are counted.")] = _PAPER.syllables,
+    ] = None,
+    cutoff: Annotated[
+        float | None, _parameter("cutoff", "The least prominence, of 0 to 2, that is emphatic.")
+    ] = None,
+    scope: Annotated[Scope | None, _parameter("scope", "What the percentiles are taken over.")] = None,
+    low_percentile: Annotated[
+        float | None, _parameter("low_percentile", "Shorter words get level 1.")
+    ] = None,
+    high_percentile: Annotated[
+        float | None, _parameter("high_percentile", "Longer words get level 30.")
+    ] = None,
+    threshold: Annotated[
+        int | None, _parameter("threshold", "An emphatic word's level is above this.")
+    ] = None,
+    rise: Annotated[int | None, _parameter("rise", "Emphasis begins with a rise of more than this.")] = None,
+    fall: Annotated[
+        int | None, _parameter("fall", "Emphasis lasts through a fall of less than this.")
+    ] = None,
+    stop_words: Annotated[
+        str | None,
+        _parameter(
+            "stop_words", "Words never emphatic.", "--stop-words", "--stop-list", metavar="FILE|default|none"
+        ),
+    ] = None,
+    syllables: Annotated[SyllableSource | None, _parameter("syllables", "How syllables are counted.")] = None,
     jobs: intake.Jobs = None,
     output: Format = Output.TABLE,
     db: Db = None,
@@ -56,7 +69,7 @@ def label(
     The method `prominence` first measures the passages that have not been measured.
     """
     with corpus.open(db) as opened:
-        with intake.progress_bar("Measuring") if method == Method.PROMINENCE else nullcontext() as progress:
+        with intake.progress_bar("Measuring") as progress:
             made = opened.label(
                 name,
                 method=method,

@@ -75,7 +75,12 @@ def search(
         elif count:
             print(found.count())
         elif clips:
-            _print_with_clips(list(found.hits(limit, offset)), clips, padding, output)
+            from corpus.search.hits import write_hit_clips
+
+            listed = list(found.hits(limit, offset))
+            _print_with_clips(
+                listed, write_hit_clips(opened.connection, listed, clips, padding), clips, output
+            )
         elif output == Output.TABLE:
             hits = found.hits(limit and limit + 1, offset)
             _print_concordance(islice(hits, limit), page)
@@ -95,10 +100,9 @@ def _print_statement(statement: "Statement", run: str | None) -> None:
         print(f"-- {name} = {json.dumps(value, ensure_ascii=False)}")
 
 
-def _print_with_clips(hits: "list[Hit]", folder: Path, padding_s: float, output: Output) -> None:
-    from corpus.search.hits import COLUMNS, write_hit_clips
+def _print_with_clips(hits: "list[Hit]", paths: list[Path | None], folder: Path, output: Output) -> None:
+    from corpus.search.hits import COLUMNS
 
-    paths = write_hit_clips(hits, folder, padding_s)
     if output == Output.TABLE:
         _print_concordance(iter(hits))
     else:

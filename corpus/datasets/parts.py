@@ -5,12 +5,12 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from corpus.books.recordings import Fingerprint, holds
 from corpus.datasets.dataset import Dataset
 from corpus.db.catalogue import columns_of
 from corpus.db.connection import Connection
 from corpus.errors import EmphoraError
 from corpus.formats.examples import SPLITS, Audio, Example, Part, Word, timed_words
-from corpus.intake.files import digest
 from corpus.timing import Phone
 
 
@@ -20,6 +20,7 @@ class _Source(NamedTuple):
     duration_s: float
     audio: str | None
     audio_digest: str | None
+    sound: str | None
     places: list[str]
 
 
@@ -28,6 +29,7 @@ def read_sources(dataset: Dataset, key: str | None = None) -> dict[int, _Source]
         """
         select
             number, key, alignment_id, duration_s, source.audio, audio_digest,
+            (select min(sound) from store.revision where recording = audio_digest),
             array(
                 select audio from store.revision where passage_id = alignment.passage_id and audio is not null
             )
@@ -91,7 +93,7 @@ def find_recording(source: _Source, dataset: Dataset) -> Audio | None:
         return None
     present = [path for path in map(Path, dict.fromkeys([source.audio, *source.places])) if path.is_file()]
     for path in present:
-        if digest(path).hex() == source.audio_digest:
+        if holds(path, Fingerprint(source.audio_digest or "", source.sound)):
             info = describe(path)
             return Audio(source.audio, path, info.rate, info.channels)
     raise EmphoraError(

@@ -1,6 +1,7 @@
 """Books, passages, revisions and speakers: the rows whose metadata can be corrected in place."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from psycopg.types.json import Jsonb
@@ -33,19 +34,40 @@ def enter(connection: Connection, passages: Sequence[Passage]) -> list[Entry]:
     keys = [(passage_ids[books[each.book], each.name], _revision_digest(each)) for each in passages]
     rows = connection.execute(
         """
-        insert into store.revision (passage_id, digest, language, audio)
-        select * from unnest(%b::int[], %b::text[], %b::text[], %b::text[])
-        on conflict (passage_id, digest) do update
-            set language = excluded.language, audio = coalesce(excluded.audio, revision.audio)
+        insert into store.revision
+            (passage_id, digest, language, audio, sound, alignment_file, imported, superseded)
+        select *, alignment_file is not null, true
+        from unnest(%b::int[], %b::text[], %b::text[], %b::text[], %b::text[], %b::text[])
+            as given (passage_id, digest, language, audio, sound, alignment_file)
+        on conflict (passage_id, digest) do update set
+            language = excluded.language, audio = coalesce(excluded.audio, revision.audio),
+            sound = coalesce(excluded.sound, revision.sound), alignment_file = excluded.alignment_file
         returning passage_id, digest, id
         """,
         columns_of(
-            (*key, each.book.language, str(each.audio.absolute()) if each.audio else None)
+            (*key, each.book.language, _path(each.audio), each.sound, _path(each.alignment_file))
             for key, each in dict(zip(keys, passages, strict=True)).items()
         ),
     )
     revision_ids = {(passage_id, digest): revision_id for passage_id, digest, revision_id in rows}
-    return [Entry(key[0], revision_ids[key]) for key in keys]
+    entries = [Entry(key[0], revision_ids[key]) for key in keys]
+    supersede_others(connection, list(dict(entries).values()))
+    return entries
+
+
+def supersede_others(connection: Connection, revisions: list[int]) -> None:
+    """Make these revisions stand, in place of those from the same command or of another recording."""
+    connection.execute(
+        """
+        update store.revision set superseded = true from store.revision as new
+        where new.id = any(%b::int[]) and new.superseded and revision.passage_id = new.passage_id
+            and not revision.superseded
+            and (revision.imported = new.imported or revision.recording <> new.recording)
+        """,
+        [revisions],
+    )
+    query = "update store.revision set superseded = false where id = any(%b::int[]) and superseded"
+    connection.execute(query, [revisions])
 
 
 def find_alignments(connection: Connection, passages: Sequence[Passage], run: int | None) -> list[int | None]:
@@ -103,8 +125,8 @@ def enter_book(connection: Connection, book: Book) -> int:
     """A value that is not given stays, unless it came from this same book.toml and has been deleted there."""
     optional = ("author", "genre", "license", "source")
     values = {key: getattr(book, key) for key in ("title", "reader", "language", *optional)}
-    given = [key for key in optional if values[key] is not None]
-    file = ascii(str(book.file))[1:-1] if book.file else ""
+    given = [key for key, value in values.items() if value is not None and key not in book.defaulted]
+    file = book_file_key(book)
     given_by = {key: file for key in given if key in book.from_file}
     updates = ", ".join(
         f"""{key} = coalesce(
@@ -125,6 +147,15 @@ def enter_book(connection: Connection, book: Book) -> int:
         values | {"file": file, "given": given, "given_by": Jsonb(given_by)},
     )
     return int(book_id)
+
+
+def book_file_key(book: Book) -> str:
+    """Return the path of the book's book.toml as `book.given_by` holds it."""
+    return ascii(str(book.file))[1:-1] if book.file else ""
+
+
+def _path(path: Path | None) -> str | None:
+    return str(path.absolute()) if path else None
 
 
 def _revision_digest(passage: Passage) -> str:

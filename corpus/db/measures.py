@@ -11,7 +11,9 @@ from corpus.prosody.words import TimedWord
 from corpus.timing import Phone
 
 _SOURCES = """
-    select alignment.id, alignment.run_id, title, passage.name, aligned + doubtful, duration_s, audio, digest
+    select
+        alignment.id, alignment.run_id, title, passage.name, aligned + doubtful, duration_s, audio, recording,
+        sound
     from store.alignment
     join store.revision on revision.id = alignment.revision_id
     join store.passage on passage.id = alignment.passage_id
@@ -48,7 +50,8 @@ class Source(NamedTuple):
     words: int
     duration_s: float
     audio: str | None
-    revision: str
+    recording: str | None
+    sound: str | None
 
 
 class Spoken(NamedTuple):
@@ -60,6 +63,15 @@ class Spoken(NamedTuple):
 
 def read_sources(connection: Connection, alignments: Sequence[int]) -> list[Source]:
     return connection.cursor(row_factory=args_row(Source)).execute(_SOURCES, [list(alignments)]).fetchall()
+
+
+def list_blocks(connection: Connection, alignments: Sequence[int]) -> list[tuple[int, int, int]]:
+    """List each block's alignment, id and number of spoken words, in order."""
+    query = """
+        select alignment_id, id, length(aligned) from store.block where alignment_id = any(%b::int[])
+        order by 1, 2
+    """
+    return connection.execute(query, [list(alignments)]).fetchall()
 
 
 def read_timed_words(connection: Connection, alignments: Sequence[int]) -> dict[int, Spoken]:

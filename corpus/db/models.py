@@ -7,6 +7,7 @@ from sqlalchemy import (
     ARRAY,
     Boolean,
     CheckConstraint,
+    Computed,
     DateTime,
     Double,
     Enum,
@@ -163,13 +164,43 @@ class Speaker(Base):
 
 
 class Revision(Base):
+    """The content that a passage had. Later content from the same command supersedes it.
+
+    `digest` joins that of the `recording` and that of the `content`: the text, or the imported words.
+    """
+
     __tablename__ = "revision"
-    __table_args__ = (UniqueConstraint("passage_id", "digest"), UniqueConstraint("id", "passage_id"))
+    __table_args__ = (
+        UniqueConstraint("passage_id", "digest"),
+        UniqueConstraint("id", "passage_id"),
+        Index(
+            "revision_standing_idx", "passage_id", "imported", unique=True, postgresql_where="not superseded"
+        ),
+        *(Index(f"revision_{column}_idx", column) for column in ("recording", "content", "sound")),
+        *(
+            Index(f"revision_{path}_idx", path, postgresql_using="hash")
+            for path in ("audio", "alignment_file")
+        ),
+    )
     id: Mapped[Id]
     passage_id: Mapped[int] = owner("passage")
     digest: Mapped[str]
     language: Mapped[str]
     audio: Mapped[str | None]
+    sound: Mapped[str | None]
+    alignment_file: Mapped[str | None]
+    imported: Mapped[bool] = mapped_column(server_default="false")
+    superseded: Mapped[bool] = mapped_column(server_default="false")
+    recording: Mapped[str | None] = mapped_column(Computed(r"substring(digest from '^(\w+)\+')", True))
+    content: Mapped[str | None] = mapped_column(Computed(r"substring(digest from '(\w+):')", True))
+
+
+class Lexicon(Base):
+    """The pronunciations that a user gave an alignment run, kept so that later work can use them too."""
+
+    __tablename__ = "lexicon"
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    entries: Mapped[dict[str, Any]]
 
 
 class Document(Base):

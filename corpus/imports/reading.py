@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from corpus.audio.sound import sound_digest
+from corpus.audio.tracks import read_tracks
 from corpus.errors import EmphoraError
 from corpus.formats.alignments import read_alignments, unzipped
 from corpus.formats.ljspeech_metadata import Clip
@@ -21,7 +23,8 @@ from corpus.intake.files import stem
 from corpus.intake.pool import attempt
 from corpus.labels.words import base_language
 from corpus.limits import NAME
-from corpus.records import Passage
+from corpus.prosody.recordings import with_measures
+from corpus.records import Passage, Recording
 from corpus.text.decoding import encoding_notes
 
 _LJ_CLIP = re.compile(r"(LJ[0-9]{3})-[0-9]{4}")
@@ -29,10 +32,11 @@ _LJ_CLIP = re.compile(r"(LJ[0-9]{3})-[0-9]{4}")
 
 @dataclass(frozen=True)
 class Settings:
-    tiers: Sequence[str]
-    keep_overlaps: bool
+    """`known` holds the sounds of the revisions that are stored, and so need not be measured again."""
+
     language_given: bool
     segmenter: SentenceFinder | None
+    known: Mapping[str, str | None]
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,8 @@ class Task:
     recordings: Mapping[str, Path]
     clips: Mapping[str, Clip]
     content: bytes | None = None
+    tiers: Sequence[str] = ()
+    keep_overlaps: bool = False
 
 
 class Read(NamedTuple):
@@ -64,7 +70,7 @@ def read_files(tasks: Sequence[Task], settings: Settings) -> list[Read | Emphora
 
 def read_file(task: Task, settings: Settings) -> Read:
     book, speakers = task.book
-    found = read_alignments(task.path, book.language, settings.tiers, task.content, book.encoding)
+    found = read_alignments(task.path, book.language, task.tiers, task.content, book.encoding)
     result = Read([], [])
     alone = len(found) == 1
     found.reverse()
@@ -79,11 +85,26 @@ def read_file(task: Task, settings: Settings) -> Read:
         chapter = clip.chapter if clip else lj[1] if lj else None
         passage = Passage(book, name, "", chapter, audio, speakers)
         beside = read_document(text, book.language, book.encoding) if text and not clip else None
-        imported = to_recording(timed, passage, beside, clip, settings.keep_overlaps, settings.segmenter)
+        imported = to_recording(timed, passage, beside, clip, task.keep_overlaps, settings.segmenter)
         notes = encoding_notes(*(source.encoding for source in (timed, beside, clip) if source))
-        result.imported.append(pack(imported.recording, (*imported.notes, *notes)))
+        result.imported.append(
+            pack(_measured(imported.recording, settings, alone), (*imported.notes, *notes))
+        )
         result.used.extend(filter(None, (text, audio)))
     return result
+
+
+def _measured(recording: Recording, settings: Settings, alone: bool) -> Recording:
+    """Add the sound and the measures. The audio of a table's many recordings is left for all the workers."""
+    passage = recording.passage
+    sound = (settings.known.get(passage.revision) or sound_digest(passage.audio)) if passage.audio else None
+    recording = replace(recording, passage=replace(passage, sound=sound))
+    if passage.revision in settings.known or (passage.audio and not alone):
+        return recording
+    try:
+        return with_measures(recording, read_tracks(passage.audio) if passage.audio else None)
+    except EmphoraError:  # the store tries again, and says what is wrong with the recording
+        return recording
 
 
 def _check(timed: TimedText, name: str, language: str, settings: Settings) -> None:

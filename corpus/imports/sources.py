@@ -40,10 +40,12 @@ class Sources:
 
     def outside(self, folder: Path) -> Path:
         """Where a folder would be if its archive had been unpacked where it lies."""
-        for scratch, archive in self.unpacked.items():
-            if folder.is_relative_to(scratch):
-                return archive.parent / folder.relative_to(scratch)
-        return folder
+        scratch = self.scratch_of(folder)
+        return self.unpacked[str(scratch)].parent / folder.relative_to(scratch) if scratch else folder
+
+    def scratch_of(self, folder: Path) -> Path | None:
+        """The scratch folder that this one was unpacked into, if it comes from an archive."""
+        return next((Path(scratch) for scratch in self.unpacked if folder.is_relative_to(scratch)), None)
 
 
 def _kind(path: Path) -> str:

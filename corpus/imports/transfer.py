@@ -43,12 +43,13 @@ def pack(recording: Recording, notes: tuple[str, ...]) -> Packed:
     document, alignment = recording.document, recording.alignment
     sentences = [(list(map(tuple, each.tokens)), each.speaker) for each in document.sentences]
     words = [(word[:_PHONES], list(map(tuple, word.phones)), word[_PHONES + 1 :]) for word in alignment.words]
-    content = document.text, sentences, words, replace(alignment, words=[]), recording.partial
+    content: tuple[object, ...] = document.text, sentences, words, replace(alignment, words=[])
+    content += recording.partial, recording.measures
     return Packed(recording.passage, recording.sentence_source, notes, pickle.dumps(content))
 
 
 def unpack(packed: Packed) -> Recording:
-    text, sentences, words, alignment, partial_sentences = pickle.loads(packed.content)
+    text, sentences, words, alignment, *rest = pickle.loads(packed.content)
     alignment.words.extend(_word((*head, tuple(map(_phone, phones)), *tail)) for head, phones, tail in words)
     document = Document(text, tuple(Sentence(tuple(map(_token, tokens)), who) for tokens, who in sentences))
-    return Recording(packed.passage, document, alignment, packed.sentence_source, partial_sentences)
+    return Recording(packed.passage, document, alignment, packed.sentence_source, *rest)

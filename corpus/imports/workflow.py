@@ -1,13 +1,15 @@
 """Alignments made elsewhere into the corpus."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from corpus.db.connection import Connection
+from corpus.books.identity import inherited_book
+from corpus.db.connection import Connection, plain_errors
+from corpus.db.standing import Standing, first_of_book, imported_from, measured_imports
 from corpus.errors import EmphoraError
 from corpus.formats import ljspeech_metadata
 from corpus.formats.alignments import unzipped
@@ -15,12 +17,13 @@ from corpus.imports.reading import Read, Settings, Task, own_name, read_files
 from corpus.imports.segmenting import SentenceFinder
 from corpus.imports.sentences import SENTENCE_PAUSE_S
 from corpus.imports.sources import Folder, Sources, find_sources
-from corpus.imports.transfer import Packed, rare_collections, unpack
+from corpus.imports.transfer import Packed, rare_collections
 from corpus.intake.book_file import BookFile, checked_overrides, read_book
 from corpus.intake.files import Found, Paths
+from corpus.intake.keeping import Arrival, Recipe, keeping
 from corpus.intake.pool import attempt, run_jobs, worker_count
 from corpus.intake.report import Progress, Report
-from corpus.store import Store, batches
+from corpus.labels.words import base_language
 from corpus.text import TEXT_VERSION
 from corpus.whole import scratch_folder
 
@@ -36,36 +39,40 @@ def import_alignments(
     connection: Connection,
     paths: Paths,
     tier: str | Sequence[str] | None,
-    keep_overlaps: bool,
+    keep_overlaps: bool | None,
     jobs: int | None,
     metadata: Mapping[str, str | None],
     progress: Progress | None = None,
     segmenter: SentenceFinder | None = None,
 ) -> Report:
     jobs, metadata = worker_count(jobs), checked_overrides(metadata)
-    tiers = [tier] if isinstance(tier, str) else list(tier or ())
-    settings = Settings(tiers, keep_overlaps, language_given="language" in metadata, segmenter=segmenter)
+    given: dict[str, Any] = {} if keep_overlaps is None else {"keep_overlaps": keep_overlaps}
+    if tier:
+        given["tiers"] = list(filter(None, [tier] if isinstance(tier, str) else tier))
     progress = progress or (lambda done, total: None)
     report = Report()
-    with scratch_folder() as scratch, rare_collections(), ExitStack() as stack:
+    with scratch_folder() as scratch, rare_collections(), keeping(connection, report, jobs) as keeper:
         sources = find_sources(paths, scratch, report)
-        tasks, used = _plan(sources, metadata, report)
-        writer = _Writer(connection, settings, report, stack, jobs)
-        done = 0
-        progress(done, len(tasks))
-        finished = run_jobs(partial(read_files, settings=settings), list(_chunks(tasks)), jobs)
-        for chunk, outcome in stack.enter_context(closing(finished)):
-            results = [outcome] * len(chunk) if isinstance(outcome, EmphoraError) else outcome
-            read = []
-            for task, result in zip(chunk, results, strict=True):
-                file = Path(sources.as_given(task.path))
-                if isinstance(result, Read):
-                    read += [(file, imported) for imported in result.imported]
-                    used.update(result.used)
-                else:
-                    report.failed(file, sources.as_given(result))
-            writer.write(read)
-            progress(done := done + len(chunk), len(tasks))
+        with plain_errors():
+            settings = Settings("language" in metadata, segmenter, measured_imports(connection))
+            tasks, used = _plan(connection, sources, metadata, given, report)
+        progress(done := 0, len(tasks))
+        with closing(run_jobs(partial(read_files, settings=settings), list(_chunks(tasks)), jobs)) as ended:
+            for chunk, outcome in ended:
+                results = [outcome] * len(chunk) if isinstance(outcome, EmphoraError) else outcome
+                arrivals = []
+                for task, result in zip(chunk, results, strict=True):
+                    file = Path(sources.as_given(task.path))
+                    if isinstance(result, Read):
+                        arrivals += [_arrival(file, each, task, segmenter) for each in result.imported]
+                        used.update(result.used)
+                    else:
+                        report.failed(file, sources.as_given(result))
+                placed = keeper.place(arrivals)
+                for arrival in placed:
+                    _keep_sentences_of_model(arrival)
+                keeper.keep(keeper.not_yet_stored(placed))
+                progress(done := done + len(chunk), len(tasks))
     for other, _ in sources.others:
         if other not in used and other.name.lower() != "book.toml":
             report.ignored(Path(sources.as_given(other)))
@@ -73,20 +80,34 @@ def import_alignments(
 
 
 def _plan(
-    sources: Sources, metadata: Mapping[str, str | None], report: Report
+    connection: Connection,
+    sources: Sources,
+    metadata: Mapping[str, str | None],
+    given: Mapping[str, Any],
+    report: Report,
 ) -> tuple[list[Task], set[Path]]:
-    """A task for each file, and the metadata.csv files that they draw on."""
+    """A task for each file, and the metadata.csv files that they draw on.
+
+    What is not given is as it was when the file, or else a neighbour, was last imported.
+    """
     used = set()
     clips_in = cache(ljspeech_metadata.read_clips)
     listing = cache(Folder)
+    files = {found.path: _storable(Path(sources.as_given(found.path))) for found in sources.files}
+    stored = imported_from(connection, files.values())
+    earlier = {path: stored[file] for path, file in files.items() if file in stored}
+    neighbours = {path.parent: each for path, each in earlier.items()}
 
     @cache
-    def book_of(folder: Path, top: Path | None) -> BookFile:
-        book, speakers = read_book(folder, metadata, top)
-        return BookFile(replace(book, file=book.file and sources.outside(book.file)), speakers)
+    def book_of(folder: Path, language_of: Standing | None = None) -> BookFile:
+        book, speakers = read_book(folder, metadata, sources.scratch_of(folder))
+        book = replace(book, file=book.file and sources.outside(book.file))
+        if known := language_of or neighbours.get(folder) or first_of_book(connection, book):
+            book = replace(book, language=inherited_book(book, known).language)
+        return BookFile(book, speakers)
 
-    def surroundings(folder: Path, top: Path | None) -> Task:
-        book = book_of(folder, top)
+    def surroundings(folder: Path) -> Task:
+        book = book_of(folder)
         audio = listing(sources.outside(folder)).recordings
         for root in (folder, *folder.parents[:2]):
             path = root / ljspeech_metadata.NAME
@@ -96,27 +117,36 @@ def _plan(
                 return Task(root, book, listing(folder).texts, audio, clips)
         return Task(folder, book, listing(folder).texts, audio, {})
 
-    tried = cache(lambda folder, top: attempt(partial(surroundings, top=top), folder))
+    tried = cache(partial(attempt, surroundings))
 
     def plan(found: Found) -> Task:
-        shared = tried(found.path.parent, found.top)
+        shared = tried(found.path.parent)
         if isinstance(shared, EmphoraError):
             raise EmphoraError(str(shared))
         name = own_name(found.path)
         # The folder of a metadata.csv is the book of the clips that it lists.
         has_own = name not in shared.clips or (found.path.parent / "book.toml").exists()
-        book = shared.book if has_own else book_of(shared.path, found.top)
+        folder, before = found.path.parent if has_own else shared.path, earlier.get(found.path)
+        book = book_of(folder)
+        if before and before.passage.book.language != book.book.language:
+            book = book_of(folder, before)
+        before = before or neighbours.get(found.path.parent)
+        options: dict[str, Any] = (
+            {"tiers": (), "keep_overlaps": False} | ((before and before.recipe) or {}) | dict(given)
+        )
+        task = replace(
+            shared, path=found.path, book=book, tiers=options["tiers"], keep_overlaps=options["keep_overlaps"]
+        )
         if unzipped(found.path).suffix.lower() not in (".textgrid", ".json"):
-            return Task(found.path, book, shared.texts, shared.recordings, shared.clips)
+            return task
         # These hold one recording, so its worker need not be sent the whole folder.
         key = name.casefold()
-        return Task(
-            found.path,
-            book,
-            _only(shared.texts, key),
-            _only(shared.recordings, key),
-            _only(shared.clips, name),
-            sources.held.get(found.path),
+        return replace(
+            task,
+            texts=_only(shared.texts, key),
+            recordings=_only(shared.recordings, key),
+            clips=_only(shared.clips, name),
+            content=sources.held.get(found.path),
         )
 
     tasks = []
@@ -147,67 +177,36 @@ def _chunks(tasks: list[Task]) -> Iterator[list[Task]]:
         yield chunk
 
 
-class _Writer:
-    """Stores recordings. Those whose sentences come from pauses or a model go in a run that says so."""
+def _storable(file: Path) -> Path:
+    """A folder's name need not be valid UTF-8."""
+    return Path(str(file).encode(errors="backslashreplace").decode())
 
-    def __init__(
-        self, connection: Connection, settings: Settings, report: Report, stack: ExitStack, jobs: int
-    ) -> None:
-        self.connection, self.report, self.stack, self.jobs = connection, report, stack, jobs
-        self.recipe = {
-            "import": IMPORT_VERSION,
-            "text": TEXT_VERSION,
-            "tiers": list(settings.tiers),
-            "keep_overlaps": settings.keep_overlaps,
-        }
-        # By each run's name, what its recipe says of the sentences.
-        self.sentences: dict[str, object] = {
-            "import": "punctuation",
-            "import-pauses": f"pauses of {SENTENCE_PAUSE_S} s",
-            "import-model": settings.segmenter and dict(settings.segmenter.identity),
-        }
-        self.stores: dict[str, Store] = {}
-        self.seen: dict[tuple[str, str | None, str], tuple[Path, str]] = {}
 
-    def write(self, read: list[tuple[Path, Packed]]) -> None:
-        read = [(file, imported) for file, imported in read if self._is_first(file, imported)]
-        for name in self.sentences:
-            if part := [each for each in read if _RUNS.get(each[1].sentence_source, "import") == name]:
-                self._add(self._store(name), part)
-        self.report.run = (
-            " and ".join(filter(None, (store.run_name for store in self.stores.values()))) or None
-        )
+def _arrival(file: Path, packed: Packed, task: Task, segmenter: SentenceFinder | None) -> Arrival:
+    """Passages whose sentences come from pauses or from a model go in a run that says so."""
+    name = _RUNS.get(packed.sentence_source, "import")
+    sentences = {
+        "import": "punctuation",
+        "import-pauses": f"pauses of {SENTENCE_PAUSE_S} s",
+        "import-model": segmenter and dict(segmenter.identity),
+    }
+    parameters: dict[str, Any] = {
+        "import": IMPORT_VERSION,
+        "text": TEXT_VERSION,
+        "sentences": sentences[name],
+    }
+    parameters |= {"tiers": list(task.tiers), "keep_overlaps": task.keep_overlaps}
+    passage = replace(packed.passage, alignment_file=_storable(file))
+    return Arrival(file, passage, packed, recipe=Recipe(name, parameters))
 
-    def _is_first(self, file: Path, imported: Packed) -> bool:
-        passage = imported.passage
-        key = passage.book.title, passage.book.reader, passage.name
-        if key not in self.seen:
-            self.seen[key] = file, passage.revision
-            return True
-        first, revision = self.seen[key]
-        if revision == passage.revision:
-            self.report.skipped(file, passage, f"a copy of {first}")
-        else:
-            conflict = f"passage {passage.name!r} of {passage.book.title!r} is already given by {first}"
-            self.report.failed(file, f"{conflict}; rename one, or import it under another --title", passage)
-        return False
 
-    def _store(self, name: str) -> Store:
-        if name not in self.stores:
-            store = Store(
-                self.connection, name, {**self.recipe, "sentences": self.sentences[name]}, self.jobs
-            )
-            self.stores[name] = self.stack.enter_context(store)
-        return self.stores[name]
-
-    def _add(self, store: Store, read: list[tuple[Path, Packed]]) -> None:
-        known = store.already_stored([imported.passage for _, imported in read])
-        due = []
-        for (file, imported), is_known in zip(read, known, strict=True):
-            if is_known:
-                self.report.skipped(file, imported.passage)
-            else:
-                due.append((file, imported))
-        qualities = (q for batch in batches(unpack(each) for _, each in due) for q in store.add(batch))
-        for (file, imported), quality in zip(due, qualities, strict=True):
-            self.report.stored(file, imported.passage, quality, "\n".join(imported.notes) or None)
+def _keep_sentences_of_model(arrival: Arrival) -> None:
+    """Leave an unchanged passage in the run of the model that cut it, when none is given this time."""
+    stored, (name, parameters) = arrival.placement.stored, arrival.recipe
+    if name != "import-pauses" or not stored or stored.passage.revision != arrival.placement.passage.revision:
+        return
+    earlier = stored.recipe or {}
+    same_language = base_language(stored.passage.book.language) == base_language(arrival.given.book.language)
+    same_overlaps = earlier.get("keep_overlaps") == parameters["keep_overlaps"]
+    if isinstance(earlier.get("sentences"), dict) and same_language and same_overlaps:
+        arrival.recipe = Recipe("import-model", earlier)

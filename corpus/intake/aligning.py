@@ -1,5 +1,6 @@
 """The jobs that a worker does for one recording. They know nothing of the database."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -25,11 +26,14 @@ class Task:
     pair: Pair
     passage: Passage
     size: float  # grows with the recording's length
+    aligner: str = "emphora"
+    lexicon: str | None = None  # its digest
 
 
 @cache
 def warm_up() -> None:
     from corpus.align import recording
+    from corpus.prosody import recordings  # noqa: F401 (forked workers share it)
 
     recording.warm_up()
 
@@ -43,22 +47,29 @@ def fingerprint(file: tuple[Path, int]) -> bytes:
     return found
 
 
-def align(task: Task, lexicon: Lexicon, aligner: str) -> Packed:
+def sound_of(audio: Path) -> str | None:
+    from corpus.audio.sound import sound_digest
+
+    return sound_digest(audio)
+
+
+def align(task: Task, lexicons: Mapping[str | None, Lexicon]) -> Packed:
     from corpus.align.recording import align_recording
+    from corpus.audio.tracks import read_tracks
+    from corpus.prosody.recordings import with_measures
 
     # Hours may have passed since the files were hashed, and perhaps on another machine.
-    text, encoding = digest(task.pair.text), task.passage.book.encoding
-    if revision(digest(task.pair.audio), text, (encoding or "").encode()) != task.passage.revision:
+    audio, text, encoding = task.pair.audio, digest(task.pair.text), task.passage.book.encoding
+    if revision(digest(audio), text, (encoding or "").encode()) != task.passage.revision:
         raise EmphoraError(f"it or its text {_CHANGED}")
     document = _document(task.pair.text, text, encoding)
-    recording = Recording(
-        task.passage, document, align_recording(task.pair.audio, document, lexicon, aligner)
-    )
-    words = recording.alignment.words
-    spoken = [index for index, word in enumerate(words) if word.status != Status.UNSPOKEN]
-    unspoken_end = max(spoken[0], len(words) - 1 - spoken[-1]) if spoken else 0
-    in_a_book = task.pair.shared or unspoken_end > _LONGEST_UNSPOKEN_END
-    return pack(recording.trimmed() if in_a_book else recording, tuple(encoding_notes(document.encoding)))
+    alignment = align_recording(audio, document, lexicons[task.lexicon], task.aligner)
+    recording = Recording(task.passage, document, alignment)
+    spoken = [index for index, word in enumerate(alignment.words) if word.status != Status.UNSPOKEN]
+    unspoken_end = max(spoken[0], len(alignment.words) - 1 - spoken[-1]) if spoken else 0
+    if task.pair.shared or unspoken_end > _LONGEST_UNSPOKEN_END:
+        recording = recording.trimmed()
+    return pack(with_measures(recording, read_tracks(audio)), tuple(encoding_notes(document.encoding)))
 
 
 @lru_cache(maxsize=1)

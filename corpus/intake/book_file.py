@@ -1,5 +1,6 @@
 """`book.toml`: what a folder of recordings says about itself."""
 
+import os
 import unicodedata
 from collections.abc import Mapping
 from difflib import get_close_matches
@@ -30,18 +31,27 @@ def read_book(
 ) -> BookFile:
     """The book that the files in `folder` belong to. Overrides that are None do not count.
 
-    A folder without a book.toml takes the nearest one above it, looking as far up as `top`.
+    A folder without a book.toml takes the nearest one above it, so that a subfolder is in the same book
+    whether it is given alone or with the rest. The search ends at `top`, if that is given.
     """
-    above = [parent for parent in folder.parents if top and parent.is_relative_to(top)]
+    above = [parent for parent in folder.parents if top is None or parent.is_relative_to(top)]
     path = next(filter(None, map(_book_file_in, (folder, *above))), None)
     settings = _read(path) if path else {}
     speakers = {label: tidy(person) for label, person in settings.pop("speakers", {}).items()}
     options = checked_overrides(overrides or {})
-    given = {"title": tidy(folder.name) or "untitled"}
-    given |= {key: tidy(value) for key, value in (settings | options).items() if value.strip()}
+    chosen = {key: tidy(value) for key, value in (settings | options).items() if value.strip()}
+    given = {"title": folder_title(folder)} | chosen
     for key in ("title", "reader"):
         limits.NAME.check(len(given.get(key, "")), f"the {key}" if key in options else f"{path}: the {key}")
-    return BookFile(Book(**given, file=path, from_file=frozenset(settings.keys() - options)), speakers)
+    from_file = frozenset(settings.keys() - options)
+    # An empty option is a choice too: `--reader ""` says that the book has none.
+    defaulted = frozenset({"title", "reader", "language"} - chosen.keys() - options.keys())
+    return BookFile(Book(**given, file=path, from_file=from_file, defaulted=defaulted), speakers)
+
+
+def folder_title(folder: Path) -> str:
+    """Return the title of a book that nobody gave one."""
+    return tidy(folder.name) or "untitled"
 
 
 def checked_overrides(overrides: Mapping[str, str | None]) -> dict[str, str]:
@@ -59,9 +69,7 @@ def _with_standard_names(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def _book_file_in(folder: Path) -> Path | None:
-    return next(
-        (folder / name for name in (NAME, "Book.toml", "BOOK.TOML") if (folder / name).exists()), None
-    )
+    return next(filter(os.path.exists, (folder / name for name in (NAME, "Book.toml", "BOOK.TOML"))), None)
 
 
 def _read(path: Path) -> dict[str, Any]:

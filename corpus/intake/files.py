@@ -67,6 +67,11 @@ def audio_digest(revision: str) -> str | None:
     return audio if has_audio else None
 
 
+def content_digest(revision: str) -> str:
+    """The digest of a revision's text, or of its imported words."""
+    return revision.rpartition("+")[2]
+
+
 def _walk(folder: Path, visited: set[Path], report: Report) -> Iterator[Path]:
     if (real := folder.resolve()) in visited:
         return

@@ -1,6 +1,6 @@
 """What became of every input."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -12,8 +12,12 @@ from corpus.rows import Rows
 Progress = Callable[[int, int], None]
 
 
+ALREADY_THERE = "already there"
+
+
 class Fate(StrEnum):
     STORED = "stored"
+    REPLACED = "replaced"  # stored in place of another recording, whose file it has overwritten
     SKIPPED = "skipped"  # already there
     FAILED = "failed"
     UNPAIRED = "unpaired"
@@ -40,11 +44,14 @@ class Report:
     outcomes: list[Outcome] = field(default_factory=list)
     run: str | None = None
 
-    def stored(self, file: Path, passage: Passage, quality: Quality, notes: str | None = None) -> None:
-        self.outcomes.append(Outcome(file, Fate.STORED, passage, quality, notes))
+    def stored(
+        self, file: Path, passage: Passage, quality: Quality | None, notes: Sequence[str], replaced: bool
+    ) -> None:
+        fate = Fate.REPLACED if replaced else Fate.STORED
+        self.outcomes.append(Outcome(file, fate, passage, quality, "\n".join(notes) or None))
 
-    def skipped(self, file: Path, passage: Passage, reason: str = "already there") -> None:
-        self.outcomes.append(Outcome(file, Fate.SKIPPED, passage, reason=reason))
+    def skipped(self, file: Path, passage: Passage, notes: Sequence[str]) -> None:
+        self.outcomes.append(Outcome(file, Fate.SKIPPED, passage, reason="\n".join(notes) or ALREADY_THERE))
 
     def failed(self, file: Path, reason: object, passage: Passage | None = None) -> None:
         self.outcomes.append(Outcome(file, Fate.FAILED, passage, reason=str(reason)))
@@ -63,7 +70,7 @@ class Report:
     def ok(self) -> bool:
         """Nothing failed, and there was something to take in."""
         fates = {each.fate for each in self.outcomes}
-        return Fate.FAILED not in fates and bool(fates & {Fate.STORED, Fate.SKIPPED})
+        return Fate.FAILED not in fates and bool(fates & {Fate.STORED, Fate.REPLACED, Fate.SKIPPED})
 
     def rows(self) -> Rows:
         """A row per input, with the quality report of those that were stored."""

@@ -88,6 +88,13 @@ class LabelRecipe:
         return [name for method, names in _ONLY_FOR.items() if method != self.method for name in names]
 
     @classmethod
+    def asked_for(cls, **parameters: Any) -> "LabelRecipe":
+        """Make the recipe that a user means: by prominence, unless a parameter of the paper's is given."""
+        means_paper = parameters and "cutoff" not in parameters
+        parameters.setdefault("method", Method.PAPER if means_paper else Method.PROMINENCE)
+        return cls(**parameters)
+
+    @classmethod
     def from_parameters(cls, parameters: dict[str, Any]) -> "LabelRecipe":
         values = {field.name: parameters[field.name] for field in fields(cls) if field.name in parameters}
         stop_words = values.pop("stop_words", "default")

@@ -83,7 +83,7 @@ class Search:
         self, folder: str | Path, limit: int | None = None, offset: int = 0, padding_s: float = 0
     ) -> list[Path | None]:
         """A WAV file for each hit; None for one in a passage without audio."""
-        return write_hit_clips(self.hits(limit, offset), Path(folder), padding_s)
+        return write_hit_clips(self._connection, list(self.hits(limit, offset)), Path(folder), padding_s)
 
     def sentences(self) -> Rows:
         """The ids of the sentences that have a hit."""

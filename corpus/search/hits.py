@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from corpus.db.connection import Connection, plain_errors
 from corpus.errors import EmphoraError
 from corpus.labels.scores import Score, score_of
 from corpus.passages import Piece, pieces
@@ -107,9 +108,13 @@ class Hit:
         )
 
 
-def write_hit_clips(hits: Iterable[Hit], folder: Path, padding_s: float) -> list[Path | None]:
+def write_hit_clips(
+    connection: Connection, hits: Sequence[Hit], folder: Path, padding_s: float
+) -> list[Path | None]:
     """A WAV file for each hit; None for a hit in a passage that has no audio."""
     from corpus.audio.clips import write_clips
+    from corpus.books.recordings import Fingerprint, check_recording
+    from corpus.db.standing import recordings_of_sentences
 
     paths: list[Path | None] = []
     by_audio: defaultdict[Path, list[tuple[Span, Path]]] = defaultdict(list)
@@ -119,9 +124,10 @@ def write_hit_clips(hits: Iterable[Hit], folder: Path, padding_s: float) -> list
             by_audio[Path(hit.audio)].append((Span(hit.start_s - padding_s, hit.end_s + padding_s), path))
     if paths and not by_audio:
         raise EmphoraError("none of the hits is in a passage with audio, so there are no clips to write")
-    for audio in by_audio:
-        if not audio.is_file():
-            raise EmphoraError(f"{audio}: no longer there; `emphora relink FOLDER` finds it again")
+    with plain_errors():
+        recordings = recordings_of_sentences(connection, [hit.sentence_id for hit in hits if hit.audio])
+    for audio_file, recording, sound in recordings:
+        check_recording(Path(audio_file), Fingerprint(recording, sound) if recording else None)
     folder.mkdir(parents=True, exist_ok=True)
     for audio, clips in by_audio.items():
         write_clips(audio, clips)

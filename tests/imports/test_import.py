@@ -154,14 +154,14 @@ def test_a_malformed_file_stores_nothing_and_stops_nothing(db, emphora, tmp_path
     assert query(db, "select passage from passages") == [("good",)]
 
 
-def test_changed_content_is_stored_and_namesakes_are_refused(db, tmp_path):
+def test_changed_content_is_stored_and_namesakes_are_told_apart(db, tmp_path):
     db.import_alignments(write(tmp_path, {"r.TextGrid": grid("one")}))
     report = db.import_alignments(write(tmp_path, {"r.TextGrid": grid("two"), "z.ctm": "r 1 0 1 three"}))
     assert {each.file.name: each.fate for each in report.outcomes} == {
         "r.TextGrid": "stored",
-        "z.ctm": "failed",
+        "z.ctm": "stored",
     }
-    assert query(db, "select word from words") == [("two",)]
+    assert query(db, "select passage, word from words order by 1") == [("r", "two"), ("z/r", "three")]
 
 
 def test_deleting_a_key_of_book_toml_clears_only_what_that_file_gave(db, tmp_path):

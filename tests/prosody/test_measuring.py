@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
-from made_up import column, recording, store
+from made_up import column, drop_measures, recording, store
 
 from corpus import EmphoraError, measuring
 from corpus.intake.demo import RECORDINGS
@@ -46,6 +46,7 @@ def fates(result):
 
 def test_measures_show_in_sql_and_search_and_are_made_once(db, sung, emphora):
     store(db, sung("one", statuses={1: "doubtful"}), recording(TEXT, name="silent", statuses={1: "unspoken"}))
+    drop_measures(db)
     assert column(db, HEARD) == [False, False]
     first = emphora("measure", "--format", "json")
     assert (first.code, fates(first)) == (
@@ -57,11 +58,7 @@ def test_measures_show_in_sql_and_search_and_are_made_once(db, sung, emphora):
     assert column(db, "select round(f0_hz) from words where word = 'swam' and passage = 'one'") == [120]
     assert db.search("[f0_hz > 170]").count() == 1
     store(db, sung("three"))
-    assert [fate[1] for fate in fates(emphora("measure", "--format", "json"))] == [
-        "skipped",
-        "skipped",
-        "measured",
-    ]
+    assert [fate[1] for fate in fates(emphora("measure", "--format", "json"))] == ["skipped"] * 3
 
 
 @pytest.mark.parametrize("page", ["prosody.md", "labels.md"])
@@ -99,6 +96,7 @@ def test_an_interrupted_run_keeps_what_it_finished(db, sung, monkeypatch):
 
     monkeypatch.setattr(measuring, "_BATCH_WORDS", 1)
     store(db, *map(sung, "abc"))
+    drop_measures(db)
     with pytest.raises(KeyboardInterrupt):
         db.measure(progress=interrupt)
     assert [each.status for each in db.measure().outcomes] == ["skipped", "skipped", "measured"]
@@ -106,14 +104,15 @@ def test_an_interrupted_run_keeps_what_it_finished(db, sung, monkeypatch):
 
 def test_moved_and_changed_audio_is_named_and_measured_once_it_is_back(db, sung, emphora, tmp_path):
     store(db, sung("changed"), sung("fine"), sung("moved"))
+    drop_measures(db)
     (away := tmp_path / "away").mkdir()
     shutil.move(tmp_path / "moved.wav", away)
     shutil.move(tmp_path / "changed.wav", away)
     shutil.copy(tmp_path / "fine.wav", tmp_path / "changed.wav")
     result = emphora("measure")
     assert result.code == 1
-    assert f"{tmp_path}/moved.wav: moved or deleted" in result.err
-    assert f"{tmp_path}/changed.wav: changed since" in result.err
+    assert f"{tmp_path}/moved.wav has moved" in result.err
+    assert f"{tmp_path}/changed.wav has changed since" in result.err
     assert column(db, "select distinct passage from words where word_s is not null") == ["fine"]
     with pytest.raises(EmphoraError, match=r"changed\.wav.*1 more"):
         db.label(method="prominence")
@@ -159,7 +158,7 @@ def test_prominence_sets_emphasis_and_keeps_levels(db, sung, emphora):
 @pytest.mark.parametrize(
     "options",
     [
-        "--cutoff 1",
+        "--method paper --cutoff 1",
         "--method prominence --rise 3",
         "--method prominence --stop-words none",
         "--method prominence --cutoff 3",
@@ -180,14 +179,10 @@ def test_later_passages_are_measured_and_labelled_by_prominence(db, sung, scope)
     assert column(db, HEARD) == [True] * 3
     assert column(db, "select word from words where emphatic and prominence > 1.5") == ["great"] * 3
     if scope == "sentence":
-        assert column(db, "select label_run from passages order by passage") == [
-            "prominence",
-            "prominence",
-            "prominence-second",
-        ]
+        assert column(db, "select label_run from passages order by passage") == ["prominence"] * 3
     db.use_run("paper")
     store(db, sung("zulu"))
-    assert column(db, HEARD)[-1] is False
+    assert column(db, "select distinct label_run from passages") == ["paper"]
 
 
 def test_a_bad_recording_does_not_undo_an_import_that_labels_by_prominence(db, sung, tmp_path, caplog):
