@@ -48,7 +48,8 @@ _USE = """
         = (shown.alignment_id, shown.label_run_id, shown.measure_run_id)
     from store.shown, store.alignment as wanted, store.alignment as present
     where shown.passage_id = passage.id and wanted.id = shown.alignment_id
-        and present.id = passage.alignment_id and (wanted.run_id = %s or wanted.revision_id = present.revision_id)
+        and present.id = passage.alignment_id
+        and (wanted.run_id = %s or wanted.revision_id = present.revision_id)
         and not (select superseded from store.revision where id = wanted.revision_id)
 """
 _LABEL_AFRESH = """

@@ -82,11 +82,12 @@ def test_praat_reads_the_textgrids(db, tmp_path):
     db.dataset("whole").export(tmp_path, "textgrid")
     grid = read(str(next(tmp_path.glob("*/1-the-ferry_*.TextGrid"))))
     names = [praat.call(grid, "Get tier name", tier) for tier in range(1, 6)]
-    assert names == ["sentences", "words", "emphatic", "level", "phones"]
-    query = "select (start_s + end_s) / 2, word, emphatic::int::text, level::text from words"
+    assert names == ["sentences", "words", "emphatic", "prominence", "phones"]
+    query = "select (start_s + end_s) / 2, word, emphatic::int::text, prominence from words"
     for middle, *labels in db.sql(f"{query} where passage = '1-the-ferry' and status = 'aligned'"):
         intervals = [(tier, praat.call(grid, "Get interval at time", tier, middle)) for tier in (2, 3, 4)]
-        assert [praat.call(grid, "Get label of interval", *each) for each in intervals] == labels
+        word, emphatic, score = (praat.call(grid, "Get label of interval", *each) for each in intervals)
+        assert [word, emphatic, float(score)] == labels
 
 
 def test_clips_have_spoken_forms_and_emphasis_marks(story, tmp_path):
@@ -138,7 +139,8 @@ def test_the_same_bytes_whatever_happened_since(db, story, frozen, tmp_path):
         db.label(name="other", scope="passage")
         db.create_dataset("story")
         for to in FORMATS:
-            assert not db.dataset("story@1").export(tmp_path / "after" / to, to)
+            notes = db.dataset("story@1").export(tmp_path / "after" / to, to)
+            assert all("a WAV file beside them" in note for note in notes)
         assert contents(tmp_path / "before") == contents(tmp_path / "after")
         assert len(db.dataset("story@1").verify()) == 1 + len(FORMATS)
     finally:

@@ -223,6 +223,14 @@ def test_a_lexicon_that_an_earlier_release_did_not_keep_is_asked_for(db, tmp_pat
     assert outcome.fate == "failed" and "--lexicon" in outcome.reason
 
 
+def test_erasing_takes_a_name_out_of_the_lexicon_that_stays(db, tmp_path):
+    (tmp_path / "names.dict").write_text("alder AE L D ER\nferry F EH R IY\n")
+    talk(tmp_path / "gone/01.wav"), talk(tmp_path / "kept/01.wav", 1, OPENING.replace("Alder", "Older"))
+    db.ingest(tmp_path, lexicon=tmp_path / "names.dict")
+    db.remove("gone", erase=True)
+    assert column(db, "select jsonb_object_keys(entries) from store.lexicon") == ["ferry"]
+
+
 def test_ingest_and_import_measure_and_make_both_runs(db, tmp_path):
     assert db.ingest(talk(tmp_path / "a/01.wav")).outcomes[0].quality.emphatic
     assert db.import_alignments(grid(tmp_path / "b/02.TextGrid")).outcomes[0].quality.emphatic is not None

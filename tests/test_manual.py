@@ -19,13 +19,15 @@ def sea(db):
 
 def test_the_cookbook_answers_its_questions(sea):
     answers = [list(sea.sql(block.code)) for block in blocks("cookbook", "sql")]
+    [(italic,)] = sea.sql("select avg(prominence) from words where word = 'very'", run="prominence")
+    assert list(sea.sql(blocks("cookbook", "sql")[5].code, run="prominence")) == [("very", 10, italic, None)]
     assert {row[0] for row in answers[0][:2]} == {"very", "whale"}
     assert [rows[0] for rows in answers[1:7]] == [
         ("very", 10, 1, 0),
         ("sentence", 10, pytest.approx(0.5), 1),
         ("Ann", pytest.approx(6 / 1.3)),
         ("fiction", 1, 0.4, None),
-        ("very", 10, 24, None),
+        ("very", 10, None, None),
         (1, 0.2, 0.2),
     ]
     assert sorted(answers[7]) == [("", 40, 0), (".", 9, 0)]
@@ -41,4 +43,4 @@ def test_the_corrections_example_leaves_one_changed_label(db, emphora, monkeypat
     db.ingest(RECORDINGS / "1-the-ferry.opus")
     Reader(emphora, monkeypatch).follow(blocks("corrections", "sh")[0])
     [query] = blocks("corrections", "sql")
-    assert list(db.sql(query.code)) == [("ferry", "false", "true", db.corrections().author)]
+    assert list(db.sql(query.code)) == [("left", "false", "true", db.corrections().author)]

@@ -126,6 +126,8 @@ CORRECTING = [
     Job("move a boundary", "", "corrections move $sentence_id $position start $start_s"),
     Job("undo", "", "corrections undo", page="/corrections/undo", form="last=1", before=CORRECTED),
     Job("to Praat", PASSAGE, "corrections export $passage", page="/passages/$passage_id/praat.TextGrid"),
+    Job("to Praat, with the sound", PASSAGE, "corrections export $passage out",
+        page="/passages/$passage_id/praat"),
     Job("from Praat", "passage($spoken_id)", "corrections import edited.TextGrid", page="/corrections/praat",
         form="textgrid=@edited.TextGrid", before=GRID),
 ]  # fmt: skip

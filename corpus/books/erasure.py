@@ -12,6 +12,7 @@ from corpus.db import erasure as stored
 from corpus.db.connection import Connection, reading, writing
 from corpus.db.datasets import forget_name, keep_selection
 from corpus.db.erasure import Stored
+from corpus.db.lexicons import forget_pronunciations, spellings_in_corpus
 from corpus.db.upkeep import refresh_statistics
 from corpus.errors import EmphoraError
 from corpus.removal import Target, delete_passages, find_passages
@@ -110,7 +111,9 @@ def _carry_out(connection: Connection, plan: Erasure) -> None:
     _clear_dataset_names(connection, plan.names)
     stored.delete_groups(connection, ids)
     stored.delete_corrections(connection, ids)
+    spellings = spellings_in_corpus(connection)
     delete_passages(connection, ids, emptied_runs=stored.runs_only_of(connection, ids))
+    forget_pronunciations(connection, spellings - spellings_in_corpus(connection))
     for run, _, parameters in stored.read_runs(connection):
         if plan.names.are_in(tiers := parameters.get("tiers", ())):
             left = [_ERASED if plan.names.are_in([tier]) else tier for tier in tiers]

@@ -5,7 +5,6 @@ from collections.abc import Hashable, Iterable, Sequence
 
 from corpus.datasets.splits import DEFAULT_UNIT, UNITS, Cell, assign, key
 from corpus.db.datasets import Voice
-from corpus.intake.files import audio_digest
 
 _BY_SPEAKER = (DEFAULT_UNIT, "speaker")
 
@@ -81,7 +80,7 @@ def _key(voice: Voice, kind: str) -> str:
 
 
 def _recordings(voice: Voice) -> list[Hashable]:
-    return [voice.passage_id, *sorted(filter(None, map(audio_digest, voice.revisions)))]
+    return [voice.passage_id, *sorted(filter(None, voice.recordings))]
 
 
 def _groups(voices: Sequence[Voice], unit: str) -> list[str]:

@@ -32,7 +32,7 @@ class Voice(NamedTuple):
     passage: str
     chapter: str
     speaker: str | None
-    revisions: list[str]
+    recordings: list[str | None]  # the digests of its passage's files and sounds
     words: int
     split: str | None
 
@@ -90,7 +90,7 @@ def read_voices(connection: Connection, dataset_id: int | None) -> list[Voice]:
         """
         select
             speaker.id, passage.id, title, reader, passage.name, chapter, speaker.name,
-            array(select digest from store.revision where passage_id = passage.id),
+            array(select unnest(array[recording, sound]) from store.revision where passage_id = passage.id),
             coalesce(words, 0), split::text
         from (select speaker_id, sum(words) as words from chosen group by speaker_id) as share
         full join (select * from store.dataset_speaker where dataset_id = %s) as known using (speaker_id)

@@ -1,13 +1,19 @@
 """Keep the pronunciations that users give, so that a later ingest can use them without the file."""
 
+import re
+
 from psycopg.types.json import Jsonb
 
 from corpus.db.connection import Connection, scalar
 from corpus.text.lexicon import Lexicon
+from corpus.text.readings import fold
 
 
 def write_lexicon(connection: Connection, lexicon: Lexicon) -> None:
-    query = "insert into store.lexicon values (%s, %s) on conflict do nothing"
+    query = """
+        insert into store.lexicon values (%s, %s)
+        on conflict (digest) do update set entries = excluded.entries
+    """
     connection.execute(query, [lexicon.digest, Jsonb(lexicon.entries)])
 
 
@@ -16,3 +22,13 @@ def read_stored_lexicon(connection: Connection, digest: str) -> Lexicon | None:
     if entries is None:
         return None
     return Lexicon({word: tuple(map(tuple, variants)) for word, variants in entries.items()}, digest)
+
+
+def spellings_in_corpus(connection: Connection) -> set[str]:
+    """Collect the spellings under which the corpus's words, and their parts, are looked up in a lexicon."""
+    terms = (fold(term) for (term,) in connection.execute("select term from store.vocabulary"))
+    return {part for term in terms for part in (term, *re.findall(r"\w+", term))}
+
+
+def forget_pronunciations(connection: Connection, spellings: set[str]) -> None:
+    connection.execute("update store.lexicon set entries = entries - %b::text[]", [list(spellings)])

@@ -15,7 +15,7 @@ def test_work_that_was_rolled_back_uses_up_no_ids(db):
         store(db, recording("Kept at last.", name=name))
     assert column(db, "select passage_id from passages order by 1") == [1, 2]
     assert column(db, "select sentence_id from sentences order by 1") == [1, 2]
-    assert column(db, "select run_id from runs order by 1") == [1, 2]
+    assert column(db, "select run_id from runs order by 1") == [1, 2, 3, 4]
 
 
 def test_the_id_of_a_dropped_sentence_is_not_given_again(db):

@@ -77,7 +77,7 @@ def _text(path):
 
 
 def _alignment(path):
-    settings = Settings((), keep_overlaps=False, language_given=True, segmenter=None)
+    settings = Settings(language_given=True, segmenter=None, known={})
     return read_file(Task(path, BookFile(BOOK, {}), {}, {}, {}), settings)
 
 

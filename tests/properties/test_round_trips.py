@@ -152,7 +152,9 @@ def test_parquet_and_csv(tmp_path, data):
 @seeded(20)
 @given(intervals())
 def test_lhotse(tmp_path, words):
-    manifests.write_dataset(tmp_path, SimpleNamespace(parts=lambda **_: [part_of(words, [0] * len(words))]))
+    manifests.write_dataset(
+        tmp_path, SimpleNamespace(layout=2, parts=lambda **_: [part_of(words, [0] * len(words))])
+    )
     [read] = lhotse.load_manifest(tmp_path / "supervisions_train.jsonl.gz")
     assert [(item.start, round(item.end, 6), item.symbol) for item in read.alignment["word"]] == words
 

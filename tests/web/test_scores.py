@@ -22,6 +22,7 @@ def mixed(db):
     statuses = {1: "unspoken", 6: "doubtful"}
     store(db, recording(talk, SECONDS, name="p", statuses=statuses, book=Book("Talk", genre="talk")))
     db.label("heard", method="prominence")
+    db.use_run("paper")
     store(db, recording(TEXT, SECONDS, name="l", statuses=statuses), aligner="second")
     db.label("timed", method="paper", threshold=14)
     db.use_run("heard")
