@@ -53,6 +53,7 @@ EPUB_INDEX = Limit("an EPUB's index", 8 * MEGABYTE, "bytes", "Get a new copy")
 # A word must fit in a database index, and a sentence in one block of the search's masks.
 WORD = Limit("a word", 200, "characters", None)
 SENTENCE = Limit("a sentence", 300, "tokens", None)
+SENTENCE_WORDS = 512  # the most that a block holds
 MARKS = Limit("punctuation in a row", 100, "marks", None)
 NAME = Limit("a name", 250, "characters", "Shorten it")
 PRONUNCIATION = Limit("a lexicon's pronunciation", 200, "phones", "Put one word on each line")

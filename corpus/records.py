@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from corpus.db.blocks import BLOCK_WORDS
 from corpus.errors import EmphoraError
+from corpus.limits import SENTENCE_WORDS
 from corpus.text.document import Document
 from corpus.timing import AlignedWord, Alignment, Status
 
@@ -88,8 +88,8 @@ class Recording:
             raise EmphoraError(f"{name}: there are no words to store; check that it is the right file")
         if len(words) != len(timings):
             raise EmphoraError(f"{name}: {len(words)} words but {len(timings)} timings; align it again")
-        if any(len(each.tokens) > BLOCK_WORDS < len(each.words) for each in self.document.sentences):
-            raise EmphoraError(f"{name}: a sentence has more than {BLOCK_WORDS} words; break it up")
+        if any(len(each.tokens) > SENTENCE_WORDS < len(each.words) for each in self.document.sentences):
+            raise EmphoraError(f"{name}: a sentence has more than {SENTENCE_WORDS} words; break it up")
         if "\0" in self.document.text:
             raise EmphoraError(f"{name}: the text holds a NUL character; save it as plain UTF-8 text")
         for word, timing in zip(words, timings, strict=True):

@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
+from corpus.limits import SENTENCE_WORDS
+
 # Enough that a search handles few rows; little enough that a block's labels fit a page uncompressed.
-BLOCK_WORDS = 512
+BLOCK_WORDS = SENTENCE_WORDS
 
 
 class Sliced(NamedTuple):
