@@ -15,15 +15,15 @@ import numpy as np
 from alignment_scores import count_right, misprint, read_utterances, timit_errors
 
 from corpus.align.aligner import align
-from corpus.align.features import RATE, compute_cepstra
 from corpus.align.recording import _refuse_wrong_text, align_recording, warm_up
+from corpus.align.sphinx.features import RATE, compute_cepstra
 from corpus.audio.clips import to_int16
 from corpus.audio.decode import read_blocks
 from corpus.errors import EmphoraError
 from corpus.formats.texts import read_document
-from corpus.intake.pool import run_jobs
+from corpus.records.timing import Status
+from corpus.support.jobs.pool import run_jobs
 from corpus.text.lexicon import Lexicon, pronounce
-from corpus.timing import Status
 
 DATA = Path(os.environ["EMPHORA_DATA"])
 CHAPTERS = sorted(DATA.glob("audiobooks/*/*.mp3"))

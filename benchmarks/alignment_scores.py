@@ -8,9 +8,9 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpus.text.document import Document
+from corpus.records.document import Document
+from corpus.records.timing import Alignment, Status
 from corpus.text.sentences import split_sentences
-from corpus.timing import Alignment, Status
 
 
 @dataclass(frozen=True)

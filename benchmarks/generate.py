@@ -16,10 +16,10 @@ import numpy as np
 import pocketsphinx
 
 import corpus
-from corpus.records import Book, Passage, Recording
-from corpus.store import Store, batches
-from corpus.text.document import Document, Sentence, Token
-from corpus.timing import AlignedWord, Alignment, Phone, Status
+from corpus.ingest.store import Store, batches
+from corpus.records.document import Document, Sentence, Token
+from corpus.records.passages import Book, Passage, Recording
+from corpus.records.timing import AlignedWord, Alignment, Phone, Status
 
 BOOKS, PASSAGES, SENTENCES, VOCABULARY, GENRES, READERS = 205, 4198, 286_083, 48_204, 22, 60
 MEAN_SENTENCE = 5_881_720 / SENTENCES

@@ -16,11 +16,12 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
 
-from corpus.formats.examples import SPLITS
-from training.data import open_source
-from training.segmentation import hmm, lattice
+from corpus.records.examples import SPLITS
+from training.data.sources import open_source
+from training.segmentation.hmm import lattice
+from training.segmentation.hmm import model as hmm
+from training.segmentation.hmm.tags import tagged
 from training.segmentation.streams import dataset_streams
-from training.segmentation.tags import tagged
 
 
 def timed(work, repeats=1):

@@ -13,9 +13,9 @@ from pathlib import Path
 from praatio import textgrid
 from whole_command import emphora
 
-from corpus.formats.alignments import read_alignments
-from corpus.imports.sentences import from_labels
-from corpus.imports.words import spoken_words
+from corpus.formats.alignments.reading import read_alignments
+from corpus.ingest.imports.sentences import from_labels
+from corpus.ingest.imports.words import spoken_words
 
 
 def run(*arguments):

@@ -21,13 +21,13 @@ import av
 from alignment_scores import read_utterances
 from whole_command import emphora
 
-from corpus.align.features import RATE
-from corpus.align.stock import decode_words, new_decoder
+from corpus.align.sphinx.features import RATE
+from corpus.align.sphinx.stock import decode_words, new_decoder
 from corpus.audio.clips import read_spans
-from corpus.intake.pool import run_jobs
+from corpus.records.timing import Span
+from corpus.support.jobs.pool import run_jobs
 from corpus.text.lexicon import Lexicon, pronounce
 from corpus.text.sentences import split_sentences
-from corpus.timing import Span
 
 DATA = Path(os.environ["EMPHORA_DATA"]).resolve()
 CHAPTERS = sorted(DATA.glob("audiobooks/*/*.mp3"))

@@ -15,8 +15,8 @@ from pathlib import Path
 
 from whole_command import EMPHORA, run_timed
 
-from corpus.intake.demo import RECORDINGS
-from corpus.text import dictionary
+from corpus.ingest.demo import RECORDINGS
+from corpus.text.languages.english import dictionary
 
 SIZES = (1 << 18, 1 << 20)
 READER = """

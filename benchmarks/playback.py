@@ -19,7 +19,7 @@ from browsing import HEARD_RATE, TAP, at, fall_silent, hear, launch, place_of, s
 import corpus
 from corpus.audio.clips import read_spans
 from corpus.audio.decode import read_blocks
-from corpus.timing import Span
+from corpus.records.timing import Span
 
 RATE = 22050
 HEARD_S = 0.8

@@ -18,7 +18,7 @@ import corpus
 from corpus.audio import AUDIO_SUFFIXES
 from corpus.audio.decode import describe, read_blocks
 from corpus.audio.tracks import FRAME_RATE, MIX, read_tracks
-from corpus.intake.pool import worker_count
+from corpus.support.jobs.pool import worker_count
 
 
 def clocks():

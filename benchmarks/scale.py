@@ -28,11 +28,11 @@ from corpus import database
 from corpus.align.recording import align_recording
 from corpus.db.connection import scalar
 from corpus.formats.texts import read_document
-from corpus.imports.transfer import pack, unpack
-from corpus.intake.aligning import warm_up
-from corpus.intake.pool import run_jobs
-from corpus.records import Book, Passage, Recording
-from corpus.store import Store
+from corpus.ingest.aligning import warm_up
+from corpus.ingest.store import Store
+from corpus.ingest.transfer import pack, unpack
+from corpus.records.passages import Book, Passage, Recording
+from corpus.support.jobs.pool import run_jobs
 from corpus.text.lexicon import Lexicon
 
 BOOKS = Path(os.environ["EMPHORA_DATA"]).resolve() / "audiobooks"

@@ -11,8 +11,8 @@ from pathlib import Path
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 from corpus.formats.texts import read_document
-from corpus.text import derivation, dictionary
-from corpus.text.g2p import shipped_guesser
+from corpus.text.languages.english import derivation, dictionary
+from corpus.text.languages.english.g2p import shipped_guesser
 from corpus.text.lexicon import Lexicon, pronounce
 
 

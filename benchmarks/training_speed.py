@@ -18,11 +18,11 @@ import torch
 from textbook import textbook_epoch
 
 from training import run_experiment
-from training.batches import sentences, shuffled_batches
-from training.data import is_folder, open_source
-from training.fit import new_tagger, survey, train_epoch
-from training.optimisers import Optimiser
-from training.settings import Settings
+from training.data.batches import sentences, shuffled_batches
+from training.data.sources import is_folder, open_source
+from training.tagger.fit import new_tagger, survey, train_epoch
+from training.tagger.optimisers import Optimiser
+from training.tagger.settings import Settings
 
 
 def loop(given):
@@ -46,7 +46,7 @@ def loop(given):
             "textbook": textbook_epoch(held, tagger.encoder.words, settings.batch_size),
             "emphora": ours(),
         }
-        with patch("training.fit.mixed_precision", nullcontext):
+        with patch("training.tagger.fit.mixed_precision", nullcontext):
             rates["emphora, float32 only"] = ours()
         for name, rate in rates.items():
             print(f"{name:22}{rate:8,.0f} words/s  {rate / rates['textbook']:.2f}x")

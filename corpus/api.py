@@ -6,23 +6,23 @@ from typing import TYPE_CHECKING, Any, Self
 
 from corpus.db.connection import connect, plain_errors
 from corpus.errors import EmphoraError, UsageError
-from corpus.rows import Rows
+from corpus.records.rows import Rows
 
 if TYPE_CHECKING:
+    from corpus.annotations.corrections.editor import Corrections
     from corpus.books.erasure import Erasure
-    from corpus.corrections.editor import Corrections
+    from corpus.browse.library import Library
+    from corpus.browse.passages import PassageView
     from corpus.datasets.dataset import Dataset
-    from corpus.experiments import Experiment
-    from corpus.imports.segmenting import SentenceFinder
-    from corpus.intake.files import Paths
-    from corpus.intake.pool import Scheduler
-    from corpus.intake.report import Progress, Report
-    from corpus.library import Library
-    from corpus.measuring import Measured
-    from corpus.passages import PassageView
-    from corpus.query import Parameters
-    from corpus.run_diff import RunDiff
-    from corpus.search import Search
+    from corpus.datasets.from_search import SavableSearch
+    from corpus.db.query import Parameters
+    from corpus.experiments.stored import Experiment
+    from corpus.ingest.imports.segmenting import SentenceFinder
+    from corpus.records.report import Progress, Report
+    from corpus.runs.diff import RunDiff
+    from corpus.runs.measure import Measured
+    from corpus.support.jobs.pool import Scheduler
+    from corpus.support.paths import Paths
 
 
 class Corpus:
@@ -65,8 +65,8 @@ class Corpus:
 
         A bad file raises nothing: the report gives every input's fate, and `report.ok` sums them up.
         """
-        from corpus.intake.ingest import ingest
-        from corpus.intake.pool import open_workers
+        from corpus.ingest.audio import ingest
+        from corpus.support.jobs.pool import open_workers
 
         with open_workers(jobs, scheduler) as workers:
             return ingest(self.connection, paths, workers, aligner, lexicon, book, progress)
@@ -83,7 +83,7 @@ class Corpus:
         **book: str | None,
     ) -> "Report":
         """Measure, label and store alignments made elsewhere. The rest is as for `ingest`."""
-        from corpus.imports.workflow import import_alignments
+        from corpus.ingest.imports.workflow import import_alignments
 
         return import_alignments(self.connection, paths, tier, keep_overlaps, jobs, book, progress, segmenter)
 
@@ -94,7 +94,7 @@ class Corpus:
 
     def stream(self, query: str, parameters: "Parameters" = None, *, run: str | None = None) -> Rows:
         """Like `sql`, for results of any size: the rows arrive as they are read, once."""
-        from corpus.query import stream_query
+        from corpus.db.query import stream_query
 
         return stream_query(self.url, query, parameters, run)
 
@@ -102,19 +102,19 @@ class Corpus:
         self, query: str, parameters: "Parameters" = None, *, run: str | None = None, seconds: float = 10
     ) -> Rows:
         """Like `stream`, for SQL that is not your own: it can read only the views, and only for so long."""
-        from corpus.query import stream_query
+        from corpus.db.query import stream_query
 
         return stream_query(self.url, query, parameters, run, seconds, restricted=True)
 
     def corrections(self, author: str | None = None, *, run: str | None = None) -> "Corrections":
         """Make, list and undo corrections, by default under the login name."""
-        from corpus.corrections.editor import Corrections
+        from corpus.annotations.corrections.editor import Corrections
 
         return Corrections(self.connection, author, run)
 
     def relink(self, paths: "Paths") -> Rows:
         """Find moved recordings in these folders. A row for each passage relinked, or still without one."""
-        from corpus.relinking import relink
+        from corpus.books.relinking import relink
 
         return relink(self.connection, paths)
 
@@ -135,7 +135,7 @@ class Corpus:
         versions that hold or name them; `confirm` is shown all that first, and may refuse.
         """
         from corpus.books import erasure
-        from corpus.removal import Target, remove
+        from corpus.books.removal import Target, remove
 
         target = Target(book, passage, reader, speaker)
         return (
@@ -153,8 +153,8 @@ class Corpus:
         progress: "Progress | None" = None,
     ) -> "Measured":
         """Measure pauses, durations, pitch and energy. The result gives every passage's fate, and `ok`."""
-        from corpus.intake.pool import open_workers
-        from corpus.measuring import measure_corpus
+        from corpus.runs.measure import measure_corpus
+        from corpus.support.jobs.pool import open_workers
 
         with open_workers(jobs, scheduler) as workers:
             return measure_corpus(self.connection, workers, allow_missing_audio, progress)
@@ -172,9 +172,9 @@ class Corpus:
 
         Without `method` it is by prominence, unless a parameter of the paper's method is given.
         """
-        from corpus.labelling import label_corpus
         from corpus.labels.recipe import LabelRecipe
-        from corpus.labels.stop_words import resolve_stop_words
+        from corpus.runs.label import label_corpus
+        from corpus.text.languages.stop_words import resolve_stop_words
 
         given = {key: value for key, value in parameters.items() if value is not None}
         if stop_words is not None:
@@ -183,30 +183,30 @@ class Corpus:
         return label_corpus(self.connection, recipe, name, jobs, progress)
 
     def runs(self) -> Rows:
-        from corpus.runs import list_runs
+        from corpus.runs.manage import list_runs
 
         return list_runs(self.connection)
 
     def run(self, name: str) -> dict[str, Any]:
         """A run's recipe and what it holds."""
-        from corpus.runs import describe_run
+        from corpus.runs.manage import describe_run
 
         return describe_run(self.connection, name)
 
     def diff_runs(self, a: str, b: str, examples: int = 5) -> "RunDiff":
-        from corpus.run_diff import diff_runs
+        from corpus.runs.diff import diff_runs
 
         return diff_runs(self.connection, a, b, examples)
 
     def use_run(self, name: str) -> int:
         """Make a run current for the passages that it covers. Returns their number."""
-        from corpus.runs import use_run
+        from corpus.runs.manage import use_run
 
         return use_run(self.connection, name)
 
     def drop_run(self, name: str, *, force: bool = False) -> None:
         """Delete a run. Without `force`, refuse if a passage would be left with no other."""
-        from corpus.runs import drop_run
+        from corpus.runs.manage import drop_run
 
         drop_run(self.connection, name, force)
 
@@ -220,15 +220,15 @@ class Corpus:
         genre: str | list[str] | None = None,
         run: str | None = None,
         seconds: float | None = None,
-    ) -> "Search":
+    ) -> "SavableSearch":
         """A search for a token pattern. Ask it for its `count()`, `rows()` or `hits()`."""
-        from corpus.search import Search
-        from corpus.search.sql import Filters
+        from corpus.datasets.from_search import SavableSearch
+        from corpus.db.search.statement import Filters
 
         given = (
             [names] if isinstance(names, str) else names or () for names in (book, passage, genre, speaker)
         )
-        return Search(self.connection, self.url, pattern, Filters(*given), run, seconds)
+        return SavableSearch(self.connection, self.url, pattern, Filters(*given), run, seconds)
 
     def create_dataset(
         self,
@@ -295,26 +295,26 @@ class Corpus:
 
     def experiment(self, reference: str, recipe: dict[str, Any] | None = None) -> "Experiment":
         """NAME@VERSION or the latest NAME. With `recipe`, the version that has it, made if need be."""
-        from corpus.experiments import ensure_experiment, find_experiment
+        from corpus.experiments.stored import ensure_experiment, find_experiment
 
         if recipe is None:
             return find_experiment(self.connection, reference)
         return ensure_experiment(self.connection, reference, recipe)
 
     def experiments(self) -> Rows:
-        from corpus.experiments import list_experiments
+        from corpus.experiments.stored import list_experiments
 
         return list_experiments(self.connection)
 
     def stats(self, *, run: str | None = None) -> dict[str, Any]:
         """The figures of Chen and Pan's Table 1, with hours and the share of emphatic words."""
-        from corpus.stats import corpus_stats
+        from corpus.browse.stats import corpus_stats
 
         return corpus_stats(self.connection, run)
 
     def library(self, *, run: str | None = None) -> "Library":
         """What the explorer shows: listings, plots' figures, pages of text, sound, and runs side by side."""
-        from corpus.library import Library
+        from corpus.browse.library import Library
 
         return Library(self.connection, self.url, run)
 
@@ -322,6 +322,6 @@ class Corpus:
         self, passage: str, *, book: str | None = None, reader: str | None = None, run: str | None = None
     ) -> "PassageView":
         """A passage's quality report, words and printed sentences."""
-        from corpus.passages import read_passage
+        from corpus.browse.passages import read_passage
 
         return read_passage(self.connection, passage, book, reader, run)

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from corpus.addresses import as_url
 from corpus.db.connection import connect_as_it_is, plain_errors, scalar, stored_schema
 from corpus.db.server import control, locate
+from corpus.db.urls import as_url
 from corpus.errors import EmphoraError, UsageError
 
 
@@ -46,14 +46,14 @@ def stop(db: str | Path | None = None) -> bool:
 
 def backup(file: str | Path, db: str | Path | None = None, *, overwrite: bool = False) -> None:
     """Write the corpus as it is at one moment to a private file, whole or not at all."""
-    from corpus.backups.backup import backup
+    from corpus.db.backups.backup import backup
 
     backup(_file(file), db, overwrite)
 
 
 def restore(file: str | Path, db: str | Path | None = None) -> None:
     """Load a backup into a folder or database that holds no corpus, whole or not at all."""
-    from corpus.backups.restore import restore
+    from corpus.db.backups.restore import restore
 
     restore(_file(file), db)
 

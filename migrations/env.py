@@ -4,9 +4,10 @@ from contextlib import nullcontext
 
 from alembic import context
 
-from corpus.db import dataset_models, experiment_models  # noqa: F401 (add their tables to Base)
 from corpus.db.migrate import engine
-from corpus.db.models import Base
+from corpus.db.models import datasets as dataset_models  # noqa: F401 (add their tables to Base)
+from corpus.db.models import experiments as experiment_models  # noqa: F401 (add their tables to Base)
+from corpus.db.models.passages import Base
 from corpus.db.server import resolve
 
 given = context.config.attributes.get("connection")

@@ -25,7 +25,7 @@ from corpus.labels.prominence import EVIDENCE, cues, design, expected_class, wit
 from corpus.labels.recipe import PROMINENCE_WEIGHTS, LabelRecipe
 from corpus.prosody.features import NAMES
 from corpus.prosody.words import TimedWord, measure_words
-from corpus.timing import Phone
+from corpus.records.timing import Phone
 
 WORDS = """
     select passage_id, position, passage, speaker, word, lowercase, status = 'aligned' as aligned,

@@ -1,4 +1,4 @@
-"""Train corpus/text/data/g2p.npz from pocketsphinx's dictionary: `python scripts/train_g2p.py`.
+"""Train data/g2p.npz from pocketsphinx's dictionary: `python scripts/train_g2p.py`.
 
 One word in twenty is held out, and benchmarks/text.py scores the model on those. Needs the `train` extra.
 """
@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from corpus.text import dictionary, g2p
+from corpus.text.languages.english import dictionary, g2p
 
 EMBEDDING = 16
 WIDTH = 384

@@ -2,10 +2,10 @@
 
 import hashlib
 
-from corpus.records import Book, Passage, Recording
-from corpus.store import Store
+from corpus.ingest.store import Store
+from corpus.records.passages import Book, Passage, Recording
+from corpus.records.timing import AlignedWord, Alignment, Phone, Span, Status
 from corpus.text.sentences import split_sentences
-from corpus.timing import AlignedWord, Alignment, Phone, Span, Status
 
 BOOK = Book("Tales", "Ann", "Anon", "fiction")
 

@@ -8,8 +8,9 @@ import numpy as np
 import soundfile
 
 from corpus.audio.decode import read_blocks
-from corpus.intake.demo import RECORDINGS
-from corpus.intake.files import digest, revision
+from corpus.ingest.demo import RECORDINGS
+from corpus.records.revisions import revision
+from corpus.support.hashing import digest
 
 RATE = 16000
 TEXT = "We saw _very_ little whale. It was a grey morning.\n\nNobody spoke of it again."

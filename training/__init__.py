@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from corpus.errors import EmphoraError
-from corpus.extras import require
-from training.results import run_experiment
+from corpus.support.extras import require
+from training.experiments.results import run_experiment
 
 if TYPE_CHECKING:
-    from corpus.rows import Rows
-    from training.fit import Report
-    from training.model import Model
-    from training.predict import Predictor
+    from corpus.records.rows import Rows
     from training.segmentation.models import Segmenter
+    from training.tagger.fit import Report
+    from training.tagger.model import Model
+    from training.tagger.predict import Predictor
 
 __all__ = ["evaluate", "load_labeller", "load_segmenter", "run_experiment", "train", "train_segmenter"]
 
@@ -31,11 +31,11 @@ def train(
     **settings: Any,
 ) -> "Model":
     """Train for `emphasis` or `compression`, and save to `out`. Other keywords are fields of `Settings`."""
-    from training.settings import Settings
+    from training.tagger.settings import Settings
 
     chosen = Settings.of(**settings)
     require("train")
-    from training import workflow
+    from training.tagger import workflow
 
     return workflow.train(task, dataset, Path(out).expanduser(), chosen, aux, db, overwrite, device, report)
 
@@ -49,14 +49,14 @@ def evaluate(
     device: str | None = None,
 ) -> "Rows":
     """Score a saved model on a split, less what it has seen. A tagger is set beside a per-word lookup."""
-    from training.data import open_source
+    from training.data.sources import open_source
     from training.folders import read_about
 
     if read_about(Path(model).expanduser())["task"] == "boundaries":
         with open_source(dataset, db) as source:
             return load_segmenter(model, device).evaluate(source, split, db)
     loaded = load_labeller(model, device).model
-    from training import workflow
+    from training.tagger import workflow
 
     return workflow.evaluate(loaded, dataset, split, db)
 
@@ -68,8 +68,8 @@ def load_labeller(folder: str | Path, device: str | None = None) -> "Predictor":
     if read_about(Path(folder).expanduser())["task"] == "boundaries":
         raise EmphoraError(f"{folder} is a boundary model; this needs an emphasis or compression model")
     require("train")
-    from training.model import load
-    from training.predict import Predictor
+    from training.tagger.model import load
+    from training.tagger.predict import Predictor
 
     return Predictor(load(folder, device))
 
@@ -83,7 +83,7 @@ def train_segmenter(
     **options: Any,
 ) -> "Segmenter":
     """Train a boundary model, and save it to `out`. Other keywords go to `segmentation.models.train`."""
-    from training.data import open_source
+    from training.data.sources import open_source
     from training.segmentation import models
 
     with open_source(dataset, db) as source, nullcontext() if aux is None else open_source(aux, db) as other:

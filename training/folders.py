@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from corpus.errors import EmphoraError
-from corpus.whole import settle, whole_folder
+from corpus.support.atomic import settle, whole_folder
 
 FORMAT = 1
 ABOUT = "model.json"

@@ -16,7 +16,7 @@ from pathlib import Path
 import psycopg
 
 from corpus.db.server import resolve
-from corpus.intake.pool import worker_count
+from corpus.support.jobs.pool import worker_count
 
 CONNECT = "import psycopg, sys; psycopg.connect(sys.argv[1]).execute('select')"
 CORES = worker_count(None)

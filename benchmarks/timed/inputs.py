@@ -8,8 +8,8 @@ from queries import annotate
 
 import corpus
 import training
-from corpus.cells import write_csv
 from corpus.db.server import resolve
+from corpus.records.cells import write_csv
 
 # Shares of Chen and Pan's 5.9 million words. Work that rewrites a whole corpus gets a copy of the medium one.
 SCALES = {"small": 0.005, "medium": 0.1, "large": 1.0}

@@ -6,12 +6,12 @@ from statistics import median
 import numpy as np
 
 from corpus.align.boundaries import GAP_FRAMES, settle
-from corpus.align.compiled import Doubles, Floats, Ints, compiled, widen
-from corpus.align.features import stream_features
-from corpus.align.model import DIMENSIONS, GAUSSIANS, MEANS, STATES, STREAM_SIZE, STREAMS, Model
 from corpus.align.scoring import BLOCK, new_densities, score_codebook
 from corpus.align.script import Script
 from corpus.align.speech import POOR_FIT, UNADAPTED, Placed, Speech
+from corpus.align.sphinx.features import stream_features
+from corpus.align.sphinx.model import DIMENSIONS, GAUSSIANS, MEANS, STATES, STREAM_SIZE, STREAMS, Model
+from corpus.support.compiled import Doubles, Floats, Ints, compiled, widen
 
 # How many frames' worth of pull each kind of entry has toward no adaptation. A sentence is enough to shift
 # and scale the features; mixing them takes longer.

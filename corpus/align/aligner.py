@@ -5,18 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from corpus.align.adaptation import Statistics
-from corpus.align.features import RATE, Cepstra, compute_cepstra
 from corpus.align.follow import follow
 from corpus.align.mend import fill_gaps, mend
-from corpus.align.model import load_model
 from corpus.align.script import Readings, compile_script
 from corpus.align.speech import Placed, Speech
+from corpus.align.sphinx.features import RATE, Cepstra, compute_cepstra
+from corpus.align.sphinx.model import load_model
 from corpus.align.trust import believable, heaviest_chain, in_text_order
 from corpus.align.turns import adapt_to_turns
 from corpus.align.verdicts import judge_words, unmatched_speech
+from corpus.records.document import Pronunciation
+from corpus.records.timing import Alignment
 from corpus.support.blas import one_blas_thread
-from corpus.text.document import Pronunciation
-from corpus.timing import Alignment
 
 
 @one_blas_thread()

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpus.align.compiled import Doubles, Flags, Floats, Ints, compiled, widen
-from corpus.align.features import spectral_change
-from corpus.align.model import SILENCE, STATES, Model
 from corpus.align.scoring import BLOCK, margin_over, new_densities, score_codebook, score_senone
 from corpus.align.script import Script
 from corpus.align.search import Frames
 from corpus.align.speech import SOUND_MARGIN, Placed, Speech
+from corpus.align.sphinx.features import spectral_change
+from corpus.align.sphinx.model import SILENCE, STATES, Model
+from corpus.support.compiled import Doubles, Flags, Floats, Ints, compiled, widen
 
 # Frames by which a boundary may move.
 REACH = 6

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpus.align.compiled import Ints, compiled, kernel
-from corpus.align.model import LAST, SILENCE, STATES
 from corpus.align.script import Script
+from corpus.align.sphinx.model import LAST, SILENCE, STATES
+from corpus.support.compiled import Ints, compiled, kernel
 
 # Columns of a node, after its senones. `SLOT` is -1 for a pause. `RESUME` is the word that is due once the
 # node is left, or -1 inside a word.

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpus.align.compiled import Ints
-from corpus.align.model import PHONE_COUNT, SILENCE, SPOKEN_NOISE
 from corpus.align.script import Script
+from corpus.align.sphinx.model import PHONE_COUNT, SILENCE, SPOKEN_NOISE
+from corpus.support.compiled import Ints
 
 # Offsets are pooled over two bins of this many phones, since heard and printed phones drift apart.
 BIN = 6

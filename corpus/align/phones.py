@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from corpus.align.aligner import align
-from corpus.align.features import RATE, compute_cepstra
 from corpus.align.recording import LEAST_MATCH
+from corpus.align.sphinx.features import RATE, compute_cepstra
 from corpus.audio.decode import read_blocks
 from corpus.errors import EmphoraError
-from corpus.formats.timed import TimedWord
-from corpus.text.document import Document, Sentence, Token
+from corpus.records.document import Document, Sentence, Token
+from corpus.records.timed import TimedWord
 from corpus.text.lexicon import Lexicon, pronounce
 
 _ENOUGH_TO_TELL = 20  # words

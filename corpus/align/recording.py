@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from corpus.align.aligner import align, load_compiled
-from corpus.align.features import RATE, SILENT_BELOW, compute_cepstra
+from corpus.align.sphinx.features import RATE, SILENT_BELOW, compute_cepstra
 from corpus.audio.decode import AudioInfo, describe, read_blocks
 from corpus.errors import EmphoraError
-from corpus.text.document import Document
+from corpus.records.document import Document
+from corpus.records.timing import Alignment, Status
 from corpus.text.lexicon import Lexicon, pronounce
 from corpus.text.sentences import split_sentences
-from corpus.timing import Alignment, Status
 
 SHORTEST_S = 0.1
 # A text is the wrong one if less than this share of it is spoken, and it covers less than this of the speech.
@@ -33,7 +33,7 @@ def align_recording(audio: Path, document: Document, lexicon: Lexicon, aligner: 
     _refuse_truncated(audio, header.claimed_duration_s or 0, alignment)
     _refuse_wrong_text(audio, alignment)
     if aligner == "pocketsphinx":
-        from corpus.align.stock import retime
+        from corpus.align.sphinx.stock import retime
 
         return retime(audio, document, readings, alignment)
     return alignment

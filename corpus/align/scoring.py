@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from corpus.align.compiled import Doubles, Floats, Ints, compiled, kernel, widen
-from corpus.align.model import (
+from corpus.align.sphinx.model import (
     CONSTANTS,
     DIMENSIONS,
     GAUSSIANS,
@@ -16,6 +15,7 @@ from corpus.align.model import (
     STREAMS,
     Model,
 )
+from corpus.support.compiled import Doubles, Floats, Ints, compiled, kernel, widen
 
 # Frames scored together, so that a codebook or a senone is read from memory once for all of them.
 BLOCK = 4

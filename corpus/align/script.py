@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpus.align.compiled import Flags, Ints
-from corpus.align.model import FIRST, LAST, PHONE_IDS, SPOKEN_NOISE
-from corpus.text.document import Pronunciation
+from corpus.align.sphinx.model import FIRST, LAST, PHONE_IDS, SPOKEN_NOISE
+from corpus.records.document import Pronunciation
+from corpus.support.compiled import Flags, Ints
 
 Readings = Sequence[tuple[Pronunciation, ...]]
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpus.align.compiled import NEVER, Flags, Floats, Ints, compiled, kernel, widen
 from corpus.align.graph import NEXT, NEXT_COUNT, PHONE, RESUME, SLOT, Graph
-from corpus.align.model import PHONE_COUNT, STATES, Model
 from corpus.align.scoring import BLOCK, margin_over, new_densities, score_codebook, score_senone
+from corpus.align.sphinx.model import PHONE_COUNT, STATES, Model
+from corpus.support.compiled import NEVER, Flags, Floats, Ints, compiled, kernel, widen
 
 PAUSE_COST = np.float32(10)
 # A guessed pronunciation may be wrong in part, so none of its frames counts for less than this.

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corpus.align.compiled import Doubles, Floats, Ints
-from corpus.align.features import stream_features
 from corpus.align.graph import RESUME, SLOT, WORD, build_graph
-from corpus.align.model import DIMENSIONS, STREAMS, Model
 from corpus.align.scoring import listen
 from corpus.align.script import Script
 from corpus.align.search import FILLER, Costs, Ends, Frames, search
+from corpus.align.sphinx.features import stream_features
+from corpus.align.sphinx.model import DIMENSIONS, STREAMS, Model
+from corpus.support.compiled import Doubles, Floats, Ints
 
 UNADAPTED = np.tile(np.eye(DIMENSIONS, DIMENSIONS + 1), (STREAMS, 1, 1))
 

@@ -6,9 +6,9 @@ from itertools import compress, pairwise
 
 import numpy as np
 
-from corpus.align.compiled import Doubles, Flags, Ints, compiled
 from corpus.align.script import Script
 from corpus.align.speech import GOOD_FIT, Placed, Speech, bookends
+from corpus.support.compiled import Doubles, Flags, Ints, compiled
 
 # Evidence is counted in phones that fit well. Any speech shares a few words in a row with any text.
 ENOUGH_EVIDENCE = 22.0

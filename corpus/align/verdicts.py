@@ -7,13 +7,13 @@ from itertools import pairwise
 import numpy as np
 
 from corpus.align.boundaries import settle
-from corpus.align.compiled import Doubles
-from corpus.align.features import FRAME_RATE
-from corpus.align.model import PHONES, SILENCE, STATES
 from corpus.align.script import UNREADABLE, Script
 from corpus.align.speech import SOME_SOUND, Placed, Speech, bookends
-from corpus.text.document import Pronunciation
-from corpus.timing import AlignedWord, Phone, Span, Status
+from corpus.align.sphinx.features import FRAME_RATE
+from corpus.align.sphinx.model import PHONES, SILENCE, STATES
+from corpus.records.document import Pronunciation
+from corpus.records.timing import AlignedWord, Phone, Span, Status
+from corpus.support.compiled import Doubles
 
 TRUSTED_FROM = 0.8
 BORDER_FRAMES = 25

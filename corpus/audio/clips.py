@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from corpus.audio.decode import Samples, describe, read_blocks
 from corpus.errors import EmphoraError
-from corpus.timing import Span
+from corpus.records.timing import Span
 
 
 def read_spans(audio: Path, spans: Iterable[Span], rate: int) -> Iterator[Samples]:

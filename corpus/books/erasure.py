@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 
 from corpus.books.mentions import Names, strings_in
+from corpus.books.removal import Target, delete_passages, find_passages
 from corpus.datasets.dataset import Dataset, read_versions
 from corpus.datasets.drop import drop_version
 from corpus.datasets.earlier import last_selection
@@ -15,8 +16,7 @@ from corpus.db.erasure import Stored
 from corpus.db.lexicons import forget_pronunciations, spellings_in_corpus
 from corpus.db.upkeep import refresh_statistics
 from corpus.errors import EmphoraError
-from corpus.removal import Target, delete_passages, find_passages
-from corpus.rows import Rows
+from corpus.records.rows import Rows
 
 _ERASED = "(erased)"
 

@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from corpus.books.recordings import Fingerprint, holds
-from corpus.db.catalogue import book_file_key
+from corpus.audio.fingerprint import Fingerprint, holds
+from corpus.books.book_file import folder_title
+from corpus.db.books import book_file_key
 from corpus.db.standing import Standing
-from corpus.intake.book_file import folder_title
-from corpus.intake.files import audio_digest, content_digest, stem
-from corpus.labels.words import base_language
-from corpus.records import Book, Passage
+from corpus.records.passages import Book, Passage
+from corpus.records.revisions import audio_digest, content_digest
+from corpus.support.paths import stem
+from corpus.text.forms import base_language
 
 # Spoken words in lower case, each with its start.
 Speech = Sequence[tuple[str, float]]

@@ -17,11 +17,11 @@ from corpus.books.identity import (
     with_book_of,
 )
 from corpus.db import standing
-from corpus.db.catalogue import enter_book
+from corpus.db.books import enter_book
 from corpus.db.connection import Connection, writing
 from corpus.db.ids import next_ids
 from corpus.db.standing import Standing
-from corpus.records import Book, Passage
+from corpus.records.passages import Book, Passage
 
 Name = tuple[str, str | None, str]
 

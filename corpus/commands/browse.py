@@ -14,7 +14,8 @@ from corpus.commands.render import clock, print_record, print_rows, terminal_wid
 from corpus.labels.scores import score_of
 
 if TYPE_CHECKING:
-    from corpus.passages import PassageView, Piece
+    from corpus.browse.passages import PassageView
+    from corpus.records.pieces import Piece
 
 _MARGIN = 9
 

@@ -10,7 +10,7 @@ import typer
 import corpus
 from corpus.commands.options import Db, Format, Output, Run, group
 from corpus.commands.render import print_rows, say
-from corpus.rows import Rows
+from corpus.records.rows import Rows
 
 app = group("Correct labels and boundaries, exclude sentences, and undo it.")
 

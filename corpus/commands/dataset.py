@@ -11,7 +11,7 @@ from corpus.commands.options import Db, Format, Output, Yes, group
 from corpus.commands.prompts import agreed
 from corpus.commands.render import print_record, print_rows, printable, say
 from corpus.errors import UsageError
-from corpus.rows import Rows
+from corpus.records.rows import Rows
 
 if TYPE_CHECKING:
     from corpus.datasets.dataset import Dataset

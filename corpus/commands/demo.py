@@ -14,8 +14,8 @@ def demo(db: Db = None) -> None:
     It goes into a corpus of its own, unless --db names another.
     """
     from corpus import database
-    from corpus.intake.demo import RECORDINGS, demo_folder
-    from corpus.intake.opening import FIRST_RUN
+    from corpus.commands.opening import FIRST_RUN
+    from corpus.ingest.demo import RECORDINGS, demo_folder
 
     place = db or str(demo_folder())
     say("Aligning a short story with its text. The speech is synthetic: a Piper voice reads it.")

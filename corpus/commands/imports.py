@@ -11,7 +11,7 @@ from corpus.commands import intake
 from corpus.commands.options import Db, Format, Output
 
 if TYPE_CHECKING:
-    from corpus.imports.segmenting import SentenceFinder
+    from corpus.ingest.imports.segmenting import SentenceFinder
 
 
 def import_command(load_segmenter: "Callable[[Path, str], SentenceFinder]") -> Callable[..., None]:

@@ -46,7 +46,7 @@ def ingest(
     A recording (MP3, M4A/M4B, FLAC, Ogg/Opus, WAV) takes the text of the same name (TXT, LAB, HTML, EPUB,
     SRT, VTT), or else the one whole-book text in its folder. What is already stored is skipped.
     """
-    from corpus.intake.opening import open_for_ingest
+    from corpus.commands.opening import open_for_ingest
 
     with open_for_ingest(db, paths, say) as opened, intake.progress_bar("Aligning") as progress:
         report = opened.ingest(

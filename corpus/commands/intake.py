@@ -11,10 +11,10 @@ import typer
 
 from corpus.commands.options import Output
 from corpus.commands.render import print_rows, say, terminal_width
-from corpus.rows import Rows
+from corpus.records.rows import Rows
 
 if TYPE_CHECKING:
-    from corpus.intake.report import Progress, Report
+    from corpus.records.report import Progress, Report
 
 Jobs = Annotated[
     int | None, typer.Option("--jobs", "-j", min=1, metavar="N", help="Worker processes. Default: all cores.")
@@ -81,7 +81,7 @@ def _log_lines(doing: str) -> Iterator["Progress"]:
 
 def finish(report: "Report", output: Output) -> None:
     """Print the quality report and the summary, and exit with 1 unless all went well."""
-    from corpus.intake.report import Fate
+    from corpus.records.report import Fate
 
     if output == Output.TABLE:
         _print_quality(report)
@@ -101,7 +101,7 @@ def finish(report: "Report", output: Output) -> None:
 
 
 def _say_notes(report: "Report") -> None:
-    from corpus.intake.report import ALREADY_THERE, Fate
+    from corpus.records.report import ALREADY_THERE, Fate
 
     noted = defaultdict(list)
     for outcome in report.having(Fate.STORED, Fate.REPLACED, Fate.SKIPPED):
@@ -131,7 +131,7 @@ def _print_quality(report: "Report") -> None:
 
 
 def _summary(report: "Report") -> str:
-    from corpus.intake.report import Fate
+    from corpus.records.report import Fate
 
     fates = Counter(each.fate for each in report.outcomes)
     if not fates.keys() & {Fate.STORED, Fate.REPLACED, Fate.SKIPPED, Fate.FAILED}:

@@ -9,10 +9,10 @@ import corpus
 from corpus.commands import intake
 from corpus.commands.options import Db, Format, Output, Scheduler
 from corpus.commands.render import print_rows, say
-from corpus.rows import Rows
+from corpus.records.rows import Rows
 
 if TYPE_CHECKING:
-    from corpus.measuring import Measured
+    from corpus.runs.measure import Measured
 
 _MOST_NAMED = 20
 

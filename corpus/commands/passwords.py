@@ -3,7 +3,7 @@
 import os
 import sys
 
-from corpus.addresses import FROM_ENVIRONMENT, shows_password
+from corpus.db.urls import FROM_ENVIRONMENT, shows_password
 from corpus.errors import UsageError
 
 

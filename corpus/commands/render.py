@@ -8,9 +8,9 @@ from decimal import Decimal
 from itertools import chain, islice, zip_longest
 from typing import Any
 
-from corpus.cells import json_text, readable, write_csv
 from corpus.commands.options import Output
-from corpus.rows import Rows
+from corpus.records.cells import json_text, readable, write_csv
+from corpus.records.rows import Rows
 
 _ROWS_MEASURED = 1000
 _WIDEST_PADDING = 80

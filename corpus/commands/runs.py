@@ -10,7 +10,7 @@ from corpus.commands import intake
 from corpus.commands.options import Db, Format, Output, group
 from corpus.commands.render import print_record, print_rows, printable, say
 from corpus.labels.recipe import LabelRecipe, Method, Scope, SyllableSource
-from corpus.rows import Rows
+from corpus.records.rows import Rows
 
 if TYPE_CHECKING:
     from corpus.api import Corpus

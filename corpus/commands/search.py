@@ -13,12 +13,12 @@ import corpus
 from corpus.commands.emphasis import marked, styled
 from corpus.commands.options import Db, Format, Output, Run
 from corpus.commands.render import clock, print_rows, printable, say, terminal_width
-from corpus.rows import Rows
+from corpus.records.rows import Rows
 
 if TYPE_CHECKING:
-    from corpus.passages import Piece
+    from corpus.records.pieces import Piece
+    from corpus.search import Statement
     from corpus.search.hits import Hit
-    from corpus.search.sql import Statement
 
 _PAGE = 50
 _LEAST_CONTEXT = 14

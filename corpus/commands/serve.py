@@ -8,10 +8,10 @@ import typer
 
 from corpus.commands.options import Db
 from corpus.commands.render import say
-from corpus.extras import require
+from corpus.support.extras import require
 
 if TYPE_CHECKING:
-    from corpus.labeller import Labeller
+    from corpus.records.labeller import Labeller
 
 
 def serve_command(load_labeller: "Callable[[Path], Labeller]") -> Callable[..., None]:

@@ -11,7 +11,7 @@ from corpus.datasets.selection import Selection
 from corpus.db.connection import Connection, writing
 from corpus.db.datasets import read_name
 from corpus.errors import EmphoraError, UsageError
-from corpus.intake.files import Paths
+from corpus.support.paths import Paths
 
 
 def create_from_corpus(

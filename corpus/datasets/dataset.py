@@ -13,8 +13,8 @@ from corpus.db.connection import Connection, plain_errors
 from corpus.db.datasets import dropped_numbers
 from corpus.db.examples import content_blocks, example_batches, picked_content
 from corpus.errors import EmphoraError, UsageError
-from corpus.formats.examples import SPLITS, Example, Part, fields_of
-from corpus.rows import Rows
+from corpus.records.examples import SPLITS, Example, Part, fields_of
+from corpus.records.rows import Rows
 
 if TYPE_CHECKING:
     import pandas
@@ -78,12 +78,12 @@ class Dataset:
         return read_parts(self, audio, phones)
 
     def to_arrow(self, split: str | None = None) -> "pyarrow.Table":
-        from corpus.formats.parquet import to_table
+        from corpus.formats.exports.parquet import to_table
 
         return to_table(self.lines(split), self.fields)
 
     def to_pandas(self, split: str | None = None) -> "pandas.DataFrame":
-        from corpus.rows import as_pandas
+        from corpus.records.rows import as_pandas
 
         return as_pandas(self.to_arrow(split))
 

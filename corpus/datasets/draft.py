@@ -20,7 +20,7 @@ from corpus.db.datasets import dropped_numbers, forget_name, keep_selection, rea
 from corpus.db.examples import content_blocks
 from corpus.db.ids import next_ids
 from corpus.errors import EmphoraError, UsageError
-from corpus.formats.examples import LAYOUT, SPLITS
+from corpus.records.examples import LAYOUT, SPLITS
 
 _NAME = re.compile(r"\w[\w.-]{0,99}")
 _RATES = {"emphasis": "emphasis_rate", "boundaries": "emphasis_rate", "tagging": "positive_rate"}

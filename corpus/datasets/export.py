@@ -13,12 +13,21 @@ from corpus.datasets.dataset import Dataset
 from corpus.db.connection import plain_errors, scalar
 from corpus.db.examples import content_blocks
 from corpus.errors import EmphoraError, UsageError
-from corpus.intake.files import digest
-from corpus.whole import scratch_folder, settle, whole_folder
+from corpus.support.atomic import scratch_folder, settle, whole_folder
+from corpus.support.hashing import digest
 
 # Each is a module of corpus.formats with `write_dataset(folder, examples) -> notes` and a `LAYOUT`.
-_TEXT_FORMATS = {"parquet": "parquet", "jsonl": "jsonl", "conll": "conll", "csv": "token_table"}
-_SPEECH_FORMATS = {"textgrid": "dataset_grids", "lhotse": "lhotse", "ljspeech": "speech_clips"}
+_TEXT_FORMATS = {
+    "parquet": "exports.parquet",
+    "jsonl": "labelled.jsonl",
+    "conll": "labelled.conll",
+    "csv": "exports.token_table",
+}
+_SPEECH_FORMATS = {
+    "textgrid": "exports.dataset_grids",
+    "lhotse": "exports.lhotse",
+    "ljspeech": "exports.speech_clips",
+}
 FORMATS = _TEXT_FORMATS | _SPEECH_FORMATS
 _ALIASES = {"clips": "ljspeech", "tts": "ljspeech", "jsonlines": "jsonl"}
 _WHY_OTHER_BYTES = "another version of Emphora, pyarrow or FFmpeg may be the cause"

@@ -20,8 +20,9 @@ from corpus.db.connection import Connection, scalar, show_run
 from corpus.db.copy import copy_rows, typed
 from corpus.db.datasets import Voice, read_voices, record_splits
 from corpus.errors import EmphoraError, UsageError
-from corpus.intake.files import audio_digest, digest
 from corpus.prosody.features import NAMES
+from corpus.records.revisions import audio_digest
+from corpus.support.hashing import digest
 
 _COPY_SENTENCES = Path(__file__).with_name("copy_sentences.sql")
 _CREDITED = ("title", "author", "reader", "license", "source")
@@ -84,7 +85,7 @@ def _measure(connection: Connection) -> None:
         """,
     )
     if alignments:
-        from corpus.measuring import complete_measures
+        from corpus.runs.measure import complete_measures
 
         complete_measures(connection, alignments)
         connection.execute("set local enable_seqscan = default")  # as it was before that wrote by key

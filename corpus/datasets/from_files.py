@@ -11,10 +11,10 @@ from corpus.datasets.draft import Draft
 from corpus.datasets.splits import Cell, key
 from corpus.db.copy import copy_rows
 from corpus.errors import EmphoraError, UsageError
-from corpus.formats.examples import SPLITS, LabelledSentence, is_word
-from corpus.formats.gaze import classified, reading_scale
-from corpus.formats.labelled import group_files, in_split_order, read_labelled
-from corpus.intake.files import digest
+from corpus.formats.labelled.gaze import classified, reading_scale
+from corpus.formats.labelled.reading import group_files, in_split_order, read_labelled
+from corpus.records.examples import SPLITS, LabelledSentence, is_word
+from corpus.support.hashing import digest
 
 _COLUMNS = {"split": "text", "place": "int4", "tokens": "text[]", "is_word": "bool[]"}
 _COLUMNS |= {"words": "int4", "labelled": "int4", "positive": "int4", "content": "text"}

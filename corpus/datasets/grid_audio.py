@@ -7,7 +7,7 @@ from corpus.audio.praat import SUFFIXES_READ_ALIKE, praat_reads_alike, write_wav
 from corpus.datasets.dataset import Dataset
 from corpus.datasets.parts import find_recording, read_sources
 from corpus.errors import EmphoraError
-from corpus.formats.examples import SPLITS
+from corpus.records.examples import SPLITS
 
 
 def add_wavs(dataset: Dataset, folder: Path) -> tuple[list[str], list[str]]:

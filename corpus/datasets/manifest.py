@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from corpus.errors import EmphoraError, UsageError
-from corpus.formats.examples import SPLITS, Example
-from corpus.intake.files import digest
+from corpus.records.examples import SPLITS, Example
+from corpus.support.hashing import digest
 
 NAME = "manifest.json"
 
@@ -59,7 +59,7 @@ def read_export(folder: str | Path, split: str) -> Iterator[Example]:
     if path.name not in manifest["files"]:
         return
     if manifest["format"] == "parquet":
-        from corpus.formats.parquet import read_parquet
+        from corpus.formats.exports.parquet import read_parquet
 
         yield from read_parquet(path)
     else:

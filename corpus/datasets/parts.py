@@ -5,13 +5,13 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from corpus.books.recordings import Fingerprint, holds
+from corpus.audio.fingerprint import Fingerprint, holds
 from corpus.datasets.dataset import Dataset
-from corpus.db.catalogue import columns_of
+from corpus.db.books import columns_of
 from corpus.db.connection import Connection
 from corpus.errors import EmphoraError
-from corpus.formats.examples import SPLITS, Audio, Example, Part, Word, timed_words
-from corpus.timing import Phone
+from corpus.records.examples import SPLITS, Audio, Example, Part, Word, timed_words
+from corpus.records.timing import Phone
 
 
 class _Source(NamedTuple):

@@ -8,9 +8,9 @@ from functools import partial
 
 from corpus.db.connection import Connection
 from corpus.db.copy import copy_rows
+from corpus.db.query import stream_query
 from corpus.errors import UsageError
-from corpus.query import stream_query
-from corpus.rows import Rows
+from corpus.records.rows import Rows
 
 # What a query may return, the most exact first.
 _KEYS = (("sentence_id",), ("passage_id",), ("book", "passage"), ("passage",), ("book_id",), ("book",))
@@ -75,8 +75,8 @@ def condition_for(connection: Connection, url: str, selection: Selection, whole_
 
 
 def _hits(connection: Connection, url: str, query: str, run: str | None, seconds: float | None) -> Rows:
+    from corpus.db.search.statement import Filters
     from corpus.search import Search
-    from corpus.search.sql import Filters
 
     pattern, *options = quoted_in(query)
     given = list(zip(options[::2], options[1::2], strict=True))

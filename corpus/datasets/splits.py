@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from corpus.formats.examples import SPLITS
+from corpus.records.examples import SPLITS
 
 DEFAULT_UNIT = "speaker+book"
 UNITS = (DEFAULT_UNIT, "book", "speaker", "chapter", "passage", "sentence")

@@ -8,16 +8,16 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from corpus.db.blocks import BLOCK_WORDS
-from corpus.db.catalogue import Entry
+from corpus.db.books import Entry
 from corpus.db.connection import Connection
 from corpus.db.copy import copy_rows, float_array, int_array, mask, reserve_ids, text_array, typed
 from corpus.db.transcripts import StoredTranscript
-from corpus.labels.phones import find_vowels
 from corpus.labels.syllables import count_vowels
-from corpus.labels.words import base_language, lowercase
-from corpus.records import Quality, Recording
-from corpus.text.document import Sentence, Token
-from corpus.timing import AlignedWord, Span, Status
+from corpus.records.document import Sentence, Token
+from corpus.records.passages import Quality, Recording
+from corpus.records.timing import AlignedWord, Span, Status
+from corpus.text.forms import base_language, lowercase
+from corpus.text.phones import find_vowels
 
 # Speech that only touches a sentence's edge is not inside it.
 _EDGE_S = 0.005

@@ -10,8 +10,8 @@ from typing import Any
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
-from corpus.addresses import PASSWORD_SETTING, SECRETS, is_garbled
 from corpus.db.outages import connect_patiently, explain, first_line
+from corpus.db.urls import PASSWORD_SETTING, SECRETS, is_garbled
 from corpus.errors import EmphoraError, UsageError, disk_full, says_disk_full
 
 Connection = psycopg.Connection[tuple[Any, ...]]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from corpus.db.connection import Connection, scalar
 from corpus.db.copy import copy_rows, float_array, int_array, mask, reserve_ids, typed
 from corpus.db.runs import digest_of
-from corpus.intake.files import audio_digest
+from corpus.records.revisions import audio_digest
 
 _CORRECTION = typed(
     int4="id passage_id wording_id first_word last_word",

@@ -5,8 +5,8 @@ import re
 from psycopg.types.json import Jsonb
 
 from corpus.db.connection import Connection, scalar
+from corpus.text.languages.english.readings import fold
 from corpus.text.lexicon import Lexicon
-from corpus.text.readings import fold
 
 
 def write_lexicon(connection: Connection, lexicon: Lexicon) -> None:

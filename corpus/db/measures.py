@@ -8,7 +8,7 @@ from psycopg.rows import args_row
 
 from corpus.db.connection import Connection
 from corpus.prosody.words import TimedWord
-from corpus.timing import Phone
+from corpus.records.timing import Phone
 
 _SOURCES = """
     select

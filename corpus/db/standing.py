@@ -8,8 +8,8 @@ from typing import Any
 from psycopg.rows import kwargs_row
 
 from corpus.db.connection import Connection
-from corpus.intake.files import audio_digest, content_digest
-from corpus.records import Book, Passage
+from corpus.records.passages import Book, Passage
+from corpus.records.revisions import audio_digest, content_digest
 
 _STANDING = """
     select

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from corpus.db.catalogue import Entry, enter_speakers
+from corpus.db.books import Entry, enter_speakers
 from corpus.db.connection import Connection
 from corpus.db.copy import bool_array, copy_rows, int_array, reserve_ids, text_array, typed
-from corpus.records import Recording
-from corpus.text.document import Sentence, Token
+from corpus.records.document import Sentence, Token
+from corpus.records.passages import Recording
 
 _TRANSCRIPT = typed(int4="id document_id char_start char_end revision_id", text="digest sentence_source")
 _SENTENCE = typed(

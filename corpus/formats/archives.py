@@ -14,7 +14,7 @@ from typing import IO, Any, cast
 
 from corpus import limits
 from corpus.errors import EmphoraError
-from corpus.formats.alignments import is_gzipped
+from corpus.formats.alignments.reading import is_gzipped
 
 ARCHIVE_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".txz", ".zip")
 _MOST_HELD = 100 * limits.MEGABYTE

@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from corpus.errors import EmphoraError
-from corpus.formats.transcripts import find_turns
-from corpus.labels.words import base_language
+from corpus.formats.documents.transcripts import find_turns
+from corpus.records.document import Document
 from corpus.text.decoding import ANY_LANGUAGE, decode_as, read_bytes
-from corpus.text.document import Document
+from corpus.text.forms import base_language
 from corpus.text.sentences import split_sentences
 
 _MARKUP = (".xhtml", ".html", ".htm")
@@ -48,7 +48,7 @@ _UNREAD_OPENINGS = {
 def read_document(path: Path, language: str = "en", encoding: str | None = None) -> Document:
     """The file's text in sentences. Its suffix, in any letter case, names its format."""
     if path.suffix.lower() == ".epub":
-        from corpus.formats.epub import read_pages
+        from corpus.formats.documents.epub import read_pages
 
         pages = list(read_pages(path, encoding))
         document = _with_words(_from_markup(page.text for page in pages), path)
@@ -66,7 +66,7 @@ def parse_document(text: str, suffix: str, name: object) -> Document:
     if suffix in _MARKUP:
         document = _from_markup([text])
     elif suffix in (".srt", ".vtt") and text.strip():
-        from corpus.formats.subtitles import read_subtitles
+        from corpus.formats.documents.subtitles import read_subtitles
 
         document = read_subtitles(text, name)
     else:
@@ -90,7 +90,7 @@ def _true_suffix(text: str, suffix: str, name: object) -> str:
 
 
 def _from_markup(pages: Iterable[str]) -> Document:
-    from corpus.formats.markup import VisibleText
+    from corpus.formats.documents.markup import VisibleText
 
     visible = VisibleText()
     for page in pages:

@@ -5,11 +5,11 @@ from collections.abc import Container, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
-from corpus.labels.phones import bare_phone, find_vowels
 from corpus.labels.recipe import SyllableSource
-from corpus.labels.spelling import scripts_of, spelt_syllables
-from corpus.labels.words import base_language
-from corpus.text.document import Document, Sentence, Token
+from corpus.records.document import Document, Sentence, Token
+from corpus.text.forms import base_language
+from corpus.text.languages.spelling import scripts_of, spelt_syllables
+from corpus.text.phones import bare_phone, find_vowels
 
 # Transcriptions often leave these unmarked. Each pattern finds a further nucleus in a word's outline:
 # `V` for a vowel, `r`, `l` and `n` for those kinds of consonant, `j` for a glide and `C` for any other.
@@ -57,7 +57,7 @@ def _is_foreign(phone: str) -> bool:
 
 
 def _pronounced(word: str) -> int:
-    from corpus.text.dictionary import VOWELS
+    from corpus.text.languages.english.dictionary import VOWELS
     from corpus.text.lexicon import Lexicon, pronounce
 
     tokens = tuple(Token(part[0], *part.span(), is_word=True) for part in re.finditer(r"\S+", word))

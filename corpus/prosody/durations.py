@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from corpus.labels.phones import find_vowels
 from corpus.prosody.speech import Columns, Floats, Ints, Speech, ratio, sums
-from corpus.text.dictionary import VOWELS
+from corpus.text.languages.english.dictionary import VOWELS
+from corpus.text.phones import find_vowels
 
 USUAL_DURATIONS = Path(__file__).parent / "data" / "durations.json"
 LONGEST_SPELLING = 40

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from corpus.audio.tracks import Tracks
 from corpus.prosody.words import TimedWord, measure_words
-from corpus.records import Recording
+from corpus.records.passages import Recording
 
 
 def with_measures(recording: Recording, tracks: Tracks | None) -> Recording:

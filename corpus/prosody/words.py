@@ -14,7 +14,7 @@ from corpus.prosody.durations import measure_durations
 from corpus.prosody.features import NAMES
 from corpus.prosody.speech import Speech
 from corpus.prosody.turns import measure_turns
-from corpus.timing import Phone
+from corpus.records.timing import Phone
 
 Measures = NDArray[np.float32]
 

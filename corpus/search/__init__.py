@@ -1,24 +1,28 @@
 """Find sequences of words by a pattern."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import psycopg
 
 from corpus.db.connection import Connection, plain_errors, reading, scalar
+from corpus.db.query import stream_query
+from corpus.db.search.masks import whole_text_regex
+from corpus.db.search.statement import (
+    Filters,
+    Statement,
+    count_statement,
+    hits_statement,
+    sentences_statement,
+)
 from corpus.errors import UsageError
-from corpus.query import stream_query
-from corpus.rows import Rows
-from corpus.search.automaton import build
+from corpus.records.rows import Rows
 from corpus.search.hits import COLUMNS, Hit, write_hit_clips
-from corpus.search.masks import whole_text_regex
-from corpus.search.pattern import ColumnKind, PatternError, parse
-from corpus.search.sql import Filters, Statement, count_statement, hits_statement, sentences_statement
+from corpus.text.patterns.automaton import build
+from corpus.text.patterns.parser import ColumnKind, PatternError, parse
 
-if TYPE_CHECKING:
-    from corpus.datasets.dataset import Dataset
+__all__ = ["Search", "Statement"]
 
 # A page is looked for in the first so many passages, before the whole corpus is searched.
 _WIDENING = (50, 400, None)
@@ -89,23 +93,6 @@ class Search:
         """The ids of the sentences that have a hit."""
         statement = sentences_statement(self._pattern, self._filters)
         return stream_query(self._url, *statement, self._run, self._seconds)
-
-    def save(
-        self,
-        name: str,
-        *,
-        of: str | None = None,
-        split_by: str | None = None,
-        shares: Sequence[float] | None = None,
-        include_unusable: bool | None = None,
-    ) -> "Dataset":
-        """Freeze the sentences that have a hit. Options are those of `Corpus.create_dataset`."""
-        from corpus.datasets.create import create_from_corpus
-        from corpus.datasets.selection import Selection, search_query
-
-        query = search_query(self._text, asdict(self._filters))
-        given = Selection(query, self._run or "", include_unusable, shares, self._seconds)
-        return create_from_corpus(self._connection, self._url, name, given, of, split_by, everything=False)
 
     def unknown_filters(self) -> list[tuple[str, str]]:
         """The filters' values that name nothing in the corpus: slips of the keyboard, most likely."""

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from corpus.db.connection import Connection, plain_errors
 from corpus.errors import EmphoraError
 from corpus.labels.scores import Score, score_of
-from corpus.passages import Piece, pieces
-from corpus.timing import Span, Status
+from corpus.records.pieces import Piece, pieces
+from corpus.records.timing import Span, Status
 
 COLUMNS = (
     "book passage speaker sentence_id position start_s end_s left match right "
@@ -113,7 +113,7 @@ def write_hit_clips(
 ) -> list[Path | None]:
     """A WAV file for each hit; None for a hit in a passage that has no audio."""
     from corpus.audio.clips import write_clips
-    from corpus.books.recordings import Fingerprint, check_recording
+    from corpus.audio.fingerprint import Fingerprint, check_recording
     from corpus.db.standing import recordings_of_sentences
 
     paths: list[Path | None] = []

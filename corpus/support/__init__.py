@@ -1,1 +1,1 @@
-"""Helpers that know nothing of speech or of the database."""
+"""Plumbing that knows nothing of speech: atomic files, hashing, compiling and worker pools."""

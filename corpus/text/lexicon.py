@@ -9,12 +9,12 @@ from pathlib import Path
 
 from corpus.errors import EmphoraError
 from corpus.limits import PRONUNCIATION, VARIANTS
-from corpus.text import numbers
-from corpus.text.abbreviations import MONTHS, UNITS
+from corpus.records.document import Document, Pronunciation
 from corpus.text.decoding import read_text
-from corpus.text.dictionary import PHONES, Phones
-from corpus.text.document import Document, Pronunciation
-from corpus.text.readings import Reader, distinct, fold, in_sequence
+from corpus.text.languages.english import numbers
+from corpus.text.languages.english.abbreviations import MONTHS, UNITS
+from corpus.text.languages.english.dictionary import PHONES, Phones
+from corpus.text.languages.english.readings import Reader, distinct, fold, in_sequence
 
 Readings = tuple[Pronunciation, ...]
 

@@ -6,9 +6,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from corpus.limits import SENTENCE
-from corpus.text.abbreviations import BEFORE_NUMBER, TITLES
-from corpus.text.document import Document, Sentence, Token
-from corpus.text.numbers import is_roman
+from corpus.records.document import Document, Sentence, Token
+from corpus.text.languages.english.abbreviations import BEFORE_NUMBER, TITLES
+from corpus.text.languages.english.numbers import is_roman
 from corpus.text.tokens import OPENERS, Stretch, Tokenizer
 
 STOPS = frozenset(".?!…‽。？！؟۔।॥։።။។")

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from corpus.limits import MARKS, WORD
-from corpus.text.abbreviations import BEFORE_NUMBER, COMMON, TITLES, UNITS
-from corpus.text.document import Token
+from corpus.records.document import Token
+from corpus.text.languages.english.abbreviations import BEFORE_NUMBER, COMMON, TITLES, UNITS
 
 Stretch = tuple[int, int]
 

@@ -9,9 +9,9 @@ from flask import current_app, g, request, url_for
 
 import corpus
 from corpus.api import Corpus
+from corpus.browse.library import Library
 from corpus.errors import UsageError
-from corpus.labeller import Labeller
-from corpus.library import Library
+from corpus.records.labeller import Labeller
 
 _LARGEST_NUMBER = 2**31 - 1
 

@@ -8,9 +8,10 @@ from pathlib import Path
 from flask import Blueprint, Response, redirect, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
-from corpus.corrections.editor import Corrections
-from corpus.corrections.grids import file_stem
+from corpus.annotations.corrections.editor import Corrections
+from corpus.annotations.corrections.grids import file_stem
 from corpus.errors import EmphoraError, UsageError
+from corpus.support.atomic import scratch_folder
 from corpus.web.context import (
     changed_address,
     chosen_run,
@@ -21,7 +22,6 @@ from corpus.web.context import (
     settings,
     whole_number,
 )
-from corpus.whole import scratch_folder
 
 pages = Blueprint("corrections", __name__)
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from flask import Blueprint, abort, render_template, request
 
 from corpus.errors import EmphoraError, UsageError
-from corpus.labeller import Labeller
-from corpus.trials import NO_AUX, Trial, by_cell, mean_curve, summarise
+from corpus.experiments.trials import NO_AUX, Trial, by_cell, mean_curve, summarise
+from corpus.records.labeller import Labeller
 from corpus.web import plots
 from corpus.web.context import db, settings
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from corpus.timing import Span
+from corpus.records.timing import Span
 
 # Paths are drawn in a box of this side, which is stretched to fit.
 BOX = 1000

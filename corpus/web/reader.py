@@ -2,8 +2,8 @@
 
 from flask import Blueprint, Response, abort, render_template
 
-from corpus.excerpts import Sentence
-from corpus.timing import Span
+from corpus.browse.excerpts import Sentence
+from corpus.records.timing import Span
 from corpus.web import plots
 from corpus.web.context import library, page_number, seconds, whole_number
 

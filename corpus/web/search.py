@@ -7,10 +7,10 @@ from typing import Any
 from flask import Blueprint, Response, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
-from corpus.cells import write_csv
+from corpus.datasets.from_search import SavableSearch
 from corpus.errors import EmphoraError
-from corpus.rows import Rows
-from corpus.search import Search
+from corpus.records.cells import write_csv
+from corpus.records.rows import Rows
 from corpus.search.hits import COLUMNS
 from corpus.web.context import changed_address, chosen_run, db, library, page_number
 
@@ -71,7 +71,7 @@ def save() -> str:
     return render_template("saved.html", dataset=dataset, stands_for=changed_address(".search"))
 
 
-def _search(limit_s: float) -> Search:
+def _search(limit_s: float) -> SavableSearch:
     filters = {name: request.args.get(name, "").strip() or None for name in _FILTERS}
     return db().search(request.args.get("pattern", ""), run=chosen_run(), seconds=limit_s, **filters)
 

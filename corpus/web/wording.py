@@ -4,9 +4,9 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from corpus.cells import readable
-from corpus.excerpts import Word, scales_of
+from corpus.browse.excerpts import Word, scales_of
 from corpus.labels.scores import Score
+from corpus.records.cells import readable
 
 _SHADES = 10
 

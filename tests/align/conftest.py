@@ -9,7 +9,7 @@ import pytest
 
 from corpus.align.recording import align_recording
 from corpus.audio.decode import read_blocks
-from corpus.intake.demo import RECORDINGS
+from corpus.ingest.demo import RECORDINGS
 from corpus.text.lexicon import Lexicon
 from corpus.text.sentences import split_sentences
 

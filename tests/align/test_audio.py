@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from pocketsphinx import Decoder
 
-from corpus.align.features import LEAD_IN, mel_energies, to_cepstra
-from corpus.align.noise import suppress_noise
+from corpus.align.sphinx.features import LEAD_IN, mel_energies, to_cepstra
+from corpus.align.sphinx.noise import suppress_noise
 from corpus.audio.clips import to_int16, write_clips
 from corpus.errors import EmphoraError
-from corpus.timing import Span
+from corpus.records.timing import Span
 
 RATE = 16000
 

@@ -16,7 +16,7 @@ from faults.processes import Command, wait_for
 import corpus
 from corpus.db.outages import connect_patiently
 from corpus.db.server import locate, resolve
-from corpus.intake.demo import RECORDINGS
+from corpus.ingest.demo import RECORDINGS
 
 _TABLES = """
     select table_name, string_agg(

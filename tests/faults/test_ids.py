@@ -4,7 +4,7 @@ import pytest
 from made_up import column, recording, store
 
 from corpus.db.connection import writing
-from corpus.store import Store
+from corpus.ingest.store import Store
 
 
 def test_work_that_was_rolled_back_uses_up_no_ids(db):

@@ -5,12 +5,12 @@ import sys
 
 import pytest
 
-from corpus.intake.pool import FORKS
+from corpus.support.jobs.pool import FORKS
 
 _PROGRAM = """
 import os, signal
 from multiprocessing.connection import Connection
-from corpus.intake.pool import run_jobs
+from corpus.support.jobs.pool import run_jobs
 
 def send_a_pipeful_and_die(connection, message):
     os.write(connection.fileno(), message[:4096])

@@ -19,7 +19,7 @@ from packaging.requirements import Requirement
 from segmentation.test_segmenter import meeting, write
 from tiny_encoder import save_tiny_encoder
 
-from corpus.intake.demo import RECORDINGS
+from corpus.ingest.demo import RECORDINGS
 
 pytestmark = pytest.mark.slow
 

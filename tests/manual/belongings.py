@@ -11,10 +11,10 @@ import av
 import soundfile
 from tiny_encoder import save_tiny_encoder
 
-from corpus.formats.textgrid import format_textgrid
-from corpus.intake.demo import RECORDINGS
+from corpus.formats.alignments.textgrid import format_textgrid
+from corpus.ingest.demo import RECORDINGS
 from training.segmentation.kinds import ENGLISH_ENCODER
-from training.settings import DEFAULT_ENCODER, DEFAULT_VECTORS
+from training.tagger.settings import DEFAULT_ENCODER, DEFAULT_VECTORS
 
 AUDIO = sorted(RECORDINGS.glob("*.opus"))
 TEXTS = [path.with_suffix(".txt").read_text(encoding="utf-8") for path in AUDIO]

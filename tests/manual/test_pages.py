@@ -13,8 +13,8 @@ from manual.reader import Reader
 
 import corpus
 import training
-from corpus.intake.demo import RECORDINGS
-from training.settings import Settings
+from corpus.ingest.demo import RECORDINGS
+from training.tagger.settings import Settings
 
 pytestmark = pytest.mark.slow
 
@@ -72,7 +72,7 @@ def home(demo, open_folder, program, monkeypatch):
     monkeypatch.chdir(open_folder)
     monkeypatch.setenv("HOME", str(open_folder))
     monkeypatch.setenv("PATH", f"{program.parent}:{os.environ['PATH']}:{sys.prefix}/postgresql/bin")
-    monkeypatch.setattr("corpus.intake.demo.default_folder", lambda: open_folder)
+    monkeypatch.setattr("corpus.ingest.demo.default_folder", lambda: open_folder)
     return open_folder
 
 

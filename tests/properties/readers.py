@@ -13,28 +13,28 @@ from typing import NamedTuple
 
 from made_up import BOOK
 
-from corpus.formats.conllu import read_conllu
-from corpus.formats.dataset_grids import format_part
-from corpus.formats.examples import Part
-from corpus.formats.grid_edits import read_edits
-from corpus.formats.labelled import read_labelled
-from corpus.formats.ljspeech_metadata import read_clips
-from corpus.formats.textgrid import format_textgrid, parse_textgrid
+from corpus.books.book_file import BookFile, read_book
+from corpus.formats.alignments.grid_edits import read_edits
+from corpus.formats.alignments.ljspeech_metadata import read_clips
+from corpus.formats.alignments.textgrid import format_textgrid, parse_textgrid
+from corpus.formats.exports.dataset_grids import format_part
+from corpus.formats.labelled.conllu import read_conllu
+from corpus.formats.labelled.reading import read_labelled
 from corpus.formats.texts import read_document
-from corpus.imports.reading import Settings, Task, read_file
-from corpus.imports.sources import find_sources
-from corpus.intake.book_file import BookFile, read_book
-from corpus.intake.report import Report
-from corpus.labels.stop_words import read_stop_words
-from corpus.search.automaton import build
-from corpus.search.pattern import parse
+from corpus.ingest.imports.reading import Settings, Task, read_file
+from corpus.ingest.imports.sources import find_sources
+from corpus.records.examples import Part
+from corpus.records.report import Report
 from corpus.text.decoding import read_text
+from corpus.text.languages.stop_words import read_stop_words
 from corpus.text.lexicon import Lexicon, pronounce, read_lexicon
+from corpus.text.patterns.automaton import build
+from corpus.text.patterns.parser import parse
 from corpus.text.sentences import split_sentences
-from training.grid import parse_grid, read_recipe
-from training.inputs import read_input
-from training.segmentation.recipe import parse_recipe
-from training.vectors import read_vectors
+from training.experiments.grid import parse_grid, read_recipe
+from training.experiments.segmentation.recipe import parse_recipe
+from training.tagger.inputs import read_input
+from training.tagger.vectors import read_vectors
 
 
 class Reader(NamedTuple):

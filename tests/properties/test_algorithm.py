@@ -5,8 +5,8 @@ from fractions import Fraction
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
+from labels.test_labels import algorithm_1
 from properties.seeded import seeded
-from test_labels import algorithm_1
 
 from corpus.labels.passages import SpokenWords, label_words
 from corpus.labels.recipe import LabelRecipe

@@ -13,9 +13,9 @@ from properties.readers import READERS, epub_of, tarred, zipped
 from corpus import limits
 from corpus.audio.decode import read_blocks
 from corpus.errors import EmphoraError
-from corpus.imports.sources import find_sources
-from corpus.intake.report import Report
+from corpus.ingest.imports.sources import find_sources
 from corpus.limits import MEGABYTE, Limit
+from corpus.records.report import Report
 
 
 def refused(limit):

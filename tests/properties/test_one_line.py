@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from corpus.formats.parquet import read_parquet
+from corpus.formats.exports.parquet import read_parquet
 from corpus.formats.texts import parse_document
 from corpus.limits import MEGABYTE, SENTENCE
 

@@ -17,22 +17,23 @@ from praatio import textgrid as praat
 from properties.readers import epub_of
 from properties.seeded import seeded
 
-from corpus.formats import conll, jsonl, parquet, token_table
-from corpus.formats import lhotse as manifests
-from corpus.formats.alignments import read_alignments
-from corpus.formats.compression import keep_labels
-from corpus.formats.conllu import parse_conllu
-from corpus.formats.dataset_grids import format_part
-from corpus.formats.examples import Part
-from corpus.formats.grid_edits import GridEdits, read_edits
-from corpus.formats.labelled import read_labelled
-from corpus.formats.subtitles import format_subrip
-from corpus.formats.textgrid import format_textgrid, parse_textgrid
+from corpus.books.book_file import read_book, tidy
+from corpus.formats.alignments.grid_edits import GridEdits, read_edits
+from corpus.formats.alignments.reading import read_alignments
+from corpus.formats.alignments.textgrid import format_textgrid, parse_textgrid
+from corpus.formats.documents.subtitles import format_subrip
+from corpus.formats.exports import lhotse as manifests
+from corpus.formats.exports import parquet, token_table
+from corpus.formats.exports.dataset_grids import format_part
+from corpus.formats.labelled import conll, jsonl
+from corpus.formats.labelled.compression import keep_labels
+from corpus.formats.labelled.conllu import parse_conllu
+from corpus.formats.labelled.reading import read_labelled
 from corpus.formats.texts import parse_document, read_document
-from corpus.intake.book_file import read_book, tidy
-from corpus.rows import spreadsheet_safe
+from corpus.records.examples import Part
+from corpus.records.rows import spreadsheet_safe
 from corpus.text.decoding import clean, decode
-from corpus.text.dictionary import PHONES
+from corpus.text.languages.english.dictionary import PHONES
 from corpus.text.lexicon import read_lexicon
 
 LETTERS = st.text("abZéž漢", min_size=1, max_size=4)

@@ -9,8 +9,8 @@ from made_up import column
 
 from corpus.audio.decode import mix, read_blocks
 from corpus.audio.tracks import RATE, compute_tracks, read_tracks, track_channels
-from corpus.formats.textgrid import format_textgrid
-from corpus.intake.demo import RECORDINGS
+from corpus.formats.alignments.textgrid import format_textgrid
+from corpus.ingest.demo import RECORDINGS
 from corpus.prosody.features import NAMES
 from corpus.prosody.words import TimedWord, measure_words
 

@@ -12,7 +12,7 @@ from corpus.labels.prominence import score_prominence
 from corpus.labels.recipe import LabelRecipe
 from corpus.prosody.features import FEATURES, NAMES
 from corpus.prosody.words import TimedWord, measure_words
-from corpus.timing import Phone
+from corpus.records.timing import Phone
 
 pytestmark = pytest.mark.filterwarnings("error")
 NAN = np.nan

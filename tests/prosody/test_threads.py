@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from corpus.align.features import compute_cepstra
+from corpus.align.sphinx.features import compute_cepstra
 from corpus.audio.decode import mix
 from corpus.audio.tracks import RATE, compute_tracks
 from corpus.support.blas import one_blas_thread

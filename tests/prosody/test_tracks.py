@@ -11,7 +11,7 @@ import soundfile
 
 from corpus.audio.decode import read_blocks
 from corpus.audio.tracks import FRAME_RATE, RATE, compute_tracks, read_tracks
-from corpus.intake.demo import RECORDINGS
+from corpus.ingest.demo import RECORDINGS
 
 FERRY = RECORDINGS / "1-the-ferry.opus"
 

@@ -17,13 +17,13 @@ from pathlib import Path
 
 import corpus
 import training
-from corpus.intake.demo import RECORDINGS
-from corpus.records import Book, Passage, Recording
-from corpus.store import Store
+from corpus.experiments.trials import Trial
+from corpus.ingest.demo import RECORDINGS
+from corpus.ingest.store import Store
+from corpus.records.passages import Book, Passage, Recording
+from corpus.records.timing import AlignedWord, Alignment, Span, Status
 from corpus.text.sentences import split_sentences
-from corpus.timing import AlignedWord, Alignment, Span, Status
-from corpus.trials import Trial
-from training.segmentation import boosted, neural
+from training.segmentation.learned import boosted, neural
 
 sys.path.append(str(Path(__file__).parents[1]))
 from contents import held_out_posteriors, tables, view_digests, views

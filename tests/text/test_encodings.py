@@ -1,16 +1,15 @@
 import shutil
-from pathlib import Path
 
 import pytest
 
-from corpus import intake
 from corpus.api import Corpus
+from corpus.books.book_file import read_book
 from corpus.errors import EmphoraError
 from corpus.formats.texts import read_document
-from corpus.intake.book_file import read_book
+from corpus.ingest.demo import RECORDINGS
 from corpus.text.decoding import decode_as
 
-DEMO = Path(intake.__file__).parent / "data"
+DEMO = RECORDINGS
 ENGLISH = "“It’s a fine day for the ferry,” he said. Then—quite suddenly—it rained on the café’s roof."
 CZECH = "Šel jsem domů, ale už tam nikdo nebyl. Že prý přijdou později, až skončí škola."
 POLISH = "Są już święta, proszę pana, więc wszyscy śpią dłużej niż zwykle."

@@ -5,10 +5,10 @@ from decimal import Decimal
 
 import pytest
 
-from corpus.cells import write_csv
 from corpus.errors import EmphoraError
 from corpus.formats.texts import parse_document, read_document
-from corpus.rows import Rows, spreadsheet_safe
+from corpus.records.cells import write_csv
+from corpus.records.rows import Rows, spreadsheet_safe
 
 
 def zipped():

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from corpus.errors import EmphoraError
-from corpus.text.dictionary import PHONES
+from corpus.text.languages.english.dictionary import PHONES
 from corpus.text.lexicon import Lexicon, pronounce, read_lexicon
 from corpus.text.sentences import split_sentences
 

@@ -8,7 +8,7 @@ import sys
 import soundfile
 from made_up import column, recording, store
 
-from corpus.records import Book
+from corpus.records.passages import Book
 
 FLIP = {"kind": "label", "sentence": 1, "word": 1, "value": "true"}
 

@@ -9,10 +9,10 @@ import pytest
 from made_up import BOOK, column, recording, store
 from tones import TEXT, pitch_of
 
-from corpus import excerpts
-from corpus.records import Book
+from corpus.browse import excerpts
+from corpus.experiments.trials import Trial
+from corpus.records.passages import Book
 from corpus.text.sentences import Turn, split_sentences
-from corpus.trials import Trial
 
 
 def words_in(answer):
@@ -125,7 +125,7 @@ def test_two_runs_differ_word_by_word(db, client):
 
 
 def test_the_edges_of_a_page_are_no_difference(db, monkeypatch):
-    monkeypatch.setattr("corpus.side_by_side.PAGE_WORDS", 4)
+    monkeypatch.setattr("corpus.browse.side_by_side.PAGE_WORDS", 4)
     store(db, recording(TEXT))
     store(
         db,

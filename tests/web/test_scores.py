@@ -8,7 +8,7 @@ import pytest
 from made_up import recording, store
 
 from corpus.labels.scores import score_of
-from corpus.records import Book
+from corpus.records.passages import Book
 from corpus.text.sentences import Turn, split_sentences
 
 TEXT = "Is it very far? No, it is just over here."

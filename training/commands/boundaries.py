@@ -10,7 +10,7 @@ import training
 from corpus.commands.options import Db, Format, Output
 from corpus.commands.render import clock, print_rows, printable, say
 from corpus.errors import UsageError
-from corpus.rows import Rows
+from corpus.records.rows import Rows
 from training.commands.options import Dataset, Device, Out, Overwrite, Seed
 from training.segmentation.kinds import DEFAULT_KIND, ENGLISH_ENCODER, KINDS, NEURAL
 

@@ -11,7 +11,7 @@ import training
 from corpus.commands.options import Db, Output
 from corpus.commands.render import print_rows, printable
 from corpus.errors import UsageError
-from corpus.rows import Rows
+from corpus.records.rows import Rows
 from training.commands.options import Device, ModelFolder
 
 
@@ -76,7 +76,7 @@ def predict(
 
 def _predict_text(model: Path, file: Path, output: Shape, by_line: bool, device: str | None) -> None:
     from training.folders import read_about
-    from training.inputs import read_input
+    from training.tagger.inputs import read_input
 
     texts = read_input(file, read_about(model)["task"], by_line)
     predictor = training.load_labeller(model, device)

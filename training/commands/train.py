@@ -8,10 +8,10 @@ import typer
 import training
 from corpus.commands.options import Db, Format, Output, group
 from corpus.commands.render import print_rows, say
-from corpus.extras import require
+from corpus.support.extras import require
 from training.commands.boundaries import boundaries
 from training.commands.options import Dataset, Device, ModelFolder, Out, Overwrite, Seed
-from training.settings import DEFAULT_ENCODER, DEFAULT_VECTORS, MODELS
+from training.tagger.settings import DEFAULT_ENCODER, DEFAULT_VECTORS, MODELS
 
 app = group("Train a model on a dataset.")
 
@@ -85,7 +85,7 @@ def _command(task: str) -> Callable[..., None]:
             report=say_epoch,
             **settings,
         )
-        from training.workflow import score_rows
+        from training.tagger.workflow import score_rows
 
         print_rows(score_rows(trained, "dev", trained.about["dev"], trained.about["dev_lookup"]), output)
         used = " and ".join(each["name"] for each in trained.about["datasets"].values())

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpus.formats.conllu import is_conllu, read_conllu
+from corpus.formats.labelled.conllu import is_conllu, read_conllu
 from corpus.formats.texts import read_document
-from corpus.formats.timed import TimedWord
-from training.seen import RUN, covered, letters, run_starts, runs
+from corpus.records.timed import TimedWord
+from training.data.seen import RUN, covered, letters, run_starts, runs
+from training.segmentation.hmm.text_sources import dev_loss, word_source
 from training.segmentation.streams import Stream, bare, marks_of, streams_of, text_stream
-from training.segmentation.text_sources import dev_loss, word_source
 
 
 def read_streams(paths: Iterable[Path], language: str = "en") -> list[Stream]:

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from training.seen import (
+from training.data.seen import (
     RUN,
     STRIDE,
     Fingerprints,

@@ -12,18 +12,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpus.errors import EmphoraError, UsageError
-from corpus.extras import require
-from corpus.formats.timed import TimedWord
-from corpus.imports.words import spoken_with_places
-from corpus.intake.files import digest
-from corpus.labels.words import base_language
+from corpus.ingest.imports.words import spoken_with_places
 from corpus.prosody.features import MEASURES_VERSION
-from corpus.rows import Rows
+from corpus.records.rows import Rows
+from corpus.records.timed import TimedWord
+from corpus.support.extras import require
+from corpus.support.hashing import digest
+from corpus.text.forms import base_language
 from corpus.text.sentences import STOPS
-from training.data import Listed, Source, check_split, run_parameters
+from training.data.origins import open_origins
+from training.data.seen import Seen, is_own_train, load_seen, log
+from training.data.sources import Listed, Source, check_split, run_parameters
 from training.folders import check_free, check_whole, checkpoint_beside, read_about, writing_model
-from training.origins import open_origins
-from training.seen import Seen, is_own_train, load_seen, log
 from training.segmentation.features import columns_needing
 from training.segmentation.held_out import account, seen_in, without_seen
 from training.segmentation.kinds import DEFAULT_KIND, HMMS, KINDS, NEURAL, PROSODY_ONLY
@@ -185,10 +185,10 @@ class Segmenter:
 def _read(folder: Path, kind: str, device: str | None, _content: str) -> Scorer:
     """Kept by the process, since a worker is sent a new copy of the `Segmenter` with each job."""
     if kind in HMMS:
-        from training.segmentation import hmm
+        from training.segmentation.hmm import model as hmm
 
         return hmm.load(folder)
-    from training.segmentation import blend
+    from training.segmentation.learned import blend
 
     return blend.load(folder, device)
 
@@ -250,18 +250,18 @@ def train(
     scorer: Scorer
     checkpoint = None
     if kind in HMMS:
-        from training.segmentation import hmm
+        from training.segmentation.hmm import model as hmm
 
         text, prosody = HMMS[kind]
         scorer = hmm.fit(**streams, text=text, prosody=prosody, aux=others, tagger=tagger, seed=seed)
         found = _score(scorer, streams["dev"])
     else:
-        from training.segmentation import blend
+        from training.segmentation.learned import blend
 
         network = None
         streams["train"] += _speakerless(streams["train"])
         if kind in NEURAL:
-            from training.segmentation import neural
+            from training.segmentation.learned import neural
 
             settings = neural.settings_for(kind, streams["train"], language, epochs, encoder, seed)
             about["fingerprint"] = neural.fingerprint(about, settings)

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from corpus.audio import AUDIO_SUFFIXES
 from corpus.errors import EmphoraError, UsageError
-from corpus.formats.alignments import read_alignments, unzipped
-from corpus.formats.subtitles import format_subrip
-from corpus.formats.textgrid import Interval, format_textgrid
-from corpus.formats.timed import TimedWord
-from corpus.imports.reading import own_name
-from corpus.imports.sources import Folder, recording_name
-from corpus.imports.words import spoken_with_places
+from corpus.formats.alignments.reading import read_alignments, unzipped
+from corpus.formats.alignments.textgrid import Interval, format_textgrid
+from corpus.formats.documents.subtitles import format_subrip
+from corpus.ingest.imports.reading import own_name
+from corpus.ingest.imports.sources import Folder, recording_name
+from corpus.ingest.imports.words import spoken_with_places
+from corpus.records.timed import TimedWord
 from training.segmentation.models import Segmenter
 from training.segmentation.streams import bare, voices
 
@@ -148,7 +148,7 @@ def segment(model: Segmenter, inputs: Sequence[Input]) -> Iterator[Segmented]:
 
 
 def _recognised(model: Segmenter, audio: Path, report: Callable[[str], None]) -> list[TimedWord]:
-    from corpus.align.recognise import recognise
+    from corpus.align.sphinx.recognise import recognise
 
     if not model.english:
         raise EmphoraError(

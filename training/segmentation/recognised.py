@@ -10,20 +10,21 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from corpus.errors import EmphoraError
-from corpus.formats.alignments import ALIGNMENT_SUFFIXES, read_alignments, unzipped
-from corpus.formats.examples import Example
-from corpus.formats.timed import TimedWord
-from corpus.imports.reading import own_name
-from corpus.imports.sources import recording_name
-from corpus.imports.words import spoken_words
-from corpus.intake.files import digest, visible
-from corpus.intake.pool import run_jobs
-from corpus.labels.words import base_language
+from corpus.formats.alignments.reading import ALIGNMENT_SUFFIXES, read_alignments, unzipped
+from corpus.ingest.imports.reading import own_name
+from corpus.ingest.imports.sources import recording_name
+from corpus.ingest.imports.words import spoken_words
+from corpus.records.examples import Example
+from corpus.records.timed import TimedWord
+from corpus.support.atomic import whole_file
+from corpus.support.hashing import digest
+from corpus.support.jobs.pool import run_jobs
+from corpus.support.paths import visible
+from corpus.text.forms import base_language
 from corpus.text.lexicon import Lexicon, pronounce
 from corpus.text.sentences import split_sentences
-from corpus.whole import whole_file
+from training.data.shipping import Recorded
 from training.segmentation.streams import Stream, bare, printed_ends, streams_of
-from training.shipping import Recorded
 
 if TYPE_CHECKING:
     from corpus.datasets.dataset import Dataset
@@ -138,7 +139,7 @@ def _heard(
 
 
 def cached_words(audio: Path, cache: Path) -> list[TimedWord]:
-    from corpus.align.recognise import RECOGNISER_VERSION, recognise
+    from corpus.align.sphinx.recognise import RECOGNISER_VERSION, recognise
 
     kept = cache / f"{digest(audio).hex()[:24]}-{RECOGNISER_VERSION}.json"
     if not kept.exists():

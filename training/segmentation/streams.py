@@ -16,10 +16,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from corpus.formats.examples import Example
-from corpus.formats.timed import TimedWord
 from corpus.prosody import words as prosody
 from corpus.prosody.features import NAMES as MEASURES
+from corpus.records.examples import Example
+from corpus.records.timed import TimedWord
 from corpus.text.sentences import STOPS
 from training.segmentation.features import NAMES, Matrix, columns_needing, with_untimed
 

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from corpus.addresses import FROM_ENVIRONMENT, as_url, is_address
 from corpus.db.server.cluster import Cluster
+from corpus.db.urls import FROM_ENVIRONMENT, as_url, is_address
 from corpus.errors import EmphoraError, UsageError
 
 _ROOT_DEFAULT = Path("/var/lib/emphora")

@@ -7,7 +7,7 @@ from pathlib import Path
 from corpus.db.server.account import Account
 from corpus.db.server.cluster import DATABASE, USER, Cluster
 from corpus.errors import EmphoraError, disk_full, says_disk_full
-from corpus.whole import sync
+from corpus.support.atomic import sync
 
 _SETTINGS = """
 # Emphora: one user, bulk loads and analytic queries.

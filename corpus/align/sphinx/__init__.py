@@ -1,0 +1,1 @@
+"""What is particular to pocketsphinx's acoustic model and decoder."""

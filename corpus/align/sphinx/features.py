@@ -1,0 +1,172 @@
+"""Samples to the mel cepstra that the acoustic model was trained on."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from corpus.align.sphinx.model import DIMENSIONS, STREAMS
+from corpus.align.sphinx.noise import suppress_noise
+from corpus.support.blas import one_blas_thread
+from corpus.support.compiled import Doubles, Flags, Floats, Ints, compiled
+
+RATE = 16000
+FRAME_RATE = 100
+HOP, WINDOW, FFT_SIZE, BANDS = 160, 410, 512, 25
+FILTER_BINS = 48  # enough for the widest band
+PRE_EMPHASIS = 0.97
+# Samples before a frame's own 10 ms, so that its window is centred on them; one more for pre-emphasis.
+LEAD_IN = (WINDOW - HOP) // 2 + 1
+# Rounding noise of 16-bit audio, in the units of `Cepstra.loudness`, is near 1e-8.
+SILENT_BELOW = 1e-7
+# Bands are floored this far under loud speech, for the model has never heard digital silence.
+FLOOR = 10 ** (-60 / 10)
+# The mean is taken every two seconds, over five such steps to either side.
+MEAN_STEP = 2 * FRAME_RATE
+MEAN_REACH = 5
+LIFTER = (1 + 11 * np.sin(np.pi * np.arange(DIMENSIONS) / 22)).astype(np.float32)
+
+
+@dataclass(frozen=True, slots=True)
+class Cepstra:
+    """A row per 10 ms, less the local mean. `loudness` is the mean band energy of the loud frames."""
+
+    frames: Floats
+    duration_s: float
+    loudness: float
+
+
+@one_blas_thread()
+def compute_cepstra(blocks: Iterable[Floats]) -> Cepstra:
+    energies, sample_count = mel_energies(blocks)
+    levels = np.concatenate([np.zeros(0, np.float32), *(block.mean(axis=1) for block in energies)])
+    sounding = levels[levels > SILENT_BELOW / 100]
+    loudness = float(np.quantile(sounding, 0.95)) if len(sounding) else 0.0
+    frames = np.zeros((len(levels), DIMENSIONS), np.float32)
+    if loudness:
+        done = 0
+        for block in suppress_noise(block / np.float32(loudness) for block in energies if len(block)):
+            frames[done : done + len(block)] = to_cepstra(block + np.float32(FLOOR))
+            done += len(block)
+        _subtract_local_mean(frames, levels > loudness / 1000)
+    return Cepstra(frames, sample_count / RATE, loudness)
+
+
+def mel_energies(blocks: Iterable[Floats]) -> tuple[list[Floats], int]:
+    """Blocks of [frame, band], and the number of samples read."""
+    energies = []
+    waiting = np.zeros(0, np.float32)
+    sample_count = 0
+    for block in blocks:
+        if not sample_count:
+            block, sample_count = np.pad(block, (LEAD_IN, 0), "reflect"), -LEAD_IN
+        sample_count += len(block)
+        waiting = np.concatenate([waiting, block])
+        energies.append(_band_energies(waiting))
+        waiting = waiting[len(energies[-1]) * HOP :]
+    if sample_count:
+        energies.append(_band_energies(np.pad(waiting, (0, LEAD_IN - 1), "reflect")))
+    return energies, sample_count
+
+
+def to_cepstra(energies: Floats) -> Floats:
+    return np.log(energies) @ _cosines()
+
+
+def _band_energies(samples: Floats) -> Floats:
+    windowed = _windows(samples, _hamming())
+    # Without a norm, numpy would compute in double precision.
+    spectra = np.fft.rfft(windowed, norm="forward").view(np.float32)
+    energies = _through_filters(spectra, *_filters())
+    energies[~np.isfinite(energies)] = 0  # Floating-point files can hold anything.
+    return energies
+
+
+@compiled
+def _windows(samples: Floats, window: Floats) -> Floats:
+    emphasised = samples[1:] - np.float32(PRE_EMPHASIS) * samples[:-1]
+    windowed = np.zeros((max(0, (len(emphasised) - WINDOW) // HOP + 1), FFT_SIZE), np.float32)
+    for frame in range(len(windowed)):
+        source, target = emphasised[frame * HOP :], windowed[frame]
+        for i in range(WINDOW):
+            target[i] = source[i] * window[i]
+    return windowed
+
+
+@compiled
+def _through_filters(spectra: Floats, starts: Ints, filters: Floats) -> Floats:
+    energies = np.empty((len(spectra), BANDS), np.float32)
+    for frame in range(len(spectra)):
+        for band in range(BANDS):
+            parts = spectra[frame, starts[band] :]
+            energy = np.float32(0)
+            for i in range(2 * FILTER_BINS):
+                energy += parts[i] * parts[i] * filters[band, i]
+            energies[frame, band] = energy
+    return energies
+
+
+@cache
+def _hamming() -> Floats:
+    return np.hamming(WINDOW).astype(np.float32)
+
+
+@cache
+def _filters() -> tuple[Ints, Floats]:
+    """Unit-area triangles over interleaved real and imaginary parts: their starts and their weights."""
+    low, high = np.log1p(np.array([130, 6800]) / 700)
+    edges = np.rint(700 * np.expm1(np.linspace(low, high, BANDS + 2)) * FFT_SIZE / RATE)
+    left, centre, right = edges[:-2, None], edges[1:-1, None], edges[2:, None]
+    bins = left + np.arange(FILTER_BINS)
+    triangles = np.minimum((bins - left) / (centre - left), (right - bins) / (right - centre)).clip(0)
+    weights = triangles * 2 / (right - left) * FFT_SIZE**2
+    return (2 * edges[:-2]).astype(np.int32), np.repeat(weights, 2, axis=1).astype(np.float32)
+
+
+@cache
+def _cosines() -> Floats:
+    """The orthonormal DCT-II and the sine lifter, as one matrix."""
+    order = np.arange(DIMENSIONS)
+    cosines = np.cos(np.pi * np.outer(np.arange(BANDS) + 0.5, order) / BANDS) * np.sqrt(2 / BANDS)
+    cosines[:, 0] /= np.sqrt(2)
+    liftered: Floats = (cosines * LIFTER).astype(np.float32)
+    return liftered
+
+
+def _subtract_local_mean(frames: Floats, loud: Flags) -> None:
+    """The model expects an utterance's mean to be 0. Long silences do not count, nor far-off speech."""
+    spoken = np.convolve(loud.astype(np.float32), np.ones(61, np.float32))[30:-30] > 0
+    steps = range(0, len(frames), MEAN_STEP)
+    sums = np.array([frames[at : at + MEAN_STEP][spoken[at : at + MEAN_STEP]].sum(axis=0) for at in steps])
+    counts = np.add.reduceat(spoken, steps, dtype=np.int64)
+    overall = sums.sum(axis=0) / counts.sum()
+    for step, at in enumerate(steps):
+        near = np.arange(max(0, step - MEAN_REACH), min(len(steps), step + MEAN_REACH + 1))
+        weights = 1 - abs(near - step) / (MEAN_REACH + 1)
+        frames[at : at + MEAN_STEP] -= (weights @ sums[near] + 10 * overall) / (weights @ counts[near] + 10)
+
+
+def spectral_change(cepstra: Floats, start: int, end: int) -> Floats:
+    """At each edge of the frames, the distance between the log spectra of the two frames on either side."""
+    around = cepstra[np.arange(start - 2, end + 2).clip(0, len(cepstra) - 1)] / LIFTER
+    pairs = around[1:] + around[:-1]
+    steps = pairs[2:] - pairs[:-2]
+    change: Floats = np.sqrt(np.einsum("ij,ij->i", steps, steps))
+    return change
+
+
+def stream_features(cepstra: Floats, start: int, end: int, transform: Doubles) -> Floats:
+    """[frame, stream, dimension]: cepstra and their two differences, each through its affine transform.
+
+    A few rows follow `end`, so that frames can always be scored in whole blocks.
+    """
+    around = cepstra.take(np.arange(start - 3, end + 6), axis=0, mode="clip")
+    slopes = around[4:] - around[:-4]
+    raw = np.hstack([around[3:-3], slopes[1:-1], slopes[2:] - slopes[:-2], np.ones_like(around[6:, :1])])
+    matrix = np.zeros((raw.shape[1], STREAMS, DIMENSIONS), np.float32)
+    for stream in range(STREAMS):
+        matrix[stream * DIMENSIONS : (stream + 1) * DIMENSIONS, stream] = transform[stream, :, :-1].T
+    matrix[-1] = transform[..., -1]
+    features: Floats = (raw @ matrix.reshape(len(matrix), -1)).reshape(-1, STREAMS, DIMENSIONS)
+    return features

@@ -1,0 +1,1 @@
+"""What people say about the corpus: their corrections, and columns of their own."""

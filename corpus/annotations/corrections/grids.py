@@ -1,0 +1,169 @@
+"""A passage as a TextGrid for Praat, with a WAV file where Praat would misplace the recording's sounds."""
+
+import filecmp
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from itertools import groupby
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from corpus.annotations.corrections.layer import build_layer
+from corpus.browse.excerpts import passage_details
+from corpus.datasets.parts import read_phones
+from corpus.db.connection import Connection, reading
+from corpus.db.corrections import Aligned, Layer, read_aligned, read_corrections, read_labelled_sentences
+from corpus.db.runs import digest_of
+from corpus.errors import EmphoraError
+from corpus.formats.exports.dataset_grids import format_part
+from corpus.records.examples import Example, Part
+from corpus.support.atomic import whole_file
+
+_LONGEST_STEM_BYTES = 200
+
+
+class Export(NamedTuple):
+    """What a TextGrid was made from. It shows the corrections that stood `at` that time."""
+
+    aligned: Aligned
+    sentence_ids: list[int]
+    part: Part
+    at: datetime | None
+
+
+@dataclass(frozen=True)
+class Exported:
+    """The files for Praat. `wav` is None where Praat reads the recording rightly, or `notes` say why."""
+
+    textgrid: Path | None
+    wav: Path | None
+    notes: list[str] = field(default_factory=list)
+
+
+def passage_textgrid(connection: Connection, passage_id: int) -> str:
+    shown = connection.execute(
+        """
+        select alignment_id, label_run_id, (
+            select max(greatest(created_at, undone_at)) from store.correction
+            where passage_id = shown.passage_id
+        )
+        from store.shown where passage_id = %s and label_run_id is not null
+        """,
+        [passage_id],
+    ).fetchone()
+    if shown is None:
+        raise EmphoraError(f"the run shown has no labelled passage {passage_id}")
+    return format_part(passage_export(connection, *shown).part)
+
+
+def export_passage(connection: Connection, passage_id: int, run: str | None, folder: Path) -> Exported:
+    """Write the TextGrid and any WAV file under the passage's name. No other content is overwritten."""
+    with reading(connection, run):
+        grid, passage = passage_textgrid(connection, passage_id), passage_details(connection, passage_id)
+    path = folder / f"{file_stem(passage['passage'])}.TextGrid"
+    with whole_file(path) as draft:
+        draft.write_bytes(grid.encode())
+        _check_free(path, draft)
+        audio = export_wav(connection, passage_id, run, folder, path.stem)
+    return Exported(path, audio.wav, audio.notes)
+
+
+def export_wav(
+    connection: Connection, passage_id: int, run: str | None, folder: Path, stem: str | None = None
+) -> Exported:
+    """Write the WAV file if Praat needs one. Without `stem`, it has a name that no other recording's has."""
+    from corpus.audio.praat import SUFFIXES_READ_ALIKE, praat_reads_alike, write_wav
+    from corpus.browse.listening import open_audio
+
+    with reading(connection, run):
+        passage = passage_details(connection, passage_id)
+    if not passage["audio"]:
+        return Exported(None, None)
+    recording = Path(passage["audio"])
+    try:
+        open_audio(connection, passage_id, run)  # raises unless it is still the recording that was aligned
+    except EmphoraError as error:
+        needed = recording.suffix.lower() not in SUFFIXES_READ_ALIKE
+        return Exported(None, None, [f"There is no WAV file for Praat: {error}" if needed else str(error)])
+    if praat_reads_alike(recording):
+        return Exported(None, None)
+    if stem and folder.resolve() == recording.parent.resolve():
+        raise EmphoraError(
+            f"{folder} holds {recording.name}, and a WAV file there would be a second recording of the "
+            "passage; choose another folder"
+        )
+    stem = stem or f"{file_stem(passage['passage'])}_{digest_of(passage['revision'])[:8]}"
+    with whole_file(path := folder / f"{stem}.wav") as draft:
+        write_wav(recording, draft, passage["duration_s"])
+        _check_free(path, draft)
+    why = "plays at other times" if recording.suffix.lower() == ".mp3" else "may not be able to read"
+    return Exported(
+        None, path, [f"Open the TextGrid with {path.name}, not {recording.name}, which Praat {why}."]
+    )
+
+
+def file_stem(passage: str) -> str:
+    """Return a passage's name as one file's, on any system: `CD2/01` becomes `CD2-01`."""
+    name = re.sub(r'[\\/:*?"<>|]', "-", "".join(filter(str.isprintable, passage))).lstrip(". -")
+    return name.encode()[:_LONGEST_STEM_BYTES].decode(errors="ignore") or "passage"
+
+
+def _check_free(path: Path, draft: Path) -> None:
+    if path.exists() and not filecmp.cmp(path, draft, shallow=False):
+        raise EmphoraError(f"{path} already exists with other content; move it, or choose another folder")
+
+
+def passage_export(connection: Connection, alignment_id: int, label_run: int, at: datetime | None) -> Export:
+    """Make a passage's export, with the corrections that stood at a time, or with none."""
+    aligned = read_aligned(connection, alignment_id)
+    layer = build_layer(aligned, read_corrections(connection, aligned.passage_id, at) if at else [])
+    stored, timed = read_labelled_sentences(connection, alignment_id, label_run), timed_indexes(aligned)
+    sentences = [_sentence(aligned, layer, indexes, *stored[number]) for number, indexes in timed.items()]
+    content = [[each[column] for column in ("tokens", "starts", "ends", "labels")] for each in sentences]
+    moment = at.astimezone(UTC).isoformat() if at else "none"
+    origin = f"alignment {alignment_id} labels {label_run} corrections {moment} {digest_of(content)[:12]}"
+    phones = read_phones(connection, alignment_id, list(timed), sentences)
+    return Export(aligned, list(timed), Part("", "", origin, aligned.duration_s, None, sentences, phones), at)
+
+
+def timed_indexes(aligned: Aligned) -> dict[int, list[int]]:
+    """Return the indexes of the words that have times, by sentence."""
+    timed = (index for index, word in enumerate(aligned.words) if word.slot is not None)
+    return {key: list(group) for key, group in groupby(timed, lambda index: aligned.words[index].sentence_id)}
+
+
+def _sentence(
+    aligned: Aligned,
+    layer: Layer,
+    indexes: list[int],
+    text: str,
+    speaker: str | None,
+    levels: bytes,
+    labels: str,
+    prominence: Sequence[float | None] | None,
+) -> Example:
+    """Return as much of a dataset's example as a TextGrid shows."""
+    columns: dict[str, list[Any]] = defaultdict(list)
+    for index in indexes:
+        word = aligned.words[index]
+        assert word.slot is not None
+        start_s, end_s = layer.spans.get(index, (word.time("start"), word.time("end")))
+        scored = prominence is not None and word.status == "aligned"
+        has_label = levels[word.slot] or scored or index in layer.labels
+        label = int(layer.labels.get(index, labels[word.slot] == "1")) if has_label else None
+        values: Example = {
+            "tokens": word.text,
+            "spoken": None,
+            "labels": label,
+            "levels": levels[word.slot] or None,
+        }
+        values |= {"starts": round(start_s, 6), "ends": round(end_s, 6), "corrected": index in layer.spans}
+        if prominence is not None:
+            values["prominence"] = prominence[word.slot]
+        for name, value in values.items():
+            columns[name].append(value)
+    excluded = aligned.words[indexes[0]].sentence_id in layer.excluded
+    span = {"start_s": min(columns["starts"]), "end_s": max(columns["ends"])}
+    return {"text": "" if excluded else text, "speaker": speaker, **span, **columns}

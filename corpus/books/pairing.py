@@ -1,0 +1,119 @@
+"""Decide which text goes with which recording."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from corpus.audio import AUDIO_SUFFIXES
+from corpus.books.files import Found
+from corpus.formats.archives import is_archive
+from corpus.formats.texts import TEXT_SUFFIXES
+from corpus.records.report import Report
+from corpus.support.paths import stem, visible
+
+_PAPERWORK = re.compile(r"read.?me|licen[cs]e|copying|credits|notes|changelog|(check|md5|sha\d*)sums?")
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """`shared`: the text has another name, and may be a whole book's.
+
+    `tentative`: the other recordings here have texts of their own, so these two may just be strays.
+    """
+
+    audio: Path
+    text: Path
+    top: Path | None
+    shared: bool = False
+    tentative: bool = False
+
+
+class _Folder:
+    """The recordings and texts of one folder, by name."""
+
+    def __init__(self, folder: Path) -> None:
+        files: list[Path] = []
+        with suppress(OSError):  # the files that were named in it are reported when they are read
+            files = [folder / entry.name for entry in visible(folder) if not entry.is_dir()]
+        self.recordings = _by_name(filter(_is_audio, files))
+        self.texts = _by_name(filter(_is_text, files))
+        self.has_pairs = not self.recordings.keys().isdisjoint(self.texts)
+        spare = [n for n in self.texts if n not in self.recordings and not _PAPERWORK.fullmatch(n)]
+        self.whole_book = self.texts[spare[0]][0] if len(spare) == 1 else None
+
+
+def pair_files(found: list[Found], report: Report) -> list[Pair]:
+    """Pair by stem, else with a whole book's text. What is neither audio nor text goes in the report."""
+    folder = cache(_Folder)
+    recordings = {path: top for path, top in found if _is_audio(path)}
+    for path, top in found:
+        if not _is_audio(path) and not _is_text(path):
+            if is_archive(path) and not (top and recordings):
+                report.failed(path, "an archive; unpack it first, since recordings are read where they lie")
+            elif top:
+                report.ignored(path)
+            else:
+                kinds = " ".join((*AUDIO_SUFFIXES, *TEXT_SUFFIXES))
+                report.failed(path, f"neither a recording nor a text ({kinds}); for alignments use `import`")
+
+    # A text that was named brings its recording along; one that has none is meant as the whole book.
+    named = _by_name(path for path, top in found if _is_text(path) and not top)
+    for name in named.keys() - _by_name(recordings).keys():
+        for text in named[name]:
+            recordings.update(dict.fromkeys(folder(text.parent).recordings.get(name, ())))
+    spare = named.keys() - _by_name(recordings).keys()
+    named_book = named[spare.pop()][0] if len(spare) == 1 else None
+
+    # Texts may lie in a folder of their own: wav/1.wav and txt/1.txt.
+    apart = _by_name(path for path, _ in found if _is_text(path) and not folder(path.parent).recordings)
+    namesakes = _by_name(recordings)
+
+    pairs = []
+    for audio, top in sorted(recordings.items()):
+        here, name = folder(audio.parent), _name(audio)
+        beside = [] if named_book and not top else here.texts.get(name, [])
+        if not beside and len(apart.get(name, ())) == len(namesakes[name]) == 1:
+            beside = apart[name]
+        if own := named.get(name) or beside:
+            closest = max(own, key=lambda text: (text.parent == audio.parent, stem(text) == stem(audio)))
+            pairs.append(Pair(audio, closest, top))
+        elif book := named_book or here.whole_book:
+            pairs.append(Pair(audio, book, top, shared=True, tentative=not named_book and here.has_pairs))
+        else:
+            remedy = f"add {audio.stem}.txt, or keep just one whole-book text in its folder"
+            report.unpaired(audio, f"no text; {remedy}")
+    return pairs
+
+
+def report_unused_texts(found: list[Found], used: set[Path], report: Report) -> None:
+    twins = {(text.parent, _name(text)): text for text in used}
+    for path, _ in found:
+        if _is_text(path) and path not in used:
+            twin = twins.get((path.parent, _name(path)))
+            report.unpaired(
+                path, f"{twin.name} was read in its place" if twin else "no recording of this name"
+            )
+
+
+def _by_name(files: Iterable[Path]) -> dict[str, list[Path]]:
+    """Texts of one name come in order of preference."""
+    groups = defaultdict(list)
+    for path in sorted(files, key=lambda p: (*TEXT_SUFFIXES, p.suffix.lower()).index(p.suffix.lower())):
+        groups[_name(path)].append(path)
+    return dict(groups)
+
+
+def _name(path: Path) -> str:
+    return stem(path).casefold()
+
+
+def _is_audio(path: Path) -> bool:
+    return path.suffix.lower() in AUDIO_SUFFIXES
+
+
+def _is_text(path: Path) -> bool:
+    return path.suffix.lower() in TEXT_SUFFIXES

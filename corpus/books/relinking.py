@@ -1,0 +1,64 @@
+"""Find recordings that have moved, by their content."""
+
+import re
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+
+from corpus.audio import AUDIO_SUFFIXES
+from corpus.audio.fingerprint import Fingerprint, file_digest, file_sound, holds
+from corpus.books.files import find_files
+from corpus.db.connection import Connection, reading, writing
+from corpus.errors import EmphoraError
+from corpus.records.report import Report
+from corpus.records.rows import Rows
+from corpus.support.paths import Paths
+
+_REVISIONS = """
+    select revision.id, recording, sound, audio, title, passage.name, alignment.revision_id = revision.id
+    from store.revision
+    join store.passage on passage.id = revision.passage_id
+    join store.book on book.id = passage.book_id
+    join store.alignment on alignment.id = passage.alignment_id
+    where audio is not null
+    order by title collate "C", reader collate "C", passage.name collate "C", revision.id
+"""
+
+
+def relink(connection: Connection, paths: Paths) -> Rows:
+    """Point passages at the files, in or among `paths`, that hold the recordings that were aligned.
+
+    Returns a row for each passage that was `relinked`, or whose recording is still `missing` or is seen to
+    have `changed`. A passage whose recording is in its place stays as it is.
+    """
+    report = Report()
+    found = [
+        path for path, top in find_files(paths, report) if not top or path.suffix.lower() in AUDIO_SUFFIXES
+    ]
+    if failures := [each for each in report.outcomes if not each.file.is_dir()]:
+        raise EmphoraError(failures[0].message)
+    with reading(connection):
+        revisions = connection.execute(_REVISIONS).fetchall()
+    # A name that is not UTF-8 cannot be stored.
+    found = [path for path in found if not re.search("[\ud800-\udfff]", str(path))]
+    copies, wanted = defaultdict(list), {row[1] for row in revisions}
+    for path in found:
+        with suppress(OSError):
+            copies[file_digest(path) if file_digest(path) in wanted else file_sound(path)].append(path)
+    searched, rows, moves = set(found), [], []
+    for revision_id, recording, sound, audio, book, passage, current in revisions:
+        old = Path(audio)
+        choices = [path for key in filter(None, (recording, sound)) for path in copies.get(key, ())]
+        # A file in its place is read only if there is a copy to choose instead, or it was asked about.
+        suspect = choices or old in searched
+        if old.is_file() and (not suspect or holds(old, Fingerprint(recording, sound))):
+            continue
+        new = min(choices, key=lambda path: (path.name != old.name, path), default=None)
+        if new:
+            moves.append((str(new), revision_id))
+        if current:
+            status = "relinked" if new else "changed" if old.is_file() else "missing"
+            rows.append((book, passage, status, str(new or old)))
+    with writing(connection):
+        connection.cursor().executemany("update store.revision set audio = %s where id = %s", moves)
+    return Rows(("book", "passage", "status", "audio"), rows)

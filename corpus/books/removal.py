@@ -1,0 +1,120 @@
+"""Take passages out of the corpus, with all their runs' rows. Their files stay where they are."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from corpus.books.book_file import tidy
+from corpus.db.connection import Connection, scalar, writing
+from corpus.db.erasure import Stored, delete_runs, documents_near, forget_unused_text, read_stored
+from corpus.db.upkeep import refresh_statistics
+from corpus.errors import EmphoraError, UsageError
+from corpus.records.rows import Rows
+from corpus.runs.label import complete_labels
+from corpus.runs.manage import remove_unused
+
+_DATASETS = """
+    select string_agg(distinct name || '@' || version.number, ', ')
+    from store.dataset_source
+    join store.alignment on alignment.id = alignment_id
+    join store.dataset_version as version on version.id = version_id
+    join store.dataset on dataset.id = dataset_id
+    where passage_id = any(%b::int[])
+"""
+_CORRECTIONS = "select count(*) from store.correction where passage_id = any(%b::int[]) and undone_at is null"
+# Percentiles that were pooled over a speaker would go on counting what has gone.
+_UNLABEL_POOLED = """
+    update store.passage set label_run_id = null
+    from (select * from store.run where chosen_at is not null order by chosen_at desc limit 1) as chosen
+    where label_run_id = chosen.id and parameters ? 'inputs'
+"""
+
+
+class Target(NamedTuple):
+    """What the user named. Without a book, a reader or a speaker stands for all that the person has said."""
+
+    book: str | None
+    passage: str | None
+    reader: str | None
+    speaker: str | None
+
+
+def remove(connection: Connection, target: Target, force: bool) -> Rows:
+    with writing(connection):
+        found = find_passages([each for each in read_stored(connection) if each.words], target)
+        ids = [each.passage_id for each in found]
+        name = repr(target.passage or target.speaker or target.book or target.reader)
+        if datasets := scalar(connection, _DATASETS, ids):
+            raise EmphoraError(
+                f"{name} cannot be removed, since a dataset was made from it: {datasets}\n"
+                "Drop those with `emphora dataset drop`, or add --erase."
+            )
+        if not force and (corrections := scalar(connection, _CORRECTIONS, ids)):
+            raise EmphoraError(
+                f"{name} has {corrections} correction(s), which would leave the corpus with it; "
+                "add --force if you mean it"
+            )
+        delete_passages(connection, ids)
+    refresh_statistics(connection, sum(each.words for each in found))
+    return Rows(Stored._fields[1:5], [tuple(each[1:5]) for each in found])
+
+
+def delete_passages(connection: Connection, ids: list[int], emptied_runs: Sequence[int] = ()) -> None:
+    """Delete the passages' rows in every run, and their words wherever no other passage has them."""
+    documents = documents_near(connection, ids)
+    connection.execute(
+        """
+        update store.passage set (alignment_id, label_run_id, measure_run_id) = (null, null, null)
+        where id = any(%b::int[])
+        """,
+        [ids],
+    )
+    connection.execute("delete from store.alignment where passage_id = any(%b::int[])", [ids])
+    delete_runs(connection, list(emptied_runs))
+    remove_unused(connection)
+    forget_unused_text(connection, documents)
+    if connection.execute(_UNLABEL_POOLED).rowcount:
+        complete_labels(connection)
+
+
+def find_passages(passages: list[Stored], target: Target) -> list[Stored]:
+    """Names must be exact: a second book often differs from the first by one capital letter."""
+    book, passage, reader, speaker = (None if name is None else tidy(name) for name in target)
+    if book is not None:
+        passages = _of_book(passages, book, reader, one_reader=speaker is None)
+    elif passage is not None or bool(reader) == bool(speaker):
+        raise UsageError("name a book, or give only --speaker NAME for all that one person has said")
+    else:
+        speaker = speaker or reader
+    if passage is not None:
+        if not (named := [each for each in passages if tidy(each.passage) == passage]):
+            raise EmphoraError(f"{book!r} has no passage {passage!r}; its first is {passages[0].passage!r}")
+        passages = named
+    if speaker == "":
+        raise UsageError("--speaker takes a name")
+    if speaker is not None:
+        passages = [
+            each
+            for each in passages
+            if speaker in map(tidy, (each.reader or "", *each.speakers, *each.labels))
+        ]
+        if not passages:
+            raise EmphoraError(
+                f"there is no speaker {speaker!r}{f' in {book!r}' if book else ''}; "
+                '`emphora sql "select distinct book, speaker from sentences"` lists them'
+            )
+    return passages
+
+
+def _of_book(passages: list[Stored], book: str, reader: str | None, one_reader: bool) -> list[Stored]:
+    found = [
+        each for each in passages if tidy(each.book) == book and reader in (None, tidy(each.reader or ""))
+    ]
+    if not found:
+        read_by = "" if reader is None else f" read by {reader}" if reader else " without a reader"
+        raise EmphoraError(
+            f'there is no book {book!r}{read_by}; `emphora sql "select book, reader from books"` lists them'
+        )
+    if one_reader and len(readers := dict.fromkeys(each.reader or "" for each in found)) > 1:
+        choices = " or ".join(f"--reader {each!r}" for each in readers)
+        raise EmphoraError(f"{len(readers)} books are called {book!r}; add {choices}")
+    return found

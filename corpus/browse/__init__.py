@@ -1,0 +1,1 @@
+"""What `show` and the explorer read of the corpus."""

@@ -1,0 +1,220 @@
+"""Sentences as printed, with their words' times and labels: a page of a passage, or any that are named."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from psycopg.rows import dict_row
+
+from corpus.db.blocks import BLOCK_WORDS
+from corpus.db.connection import Connection, reading, scalar
+from corpus.errors import EmphoraError
+from corpus.labels.scores import Scale, Score, score_of
+from corpus.records.pieces import Piece, pieces
+from corpus.records.timing import Phone, Span
+
+PAGE_WORDS = 2500
+
+_SENTENCES = """
+    select sentence_id, passage_id, book, passage, speaker, excluded,
+        passage_id in (select passage_id from passages where passage_id = any(%(passages)s) and audio <> ''),
+        text, tokens, is_word
+    from sentences where sentence_id = any(%(ids)s)
+"""
+# The print from the start of the first sentence to the end of the last, and where each lies in it.
+_PRINT = """
+    with wanted as (
+        select transcript_id, number, char_starts[1] as start, char_ends[cardinality(char_ends)] as stop
+        from store.sentence where id = any(%s)
+    ), extent as (
+        select min(transcript_id) as transcript_id, min(start) as first, max(stop) as last,
+            array_agg(start order by number) as starts, array_agg(stop order by number) as stops
+        from wanted
+    )
+    select substring(document.text from first + 1 for last - first), first, starts, stops
+    from extent
+    join store.transcript on transcript.id = transcript_id join store.document on document.id = document_id
+"""
+
+
+class Word(NamedTuple):
+    """Columns of `words`."""
+
+    sentence_id: int
+    position: int
+    word: str
+    lowercase: str
+    spoken: str | None
+    status: str
+    confidence: float | None
+    start_s: float | None
+    end_s: float | None
+    syllables: int | None
+    level: int | None
+    emphatic: bool | None
+    prominence: float | None
+    print_emphasis: bool
+    corrected: bool
+
+    @property
+    def score(self) -> Score | None:
+        return score_of(self.level, self.prominence)
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """A piece's `word` is an index into `words`."""
+
+    id: int
+    passage_id: int
+    book: str
+    passage: str
+    speaker: str | None
+    excluded: bool
+    has_audio: bool
+    pieces: list[Piece]
+    words: list[Word]
+    opens_paragraph: bool = False
+
+    @property
+    def span(self) -> Span | None:
+        return span_of(self.words)
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """`details` is the passage's row of `passages`. `unmatched` holds the speech that is not in the text,
+    by the position of the word that it comes before, or by None after the passage's last spoken word."""
+
+    details: dict[str, Any]
+    page: int
+    pages: int
+    sentences: list[Sentence]
+    unmatched: dict[int | None, list[Span]]
+
+
+def span_of(words: Iterable[Word]) -> Span | None:
+    """None if none of them was spoken."""
+    times = [time for word in words for time in (word.start_s, word.end_s) if time is not None]
+    return Span(min(times), max(times)) if times else None
+
+
+def scales_of(sentences: Iterable[Sentence]) -> list[Scale]:
+    """Return the scales that these sentences are scored on. Passages may differ in their label method."""
+    return sorted({score.scale for each in sentences for word in each.words if (score := word.score)})
+
+
+def read_excerpt(
+    connection: Connection,
+    passage_id: int,
+    page: int = 1,
+    position: int | None = None,
+    run: str | None = None,
+    size: int | None = None,
+) -> Excerpt:
+    """A page of whole sentences: the one that holds the word at `position`, if that is given."""
+    size = size or PAGE_WORDS
+    with reading(connection, run):
+        details = passage_details(connection, passage_id)
+        pages = _page_of(connection, passage_id, details["words"], size) or 1
+        page = min(max((position and _page_of(connection, passage_id, position, size)) or page, 1), pages)
+        first = (page - 1) * size + 1
+        sentences = sentences_where(
+            connection,
+            passage_id,
+            "position between %s and %s and position - number + 1 between %s and %s",
+            [first, first + size + BLOCK_WORDS, first, first + size - 1],
+        )
+        unmatched = _unmatched(connection, passage_id, [word for each in sentences for word in each.words])
+        return Excerpt(details, page, pages, _in_paragraphs(connection, sentences), unmatched)
+
+
+def read_sentences(connection: Connection, ids: Iterable[int], run: str | None = None) -> dict[int, Sentence]:
+    """Those of the sentences that the run shows, by id."""
+    with reading(connection, run):
+        return {each.id: each for each in _sentences(connection, "sentence_id = any(%s)", [list(ids)])}
+
+
+def read_phones(connection: Connection, sentence_id: int, run: str | None = None) -> list[Phone]:
+    with reading(connection, run):
+        query = "select phone, start_s, end_s from phones where sentence_id = %s order by start_s"
+        return list(map(Phone._make, connection.execute(query, [sentence_id])))
+
+
+def passage_details(connection: Connection, passage_id: int) -> dict[str, Any]:
+    cursor = connection.cursor(row_factory=dict_row)
+    if found := cursor.execute("select * from passages where passage_id = %s", [passage_id]).fetchone():
+        return found
+    run = scalar(connection, "select current_setting('emphora.run', true)")
+    raise EmphoraError(f"{f'the run {run!r}' if run else 'the corpus'} has no passage {passage_id}")
+
+
+def sentences_where(
+    connection: Connection, passage_id: int, condition: str, parameters: list[Any]
+) -> list[Sentence]:
+    """The condition is on `words`, and must take each sentence whole or not at all."""
+    return _sentences(connection, f"passage_id = %s and {condition}", [passage_id, *parameters])
+
+
+def _sentences(connection: Connection, condition: str, parameters: list[Any]) -> list[Sentence]:
+    query = f"select passage_id, {', '.join(Word._fields)} from words where {condition} order by position"
+    words: defaultdict[int, list[Word]] = defaultdict(list)
+    passages = set()
+    for row in connection.execute(query, parameters, prepare=False).fetchall():
+        words[row[1]].append(Word._make(row[1:]))
+        passages.add(row[0])
+    if not words:
+        return []
+    rows = connection.execute(_SENTENCES, {"ids": list(words), "passages": list(passages)}, prepare=False)
+    found = {}
+    for *about, text, tokens, is_word in rows:
+        fields: list[Any] = [*about, list(pieces(text, tokens, is_word)), words[about[0]]]
+        found[about[0]] = Sentence(*fields)
+    return [found[sentence_id] for sentence_id in words]
+
+
+def _page_of(connection: Connection, passage_id: int, position: int, size: int) -> int | None:
+    """A sentence is on the page of its first word."""
+    query = "select position - number from words where passage_id = %s and position = %s"
+    before: int | None = scalar(connection, query, passage_id, position)
+    return None if before is None else before // size + 1
+
+
+def _in_paragraphs(connection: Connection, sentences: list[Sentence]) -> list[Sentence]:
+    if not sentences:
+        return []
+    [(text, first, starts, stops)] = connection.execute(_PRINT, [[each.id for each in sentences]])
+    # In text that is wrapped, only a blank line ends a paragraph.
+    wrapped = any(
+        "\n" in text[start - first : stop - first] for start, stop in zip(starts, stops, strict=True)
+    )
+    gaps = (text[stop - first : start - first] for stop, start in zip(stops, starts[1:], strict=False))
+    opens = [
+        gap.count("\n") > wrapped or "\u2029" in gap or before.speaker != after.speaker
+        for gap, (before, after) in zip(gaps, pairwise(sentences), strict=True)
+    ]
+    return [replace(each, opens_paragraph=it) for each, it in zip(sentences, [True, *opens], strict=True)]
+
+
+def _unmatched(connection: Connection, passage_id: int, words: list[Word]) -> dict[int | None, list[Span]]:
+    query = "select start_s, end_s from unmatched_speech where passage_id = %s order by 1"
+    spans = list(map(Span._make, connection.execute(query, [passage_id])))
+    timed = sorted((word.start_s, word.position) for word in words if word.start_s is not None)
+    if not spans or not timed:
+        return {}
+    [(earlier_s, goes_on)] = connection.execute(
+        """
+        select max(start_s) filter (where position < %s), bool_or(position > %s)
+        from words where passage_id = %s and status <> 'unspoken'
+        """,
+        [words[0].position, words[-1].position, passage_id],
+    )
+    placed: defaultdict[int | None, list[Span]] = defaultdict(list)
+    for span in spans:
+        following = bisect_left(timed, (span.start_s,))
+        if (earlier_s is None or span.start_s > earlier_s) and (following < len(timed) or not goes_on):
+            placed[timed[following][1] if following < len(timed) else None].append(span)
+    return dict(placed)

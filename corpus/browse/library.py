@@ -1,0 +1,143 @@
+"""The corpus as the explorer shows it: books and passages with their quality, their text and their sound."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from psycopg.rows import dict_row
+
+from corpus.browse.concordance import Line, lines_of_hits, lines_of_rows, page_of_query
+from corpus.browse.excerpts import (
+    Excerpt,
+    Sentence,
+    passage_details,
+    read_excerpt,
+    read_phones,
+    read_sentences,
+)
+from corpus.browse.listening import Audio, open_audio, sentence_pitch
+from corpus.browse.side_by_side import SideBySide, runs_covering, side_by_side
+from corpus.browse.voices import Voice, read_voices
+from corpus.db.connection import Connection, reading, scalar
+from corpus.errors import UsageError
+from corpus.records.rows import Rows
+from corpus.records.timing import Phone, Span
+from corpus.search.hits import Hit
+
+# `fit` is the share of the printed words that are aligned, times the share of the time that is not
+# taken up by speech outside the text.
+_QUALITY = """
+    count(*) as passages, sum(duration_s) as duration_s, sum(aligned + doubtful) as words,
+    sum(doubtful) as doubtful, sum(unspoken) as unspoken, sum(unmatched_s) as unmatched_s,
+    sum(aligned)::float8 / sum(words) * coalesce(1 - sum(unmatched_s) / nullif(sum(duration_s), 0), 1) as fit
+"""
+_LISTED = {
+    "books": "book, reader, book_id, genre",
+    "passages": "book, reader, passage, passage_id, book_id, genre",
+}
+_ORDERS = {
+    "books": 'book collate "C", reader collate "C"',
+    "passages": 'book collate "C", reader collate "C", passage collate "C"',
+}
+_LISTING = """
+    select {columns}, {quality}, count(*) over () as listed from passages
+    where (%(book_id)s::bigint is null or book_id = %(book_id)s)
+        and strpos(store.fold(concat_ws(' ', book, reader, genre, passage)), store.fold(%(named)s)) > 0
+        and (%(among)s::int[] is null or passage_id in (select unnest(%(among)s::int[])))
+    group by {columns} order by {order} limit %(limit)s offset %(offset)s
+"""
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Some rows, of `total` in all."""
+
+    rows: list[dict[str, Any]]
+    total: int
+
+
+class Library:
+    """Under one run, or the current ones."""
+
+    def __init__(self, connection: Connection, url: str, run: str | None) -> None:
+        self._connection, self._url, self._run = connection, url, run
+
+    def totals(self) -> dict[str, Any]:
+        return self._rows(f"select count(distinct book_id) as books, {_QUALITY} from passages")[0]
+
+    def book(self, book_id: int) -> dict[str, Any] | None:
+        """Its row of `books`."""
+        return next(iter(self._rows("select * from books where book_id = %(id)s", id=book_id)), None)
+
+    def passage(self, passage_id: int) -> dict[str, Any]:
+        """Its row of `passages`."""
+        with reading(self._connection, self._run):
+            return passage_details(self._connection, passage_id)
+
+    def listing(
+        self,
+        of: str = "books",
+        *,
+        book_id: int | None = None,
+        named: str = "",
+        also_in: str | None = None,
+        worst_first: bool = False,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> Listing:
+        """Books or passages whose title, reader, genre or name holds `named`. `also_in` is another run."""
+        if of not in _LISTED:
+            raise UsageError("the library lists books or passages")
+        among = None
+        if also_in:
+            with reading(self._connection, also_in):
+                among = scalar(self._connection, "select array(select passage_id from store.shown)::text")
+        order = f"{'fit, ' if worst_first else ''}{_ORDERS[of]}"
+        query = _LISTING.format(columns=_LISTED[of], quality=_QUALITY, order=order)
+        rows = self._rows(query, book_id=book_id, named=named, among=among, limit=limit, offset=offset)
+        return Listing(rows, rows[0]["listed"] if rows else 0)
+
+    def voices(self) -> dict[str, list[Voice]]:
+        """Scores, speaking rate and emphasis, by `genre` and by `speaker`."""
+        return read_voices(self._connection, self._run)
+
+    def excerpt(self, passage_id: int, *, page: int = 1, position: int | None = None) -> Excerpt:
+        """A page of a passage: the one that holds the word at `position`, if that is given."""
+        return read_excerpt(self._connection, passage_id, page, position, self._run)
+
+    def sentence(self, sentence_id: int) -> Sentence | None:
+        return read_sentences(self._connection, [sentence_id], self._run).get(sentence_id)
+
+    def phones(self, sentence_id: int) -> list[Phone]:
+        return read_phones(self._connection, sentence_id, self._run)
+
+    def audio(self, passage_id: int) -> Audio:
+        """Refuses a recording that has moved, or changed since it was aligned."""
+        return open_audio(self._connection, passage_id, self._run)
+
+    def pitch(self, sentence: Sentence, span: Span) -> tuple[list[float], list[float]]:
+        """Return times within `span`, and the pitch of the sentence's speaker at each."""
+        return sentence_pitch(self._connection, sentence, span, self._run)
+
+    def page_of_query(self, query: str, limit: int, offset: int = 0, seconds: float = 10) -> Rows:
+        """Some rows of a query that is run as `Corpus.restricted_sql` runs it."""
+        return page_of_query(self._url, query, limit, offset, seconds, self._run)
+
+    def lines_of_hits(self, hits: Iterable[Hit]) -> list[Line]:
+        return lines_of_hits(self._connection, hits, self._run)
+
+    def lines_of_rows(self, rows: Rows) -> list[Line | None]:
+        """Each row in its sentence; None for one that names no sentence."""
+        return lines_of_rows(self._connection, rows, self._run)
+
+    def runs_covering(self, passage_id: int) -> list[str]:
+        """The names of the passage's alignment and label runs, the oldest first."""
+        return runs_covering(self._connection, passage_id)
+
+    def side_by_side(self, passage_id: int, a: str, b: str, *, page: int = 1) -> SideBySide:
+        return side_by_side(self._connection, passage_id, a, b, page)
+
+    def _rows(self, query: str, **parameters: Any) -> list[dict[str, Any]]:
+        with reading(self._connection, self._run):
+            cursor = self._connection.cursor(row_factory=dict_row)
+            return cursor.execute(query, parameters, prepare=False).fetchall()

@@ -1,0 +1,31 @@
+"""Freeze the sentences that a search finds."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from corpus.search import Search
+
+if TYPE_CHECKING:
+    from corpus.datasets.dataset import Dataset
+
+
+class SavableSearch(Search):
+    """A search whose sentences can be saved as a dataset."""
+
+    def save(
+        self,
+        name: str,
+        *,
+        of: str | None = None,
+        split_by: str | None = None,
+        shares: Sequence[float] | None = None,
+        include_unusable: bool | None = None,
+    ) -> "Dataset":
+        """Freeze the sentences that have a hit. Options are those of `Corpus.create_dataset`."""
+        from corpus.datasets.create import create_from_corpus
+        from corpus.datasets.selection import Selection, search_query
+
+        query = search_query(self._text, asdict(self._filters))
+        given = Selection(query, self._run or "", include_unusable, shares, self._seconds)
+        return create_from_corpus(self._connection, self._url, name, given, of, split_by, everything=False)

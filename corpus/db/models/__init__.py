@@ -1,0 +1,1 @@
+"""The tables behind the views. The migrations make them, and a test holds the two equal."""

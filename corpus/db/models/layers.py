@@ -1,0 +1,175 @@
+"""The tables of what is said about aligned words: measures, labels and corrections."""
+
+from datetime import datetime
+
+from sqlalchemy import CheckConstraint, Enum, ForeignKey, Index, Text, func
+from sqlalchemy.dialects.postgresql import BIT, JSONB
+from sqlalchemy.orm import Mapped, mapped_column
+
+from corpus.db.models.passages import RUN_KIND, Base, Id, Key, Mask, Masks, equal, owned_by, owner
+
+CORRECTION_KIND = Enum("label", "start", "end", "exclude", name="correction_kind", schema="store")
+
+
+class Measuring(Base):
+    """A measure run's result for one alignment."""
+
+    __tablename__ = "measuring"
+    __table_args__ = (CheckConstraint("run_kind = 'measure'"), owned_by("run", run_id="id", run_kind="kind"))
+    alignment_id: Mapped[int] = owner("alignment", primary_key=True)
+    run_id: Mapped[Key]
+    run_kind: Mapped[str] = mapped_column(RUN_KIND, server_default="measure")
+    with_audio: Mapped[bool]
+
+
+class BlockMeasure(Base):
+    """One measure of a block's words, an entry per slot. There is no row where no word has a value."""
+
+    __tablename__ = "block_measure"
+    __table_args__ = (
+        owned_by("measuring", alignment_id="alignment_id", run_id="run_id"),
+        CheckConstraint("length(known) = cardinality(amounts)", "amounts_agree"),
+        Index("block_measure_alignment_id_idx", "alignment_id", "run_id"),
+    )
+    alignment_id: Mapped[int]
+    measure: Mapped[str] = mapped_column(Text(collation="C"), primary_key=True)
+    block_id: Mapped[Key]
+    run_id: Mapped[Key]
+    known: Mapped[Mask]
+    amounts: Mapped[list[int]]
+
+
+class Labelling(Base):
+    """A label run's result for one alignment."""
+
+    __tablename__ = "labelling"
+    __table_args__ = (CheckConstraint("run_kind = 'label'"), owned_by("run", run_id="id", run_kind="kind"))
+    alignment_id: Mapped[int] = owner("alignment", primary_key=True)
+    run_id: Mapped[Key]
+    run_kind: Mapped[str] = mapped_column(RUN_KIND, server_default="label")
+    emphatic: Mapped[int]
+
+
+class BlockLabel(Base):
+    """A byte per slot for reading (0 is none); for searching, a mask per binary digit."""
+
+    __tablename__ = "block_label"
+    __table_args__ = (
+        owned_by("labelling", alignment_id="alignment_id", run_id="run_id"),
+        owned_by("block", alignment_id="alignment_id", block_id="id"),
+        equal("labels_agree", "length", "emphatic", "levels", "syllables"),
+        CheckConstraint("length(scored) is not distinct from cardinality(prominence)", "scores_agree"),
+        CheckConstraint(rf"btrim(levels, '\x{bytes(range(31)).hex()}') = ''", "levels_up_to_30"),
+        Index("block_label_alignment_id_idx", "alignment_id", "run_id"),
+    )
+    alignment_id: Mapped[int]
+    block_id: Mapped[Key]
+    run_id: Mapped[Key]
+    emphatic: Mapped[Mask]
+    levels: Mapped[bytes]
+    syllables: Mapped[bytes]
+    level_masks: Mapped[Masks]
+    syllable_masks: Mapped[Masks]
+    duration_masks: Mapped[Masks]
+    scored: Mapped[str | None] = mapped_column(BIT(varying=True))
+    prominence: Mapped[list[int] | None]
+
+
+class Wording(Base):
+    """A passage's words as someone saw them when correcting it. It outlives the runs that read them so."""
+
+    __tablename__ = "wording"
+    id: Mapped[Id]
+    digest: Mapped[str] = mapped_column(unique=True)
+    words: Mapped[list[str]]
+
+
+class Correction(Base):
+    """Anchored to some words of a wording, counted from 1. A `shared` boundary is the neighbour's too."""
+
+    __tablename__ = "correction"
+    __table_args__ = (
+        CheckConstraint("time_s between 0 and 1e10"),
+        CheckConstraint("author <> ''"),
+        CheckConstraint("first_word between 1 and last_word", "words_in_order"),
+        CheckConstraint("(kind = 'label') = (emphatic is not null)", "label_has_a_value"),
+        CheckConstraint("(kind in ('start', 'end')) = (time_s is not null)", "boundary_has_a_time"),
+        CheckConstraint("(undone_by is null) = (undone_at is null)", "undone_by_someone"),
+        Index("correction_passage_id_idx", "passage_id"),
+    )
+    id: Mapped[Id]
+    passage_id: Mapped[int] = mapped_column(ForeignKey("passage.id"))
+    wording_id: Mapped[int] = mapped_column(ForeignKey("wording.id"))
+    first_word: Mapped[int]
+    last_word: Mapped[int]
+    audio_digest: Mapped[str | None]
+    kind: Mapped[str] = mapped_column(CORRECTION_KIND)
+    emphatic: Mapped[bool | None]
+    time_s: Mapped[float | None]
+    shared: Mapped[bool]
+    text: Mapped[str]
+    was: Mapped[str | None]
+    author: Mapped[str]
+    source: Mapped[str | None]
+    created_at: Mapped[datetime] = mapped_column(server_default=func.now())
+    undone_by: Mapped[str | None]
+    undone_at: Mapped[datetime | None]
+
+
+class GridImport(Base):
+    """The edits that a TextGrid held when it was imported. `origin` names the export that it began as."""
+
+    __tablename__ = "grid_import"
+    alignment_id: Mapped[int] = owner("alignment", primary_key=True)
+    origin: Mapped[str] = mapped_column(primary_key=True)
+    number: Mapped[Key]
+    lineage: Mapped[int]
+    author: Mapped[str]
+    folder: Mapped[str | None]
+    name: Mapped[str]
+    edits: Mapped[list[object]] = mapped_column(JSONB)
+
+
+class Placement(Base):
+    """Where a correction falls in an alignment. Made anew whenever the passage's corrections change."""
+
+    __tablename__ = "placement"
+    alignment_id: Mapped[int] = owner("alignment", primary_key=True)
+    correction_id: Mapped[int] = mapped_column(ForeignKey("correction.id"), primary_key=True)
+    sentence_id: Mapped[int]
+    position: Mapped[int]
+    replaced: Mapped[bool]
+
+
+class BlockCorrection(Base):
+    """The sum of the placements in a block: masks by slot, and arrays with an entry per retimed word."""
+
+    __tablename__ = "block_correction"
+    __table_args__ = (
+        owned_by("block", alignment_id="alignment_id", block_id="id"),
+        CheckConstraint("emphatic & relabelled = emphatic", "only_relabelled"),
+        equal(
+            "retimed_arrays_agree",
+            "cardinality",
+            "slots",
+            "positions",
+            "starts",
+            "ends",
+            "run_starts",
+            "run_ends",
+        ),
+        Index("block_correction_alignment_id_idx", "alignment_id"),
+    )
+    block_id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    alignment_id: Mapped[int]
+    relabelled: Mapped[Mask]
+    emphatic: Mapped[Mask]
+    corrected: Mapped[Mask]
+    excluded: Mapped[Mask]
+    excluded_sentences: Mapped[list[int]]
+    slots: Mapped[list[int]]
+    positions: Mapped[list[int]]
+    starts: Mapped[list[float]]
+    ends: Mapped[list[float]]
+    run_starts: Mapped[list[float]]
+    run_ends: Mapped[list[float]]

@@ -1,0 +1,1 @@
+"""Token patterns as SQL over the blocks."""

@@ -1,0 +1,229 @@
+"""Conditions on one word as SQL for a bit mask: a bit for each spoken word of a block."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from corpus.db.blocks import AMOUNT_SCALE, SLICED, Sliced
+from corpus.prosody.features import NAMES
+from corpus.text.forms import lowercase
+from corpus.text.patterns.parser import Choice, Combination, Condition, Node, Repeat, Test
+
+_NONE = "(block.aligned # block.aligned)"
+_ALL = f"(~{_NONE})"
+_OF_SLOTS = "store.marked(slot, 1)"
+_HAS_LEVEL = "(" + " | ".join(f"label.level_masks[{n + 1}]" for n in range(SLICED["level"].digits)) + ")"
+# The words that `store.word_label` gives a label: those with a score or a level, or with a person's label.
+_HAS_LABEL = f"(coalesce(label.scored, {_HAS_LEVEL}) | coalesce(fix.relabelled, {_NONE}))"
+_FLAGS = {
+    "emphatic": ("store.amended(label.emphatic, fix.relabelled, fix.emphatic)", _HAS_LABEL),
+    "corrected": (f"coalesce(fix.corrected, {_NONE})", _ALL),
+    "excluded": (f"coalesce(fix.excluded, {_NONE})", _ALL),
+    "guessed": ("block.guessed", _ALL),
+    "print_emphasis": ("block.print_emphasis", _ALL),
+}
+_OF_PASSAGE = ("book", "passage", "chapter", "genre", "passage_id")
+_OF_SPEAKER = {"speaker": "speaker.name", "speaker_label": "nullif(speaker.label, '')"}
+_CODED = ("lowercase", "spoken", "punctuation")
+# The values of a block's retimed words.
+_RETIMED = {
+    "start_s": "fix.starts",
+    "end_s": "fix.ends",
+    "duration_s": "store.durations(fix.slots, fix.starts, fix.ends)",
+    "standard_duration": "store.durations(fix.slots, fix.starts, fix.ends, label.syllables)",
+}
+_IN_ARRAYS = ("confidence", "start_s", "end_s", "duration_s", "position", "number")
+_COMPARISONS = {"=": ("equal", "unequal"), ">=": ("at_least", "below"), ">": ("above", "at_most")}
+# More words than these may be too much of the corpus for the index to pay.
+_MOST_LOOKED_UP = 8
+_IN_CHOSEN = "block_id in (select id from store.block join chosen using (alignment_id))"
+_REGEX_SYNTAX = re.compile(r"[][\\.^$*+?(){}|]")
+
+
+class Masks:
+    """Writes expressions over `block`, `label`, `arrays`, `fix` and `chosen`, and collects joins and values.
+
+    Labels and flags are stored as masks, and named words are found in an index. Other tests read an array.
+    """
+
+    def __init__(self, few_passages: bool) -> None:
+        self.parameters: dict[str, Any] = {}
+        self.joins: dict[str, str] = {}
+        self.measures: dict[str, None] = {}
+        self._written: dict[Test, str] = {}
+        self._among_chosen = f"\n            and {_IN_CHOSEN}" if few_passages else ""
+
+    def parameter(self, value: Any, name: str | None = None) -> str:
+        name = name or f"value{len(self.parameters) + 1}"
+        self.parameters[name] = value
+        return f"%({name})s"
+
+    def of(self, condition: Condition) -> str:
+        if isinstance(condition, Test):
+            if condition not in self._written:
+                self._written[condition] = f"coalesce({self._of_test(condition)}, {_NONE})"
+            return self._written[condition]
+        parts = [self.of(part) for part in condition.parts]
+        return "(" + f" {condition.operator} ".join(parts) + ")" if parts else _ALL
+
+    def sieves(self, node: Node) -> Iterator[str]:
+        """Quick conditions that hold for every block with a match, and spare the others the slow tests."""
+        if isinstance(node, Test):
+            words = node.column in ("word", "lowercase") and not node.negated and _named_words(node)
+            if 0 < len(words or ()) <= _MOST_LOOKED_UP or node.column in (*_OF_PASSAGE, *_OF_SPEAKER):
+                yield f"bit_count({self.of(node)}) > 0"
+        else:
+            for part in _needed_parts(node):
+                yield from self.sieves(part)
+
+    def of_speakers(self, predicate: str) -> str:
+        """Only a passage whose speakers differ in this has its words read."""
+        speakers = "from store.speaker where speaker.passage_id = chosen.passage_id"
+        words = "from store.word join store.speaker on speaker.id = speaker_id where block_id = block.id"
+        share = f"(select avg((({predicate}) is true)::int) {speakers})"
+        by_word = _cut(f"(select {_OF_SLOTS} {words} and {predicate})")
+        return f"case {share} when 1 then {_ALL} when 0 then {_NONE} else coalesce({by_word}, {_NONE}) end"
+
+    def _of_test(self, test: Test) -> str:
+        column = test.column
+        if column == "word":
+            return self._of_test(replace(test, column="lowercase"))
+        if column == "lowercase" and (words := _named_words(test)):
+            return _either_way(test, self._of_words(words), _ALL)
+        if column in _CODED:
+            return self._among(column, self._predicate(test, "term"))
+        if column in _IN_ARRAYS:
+            return self._retimed(test, self._of_array(test, f"arrays.{column}"))
+        if column == "prominence":
+            return self._of_amounts(test, "label.prominence", "label.scored")
+        if column in NAMES:
+            self.measures[column] = None
+            return self._of_amounts(test, f"{column}.amounts", f"{column}.known")
+        if column in _FLAGS:
+            return _either_way(test, *_FLAGS[column])
+        if column in SLICED:
+            known = _at_least(SLICED[column], 1) if column == "syllables" else _HAS_LEVEL
+            plain = replace(test, negated=False)
+            return _either_way(test, self._retimed(plain, self._of_sliced(plain)), known)
+        if column == "status":
+            aligned, doubtful = (self._predicate(test, f"'{status}'") for status in ("aligned", "doubtful"))
+            return f"({_when(aligned, 'block.aligned')} | {_when(doubtful, '(~block.aligned)')})"
+        if column in _OF_PASSAGE:
+            return _when(self._predicate(test, f"chosen.{column}"), _ALL)
+        if column in _OF_SPEAKER:
+            return self.of_speakers(self._predicate(test, _OF_SPEAKER[column]))
+        if column == "sentence_id" and float(test.value).is_integer():
+            test = replace(test, value=int(test.value))  # as the index has it
+        return self._joined(f"store.shown_word where {self._predicate(test, column)}")
+
+    def _of_array(self, test: Test, array: str) -> str:
+        function = _COMPARISONS[test.operator][test.negated]
+        return f"store.{function}({array}, {self.parameter(test.value)})"
+
+    def _of_amounts(self, test: Test, amounts: str, known: str) -> str:
+        scaled = float(Fraction(str(float(test.value))) * AMOUNT_SCALE)
+        return f"({known} & {self._of_array(replace(test, value=scaled), amounts)})"
+
+    def _retimed(self, test: Test, mask: str) -> str:
+        """The mask, with the words whose boundaries were corrected tested anew."""
+        if test.column not in _RETIMED:
+            return mask
+        return f"store.patched({mask}, fix.slots, {self._of_array(test, _RETIMED[test.column])})"
+
+    def _of_sliced(self, test: Test) -> str:
+        column, value = SLICED[test.column], float(test.value)
+        if value < column.ceiling:
+            return _compare(column, test.operator, value)
+        # The masks cannot tell such values apart, so the rare block that has one has its words read.
+        at_ceiling = _at_least(column, (1 << column.digits) - 1)
+        words = f"store.shown_word where block_id = block.id and {self._predicate(test, test.column)}"
+        found = _when(f"bit_count({at_ceiling}) > 0", _cut(f"(select {_OF_SLOTS} from {words})"))
+        return f"({at_ceiling} & {found})"  # null, as it should be, where there are no labels
+
+    def _of_words(self, words: list[str]) -> str:
+        is_one = f"= any({self.parameter(words)}::text[])"
+        if len(words) > _MOST_LOOKED_UP:
+            return self._among("lowercase", f"term {is_one}")
+        return f"coalesce({self._joined(f'store.word where lowercase {is_one}')}, {_NONE})"
+
+    def _among(self, column: str, predicate: str) -> str:
+        """The predicate is tried once on each term of the vocabulary."""
+        bits = f"string_agg(case when {predicate} then '1' else '0' end, '' order by code)"
+        return f"store.among(arrays.{column}, (select {bits}::varbit from store.vocabulary))"
+
+    def _joined(self, rows: str) -> str:
+        lines = (
+            f"select block_id, {_OF_SLOTS} as mask",
+            f"from {rows}{self._among_chosen}",
+            "group by block_id",
+        )
+        query = "\n        ".join(lines)
+        return _cut(self.joins.setdefault(query, f"found{len(self.joins) + 1}") + ".mask")
+
+    def _predicate(self, test: Test, column: str) -> str:
+        if not isinstance(test.value, str):
+            predicate = f"{column} {test.operator} {self.parameter(test.value)}"
+        elif test.operator == "==" or not _REGEX_SYNTAX.search(test.value):
+            fold = "store.fold" if test.value.lower() != test.value.upper() else ""
+            predicate = f"{fold}({column}::text) = {fold}({self.parameter(test.value)})"
+        else:
+            predicate = f"{column}::text collate store.unicode ~* {self.parameter(whole_text_regex(test))}"
+        return f"not ({predicate})" if test.negated else predicate
+
+
+def whole_text_regex(test: Test) -> str:
+    regex = unicodedata.normalize("NFC", str(test.value)).removeprefix("(?i)")
+    if test.column in ("word", "lowercase"):
+        regex = re.sub(r"(\\.)|[^\\]+", lambda part: part[1] or lowercase(part[0]), regex)
+    return f"^(?:{regex})$"
+
+
+def _needed_parts(node: Combination | Choice | Repeat) -> Sequence[Node]:
+    if isinstance(node, Repeat):
+        return [node.node] if node.least else []
+    if isinstance(node, Choice):
+        return node.sequences[0] if len(node.sequences) == 1 else []
+    return node.parts if node.operator == "&" else []
+
+
+def _named_words(test: Test) -> list[str]:
+    """Empty if it takes a regular expression to tell them."""
+    text = str(test.value)
+    if test.operator == "==":
+        return [lowercase(text)]
+    return [] if _REGEX_SYNTAX.search(text.replace("|", "")) else list(map(lowercase, text.split("|")))
+
+
+def _cut(mask: str) -> str:
+    return f"substring({mask} for length(block.aligned))"
+
+
+def _when(predicate: str, mask: str) -> str:
+    return f"case when {predicate} then {mask} else {_NONE} end"
+
+
+def _either_way(test: Test, mask: str, has_value: str) -> str:
+    return f"({has_value} & (~{mask}))" if test.negated else f"({has_value} & {mask})"
+
+
+def _compare(column: Sliced, operator: str, value: float) -> str:
+    scaled = Fraction(str(value)) * column.scale
+    at_least, above = _at_least(column, math.ceil(scaled)), _at_least(column, math.floor(scaled) + 1)
+    return {">=": at_least, ">": above, "=": f"({at_least} & (~{above}))"}[operator]
+
+
+def _at_least(column: Sliced, bound: int) -> str:
+    """Compare binary numbers from their lowest digit up, every word of the block at once."""
+    digits = f"label.{column.masks}"
+    if bound <= 0:
+        return f"({digits}[1] | (~{digits}[1]))"
+    lowest = (bound & -bound).bit_length() - 1
+    mask = f"{digits}[{lowest + 1}]"
+    for digit in range(lowest + 1, column.digits):
+        mask += f" {'&' if bound >> digit & 1 else '|'} {digits}[{digit + 1}]"
+    # SQL gives & and | one precedence, and reads them from the left.
+    return f"({mask})"

@@ -1,0 +1,1 @@
+"""Experiments and their trials, as the corpus stores them."""

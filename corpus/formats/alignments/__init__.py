@@ -1,0 +1,1 @@
+"""Files of timed words that other tools write."""

@@ -1,0 +1,124 @@
+"""Which tiers hold words, whose they are, and which phones belong to them."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from corpus.errors import EmphoraError
+from corpus.formats.alignments.textgrid import Interval, Tier
+from corpus.limits import PRONUNCIATION, TIERS
+from corpus.records.timed import TimedText, TimedWord
+from corpus.records.timing import Phone
+
+# Best first: Praat users' and MFA's names, then those of WebMAUS, SPPAS and other languages.
+WORD_TIERS = "words word wrd ort-mau ort tokensalign tokens token mots wort palabras slova".split()
+PHONE_TIERS = "phones phone phonemes phoneme phn phon mau phonalign".split()
+_TEXT_TIERS = "sentences sentence utterances utterance phrases phrase transcription transcript text".split()
+_PAUSES = frozenset({"", "sp", "sil", "<sil>", "<p:>", "<eps>", "pau", "h#", "#", "_"})
+_SLACK_S = 0.002
+
+
+class _Match(NamedTuple):
+    speaker: str | None
+    tier: Tier
+
+
+def _named(tiers: Sequence[Tier], roles: Sequence[str]) -> list[_Match]:
+    """Tiers called `words`, `Ann - words` or `words@Ann`, for the first of `roles` that any has."""
+    names = tuple(tier.name.strip(' "')[:300] for tier in tiers)
+    return [_Match(speaker, tiers[index]) for speaker, index in _speakers(names, tuple(roles))]
+
+
+@lru_cache(maxsize=64)
+def _speakers(names: tuple[str, ...], roles: tuple[str, ...]) -> list[tuple[str | None, int]]:
+    for role in roles:
+        pattern = rf"(?is)(?:(.*[^\s:_/-])[\s:_/-]+)?{re.escape(role)}(?:[\s@_-]+(.+)|([0-9]+))?"
+        matches = [re.fullmatch(pattern, name) for name in names]
+        found: list[tuple[str | None, int]] = [(m[1] or m[2] or m[3], i) for i, m in enumerate(matches) if m]
+        bare = [match for match in found if match[0] is None]
+        if len(bare) > 1:  # speakers' tiers under one name
+            return [(str(number), index) for number, (_, index) in enumerate(bare, 1)]
+        if found:
+            return bare or found  # `word stress` beside `word` is no speaker's
+    return []
+
+
+def _word_tiers(tiers: Sequence[Tier], wanted: Sequence[str], name: object) -> list[_Match]:
+    listed = ", ".join(repr(tier.name) for tier in tiers[:12]) or "none"
+    if wanted:
+        chosen = []
+        for title in wanted:
+            exact = [tier for tier in tiers if tier.name.strip(' "').casefold() == title.casefold()]
+            if len(exact) == 1:
+                known = _named(exact, WORD_TIERS)
+                speaker = (known and known[0].speaker) or (title if len(wanted) > 1 else None)
+                chosen.append(_Match(speaker, exact[0]))
+            elif found := _named(tiers, [title.lower()]):
+                chosen += found
+            else:
+                raise EmphoraError(f"{name} has no interval tier {title!r}. Its interval tiers: {listed}.")
+        return chosen
+    if found := _named(tiers, WORD_TIERS):
+        return found
+    phones = {match.tier.name for match in _named(tiers, PHONE_TIERS)}
+    rest = [tier for tier in tiers if tier.name not in phones and _labelled(tier)]
+    if len(rest) == 1:
+        return [_Match(None, rest[0])]
+    if rest and _take_turns(rest):
+        return [_Match(tier.name.strip() or None, tier) for tier in rest]
+    raise EmphoraError(
+        f"{name}: no tier is plainly the words. Choose with --tier; its interval tiers: {listed}."
+    )
+
+
+def _labelled(tier: Tier) -> list[Interval]:
+    return [each for each in tier.intervals if each[2].strip().lower() not in _PAUSES]
+
+
+def _take_turns(tiers: list[Tier]) -> bool:
+    """Speakers' tiers are mostly labelled at different times; layers of one annotation at the same."""
+    lengths = [sum(end - start for start, end, _ in _labelled(tier)) for tier in tiers]
+    covered, reached = 0.0, float("-inf")
+    for start, end, _ in sorted(each for tier in tiers for each in _labelled(tier)):
+        covered += max(end - max(start, reached), 0)
+        reached = max(reached, end)
+    return covered - max(lengths) > (sum(lengths) - max(lengths)) / 2
+
+
+def _label(text: str) -> str:
+    """Under a single word, further lines are notes about it."""
+    if "\n" not in text:
+        return text
+    first = text.strip().partition("\n")[0].split()
+    return first[0] if len(first) == 1 else text
+
+
+def words_of_tiers(
+    tiers: Sequence[Tier],
+    wanted: Sequence[str],
+    name: object,
+    recording: str | None = None,
+    end_s: float = 0.0,
+) -> TimedText:
+    """`wanted` names the word tiers; if it is empty they are found by their names."""
+    TIERS.check(len(tiers), name)
+    chosen = _word_tiers(tiers, wanted, name)
+    others = [tier for tier in tiers if all(tier is not match.tier for match in chosen)]
+    phone_tiers = dict(_named(others, PHONE_TIERS))
+    words = []
+    for speaker, tier in chosen:
+        own = phone_tiers.get(speaker) or (phone_tiers.get(None) if len(chosen) == 1 else None)
+        phones = (
+            [Phone(label.strip(), start, end) for start, end, label in sorted(_labelled(own))] if own else []
+        )
+        starts = [phone.start_s for phone in phones]
+        for start, end, label in tier.intervals:
+            if label and not label.isspace():
+                first, stop = bisect_left(starts, start - _SLACK_S), bisect_left(starts, end - _SLACK_S)
+                inside = phones[first:stop] if stop - first <= PRONUNCIATION.most else []
+                words.append(TimedWord(_label(label), start, end, speaker, None, tuple(inside)))
+    texts = _named(others, _TEXT_TIERS) if len(chosen) == 1 else []
+    text = " ".join(label for _, _, label in _labelled(texts[0].tier)) if texts else None
+    return TimedText(words, recording, end_s, text)

@@ -1,0 +1,1 @@
+"""Books, pages, subtitles and transcripts, read as running text."""

@@ -1,0 +1,55 @@
+"""Examples as TextGrids, one for each passage."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from corpus.formats.alignments.textgrid import Interval, format_textgrid
+from corpus.records.examples import Examples, Part, timed_words
+
+LAYOUT = (
+    "A folder per split, with a Praat TextGrid per passage, in the recording's own times. Its tiers are "
+    "`sentences`, `words`, `emphatic`, `level` and `phones`, for each of its speakers. The tier "
+    "`emphora` lets `emphora corrections import` take back what you change in Praat."
+)
+ORIGIN_TIER = "emphora"
+
+
+def write_dataset(folder: Path, data: Examples) -> None:
+    for part in data.parts(phones=True):
+        (folder / part.split).mkdir(exist_ok=True)
+        (folder / part.split / f"{part.key}.TextGrid").write_bytes(format_part(part).encode())
+
+
+def format_part(part: Part) -> str:
+    tiers = _tiers(part)
+    end_s = max([part.duration_s, 0.001, *(each[1] for tier in tiers.values() for each in tier)])
+    return format_textgrid(tiers | {ORIGIN_TIER: [(0, end_s, part.origin)]}, end_s=end_s)
+
+
+def voices(part: Part) -> list[str]:
+    """What the names of each sentence's tiers start with."""
+    speakers = [sentence["speaker"] for sentence in part.sentences]
+    return (
+        [f"{each or 'unknown'} - " for each in speakers] if len(set(speakers)) > 1 else [""] * len(speakers)
+    )
+
+
+def _tiers(part: Part) -> dict[str, list[Interval]]:
+    tiers: dict[str, list[Interval]] = defaultdict(list)
+    for voice, sentence, phones in zip(voices(part), part.sentences, part.phones, strict=True):
+        words = timed_words(sentence)
+        labelled = [word for word in words if word.emphatic is not None]
+        tiers[f"{voice}sentences"] += (
+            [(sentence["start_s"], sentence["end_s"], sentence["text"])] if words else []
+        )
+        tiers[f"{voice}words"] += [(word.start_s, word.end_s, word.text) for word in words]
+        tiers[f"{voice}emphatic"] += [(word.start_s, word.end_s, str(word.emphatic)) for word in labelled]
+        score = "prominence" if "prominence" in sentence else "level"  # the one that the labels come from
+        scored = ((word, getattr(word, score)) for word in labelled)
+        tiers[voice + score] += [
+            (w.start_s, w.end_s, f"{value:g}") for w, value in scored if value is not None
+        ]
+        if phones:
+            # Rounded as the words' times are, so that their boundaries meet.
+            tiers[f"{voice}phones"] += [(round(p.start_s, 6), round(p.end_s, 6), p.symbol) for p in phones]
+    return tiers

@@ -1,0 +1,99 @@
+"""Examples as Lhotse manifests."""
+
+import gzip
+import json
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+import soundfile
+
+from corpus.records.examples import Audio, Example, Examples, Part, timed_words
+from corpus.records.timing import Phone
+
+LAYOUT = (
+    "Lhotse manifests for each split: a recording per passage, and a supervision and a cut per sentence. "
+    "A supervision has word and phone alignments, and `emphatic` and `levels` for each of its words. "
+    "The recordings are named by the paths they had when the dataset was frozen."
+)
+ADDED_IN_LAYOUT_2 = (
+    "Those lists, and `prominence` where the labels come from it, follow the words of `normalized_text`. "
+    "A printed word may be several of them, and `word_index` gives each one's place in the word alignment."
+)
+
+
+def write_dataset(folder: Path, data: Examples) -> list[str]:
+    silent = set()
+    with ExitStack() as stack:
+        files: dict[str, gzip.GzipFile] = {}
+        for part in data.parts(audio=True, phones=True):
+            if part.audio is None:
+                silent.add(part.key)
+            for kind, entry in _entries(part, data.layout):
+                if (name := f"{kind}_{part.split}.jsonl.gz") not in files:
+                    # No time in the header, so that the bytes are always the same.
+                    files[name] = stack.enter_context(gzip.GzipFile(folder / name, "wb", 4, mtime=0))
+                files[name].write(json.dumps(entry).encode() + b"\n")
+    return [f"{len(silent):,} passage(s) have no audio, and so only supervisions."] if silent else []
+
+
+def _entries(part: Part, layout: int) -> Iterator[tuple[str, dict[str, Any]]]:
+    if recording := part.audio and _recording(part, part.audio):
+        yield "recordings", recording
+    for sentence, phones in zip(part.sentences, part.phones, strict=True):
+        if sentence["start_s"] is None:
+            continue
+        start = max(sentence["start_s"], 0)
+        end = min(sentence["end_s"], recording["duration"]) if recording else sentence["end_s"]
+        if (duration := round(end - start, 6)) <= 0:
+            continue
+        span = {"id": sentence["id"], "start": start, "duration": duration, "channel": 0}
+        if part.audio and part.audio.channels > 1:
+            span["channel"] = list(range(part.audio.channels))
+        supervision = {**span, "recording_id": part.key, **_annotations(sentence, phones, layout)}
+        yield "supervisions", supervision
+        if recording:
+            # In a cut, a supervision's start counts from the cut's; its alignments do not.
+            cut = {**span, "supervisions": [supervision | {"start": 0.0}], "recording": recording}
+            yield "cuts", cut | {"type": "MultiCut" if span["channel"] else "MonoCut"}
+
+
+def _recording(part: Part, audio: Audio) -> dict[str, Any]:
+    rate = audio.rate
+    # Lhotse reads with libsndfile where it can, which decodes Opus at its original rate and not at 48 kHz.
+    with suppress(soundfile.LibsndfileError):
+        rate = soundfile.info(audio.path).samplerate
+    samples, channels = round(part.duration_s * rate), list(range(audio.channels))
+    return {
+        "id": part.key,
+        "sources": [{"type": "file", "channels": channels, "source": audio.named}],
+        "sampling_rate": rate,
+        "num_samples": samples,
+        "duration": samples / rate,
+        "channel_ids": channels,
+    }
+
+
+def _annotations(sentence: Example, phones: list[Phone], layout: int) -> dict[str, Any]:
+    words = timed_words(sentence)
+    alignment = {"word": [_item(word.text, word.start_s, word.end_s) for word in words]}
+    if phones:
+        alignment["phone"] = [_item(*phone) for phone in phones]
+    # "queen-mother" and "1984" are each one word in print and several in speech, which share its label.
+    places = [n for n, word in enumerate(words) for _ in (word.spoken.split() if layout > 1 else [word])]
+    custom: dict[str, Any] = {
+        "emphatic": [words[n].emphatic for n in places],
+        "levels": [words[n].level for n in places],
+    }
+    if "prominence" in sentence:
+        custom["prominence"] = [words[n].prominence for n in places]
+    if layout > 1:
+        custom["word_index"] = places
+    about = {name: sentence[name] for name in ("text", "language", "speaker") if sentence[name] is not None}
+    spoken = " ".join(word.spoken for word in words)
+    return {**about, "custom": {**custom, "normalized_text": spoken}, "alignment": alignment}
+
+
+def _item(symbol: str, start_s: float, end_s: float) -> list[Any]:
+    return [symbol, round(start_s, 6), round(end_s - start_s, 6), None]

@@ -1,0 +1,72 @@
+"""Examples as Arrow tables and Parquet files."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pyarrow
+import pyarrow.json
+import pyarrow.parquet
+
+from corpus.records.examples import SPLITS, Example, Examples
+
+LAYOUT = 'A Parquet file per split. Open the folder with `datasets.load_dataset("FOLDER")`.'
+_ROW_GROUP_BYTES = 16 << 20
+_LONGEST_LINE = 900_000  # bytes; Arrow's JSON parser refuses a line of a million, as an hour's passage is
+
+
+def to_table(blocks: Iterable[bytes], fields: Mapping[str, str]) -> pyarrow.Table:
+    """From blocks of JSON Lines."""
+    return pyarrow.concat_tables([_schema(fields).empty_table(), *_tables(blocks, fields)])
+
+
+def write_dataset(folder: Path, data: Examples) -> None:
+    for split in SPLITS:
+        tables = _tables(data.lines(split), data.fields)
+        if (first := next(tables, None)) is None:
+            continue
+        with (
+            (folder / f"{split}.parquet").open("wb") as file,
+            pyarrow.parquet.ParquetWriter(file, first.schema, compression="zstd") as writer,
+            ThreadPoolExecutor(1) as thread,
+        ):
+            # One row group is written while the next is read.
+            writing = thread.submit(writer.write_table, first)
+            for table in tables:
+                writing.result()
+                writing = thread.submit(writer.write_table, table)
+            writing.result()
+
+
+def read_parquet(path: Path) -> Iterator[Example]:
+    with pyarrow.parquet.ParquetFile(path) as file:
+        for group in range(file.num_row_groups):
+            for batch in file.read_row_group(group).to_batches(256):
+                yield from batch.to_pylist()
+
+
+def _tables(blocks: Iterable[bytes], fields: Mapping[str, str]) -> Iterator[pyarrow.Table]:
+    parsing = pyarrow.json.ParseOptions(explicit_schema=_schema(fields), unexpected_field_behavior="error")
+    for block in _gathered(blocks):
+        if max(map(len, lines := block.splitlines())) > _LONGEST_LINE:
+            yield pyarrow.Table.from_pylist(list(map(json.loads, lines)), _schema(fields))
+            continue
+        reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(block) + 1)
+        yield pyarrow.json.read_json(pyarrow.BufferReader(block), reading, parsing)
+
+
+def _gathered(blocks: Iterable[bytes]) -> Iterator[bytearray]:
+    held = bytearray()
+    for block in blocks:
+        held += block
+        if len(held) >= _ROW_GROUP_BYTES:
+            yield held
+            held = bytearray()
+    if held:
+        yield held
+
+
+def _schema(fields: Mapping[str, str]) -> pyarrow.Schema:
+    types = {name: pyarrow.type_for_alias(kind.strip("[]")) for name, kind in fields.items()}
+    return pyarrow.schema({name: pyarrow.list_(t) if "[" in fields[name] else t for name, t in types.items()})

@@ -1,0 +1,1 @@
+"""Files of text with a label for each token."""

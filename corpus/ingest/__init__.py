@@ -1,0 +1,1 @@
+"""Take recordings with their texts, or alignments made elsewhere, into the corpus."""

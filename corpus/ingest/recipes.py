@@ -1,0 +1,64 @@
+"""Choose each recording's aligner and lexicon: those given, or else those that it was last ingested with."""
+
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from corpus.align import ALIGNERS, recipe
+from corpus.books.placing import Placement
+from corpus.db.connection import Connection, plain_errors, writing
+from corpus.db.lexicons import read_stored_lexicon, write_lexicon
+from corpus.db.standing import last_recipe
+from corpus.errors import EmphoraError, UsageError
+from corpus.ingest.keeping import Arrival, Recipe
+from corpus.text import TEXT_VERSION
+from corpus.text.lexicon import Lexicon, read_lexicon
+
+
+class Recipes:
+    """One command's choices. `lexicons` holds those that its recordings need, by digest."""
+
+    def __init__(self, connection: Connection, aligner: str | None, lexicon_file: str | Path | None) -> None:
+        if aligner not in (None, *ALIGNERS):
+            raise UsageError(f"there is no aligner {aligner!r}; choose {' or '.join(ALIGNERS)}")
+        self._connection = connection
+        self._last = cache(partial(last_recipe, connection))
+        self._stored = cache(partial(read_stored_lexicon, connection))
+        self._recipe = cache(recipe)
+        self._given: dict[str, Any] = {"aligner": aligner} if aligner else {}
+        self.lexicons: dict[str | None, Lexicon] = {None: Lexicon()}
+        if lexicon_file == "none":
+            self._given["lexicon"] = None
+        elif lexicon_file:
+            lexicon = read_lexicon(Path(lexicon_file))
+            self._given["lexicon"], self.lexicons[lexicon.digest] = lexicon.digest, lexicon
+            with writing(connection):
+                write_lexicon(connection, lexicon)
+
+    def choose(self, placement: Placement) -> Recipe:
+        """A new recording follows its book. A new book takes the corpus's last lexicon, and our aligner."""
+        stored = placement.stored
+        with plain_errors():
+            earlier = stored.recipe if stored and stored.recipe and "aligner" in stored.recipe else None
+            earlier = earlier or self._last(placement.passage.book.key)
+            if not earlier:
+                digest = self._last(None).get("lexicon")
+                earlier = {"lexicon": digest if digest and self._stored(digest) else None}
+        chosen = {"aligner": ALIGNERS[0], "lexicon": None} | earlier | self._given
+        aligner = chosen["aligner"] if chosen["aligner"] in ALIGNERS else ALIGNERS[0]
+        return Recipe(aligner, {**self._recipe(aligner), "text": TEXT_VERSION, "lexicon": chosen["lexicon"]})
+
+    def load_lexicon(self, arrival: Arrival) -> None:
+        """Add the lexicon of a recording that is to be aligned to `lexicons`."""
+        digest = arrival.recipe.parameters["lexicon"]
+        if digest is None or digest == self._given.get("lexicon"):
+            return
+        with plain_errors():
+            lexicon = self._stored(digest)
+        if lexicon is None:
+            raise EmphoraError(
+                "its book was aligned with a lexicon that the corpus does not hold; "
+                "give --lexicon FILE once more, or --lexicon none"
+            )
+        self.lexicons[digest] = lexicon
+        arrival.placement.notes.append("aligned with the lexicon last used; --lexicon none does without")

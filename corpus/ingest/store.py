@@ -1,0 +1,133 @@
+"""Put aligned recordings into the corpus: the last step of both `ingest` and `import`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+from corpus.annotations.corrections.placing import carry_over
+from corpus.db import books
+from corpus.db.alignments import quality_of, write_alignments
+from corpus.db.connection import Connection, plain_errors, writing
+from corpus.db.ids import next_ids
+from corpus.db.runs import ensure_run, find_run, run_name
+from corpus.db.transcripts import write_transcripts
+from corpus.db.upkeep import refresh_statistics
+from corpus.records.passages import Passage, Quality, Recording
+from corpus.runs.label import complete_labels, extend_labels, measure_for_labels
+from corpus.runs.measure import store_measures
+
+if TYPE_CHECKING:
+    from corpus.support.jobs.pool import Jobs
+
+_NUMBERED = "book passage revision speaker document transcript sentence alignment block".split()
+_STORED = "select revision_id, id from store.alignment where revision_id = any(%b::int[]) and run_id = %s"
+
+
+class Store:
+    """Adds passages to the alignment run of one recipe, which is named after `name` when it is made."""
+
+    def __init__(self, connection: Connection, name: str, recipe: Mapping[str, Any]) -> None:
+        self._connection = connection
+        self._name = name
+        self._recipe = recipe
+        self.alignments: list[int] = []  # those that it has stored, or found to be there
+        self.words_added = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        if failure is None:
+            finish_storing(self._connection, [self])
+
+    @property
+    def run_name(self) -> str | None:
+        """None until the run has its first passage."""
+        with plain_errors():
+            run = find_run(self._connection, "alignment", self._recipe)
+            return None if run is None else run_name(self._connection, run)
+
+    def already_stored(self, passages: Sequence[Passage]) -> list[bool]:
+        """Which passages the run has. Their metadata is corrected, and their content made current again."""
+        connection = self._connection
+        if not passages:
+            return []
+        with writing(connection, by_key=True):
+            found = books.find_alignments(
+                connection, passages, find_run(connection, "alignment", self._recipe)
+            )
+            known = [passage for passage, alignment in zip(passages, found, strict=True) if alignment]
+            if known:
+                with next_ids(connection, *_NUMBERED):  # or upserts would wear the ids out, run after run
+                    books.correct(connection, known)
+                self._make_current(filter(None, found), over_other_revisions_only=True)
+        self.alignments += filter(None, found)
+        return [alignment is not None for alignment in found]
+
+    def add(self, recordings: Sequence[Recording]) -> list[Quality]:
+        """Store, measure and label recordings in one transaction, and make them current."""
+        connection = self._connection
+        if not recordings:
+            return []
+        with writing(connection, by_key=True), next_ids(connection, *_NUMBERED):
+            run = ensure_run(connection, "alignment", self._recipe, stem=self._name)
+            entries = books.enter(connection, [recording.passage for recording in recordings])
+            # Another command may have stored some of them since `already_stored` was asked.
+            ids: dict[int, int] = dict(
+                connection.execute(_STORED, [[entry.revision_id for entry in entries], run]).fetchall()
+            )
+            new = {e: each for e, each in zip(entries, recordings, strict=True) if e.revision_id not in ids}
+            if new:
+                transcripts = write_transcripts(connection, list(new.values()), list(new))
+                made = write_alignments(connection, run, list(new.values()), list(new), transcripts)
+                carry_over(connection, made)
+                ids.update(zip((entry.revision_id for entry in new), made, strict=True))
+            self._make_current({entry.passage_id: ids[entry.revision_id] for entry in entries}.values())
+            store_measures(connection, run, {ids[entry.revision_id]: each for entry, each in new.items()})
+            extend_labels(connection, list(ids.values()))
+            emphatic = self._emphatic_words(list(ids.values()))
+        self.alignments += ids.values()
+        self.words_added += sum(len(recording.alignment.words) for recording in new.values())
+        return [
+            quality_of(recording, emphatic.get(ids[entry.revision_id]))
+            for recording, entry in zip(recordings, entries, strict=True)
+        ]
+
+    def _make_current(self, alignments: Iterable[int], over_other_revisions_only: bool = False) -> None:
+        """With `over_other_revisions_only`, a run that the user chose for the same content stays in use."""
+        self._connection.execute(
+            """
+            update store.passage set alignment_id = alignment.id, label_run_id = null, measure_run_id = (
+                select run_id from store.measuring where measuring.alignment_id = alignment.id
+                order by run_id = passage.measure_run_id desc, run_id desc limit 1
+            )
+            from store.alignment
+            where alignment.id = any(%b::int[]) and passage.id = alignment.passage_id
+                and not (%s and alignment.revision_id is not distinct from (
+                    select revision_id from store.alignment as present where present.id = passage.alignment_id
+                ))
+            """,
+            [list(alignments), over_other_revisions_only],
+        )
+
+    def _emphatic_words(self, alignments: list[int]) -> dict[int, int | None]:
+        rows = self._connection.execute(
+            """
+            select alignment_id, (
+                select emphatic from store.labelling
+                where (alignment_id, run_id) = (passage.alignment_id, passage.label_run_id)
+            )
+            from store.passage where alignment_id = any(%b::int[])
+            """,
+            [alignments],
+        )
+        return dict(rows.fetchall())
+
+
+def finish_storing(connection: Connection, stores: Sequence[Store], jobs: "Jobs" = None) -> None:
+    """Measure and label what could not be when it was stored, or was left by a command that was stopped."""
+    alignments = [each for store in stores for each in store.alignments]
+    measure_for_labels(connection, alignments, jobs)
+    with writing(connection, by_key=True):
+        extend_labels(connection, alignments)
+        complete_labels(connection)
+    refresh_statistics(connection, sum(store.words_added for store in stores))

@@ -1,1 +1,0 @@
-"""Files into the corpus: what `ingest` and `import` share, and `ingest` itself."""

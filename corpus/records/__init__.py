@@ -1,0 +1,1 @@
+"""Plain records, which every other package may use."""

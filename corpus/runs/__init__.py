@@ -1,0 +1,1 @@
+"""Make, list, compare, choose and drop runs."""

@@ -1,0 +1,265 @@
+"""What differs between two runs, over the passages that both cover."""
+
+import heapq
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from corpus.db.books import columns_of
+from corpus.db.connection import Connection, reading, show_run
+from corpus.labels.scores import score_of
+from corpus.text.diff import equal_runs
+
+_LEAST_SHIFT_S = 0.0005
+_MEASURES_SHOWN = 3
+
+_WORDS = """
+    select lowercase, word, position, status::text, start_s, end_s, nullif(get_byte(levels, slot), 0),
+        status = 'aligned' and get_bit(emphatic, slot) = 1, store.amount(prominence, slot)
+    from store.block
+    left join store.block_label as label on (label.block_id, label.run_id) = (block.id, %(label_run)s)
+    join store.word on word.block_id = block.id
+    where block.alignment_id = %(alignment)s order by position
+"""
+# Two labellings of one alignment are compared by their masks, without reading a word.
+_RELABELLED = """
+    select
+        pair.alignment_id,
+        (select aligned + doubtful + unspoken from store.alignment where id = pair.alignment_id),
+        sum(bit_count(b.emphatic & (~a.emphatic)))::int, sum(bit_count(a.emphatic & (~b.emphatic)))::int,
+        sum(bit_count((select bit_or(x # y) from unnest(a.level_masks, b.level_masks) as digits (x, y))))::int
+    from unnest(%b::int[], %b::int[], %b::int[]) as pair (alignment_id, run_a, run_b)
+    join store.block_label as a on (a.alignment_id, a.run_id) = (pair.alignment_id, run_a)
+    join store.block_label as b on (b.block_id, b.run_id) = (a.block_id, run_b)
+    group by 1
+"""
+
+
+class Comparable(Protocol):
+    @property
+    def lowercase(self) -> str: ...
+    @property
+    def start_s(self) -> float | None: ...
+    @property
+    def end_s(self) -> float | None: ...
+
+
+W = TypeVar("W", bound=Comparable)
+
+
+class _Word(NamedTuple):
+    lowercase: str
+    word: str
+    position: int
+    status: str
+    start_s: float | None
+    end_s: float | None
+    level: int | None
+    emphatic: bool | None
+    prominence: float | None
+
+
+class _Shown(NamedTuple):
+    book: str
+    passage: str
+    alignment: int
+    label_run: int | None
+    measure_run: int | None
+
+
+class Example(NamedTuple):
+    change: str
+    book: str
+    passage: str
+    position: int
+    word: str
+    a: str
+    b: str
+
+
+@dataclass
+class Changes:
+    """From run A to run B. A word has two boundaries; the mean shift is over those that moved.
+
+    `measures_changed` counts words, and only where A or B is a measure run.
+    """
+
+    passages_compared: int = 0
+    passages_only_in_a: int = 0
+    passages_only_in_b: int = 0
+    words_compared: int = 0
+    words_only_in_a: int = 0
+    words_only_in_b: int = 0
+    labels_changed: int = 0
+    became_emphatic: int = 0
+    no_longer_emphatic: int = 0
+    levels_changed: int = 0
+    statuses_changed: int = 0
+    boundaries_moved: int = 0
+    mean_shift_ms: float = 0
+    measures_changed: int = 0
+
+
+@dataclass
+class RunDiff:
+    """`parameters` holds those that differ, each with its value in A and in B."""
+
+    parameters: dict[str, tuple[Any, Any]]
+    changes: Changes
+    examples: list[Example]
+
+
+@dataclass
+class _Examples:
+    """The first changes of label, status and measures, and the largest shifts."""
+
+    wanted: int
+    labels: list[Example] = field(default_factory=list)
+    statuses: list[Example] = field(default_factory=list)
+    measures: list[Example] = field(default_factory=list)
+    shifts: list[tuple[float, Example]] = field(default_factory=list)
+
+
+def diff_runs(connection: Connection, a: str, b: str, examples: int = 5) -> RunDiff:
+    with reading(connection):
+        (recipe_a, in_a), (recipe_b, in_b) = _side(connection, a), _side(connection, b)
+        pairs = [(shown, in_b[passage]) for passage, shown in in_a.items() if passage in in_b]
+        changes = Changes(len(pairs), len(in_a) - len(pairs), len(in_b) - len(pairs))
+        found, relabelled = _Examples(examples), _relabelled(connection, pairs)
+        measured = "measure" in (recipe_a["kind"], recipe_b["kind"])
+        for pair in pairs:
+            words, gained, lost, levels = relabelled.get(pair[0].alignment, (None, 0, 0, 0))
+            remeasured = measured and len({(side.alignment, side.measure_run) for side in pair}) > 1
+            if words is None or remeasured or (gained + lost and len(found.labels) < examples):
+                same = _compare_words(connection, *pair, changes, found)
+                if remeasured:
+                    _compare_measures(connection, pair, same, changes, found)
+            else:
+                changes.words_compared += words
+                changes.became_emphatic += gained
+                changes.no_longer_emphatic += lost
+                changes.levels_changed += levels
+    changes.labels_changed = changes.became_emphatic + changes.no_longer_emphatic
+    changes.mean_shift_ms = round(changes.mean_shift_ms, 1)
+    values = {name: (recipe_a.get(name), recipe_b.get(name)) for name in sorted(recipe_a | recipe_b)}
+    return RunDiff(
+        {name: pair for name, pair in values.items() if pair[0] != pair[1]},
+        changes,
+        [
+            *found.labels,
+            *found.statuses,
+            *found.measures,
+            *(example for _, example in sorted(found.shifts, reverse=True)),
+        ],
+    )
+
+
+def _side(connection: Connection, name: str) -> tuple[dict[str, Any], dict[int, _Shown]]:
+    show_run(connection, name)
+    [(kind, parent, parameters)] = connection.execute(
+        "select kind, parent, parameters from runs where name = %s", [name]
+    )
+    rows = connection.execute(
+        """
+        select passage.id, title, name, shown.alignment_id, shown.label_run_id, shown.measure_run_id
+        from store.shown join store.passage on passage.id = passage_id join store.book on book.id = book_id
+        order by title collate "C", reader collate "C", name collate "C"
+        """
+    )
+    return parameters | {"kind": kind, "parent": parent}, {row[0]: _Shown(*row[1:]) for row in rows}
+
+
+def _relabelled(connection: Connection, pairs: list[tuple[_Shown, _Shown]]) -> dict[int, tuple[Any, ...]]:
+    same = [(a.alignment, a.label_run, b.label_run) for a, b in pairs if a.alignment == b.alignment]
+    return {row[0]: row[1:] for row in connection.execute(_RELABELLED, columns_of(same))} if same else {}
+
+
+def _compare_words(
+    connection: Connection, in_a: _Shown, in_b: _Shown, changes: Changes, found: _Examples
+) -> list[tuple[_Word, _Word]]:
+    words_a, words_b = (
+        list(map(_Word._make, connection.execute(_WORDS, shown._asdict(), binary=True).fetchall()))
+        for shown in (in_a, in_b)
+    )
+    pairs = list(same_words(words_a, words_b))
+    changes.words_compared += len(pairs)
+    changes.words_only_in_a += len(words_a) - len(pairs)
+    changes.words_only_in_b += len(words_b) - len(pairs)
+
+    def example(change: str, a: _Word, b: _Word) -> Example:
+        return Example(change, in_a.book, in_a.passage, a.position, a.word, _describe(a), _describe(b))
+
+    for a, b in pairs:
+        changes.levels_changed += a.level != b.level
+        if bool(a.emphatic) != bool(b.emphatic):
+            changes.became_emphatic += bool(b.emphatic)
+            changes.no_longer_emphatic += bool(a.emphatic)
+            if len(found.labels) < found.wanted:
+                found.labels.append(example("label", a, b))
+        if a.status != b.status:
+            changes.statuses_changed += 1
+            if len(found.statuses) < found.wanted:
+                found.statuses.append(example("status", a, b))
+        moved = shifts(a, b)
+        for shift in moved:
+            changes.boundaries_moved += 1
+            changes.mean_shift_ms += (shift * 1000 - changes.mean_shift_ms) / changes.boundaries_moved
+        if moved:
+            keep = heapq.heappush if len(found.shifts) < found.wanted else heapq.heappushpop
+            keep(found.shifts, (max(moved), example("boundary", a, b)))
+    return pairs
+
+
+def _compare_measures(
+    connection: Connection,
+    sides: tuple[_Shown, _Shown],
+    pairs: list[tuple[_Word, _Word]],
+    changes: Changes,
+    found: _Examples,
+) -> None:
+    import numpy as np
+
+    from corpus.db.block_measures import measures_by_position
+    from corpus.prosody.features import NAMES
+
+    a, b = (
+        measures_by_position(connection, side.alignment, side.measure_run)[
+            [pair[nth].position - 1 for pair in pairs]
+        ]
+        for nth, side in enumerate(sides)
+    )
+    differ = (a != b) & ~(np.isnan(a) & np.isnan(b))
+    changed = np.flatnonzero(differ.any(axis=1))
+    changes.measures_changed += len(changed)
+    for row in changed[: found.wanted - len(found.measures)]:
+        columns, word = np.flatnonzero(differ[row])[:_MEASURES_SHOWN], pairs[row][0]
+        texts = (
+            ", ".join(f"{NAMES[c]} {each[row, c]:g}".replace(" nan", " none") for c in columns)
+            for each in (a, b)
+        )
+        found.measures.append(
+            Example("measures", sides[0].book, sides[0].passage, word.position, word.word, *texts)
+        )
+
+
+def same_words(a: Sequence[W], b: Sequence[W]) -> Iterator[tuple[W, W]]:
+    """Two runs may have read different texts, or one text differently."""
+    texts = [word.lowercase for word in a], [word.lowercase for word in b]
+    if texts[0] == texts[1]:
+        yield from zip(a, b, strict=True)
+        return
+    for start_a, start_b, size in equal_runs(*texts):
+        yield from zip(a[start_a : start_a + size], b[start_b : start_b + size], strict=True)
+
+
+def shifts(a: Comparable, b: Comparable) -> list[float]:
+    times = (a.start_s, b.start_s), (a.end_s, b.end_s)
+    return [abs(x - y) for x, y in times if x is not None and y is not None and abs(x - y) > _LEAST_SHIFT_S]
+
+
+def _describe(word: _Word) -> str:
+    if word.start_s is None:
+        return word.status
+    score = score_of(word.level, word.prominence)
+    label = f"{score}{', emphatic' if word.emphatic else ''}" if score else word.status
+    return f"{word.start_s:.3f}-{word.end_s:.3f} s, {label}"

@@ -1,0 +1,281 @@
+"""Label stored alignments, and make those labels current."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from psycopg.types.json import Jsonb
+
+from corpus.db.block_measures import read_block_measures
+from corpus.db.connection import Connection, plain_errors, scalar, writing
+from corpus.db.labels import read_spoken_words, write_labels
+from corpus.db.runs import digest_of, ensure_run, run_name
+from corpus.errors import EmphoraError, UsageError
+from corpus.labels.passages import Percentiles, by_prominence, label_words, speaker_percentiles
+from corpus.labels.recipe import LabelRecipe, Method, Scope
+from corpus.prosody.features import MEASURES_VERSION
+
+if TYPE_CHECKING:
+    from corpus.records.report import Progress
+    from corpus.runs.measure import Measured
+    from corpus.support.jobs.pool import Jobs
+
+# A list of alignments that is null stands for every current one.
+_WANTED = "(%(alignments)b::int[] is null or alignment_id = any(%(alignments)b::int[]))"
+_UNMEASURED = f"""
+    select array_agg(alignment_id) from store.passage left join store.run on run.id = measure_run_id
+    where alignment_id is not null and parameters->'version' is distinct from %(version)s and {_WANTED}
+"""
+_CURRENT = f"""
+    select alignment_id, alignment.run_id, measure_run_id, parameters->'uses_audio' = 'false'
+    from store.passage
+    join store.alignment on alignment.id = passage.alignment_id
+    left join store.run on run.id = measure_run_id
+    where {_WANTED} order by 1
+"""
+_UNLABELLED = (
+    "select array_agg(alignment_id) from store.passage where alignment_id > 0 and label_run_id is null"
+)
+# The label runs that cover other alignments of the same passages.
+_EARLIER_RUNS = """
+    select run.name, run.parameters, array_agg(distinct new.id)
+    from store.alignment as new
+    join store.revision on revision.passage_id = new.passage_id
+    join store.alignment as old on old.revision_id = revision.id and old.id <> new.id
+    join store.labelling on labelling.alignment_id = old.id
+    join store.run on run.id = labelling.run_id
+    where new.id = any(%b::int[]) group by run.id order by run.id
+"""
+# A run can take in new alignment runs, but not two sets of measures of one.
+_EXTENSIBLE = """
+    select id from store.run
+    where kind = 'label' and parameters = %(parameters)s
+        and (name = %(name)s or not %(exactly)s and starts_with(name, %(name)s || '-'))
+        and not exists (
+            select from store.run_parent as used
+            join store.run_parent as measured on measured.run_id = used.parent_id
+            where used.run_id = run.id and measured.parent_id = any(%(parents)s)
+                and measured.run_id <> all(%(parents)s)
+        )
+    order by name = %(name)s desc, id limit 1
+"""
+# Every passage is labelled both ways. The last is current until someone chooses a run.
+_USUAL = [(method.value, LabelRecipe(method=method)) for method in (Method.PAPER, Method.PROMINENCE)]
+
+
+class _Parents(NamedTuple):
+    """The runs that a passage's labels are made from. Only prominence needs measures."""
+
+    alignment_run: int
+    measure_run: int | None = None
+
+    def runs(self, recipe: LabelRecipe) -> list[int]:
+        needs_measures = recipe.method == Method.PROMINENCE and self.measure_run
+        return list(filter(None, self)) if needs_measures else [self.alignment_run]
+
+
+# A label run's name and recipe.
+_Target = tuple[str, LabelRecipe]
+
+
+def label_corpus(
+    connection: Connection,
+    recipe: LabelRecipe,
+    name: str | None = None,
+    jobs: int | None = None,
+    progress: "Progress | None" = None,
+) -> str:
+    """Label every passage's current alignment, all or nothing. Returns the run's name."""
+    if name is not None and not (name.strip() and name.isprintable() and len(name) <= 100):
+        raise UsageError("a run's name is 1 to 100 printable characters")
+    # Before the transaction, so that an interruption keeps what was measured.
+    if recipe.method == Method.PROMINENCE and (measured := _measure(connection, None, jobs, False, progress)):
+        measured.check()
+    with writing(connection, by_key=True):
+        run = _label_all(connection, recipe, name)
+        choose(connection, run)
+        made = run_name(connection, run)
+    with plain_errors():
+        connection.execute("analyze store.labelling, store.block_label, store.passage")
+    return made
+
+
+def choose(connection: Connection, run: int) -> None:
+    """Have later passages labelled with this run's recipe."""
+    connection.execute("update store.run set chosen_at = clock_timestamp() where id = %s", [run])
+
+
+def extend_labels(connection: Connection, alignments: Sequence[int]) -> None:
+    """Add current alignments to the usual runs, to the run last chosen, and to those of their passages.
+
+    The chosen labels become current where a passage has none. A recipe that pools speakers is left to
+    `complete_labels`, and prominence waits for passages that are not measured yet.
+    """
+    chosen = _last_chosen(connection)
+    wanted = {target: set(alignments) for target in [*_USUAL, chosen]}
+    for name, parameters, covered in connection.execute(_EARLIER_RUNS, [list(alignments)]).fetchall():
+        if (recipe := LabelRecipe.from_parameters(parameters)).parameters() == parameters:
+            wanted.setdefault((name, recipe), set()).update(covered)
+    _extend(
+        connection,
+        {target: due for target, due in wanted.items() if target[1].scope != Scope.SPEAKER},
+        chosen,
+    )
+
+
+def measure_for_labels(connection: Connection, alignments: Sequence[int] | None, jobs: "Jobs" = None) -> None:
+    """Measure those that lack today's measures. A bad recording must not undo the work that led here."""
+    measured = _measure(connection, alignments, jobs, allow_missing_audio=True)
+    for each in measured.outcomes if measured else ():
+        if each.reason:
+            logging.getLogger(__name__).warning("labelled from durations alone: %s", each.reason)
+
+
+def complete_labels(connection: Connection) -> None:
+    """Label the passages that have no current labels, by the recipe last chosen."""
+    if not (unlabelled := scalar(connection, _UNLABELLED)):
+        return
+    chosen = _, recipe = _last_chosen(connection)
+    if recipe.scope == Scope.SPEAKER:
+        choose(connection, _label_all(connection, recipe, None))
+        return
+    if recipe.method == Method.PROMINENCE:
+        measure_for_labels(connection, unlabelled)
+    _extend(connection, {chosen: set(unlabelled)}, chosen)
+
+
+def _last_chosen(connection: Connection) -> _Target:
+    query = "select name, parameters from store.run where chosen_at is not null order by chosen_at desc"
+    row = connection.execute(query).fetchone()
+    return _USUAL[-1] if row is None else (row[0], LabelRecipe.from_parameters(row[1]))
+
+
+def _measure(
+    connection: Connection,
+    alignments: Sequence[int] | None,
+    jobs: "Jobs",
+    allow_missing_audio: bool,
+    progress: "Progress | None" = None,
+) -> "Measured | None":
+    from corpus.runs.measure import measure_alignments
+
+    with plain_errors():
+        wanted = {"version": Jsonb(MEASURES_VERSION), "alignments": alignments}
+        [(due,)] = connection.execute(_UNMEASURED, wanted, prepare=False)
+    return measure_alignments(connection, due, jobs, allow_missing_audio, progress) if due else None
+
+
+def _current(
+    connection: Connection, alignments: Sequence[int] | None
+) -> tuple[dict[_Parents, list[int]], list[int]]:
+    """Group current alignments by their runs, and list those that were measured without their audio."""
+    groups, unheard = defaultdict(list), []
+    rows = connection.execute(_CURRENT, {"alignments": alignments}, prepare=False)
+    for alignment, run, measure_run, audio_is_lost in rows:
+        groups[_Parents(run, measure_run)].append(alignment)
+        if audio_is_lost:
+            unheard.append(alignment)
+    return groups, unheard
+
+
+def _extend(connection: Connection, wanted: Mapping[_Target, set[int]], chosen: _Target) -> None:
+    groups, _ = _current(connection, list(set[int]().union(*wanted.values())))
+    for parents, alignments in groups.items():
+        work: dict[int, tuple[LabelRecipe, list[int]]] = {}
+        current = None
+        for (name, recipe), covered in wanted.items():
+            due = [each for each in alignments if each in covered]
+            if due and (parents.measure_run or recipe.method == Method.PAPER):
+                run = _run_for(connection, name, recipe.parameters(), parents.runs(recipe))
+                work.setdefault(run, (recipe, []))[1].extend(due)
+                current = run if (name, recipe) == chosen else current
+        _apply(connection, work, parents.measure_run)
+        connection.execute(
+            """
+            update store.passage set label_run_id = %(run)s
+            where alignment_id = any(%(alignments)b::int[]) and label_run_id is null and %(run)s::int > 0
+            """,
+            {"run": current, "alignments": alignments},
+        )
+
+
+def _run_for(
+    connection: Connection,
+    name: str,
+    parameters: Mapping[str, Any],
+    parents: list[int],
+    exactly: bool = False,
+) -> int:
+    """Find or make the run with these parameters that is called `name`, or else is named after it."""
+    wanted = {"parameters": Jsonb(parameters), "name": name, "exactly": exactly, "parents": parents}
+    if not (found := connection.execute(_EXTENSIBLE, wanted).fetchone()):
+        return ensure_run(connection, "label", parameters, parents, stem=name, name=name if exactly else None)
+    query = "insert into store.run_parent select %s, unnest(%s::int[]) on conflict do nothing"
+    connection.execute(query, [found[0], parents])
+    return int(found[0])
+
+
+def _label_all(connection: Connection, recipe: LabelRecipe, name: str | None) -> int:
+    if recipe.method == Method.PROMINENCE:
+        measure_for_labels(connection, None)
+    groups, unheard = _current(connection, None)
+    if not groups:
+        raise EmphoraError("the corpus has no passages to label; add some with `emphora ingest` or `import`")
+    parameters, by_speaker = recipe.parameters(), None
+    if recipe.scope == Scope.SPEAKER:
+        everything = sorted(alignment for group in groups.values() for alignment in group)
+        parameters["inputs"], by_speaker = _pool_speakers(connection, recipe, everything)
+    if unheard and recipe.method == Method.PROMINENCE:
+        # Once one of them is found again, its labels must be made anew.
+        parameters["lost_audio"] = {"passages": len(unheard), "digest": digest_of(unheard)}
+    runs = sorted({run for parents in groups for run in parents.runs(recipe)})
+    run = _run_for(connection, name or str(recipe.method), parameters, runs, exactly=name is not None)
+    for parents, alignments in groups.items():
+        _apply(connection, {run: (recipe, alignments)}, parents.measure_run, by_speaker)
+    connection.execute("update store.passage set label_run_id = %s where alignment_id is not null", [run])
+    return run
+
+
+def _pool_speakers(
+    connection: Connection, recipe: LabelRecipe, alignments: Sequence[int]
+) -> tuple[dict[str, object], Percentiles]:
+    """A record of what was pooled, and the percentiles. A book with no reader named counts as one person."""
+    rows = connection.execute(
+        """
+        select speaker.id, speaker.name, book_id
+        from store.speaker join store.passage on passage.id = passage_id order by 1
+        """
+    )
+    people: dict[int, Hashable] = {speaker: name or book for speaker, name, book in rows}
+    words = (batch.words for batch in read_spoken_words(connection, alignments))
+    inputs: dict[str, object] = {"passages": len(alignments), "digest": digest_of([alignments, people])}
+    return inputs, speaker_percentiles(words, people, recipe)
+
+
+def _apply(
+    connection: Connection,
+    work: Mapping[int, tuple[LabelRecipe, Sequence[int]]],
+    measure_run: int | None,
+    by_speaker: Percentiles | None = None,
+) -> None:
+    """Give each run the labels that it lacks of its alignments. Their words are read once for all."""
+    runs_due = defaultdict(list)
+    query = "select alignment_id from store.labelling where alignment_id = any(%b::int[]) and run_id = %s"
+    for run, (_, alignments) in work.items():
+        done = {row[0] for row in connection.execute(query, [list(alignments), run])}
+        for alignment in set(alignments) - done:
+            runs_due[alignment].append(run)
+    alike = defaultdict(list)
+    for alignment, runs in sorted(runs_due.items()):
+        alike[tuple(runs)].append(alignment)
+    for due, alignments in alike.items():
+        for batch in read_spoken_words(connection, alignments):
+            for run in due:
+                recipe = work[run][0]
+                labels = label_words(batch.words, recipe, by_speaker)
+                if recipe.method == Method.PROMINENCE:
+                    assert measure_run is not None
+                    measures = read_block_measures(connection, measure_run, batch.blocks)
+                    labels = by_prominence(labels, batch.words, measures, recipe.cutoff)
+                write_labels(connection, run, batch, labels)

@@ -1,0 +1,1 @@
+"""Run a job over many files, on this machine or on a cluster."""

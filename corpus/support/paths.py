@@ -1,0 +1,19 @@
+"""File names and folder listings, the same on every system."""
+
+import os
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path
+
+Paths = str | Path | Iterable[str | Path]
+
+
+def visible(folder: Path) -> list[os.DirEntry[str]]:
+    with os.scandir(folder) as entries:
+        shown = [entry for entry in entries if not entry.name.startswith((".", "~$", "__MACOSX"))]
+    return sorted(shown, key=lambda entry: entry.name)
+
+
+def stem(path: Path) -> str:
+    """A passage's name. macOS and Linux spell accents in file names differently."""
+    return unicodedata.normalize("NFC", path.stem)

@@ -1,0 +1,1 @@
+"""How English words, numbers and abbreviations are read aloud."""

@@ -1,0 +1,1 @@
+"""Token patterns, parsed and turned into automata."""

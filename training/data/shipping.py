@@ -1,0 +1,52 @@
+"""Datasets as files for a cluster's workers, which cannot reach a private server and are sent no password."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from corpus.datasets import manifest
+from corpus.records.examples import Part
+from training.data.sources import Exported, Source
+
+if TYPE_CHECKING:
+    from corpus.datasets.dataset import Dataset
+
+
+class Recorded(Source, Protocol):
+    """A source that knows where its passages' recordings are."""
+
+    def parts(self, *, audio: bool) -> Iterator[Part]: ...
+
+
+class Datasets(Protocol):
+    def dataset(self, reference: str) -> Recorded: ...
+
+
+def shipped(dataset: "Dataset", out: Path) -> Path:
+    """Its export in an experiment's folder, made once."""
+    folder = out / "datasets" / f"{dataset}-{dataset.hash[:12]}"
+    if not (folder / manifest.NAME).exists():
+        dataset.export(folder, "jsonl")
+    return folder
+
+
+@dataclass(frozen=True)
+class Shipment:
+    """Stands in for the corpus. An export has no recordings, so the parts that are needed come beside it."""
+
+    exports: dict[str, Path]
+    parts: dict[str, list[Part]] = field(default_factory=dict)
+
+    def dataset(self, reference: str) -> Recorded:
+        return _WithParts(self.exports[reference], self.parts.get(reference, ()))
+
+
+class _WithParts(Exported):
+    def __init__(self, folder: Path, parts: Sequence[Part]) -> None:
+        super().__init__(folder, ExitStack())
+        self._parts = parts
+
+    def parts(self, *, audio: bool) -> Iterator[Part]:
+        return iter(self._parts)

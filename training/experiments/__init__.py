@@ -1,0 +1,1 @@
+"""Run the trials of a recipe, and report them."""

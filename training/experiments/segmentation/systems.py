@@ -1,0 +1,70 @@
+"""The rows of the experiment's table: which parts each system has, and what it is compared with."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from training.segmentation.hmm import model as hmm
+from training.segmentation.hmm.prosody_model import ProsodyModel, fit_prosody
+from training.segmentation.hmm.tags import tagged
+from training.segmentation.hmm.text_sources import SOURCES, fit_sources
+from training.segmentation.streams import Stream
+
+
+class System(NamedTuple):
+    """It exists where it has one or more of `parts`, and all of `needs`."""
+
+    parts: tuple[str, ...]
+    against: str | None = None
+    needs: tuple[str, ...] = ()
+
+
+NEURAL, HMM, OWN_HMM = "neural", "text+prosody", "own text+prosody"
+_OWN_TEXT = tuple(source for source in SOURCES if source != "auxiliary")
+SYSTEMS = {
+    "words": System(("words",)),
+    "auxiliary": System(("auxiliary",), "words"),
+    "classes": System(("classes",), "words"),
+    "tags": System(("tags",), "words"),
+    "tags+words": System(("tags+words",), "tags"),
+    "words+auxiliary": System(("words",), "words", ("auxiliary",)),
+    "text": System(SOURCES, "words"),
+    "pause": System(("pause",)),
+    "prosody": System(("prosody",), "pause"),
+    "text+pause": System(SOURCES, "text", ("pause",)),
+    OWN_HMM: System(_OWN_TEXT, None, ("prosody",)),
+    HMM: System(SOURCES, "text+pause", ("prosody",)),
+    NEURAL: System((), HMM),
+}
+# Auxiliary text holds the other genres, so the HMM that is tested on them is the one without it.
+ACROSS_GENRES = ("words", "pause", OWN_HMM, NEURAL)
+
+
+def fit_systems(
+    train: Sequence[Stream],
+    dev: Sequence[Stream],
+    aux: Sequence[Stream],
+    *,
+    timed: bool,
+    tagger: str | None,
+    seed: int,
+) -> Iterator[tuple[str, hmm.Hmm]]:
+    """Each part is fitted once, and weighed anew in each system."""
+    train, dev = tagged(train, tagger), tagged(dev, tagger)
+    parts: dict[str, hmm.Part] = {**fit_sources(train, dev, aux)}
+    for name in ("pause", "prosody") if timed else ():
+        parts[name] = fit_prosody(train, dev, pause_only=name == "pause", seed=seed)
+    for name, system in SYSTEMS.items():
+        own = [part for part in system.parts if part in parts]
+        if own and all(part in parts for part in system.needs):
+            yield name, hmm.combine({part: parts[part] for part in (*own, *system.needs)}, dev, tagger)
+
+
+def choices(model: hmm.Hmm) -> dict[str, Any]:
+    """What dev chose for a model, as JSON."""
+    chosen: dict[str, Any] = {"weights": dict(zip(model.parts, model.weights, strict=True))}
+    for name, part in model.parts.items():
+        if isinstance(part, ProsodyModel):
+            chosen["usage"] = [[*column, column.group, share] for column, share in part.usage().items()]
+        elif name in ("classes", "tags+words"):
+            chosen["sizes"] = chosen.get("sizes", {}) | {name: len(set(part.tokens.words.values()))}
+    return chosen

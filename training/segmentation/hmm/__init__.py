@@ -1,0 +1,1 @@
+"""The hidden-event HMM of Kolář, Liu and Shriberg (2009), and its knowledge sources."""

@@ -1,0 +1,55 @@
+"""Part-of-speech tags from spaCy, which sees only bare words: punctuation would give boundaries away."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import islice
+from typing import Any
+
+from corpus.errors import EmphoraError
+from corpus.support.extras import require
+from training.segmentation.streams import Stream
+
+# Long streams are tagged in windows, with words to spare on both sides, so that memory does not grow.
+_WINDOW, _MARGIN = 1000, 10
+_UNUSED = ["parser", "senter", "ner", "lemmatizer", "attribute_ruler"]
+
+
+@cache
+def _pipeline(name: str) -> Any:
+    require("tags")
+    import spacy
+
+    try:
+        pipeline = spacy.load(name, exclude=_UNUSED)
+    except OSError:
+        raise EmphoraError(
+            f"the spaCy model {name} is not installed; run `python -m spacy download {name}`"
+        ) from None
+    if not {"tagger", "morphologizer"} & set(pipeline.pipe_names):
+        raise EmphoraError(
+            f"the spaCy model {name} gives no tags; choose one that does, as en_core_web_sm does"
+        )
+    return pipeline
+
+
+def tagged(streams: Sequence[Stream], tagger: str | None) -> list[Stream]:
+    """The streams with tags. Those that have some keep them."""
+    return [
+        stream if stream.tags or not tagger else replace(stream, tags=list(_tags(stream.words, tagger)))
+        for stream in streams
+    ]
+
+
+def _tags(words: Sequence[str], tagger: str) -> Iterator[str]:
+    """A word that spaCy takes for several, as `don't`, gets their tags joined."""
+    pipeline = _pipeline(tagger)
+    from spacy.tokens import Doc
+
+    pieces = {word: [piece.text for piece in pipeline.tokenizer(word)] for word in set(words)}
+    for start in range(0, len(words), _WINDOW):
+        lead = min(start, _MARGIN)
+        window = words[start - lead : start + _WINDOW + _MARGIN]
+        tokens = iter(pipeline(Doc(pipeline.vocab, [piece for word in window for piece in pieces[word]])))
+        tags = ["+".join(t.tag_ or t.pos_ for t in islice(tokens, len(pieces[word]))) for word in window]
+        yield from tags[lead : lead + _WINDOW]

@@ -1,0 +1,1 @@
+"""Boundary models that learn from words and prosody together."""

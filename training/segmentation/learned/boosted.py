@@ -1,0 +1,113 @@
+"""Boosted trees over the prosody around a boundary and what the words beside it say."""
+
+import json
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from training.segmentation.features import Matrix, alone, columns_needing, shifted, thinned
+from training.segmentation.learned.booster import Booster, grow
+from training.segmentation.streams import Stream
+
+_TREES, _WORDS = "boosted.txt", "boosted.json"
+_CONTEXTS = ((0,), (1,), (-1,), (2,), (-1, 0), (0, 1), (1, 2), (-2, -1, 0), (1, 2, 3))  # from the word before
+_FOLDS, _FOLD_S = 5, 60
+_MOST_TREES, _PATIENCE = 1000, 30
+_GROWTH = {
+    "objective": "binary",
+    "learning_rate": 0.07,
+    "num_leaves": 31,
+    "min_data_in_leaf": 30,
+    "lambda_l2": 10,
+    "feature_fraction": 0.3,
+    "max_bin": 63,
+    "deterministic": True,
+    "force_col_wise": True,
+    "verbosity": -1,
+}
+
+Counts = dict[str, tuple[int, int]]  # of each context: how often it was seen, and at a boundary
+
+
+@dataclass(frozen=True)
+class Boosted:
+    trees: Booster
+    counts: Counts
+
+    def log_odds(self, stream: Stream) -> NDArray[np.float64]:
+        rows = np.hstack([_prosody(stream.features), _rates(_contexts(stream.words), self.counts)])
+        return self.trees.log_odds(rows)
+
+    def save(self, folder: Path) -> None:
+        (folder / _TREES).write_text(self.trees.text, encoding="utf-8")
+        (folder / _WORDS).write_text(json.dumps(self.counts), encoding="utf-8")
+
+
+def load(folder: Path) -> Boosted:
+    text = (folder / _TREES).read_text(encoding="utf-8")
+    return Boosted(Booster(text), json.loads((folder / _WORDS).read_bytes()))
+
+
+def fit(train: Sequence[Stream], dev: Sequence[Stream], seed: int) -> Boosted:
+    random = np.random.default_rng(seed)
+    contexts = np.concatenate([_contexts(stream.words) for stream in train])
+    labels, scored = np.concatenate([s.labels for s in train]), np.concatenate([s.scored for s in train])
+    # A word's own label must not be in its rates, or the trees would trust them too far.
+    folds = np.concatenate(list(map(_folds, train)))
+    rates = np.empty((len(labels), 2 * len(_CONTEXTS)), np.float32)
+    for fold in range(_FOLDS):
+        others = scored & (folds != fold)
+        rates[folds == fold] = _rates(contexts[folds == fold], _count(contexts[others], labels[others]))
+    prosody = np.concatenate([_prosody(thinned(stream.features, random)) for stream in train])
+    counts = _count(contexts[scored], labels[scored])
+    data = np.hstack([prosody, rates])[scored], labels[scored]
+    held_out = (
+        np.concatenate(
+            [np.hstack([_prosody(s.features), _rates(_contexts(s.words), counts)])[s.scored] for s in dev]
+        ),
+        np.concatenate([stream.labels[stream.scored] for stream in dev]),
+    )
+    return Boosted(grow(_GROWTH | {"seed": seed}, data, held_out, _MOST_TREES, _PATIENCE), counts)
+
+
+def _folds(stream: Stream) -> NDArray[np.int64]:
+    """By time, so that a recording's copy without speakers falls in the same folds."""
+    minutes = np.nan_to_num(np.fmax.accumulate(stream.starts)) // _FOLD_S
+    return np.asarray((minutes + zlib.crc32(stream.name.encode())) % _FOLDS, np.int64)
+
+
+def _prosody(features: Matrix) -> Matrix:
+    timing = features[:, columns_needing(["times"])]
+    return np.hstack(
+        [features, shifted(features, 1), shifted(timing, -1), shifted(timing, 2), alone(features)]
+    )
+
+
+def _contexts(words: Sequence[str]) -> NDArray[Any]:
+    padded = ["", "", *words, "", "", ""]
+    columns = [
+        [
+            f"{kind} {' '.join(run)}"
+            for run in zip(*(padded[2 + step :][: len(words)] for step in steps), strict=True)
+        ]
+        for kind, steps in enumerate(_CONTEXTS)
+    ]
+    return np.array(columns, object).T
+
+
+def _count(contexts: NDArray[Any], labels: NDArray[np.int8]) -> Counts:
+    ending = Counter(contexts[labels == 1].flat)
+    return {context: (seen, ending[context]) for context, seen in Counter(contexts.flat).items() if seen > 1}
+
+
+def _rates(contexts: NDArray[Any], counts: Counts) -> Matrix:
+    found = np.array([counts.get(context, (0, 0)) for context in contexts.flat], np.float32)
+    seen, ending = found.reshape(*contexts.shape, 2).transpose(2, 0, 1)
+    # Rough counts: exact ones would name the fold.
+    return np.hstack([(ending + 0.2) / (seen + 2), np.floor(np.log(seen + 1))])

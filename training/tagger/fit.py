@@ -1,0 +1,188 @@
+"""The one training loop."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from corpus.errors import EmphoraError
+from training.data.batches import Sentence, sentences, shuffled_batches
+from training.data.sources import Source, check_split
+from training.tagger.checkpoints import History, restore_checkpoint, save_checkpoint
+from training.tagger.lstm import LstmEncoder
+from training.tagger.model import Model
+from training.tagger.network import Tagger, choose_device, mixed_precision
+from training.tagger.optimisers import Optimiser
+from training.tagger.settings import Settings
+
+Report = Callable[[dict[str, float]], None]
+
+_AVERAGE_EVERY = 4  # steps
+_SAMPLE = 8  # examples
+_GAZE_CLASSES = 6
+_MOST_CLASSES = 1000
+_SELECTED_BY = {"accuracy": "W.Acc", "f1": "F1_1"}
+
+
+@dataclass(frozen=True)
+class Task:
+    """A source, and what one pass over its training split found."""
+
+    source: Source
+    name: str
+    size: int
+    classes: int
+    features: int
+    counts: Counter[str]
+
+
+def fit(
+    main: Source,
+    settings: Settings,
+    aux: Source | None = None,
+    checkpoint: Path | None = None,
+    report: Report | None = None,
+    *,
+    task: str | None = None,
+    device: str | None = None,
+) -> Model:
+    """Train until dev stops improving, and return the best epoch. `report` gets each row of the curve.
+
+    An existing `checkpoint` must come from a call with the same arguments; the result is then the same.
+    """
+    place = choose_device(device)
+    tasks = {"main": survey(main, task or main.task, settings)}
+    if aux is not None:
+        tasks["aux"] = survey(aux, aux.task, settings)
+    if tasks["main"].classes > 2 and tasks["main"].name != "boundaries":
+        raise EmphoraError(f"{main} has labels other than 0 and 1, so it can only be an auxiliary task")
+    check_split(main, "dev")
+    tagger = new_tagger(tasks, settings).to(place)
+    used = {role: {"name": str(each.source), "hash": each.source.hash} for role, each in tasks.items()}
+    model = Model(tagger, settings, {"task": tasks["main"].name, "datasets": used})
+    optimiser, history = Optimiser(tagger, settings), History()
+    if checkpoint and checkpoint.exists():
+        history = restore_checkpoint(checkpoint, tagger, optimiser)
+
+    measure = _SELECTED_BY[settings.select_by]
+    while len(history.curve) < min(settings.epochs, history.best_epoch + settings.patience):
+        epoch = len(history.curve) + 1
+        row, weights = train_epoch(tagger, optimiser, tasks, settings, epoch)
+        if not math.isfinite(row["loss"]):
+            raise EmphoraError(f"the loss is no longer a number in epoch {epoch}; lower the learning rate")
+        with nullcontext() if optimiser.scheduled else _borrowing(tagger, weights):
+            row |= model.score(main, "dev", fast=True)
+        history.curve.append(row)
+        if epoch == 1 or row[measure] > history.curve[history.best_epoch - 1][measure]:
+            history.best_epoch, history.best = epoch, weights
+        del weights  # a transformer's are half a gigabyte
+        if checkpoint:
+            save_checkpoint(checkpoint, tagger, optimiser, history)
+        if report:
+            report(row)
+    tagger.load_state_dict(history.best)
+    model.about |= {"best_epoch": history.best_epoch, "curve": history.curve}
+    return model
+
+
+def train_epoch(
+    tagger: Tagger, optimiser: Optimiser, tasks: dict[str, Task], settings: Settings, epoch: int
+) -> tuple[dict[str, float], dict[str, torch.Tensor]]:
+    """The epoch's row of the curve, and its weights.
+
+    Adadelta's steps never shrink, so an LSTM's weights are their mean over the second half of the last turn.
+    """
+    # Seeded afresh, an epoch is the same whether or not training was interrupted before it.
+    random = np.random.default_rng([settings.seed, epoch])
+    torch.manual_seed(int(random.integers(2**62)))
+    tagger.train()
+    began, words, labelled, total = time.perf_counter(), 0, 0, torch.zeros((), device=tagger.device)
+    mean, samples = {} if optimiser.scheduled else _copy(tagger), 0
+    for step, (role, batch, done, ending) in enumerate(_feed(tasks, settings, random)):
+        with mixed_precision(tagger.device):
+            loss = tagger.loss(batch, role)
+        # Divided by a constant, so that a word weighs the same in a batch of short sentences or of long.
+        (loss / settings.batch_size).backward()  # type: ignore[no-untyped-call]
+        optimiser.step((epoch - 1 + done) / settings.epochs)
+        if ending and not optimiser.scheduled and step % _AVERAGE_EVERY == 0:
+            samples += 1
+            for name, weight in tagger.state_dict().items():
+                mean[name].lerp_(weight, 1 / samples)
+        words += sum(len(sentence.tokens) for sentence in batch)
+        if role == "main":
+            total += loss.detach()
+            labelled += sum(label >= 0 for sentence in batch for label in sentence.labels)
+    mean_loss = total.item() / max(labelled, 1)  # the epoch's only wait for the device
+    row = {"epoch": epoch, "loss": mean_loss, "words": words, "seconds": time.perf_counter() - began}
+    return row, mean if samples else _copy(tagger)
+
+
+def survey(source: Source, task: str, settings: Settings) -> Task:
+    counts: Counter[str] = Counter()
+    size = highest = features = 0
+    for example in source.examples("train"):
+        size += 1
+        for sentence in sentences([example], task, settings.max_words):
+            counts.update(sentence.tokens)
+            highest = max(highest, *sentence.labels)
+            features = 0 if sentence.features is None else sentence.features.shape[1]
+    if not counts:
+        raise EmphoraError(f"{source} has no labelled words in its train split")
+    if highest >= _MOST_CLASSES:
+        raise EmphoraError(
+            f"{source} has a label {highest}; number the classes from 0, below {_MOST_CLASSES}"
+        )
+    return Task(
+        source, task, size, _GAZE_CLASSES if task == "gaze" else max(highest + 1, 2), features, counts
+    )
+
+
+def new_tagger(tasks: dict[str, Task], settings: Settings) -> Tagger:
+    torch.manual_seed(settings.seed)
+    classes, features = {role: task.classes for role, task in tasks.items()}, tasks["main"].features
+    if settings.model == "transformer" and tasks["main"].name == "boundaries":
+        from training.tagger.cloze import cloze_tagger
+
+        sample = islice(tasks["main"].source.examples("train"), _SAMPLE)
+        return cloze_tagger(settings, classes, features, list(sentences(sample, "", settings.max_words)))
+    if settings.model == "transformer":
+        from training.tagger.transformer import TransformerEncoder
+
+        return Tagger(TransformerEncoder.pretrained(settings), classes, features)
+    counts = sum((task.counts for task in tasks.values()), Counter[str]())
+    return Tagger(LstmEncoder.pretrained(settings, counts), classes, features)
+
+
+def _copy(tagger: Tagger) -> dict[str, torch.Tensor]:
+    return {name: weight.clone() for name, weight in tagger.state_dict().items()}
+
+
+@contextmanager
+def _borrowing(tagger: Tagger, weights: dict[str, torch.Tensor]) -> Iterator[None]:
+    own = _copy(tagger)
+    tagger.load_state_dict(weights)
+    yield
+    tagger.load_state_dict(own)
+
+
+def _feed(
+    tasks: dict[str, Task], settings: Settings, random: np.random.Generator
+) -> Iterator[tuple[str, Sequence[Sentence], float, bool]]:
+    """Each batch with its task, the share of the epoch fed, and whether half of the last turn is past."""
+    turns = [
+        (turn.task, random.permutation(tasks[turn.task].size)[: turn.examples].tolist())
+        for turn in settings.turns(with_aux="aux" in tasks)
+    ]
+    fed, total = 0, sum(len(places) for _, places in turns)
+    for role, places in turns:
+        source, task = tasks[role].source, tasks[role].name
+        for batch in shuffled_batches(source, task, places, settings.batch_size, settings.max_words, random):
+            yield role, batch, (fed + len(batch) / 2) / total, total - fed <= len(turns[-1][1]) / 2
+            fed += len(batch)

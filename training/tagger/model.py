@@ -1,0 +1,137 @@
+"""A trained tagger with its record: label text of any length, score a split, save and load."""
+
+import errno
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from corpus.errors import EmphoraError, says_disk_full
+from corpus.records.examples import Example
+from training.data.batches import Sentence, chunks, sentences
+from training.data.seen import Seen, load_seen
+from training.data.sources import Source
+from training.folders import check_whole, read_about, writing_model
+from training.tagger.lstm import LstmEncoder
+from training.tagger.network import Tagger, choose_device, mixed_precision
+from training.tagger.scores import score
+from training.tagger.settings import Settings
+
+WEIGHTS = "weights.safetensors"
+_POOL = 2048  # sentences that are sorted by length together
+_BATCH_TOKENS = 2048
+
+
+@dataclass
+class Model:
+    """`about` is what model.json holds beside the settings: the task, the datasets' hashes, the scores."""
+
+    tagger: Tagger
+    settings: Settings
+    about: dict[str, Any] = field(default_factory=dict)
+    seen: Seen | None = None
+
+    @property
+    def task(self) -> str:
+        return str(self.about["task"])
+
+    def probabilities(self, examples: Iterable[Example], fast: bool = False) -> Iterator[NDArray[np.float32]]:
+        """For each example, by token and class. `fast` allows mixed precision, good to two digits."""
+        given = (Sentence(each["tokens"], [], each.get("features")) for each in examples)
+        for pool in chunks(given, _POOL):
+            yield from self._probabilities(pool, fast)
+
+    def score(self, source: Source, split: str, fast: bool = False) -> dict[str, float]:
+        """Score every sentence that is given. `training.evaluate` first leaves out those that were seen."""
+        pools = chunks(sentences(source.examples(split), self.task, self.settings.max_words), _POOL)
+        return score(
+            (sentence.labels, found.argmax(1).tolist())
+            for pool in pools
+            for sentence, found in zip(pool, self._probabilities(pool, fast), strict=True)
+        )
+
+    def save(self, folder: Path, overwrite: bool = False) -> None:
+        shape = {"classes": self.tagger.classes, "features": self.tagger.features}
+        about = self.about | {"model": self.settings.model, "settings": asdict(self.settings), **shape}
+        with writing_model(folder, about, overwrite) as draft:
+            self.tagger.encoder.save(draft)
+            save_tensors(self.tagger.state_dict(), draft / WEIGHTS)
+            if self.seen:
+                self.seen.save(draft)
+
+    def _probabilities(self, pool: Sequence[Sentence], fast: bool) -> list[NDArray[np.float32]]:
+        """Text much longer than any in training is read in overlapping windows, each for its middle."""
+        size = min(2 * self.settings.max_words, getattr(self.tagger.encoder, "longest", 1 << 30))
+        results = [np.empty((len(each.tokens), self.tagger.classes["main"]), np.float32) for each in pool]
+        windows = [
+            (number, *window)
+            for number, each in enumerate(pool)
+            for window in _windows(len(each.tokens), size, min(size, self.settings.max_words))
+        ]
+        windows.sort(key=lambda window: window[1].start - window[1].stop)
+        rest = iter(windows)
+        self.tagger.eval()
+        with torch.no_grad(), mixed_precision(self.tagger.device) if fast else nullcontext():
+            for longest in rest:
+                batch = [longest, *islice(rest, _BATCH_TOKENS // (longest[1].stop - longest[1].start))]
+                found = self.tagger([_part(pool[number], read) for number, read, _ in batch])
+                for (number, read, kept), rows in zip(batch, found.softmax(2).cpu().numpy(), strict=True):
+                    results[number][kept] = rows[kept.start - read.start : kept.stop - read.start]
+        return results
+
+
+def load(folder: str | Path, device: str | None = None) -> Model:
+    folder = Path(folder).expanduser()
+    about, place = read_about(folder), choose_device(device)
+    check_whole(folder, about)
+    try:
+        settings = Settings(**about["settings"])
+        if settings.model == "transformer":
+            from training.tagger.cloze import ClozeEncoder
+            from training.tagger.transformer import TransformerEncoder
+
+            kind = ClozeEncoder if about.get("cloze") else TransformerEncoder
+            tagger = Tagger(kind.saved(settings, folder), about["classes"], about["features"])
+        else:
+            tagger = Tagger(LstmEncoder.saved(settings, folder), about["classes"], about["features"])
+        tagger.load_state_dict(load_file(folder / WEIGHTS))
+    except (SafetensorError, RuntimeError, ValueError, LookupError, TypeError):
+        raise EmphoraError(f"the model in {folder} is damaged; copy it again, or train it again") from None
+    return Model(tagger.to(place), settings, about, load_seen(folder, about))
+
+
+def save_tensors(
+    tensors: dict[str, torch.Tensor], path: Path, metadata: dict[str, str] | None = None
+) -> None:
+    # cuDNN keeps an LSTM's weights as views of one buffer, which safetensors refuses.
+    try:
+        save_file({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}, path, metadata)
+    except SafetensorError as error:
+        if says_disk_full(str(error)):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path)) from None
+        raise EmphoraError(f"{path} cannot be written ({error})") from None
+    path.chmod(path.parent.stat().st_mode & 0o666)  # it is made private, unlike the files beside it
+
+
+def _windows(length: int, longest: int, size: int) -> Iterator[tuple[slice, slice]]:
+    """What to read, and which part of that to keep."""
+    if length <= longest:
+        yield from [(slice(0, length),) * 2] if length else ()
+        return
+    margin = size // 5
+    for start in range(0, length, size - 2 * margin):
+        first = min(max(start - margin, 0), length - size)
+        yield slice(first, first + size), slice(start, min(start + size - 2 * margin, length))
+
+
+def _part(sentence: Sentence, span: slice) -> Sentence:
+    return Sentence(sentence.tokens[span], [], None if sentence.features is None else sentence.features[span])
