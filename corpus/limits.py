@@ -1,4 +1,4 @@
-"""How large an input may be. docs/limits.md has a row for each limit, and a test compares the two."""
+"""How large an input may be. A test compares these limits with docs/reference/limits.md."""
 
 from typing import NamedTuple
 

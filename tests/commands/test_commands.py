@@ -22,7 +22,7 @@ def commands(command, name="emphora"):
 
 def test_every_command_has_help_and_docs():
     manual = "".join(
-        path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+        path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
     )
     missing = []
     for name, command in commands(typer.main.get_command(cli.app)):

@@ -1,4 +1,4 @@
-"""The rights that docs/server.md lists are enough for an ordinary role, and a missing one is named."""
+"""The rights that docs/guides/server.md lists are enough for an ordinary role, and a missing one is named."""
 
 import secrets
 

@@ -62,7 +62,7 @@ def test_a_newer_schema_is_refused(db):
 
 
 def test_every_view_and_column_is_commented_and_documented(db):
-    manual = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/*.md"))
+    manual = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/**/*.md"))
     described = db.sql(
         """
         select relname, attname, obj_description(attrelid), col_description(attrelid, attnum)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]}
 RUNNABLE = ("sh", "python", "sql")
 
 # What no test runs: these lines, a block that reads $EMPHORA_DATA, and one under `<!-- not run: REASON -->`.

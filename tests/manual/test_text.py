@@ -166,11 +166,9 @@ def test_links_lead_somewhere(path):
     assert broken == []
 
 
-def test_the_readme_lists_every_page():
-    listed = re.findall(
-        r"(?m)^\| \[[^]]+\]\(docs/([\w-]+)\.md\) \|", read("README").partition("## Manual")[2]
-    )
-    assert sorted(listed) == sorted(PAGES.keys() - {"README"})
+def test_the_index_lists_every_page():
+    listed = re.findall(r"(?m)^\| \[[^]]+\]\(\w+/([\w-]+)\.md\) \|", read("index"))
+    assert sorted(listed) == sorted(PAGES.keys() - {"README", "index"})
 
 
 def test_the_manual_names_every_method_of_the_python_api():

@@ -23,7 +23,7 @@ def refused(limit):
 
 
 def test_the_manual_states_every_limit_and_no_other():
-    manual = (Path(__file__).parents[2] / "docs/limits.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/reference/limits.md").read_text(encoding="utf-8")
     rows = set(re.findall(r"(?m)^\| (.+?) \| (\d.*?) \|", manual.partition("## Text on one line")[0]))
     assert rows == {(each.subject, each.amount) for each in vars(limits).values() if isinstance(each, Limit)}
     assert f"over {limits.HARMLESS_EXPANSION // MEGABYTE} MB" in manual

@@ -68,7 +68,7 @@ def test_the_examples_in_the_manual_run(db, sung, emphora, page, tmp_path, monke
     store(db, sung("one"))
     monkeypatch.chdir(tmp_path)
     Path("my-list.txt").write_text("the")
-    text = (Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8")
+    text = (Path(__file__).parents[2] / "docs/guides" / page).read_text(encoding="utf-8")
     for language, example in re.findall(r"```(sh|python)\n(.*?)```", text, re.DOTALL):
         if language == "python":
             exec(example, {})
