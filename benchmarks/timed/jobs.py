@@ -146,6 +146,7 @@ BULK = [
         "db.create_dataset_from_files('text', '$labelled')", corpus="empty"),
     _copy("export", "read_words()", "dataset export sentences export", EXPORT),
     _copy("verify", "read_words()", "dataset verify sentences"),
+    _copy("drop a dataset", "", "dataset drop sentences@1 --yes", "db.drop_dataset('sentences@1')"),
     _copy("backup", "dump()", "db backup corpus.dump"),
     _copy("backup", "dump()", "", BACKUP, sizes=ONCE),
     _copy("restore", "restore()", "db restore corpus.dump --db db", before=BACKUP),
