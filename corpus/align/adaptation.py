@@ -10,7 +10,15 @@ from corpus.align.scoring import BLOCK, new_densities, score_codebook
 from corpus.align.script import Script
 from corpus.align.speech import POOR_FIT, UNADAPTED, Placed, Speech
 from corpus.align.sphinx.features import stream_features
-from corpus.align.sphinx.model import DIMENSIONS, GAUSSIANS, MEANS, STATES, STREAM_SIZE, STREAMS, Model
+from corpus.align.sphinx.model import (
+    DIMENSIONS,
+    GAUSSIANS,
+    MEANS,
+    STATES,
+    STREAM_SIZE,
+    STREAMS,
+    AcousticModel,
+)
 from corpus.support.compiled import Doubles, Floats, Ints, compiled, widen
 
 # How many frames' worth of pull each kind of entry has toward no adaptation. A sentence is enough to shift
@@ -94,7 +102,7 @@ def _sweep(transform: Doubles, inverse: Doubles, inverses: Doubles, fitted: Doub
 
 
 @compiled
-def _expect(model: Model, features: Floats, phones: Ints, senones: Ints) -> tuple[Floats, Floats]:
+def _expect(model: AcousticModel, features: Floats, phones: Ints, senones: Ints) -> tuple[Floats, Floats]:
     """[stream, dimension, frame]: the expected precision, and the expected mean times precision."""
     precisions = np.zeros((STREAMS, DIMENSIONS, len(senones)), np.float32)
     targets = np.zeros_like(precisions)

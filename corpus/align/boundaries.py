@@ -15,7 +15,7 @@ from corpus.align.script import Script
 from corpus.align.search import Frames
 from corpus.align.speech import SOUND_MARGIN, Placed, Speech
 from corpus.align.sphinx.features import spectral_change
-from corpus.align.sphinx.model import SILENCE, STATES, Model
+from corpus.align.sphinx.model import SILENCE, STATES, AcousticModel
 from corpus.support.compiled import Doubles, Flags, Floats, Ints, compiled, widen
 
 # Frames by which a boundary may move.
@@ -103,7 +103,7 @@ class _Cells(NamedTuple):
 
 
 @compiled
-def _score_cells(model: Model, frames: Frames, phones: Ints, senones: Ints, edges: Ints) -> _Cells:
+def _score_cells(model: AcousticModel, frames: Frames, phones: Ints, senones: Ints, edges: Ints) -> _Cells:
     lows, highs, bases = np.empty_like(phones), np.empty_like(phones), np.empty_like(phones)
     cell_count = 0
     for unit in range(len(phones)):

@@ -9,13 +9,13 @@ from corpus.align.sphinx.features import RATE, compute_cepstra
 from corpus.audio.decode import read_blocks
 from corpus.errors import EmphoraError
 from corpus.records.document import Document, Sentence, Token
-from corpus.records.timed import TimedWord
+from corpus.records.timed import ImportedWord
 from corpus.text.lexicon import Lexicon, pronounce
 
 _ENOUGH_TO_TELL = 20  # words
 
 
-def with_phones(words: Sequence[TimedWord], audio: Path) -> list[TimedWord]:
+def with_phones(words: Sequence[ImportedWord], audio: Path) -> list[ImportedWord]:
     """The same words and times. One that the aligner finds at another place, or not at all, gets none."""
     timed = sorted(
         (word.start_s, word.end_s, place)

@@ -13,7 +13,7 @@ from corpus.align.sphinx.model import (
     STATES,
     STREAM_SIZE,
     STREAMS,
-    Model,
+    AcousticModel,
 )
 from corpus.support.compiled import Doubles, Floats, Ints, compiled, kernel, widen
 
@@ -83,7 +83,7 @@ def margin_over(log_likelihood: np.float32, reference: np.float32) -> np.float32
 
 
 @compiled
-def listen(model: Model, features: Floats, reference: Floats, silence: Floats, heard: Ints) -> None:
+def listen(model: AcousticModel, features: Floats, reference: Floats, silence: Floats, heard: Ints) -> None:
     """Run a loop of all phones over the frames, knowing nothing of the text.
 
     Per frame, `reference` gets the log-likelihood that the best path gains, `silence` the margin of a pause

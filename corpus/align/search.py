@@ -10,7 +10,7 @@ import numpy as np
 
 from corpus.align.graph import NEXT, NEXT_COUNT, PHONE, RESUME, SLOT, Graph
 from corpus.align.scoring import BLOCK, margin_over, new_densities, score_codebook, score_senone
-from corpus.align.sphinx.model import PHONE_COUNT, STATES, Model
+from corpus.align.sphinx.model import PHONE_COUNT, STATES, AcousticModel
 from corpus.support.compiled import NEVER, Flags, Floats, Ints, compiled, kernel, widen
 
 PAUSE_COST = np.float32(10)
@@ -74,7 +74,13 @@ class _Scored(NamedTuple):
 
 @compiled
 def search(
-    model: Model, guessed: Flags, graph: Graph, frames: Frames, costs: Costs, ends: Ends, thorough: bool
+    model: AcousticModel,
+    guessed: Flags,
+    graph: Graph,
+    frames: Frames,
+    costs: Costs,
+    ends: Ends,
+    thorough: bool,
 ) -> tuple[Ints, Floats]:
     """The best path, as rows of (node or FILLER, end frame), and its score at the end of each.
 
@@ -179,7 +185,7 @@ def _rejoin(
 def _advance(
     tokens: _Tokens,
     scored: _Scored,
-    model: Model,
+    model: AcousticModel,
     guessed: Flags,
     nodes: Ints,
     frames: Frames,

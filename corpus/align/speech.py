@@ -10,7 +10,7 @@ from corpus.align.scoring import listen
 from corpus.align.script import Script
 from corpus.align.search import FILLER, Costs, Ends, Frames, search
 from corpus.align.sphinx.features import stream_features
-from corpus.align.sphinx.model import DIMENSIONS, STREAMS, Model
+from corpus.align.sphinx.model import DIMENSIONS, STREAMS, AcousticModel
 from corpus.support.compiled import Doubles, Floats, Ints
 
 UNADAPTED = np.tile(np.eye(DIMENSIONS, DIMENSIONS + 1), (STREAMS, 1, 1))
@@ -57,7 +57,7 @@ class Voice:
 class Speech:
     """Cepstra, the voice in force at each frame, and what `listen` made of the frames so far."""
 
-    def __init__(self, model: Model, cepstra: Floats) -> None:
+    def __init__(self, model: AcousticModel, cepstra: Floats) -> None:
         self.model, self.cepstra, self.length = model, cepstra, len(cepstra)
         self.reference = np.zeros(self.length, np.float32)
         self.silence = np.zeros(self.length, np.float32)

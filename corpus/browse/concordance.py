@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from corpus.browse.excerpts import Sentence, Word, read_sentences, span_of
+from corpus.browse.excerpts import ShownSentence, ShownWord, read_sentences, span_of
 from corpus.db.connection import Connection
 from corpus.db.query import stream_query
 from corpus.errors import EmphoraError
@@ -20,13 +20,13 @@ from corpus.search.hits import Hit
 class Line:
     """The sentence's pieces lie in `left`, `match` and `right`."""
 
-    sentence: Sentence
+    sentence: ShownSentence
     left: list[Piece]
     match: list[Piece]
     right: list[Piece]
 
     @property
-    def words(self) -> list[Word]:
+    def words(self) -> list[ShownWord]:
         """Those that matched."""
         return [self.sentence.words[piece.word] for piece in self.match if piece.word is not None]
 
@@ -72,7 +72,7 @@ def _whole_number(row: dict[str, Any], column: str) -> int | None:
     return value if type(value) is int else None
 
 
-def _line(sentence: Sentence, position: int | None) -> Line:
+def _line(sentence: ShownSentence, position: int | None) -> Line:
     for index, piece in enumerate(sentence.pieces):
         if piece.word is not None and sentence.words[piece.word].position == position:
             return Line(sentence, sentence.pieces[:index], [piece], sentence.pieces[index + 1 :])

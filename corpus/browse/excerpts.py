@@ -40,7 +40,7 @@ _PRINT = """
 """
 
 
-class Word(NamedTuple):
+class ShownWord(NamedTuple):
     """Columns of `words`."""
 
     sentence_id: int
@@ -65,7 +65,7 @@ class Word(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sentence:
+class ShownSentence:
     """A piece's `word` is an index into `words`."""
 
     id: int
@@ -76,7 +76,7 @@ class Sentence:
     excluded: bool
     has_audio: bool
     pieces: list[Piece]
-    words: list[Word]
+    words: list[ShownWord]
     opens_paragraph: bool = False
 
     @property
@@ -92,17 +92,17 @@ class Excerpt:
     details: dict[str, Any]
     page: int
     pages: int
-    sentences: list[Sentence]
+    sentences: list[ShownSentence]
     unmatched: dict[int | None, list[Span]]
 
 
-def span_of(words: Iterable[Word]) -> Span | None:
+def span_of(words: Iterable[ShownWord]) -> Span | None:
     """None if none of them was spoken."""
     times = [time for word in words for time in (word.start_s, word.end_s) if time is not None]
     return Span(min(times), max(times)) if times else None
 
 
-def scales_of(sentences: Iterable[Sentence]) -> list[Scale]:
+def scales_of(sentences: Iterable[ShownSentence]) -> list[Scale]:
     """Return the scales that these sentences are scored on. Passages may differ in their label method."""
     return sorted({score.scale for each in sentences for word in each.words if (score := word.score)})
 
@@ -132,7 +132,9 @@ def read_excerpt(
         return Excerpt(details, page, pages, _in_paragraphs(connection, sentences), unmatched)
 
 
-def read_sentences(connection: Connection, ids: Iterable[int], run: str | None = None) -> dict[int, Sentence]:
+def read_sentences(
+    connection: Connection, ids: Iterable[int], run: str | None = None
+) -> dict[int, ShownSentence]:
     """Those of the sentences that the run shows, by id."""
     with reading(connection, run):
         return {each.id: each for each in _sentences(connection, "sentence_id = any(%s)", [list(ids)])}
@@ -154,17 +156,19 @@ def passage_details(connection: Connection, passage_id: int) -> dict[str, Any]:
 
 def sentences_where(
     connection: Connection, passage_id: int, condition: str, parameters: list[Any]
-) -> list[Sentence]:
+) -> list[ShownSentence]:
     """The condition is on `words`, and must take each sentence whole or not at all."""
     return _sentences(connection, f"passage_id = %s and {condition}", [passage_id, *parameters])
 
 
-def _sentences(connection: Connection, condition: str, parameters: list[Any]) -> list[Sentence]:
-    query = f"select passage_id, {', '.join(Word._fields)} from words where {condition} order by position"
-    words: defaultdict[int, list[Word]] = defaultdict(list)
+def _sentences(connection: Connection, condition: str, parameters: list[Any]) -> list[ShownSentence]:
+    query = (
+        f"select passage_id, {', '.join(ShownWord._fields)} from words where {condition} order by position"
+    )
+    words: defaultdict[int, list[ShownWord]] = defaultdict(list)
     passages = set()
     for row in connection.execute(query, parameters, prepare=False).fetchall():
-        words[row[1]].append(Word._make(row[1:]))
+        words[row[1]].append(ShownWord._make(row[1:]))
         passages.add(row[0])
     if not words:
         return []
@@ -172,7 +176,7 @@ def _sentences(connection: Connection, condition: str, parameters: list[Any]) ->
     found = {}
     for *about, text, tokens, is_word in rows:
         fields: list[Any] = [*about, list(pieces(text, tokens, is_word)), words[about[0]]]
-        found[about[0]] = Sentence(*fields)
+        found[about[0]] = ShownSentence(*fields)
     return [found[sentence_id] for sentence_id in words]
 
 
@@ -183,7 +187,7 @@ def _page_of(connection: Connection, passage_id: int, position: int, size: int) 
     return None if before is None else before // size + 1
 
 
-def _in_paragraphs(connection: Connection, sentences: list[Sentence]) -> list[Sentence]:
+def _in_paragraphs(connection: Connection, sentences: list[ShownSentence]) -> list[ShownSentence]:
     if not sentences:
         return []
     [(text, first, starts, stops)] = connection.execute(_PRINT, [[each.id for each in sentences]])
@@ -199,7 +203,9 @@ def _in_paragraphs(connection: Connection, sentences: list[Sentence]) -> list[Se
     return [replace(each, opens_paragraph=it) for each, it in zip(sentences, [True, *opens], strict=True)]
 
 
-def _unmatched(connection: Connection, passage_id: int, words: list[Word]) -> dict[int | None, list[Span]]:
+def _unmatched(
+    connection: Connection, passage_id: int, words: list[ShownWord]
+) -> dict[int | None, list[Span]]:
     query = "select start_s, end_s from unmatched_speech where passage_id = %s order by 1"
     spans = list(map(Span._make, connection.execute(query, [passage_id])))
     timed = sorted((word.start_s, word.position) for word in words if word.start_s is not None)

@@ -9,15 +9,15 @@ from psycopg.rows import dict_row
 from corpus.browse.concordance import Line, lines_of_hits, lines_of_rows, page_of_query
 from corpus.browse.excerpts import (
     Excerpt,
-    Sentence,
+    ShownSentence,
     passage_details,
     read_excerpt,
     read_phones,
     read_sentences,
 )
-from corpus.browse.listening import Audio, open_audio, sentence_pitch
+from corpus.browse.listening import Playback, open_audio, sentence_pitch
 from corpus.browse.side_by_side import SideBySide, runs_covering, side_by_side
-from corpus.browse.voices import Voice, read_voices
+from corpus.browse.voices import VoiceSummary, read_voices
 from corpus.db.connection import Connection, reading, scalar
 from corpus.errors import UsageError
 from corpus.records.rows import Rows
@@ -97,7 +97,7 @@ class Library:
         rows = self._rows(query, book_id=book_id, named=named, among=among, limit=limit, offset=offset)
         return Listing(rows, rows[0]["listed"] if rows else 0)
 
-    def voices(self) -> dict[str, list[Voice]]:
+    def voices(self) -> dict[str, list[VoiceSummary]]:
         """Scores, speaking rate and emphasis, by `genre` and by `speaker`."""
         return read_voices(self._connection, self._run)
 
@@ -105,17 +105,17 @@ class Library:
         """A page of a passage: the one that holds the word at `position`, if that is given."""
         return read_excerpt(self._connection, passage_id, page, position, self._run)
 
-    def sentence(self, sentence_id: int) -> Sentence | None:
+    def sentence(self, sentence_id: int) -> ShownSentence | None:
         return read_sentences(self._connection, [sentence_id], self._run).get(sentence_id)
 
     def phones(self, sentence_id: int) -> list[Phone]:
         return read_phones(self._connection, sentence_id, self._run)
 
-    def audio(self, passage_id: int) -> Audio:
+    def audio(self, passage_id: int) -> Playback:
         """Refuses a recording that has moved, or changed since it was aligned."""
         return open_audio(self._connection, passage_id, self._run)
 
-    def pitch(self, sentence: Sentence, span: Span) -> tuple[list[float], list[float]]:
+    def pitch(self, sentence: ShownSentence, span: Span) -> tuple[list[float], list[float]]:
         """Return times within `span`, and the pitch of the sentence's speaker at each."""
         return sentence_pitch(self._connection, sentence, span, self._run)
 

@@ -12,7 +12,7 @@ from corpus.audio.clips import as_wav, resampled
 from corpus.audio.decode import Samples
 from corpus.audio.fingerprint import Fingerprint, check_recording, file_version
 from corpus.audio.seeking import Tape, open_tape
-from corpus.browse.excerpts import Sentence, passage_details
+from corpus.browse.excerpts import ShownSentence, passage_details
 from corpus.db.connection import Connection, reading
 from corpus.db.standing import shown_recording
 from corpus.errors import EmphoraError, UsageError
@@ -25,7 +25,7 @@ _LATEST_S = 1e7
 _KEPT_OPEN = 8
 
 
-class Audio:
+class Playback:
     """Times are the corpus's own. It may be used from any thread."""
 
     def __init__(self, tape: Tape) -> None:
@@ -75,7 +75,7 @@ def _check_stretch(start_s: float, end_s: float) -> None:
 
 
 def sentence_pitch(
-    connection: Connection, sentence: Sentence, span: Span, run: str | None = None
+    connection: Connection, sentence: ShownSentence, span: Span, run: str | None = None
 ) -> tuple[list[float], list[float]]:
     """Return what `Audio.pitch` does, for the speaker of a sentence that lies within `span`."""
     with reading(connection, run):
@@ -91,7 +91,7 @@ def sentence_pitch(
     return open_audio(connection, sentence.passage_id, run).pitch(*span, words, speaker)
 
 
-def open_audio(connection: Connection, passage_id: int, run: str | None = None) -> Audio:
+def open_audio(connection: Connection, passage_id: int, run: str | None = None) -> Playback:
     with reading(connection, run):
         passage = passage_details(connection, passage_id)
         known = shown_recording(connection, passage_id)
@@ -103,5 +103,5 @@ def open_audio(connection: Connection, passage_id: int, run: str | None = None) 
 
 
 @lru_cache(maxsize=_KEPT_OPEN)
-def _audio(path: Path, version: tuple[int, ...], duration_s: float) -> Audio:
-    return Audio(open_tape(path, duration_s))
+def _audio(path: Path, version: tuple[int, ...], duration_s: float) -> Playback:
+    return Playback(open_tape(path, duration_s))

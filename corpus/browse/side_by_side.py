@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from corpus.browse.excerpts import (
     Excerpt,
-    Sentence,
-    Word,
+    ShownSentence,
+    ShownWord,
     passage_details,
     read_excerpt,
     sentences_where,
@@ -28,7 +28,7 @@ class Difference(NamedTuple):
     """`kind` is the gravest of: alone (the other run lacks the word), status, label, moved, score."""
 
     kind: str
-    other: Word | None
+    other: ShownWord | None
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,12 @@ class SideBySide:
     """`excerpt` is the page under run A. The differences of each side are by the word's position."""
 
     excerpt: Excerpt
-    rows: list[tuple[Sentence, list[Sentence]]]
+    rows: list[tuple[ShownSentence, list[ShownSentence]]]
     in_a: dict[int, Difference]
     in_b: dict[int, Difference]
 
     @property
-    def differing_rows(self) -> list[tuple[Sentence, list[Sentence]]]:
+    def differing_rows(self) -> list[tuple[ShownSentence, list[ShownSentence]]]:
         return [
             (a, others)
             for a, others in self.rows
@@ -88,7 +88,7 @@ def side_by_side(connection: Connection, passage_id: int, a: str, b: str, page: 
             in_a[word_a.position], in_b[word_b.position] = Difference(kind, word_b), Difference(kind, word_a)
         else:
             del in_a[word_a.position], in_b[word_b.position]
-    beside: defaultdict[int, list[Sentence]] = defaultdict(list)
+    beside: defaultdict[int, list[ShownSentence]] = defaultdict(list)
     row = excerpt.sentences[0].id
     for sentence in others:
         row = partner.get(sentence.id, row)
@@ -96,7 +96,7 @@ def side_by_side(connection: Connection, passage_id: int, a: str, b: str, page: 
     return SideBySide(excerpt, [(each, beside[each.id]) for each in excerpt.sentences], in_a, in_b)
 
 
-def _same_stretch(connection: Connection, passage_id: int, excerpt: Excerpt) -> list[Sentence]:
+def _same_stretch(connection: Connection, passage_id: int, excerpt: Excerpt) -> list[ShownSentence]:
     """The very sentences, where the runs share a transcript; otherwise those of that time, and some more."""
     ids = [each.id for each in excerpt.sentences]
     if same := sentences_where(connection, passage_id, "sentence_id = any(%s)", [ids]):
@@ -120,7 +120,7 @@ def _same_stretch(connection: Connection, passage_id: int, excerpt: Excerpt) -> 
     return sentences_where(connection, passage_id, "sentence_id between %s and %s", list(bounds))
 
 
-def _difference(a: Word, b: Word) -> str | None:
+def _difference(a: ShownWord, b: ShownWord) -> str | None:
     if a.status != b.status:
         return "status"
     if bool(a.emphatic) != bool(b.emphatic):

@@ -59,11 +59,11 @@ _FINGERPRINT = """
 """
 _MOST_KEPT = 8
 _LEAST_COUNTED = 0.8
-_counted: dict[tuple[str, str | None], dict[str, list["Voice"]]] = {}
+_counted: dict[tuple[str, str | None], dict[str, list["VoiceSummary"]]] = {}
 
 
 @dataclass(frozen=True)
-class Voice:
+class VoiceSummary:
     """How a genre or a speaker reads, by the runs' own labels.
 
     Each word counts by the score behind its label: in `prominence`, which has a count for each tenth of a
@@ -92,7 +92,7 @@ class Voice:
         return self.syllables / self.seconds if self.counted_share >= _LEAST_COUNTED else None
 
 
-def read_voices(connection: Connection, run: str | None = None) -> dict[str, list[Voice]]:
+def read_voices(connection: Connection, run: str | None = None) -> dict[str, list[VoiceSummary]]:
     """By `genre` and by `speaker`, those with the most words first."""
     with reading(connection, run):
         key = connection.info.dsn, scalar(connection, _FINGERPRINT)
@@ -104,7 +104,7 @@ def read_voices(connection: Connection, run: str | None = None) -> dict[str, lis
     return {by: voices.copy() for by, voices in found.items()}
 
 
-def _count(connection: Connection) -> dict[str, list[Voice]]:
+def _count(connection: Connection) -> dict[str, list[VoiceSummary]]:
     rows = connection.execute(_VOICES, binary=True, prepare=False).fetchall()
     sums: dict[str, defaultdict[str | None, Any]] = {"genre": defaultdict(int), "speaker": defaultdict(int)}
     for genre, speaker, levels, prominence, syllables, emphatic, seconds in rows:
@@ -122,7 +122,7 @@ def _count(connection: Connection) -> dict[str, list[Voice]]:
     }
 
 
-def _voice(name: str | None, amounts: Any) -> Voice:
+def _voice(name: str | None, amounts: Any) -> VoiceSummary:
     *counts, emphatic, syllables, counted, timed = map(int, amounts[:-1])
     levels, bins = counts[: LEVEL.most], counts[LEVEL.most :]
-    return Voice(name, levels, bins, emphatic, syllables, counted / max(timed, 1), float(amounts[-1]))
+    return VoiceSummary(name, levels, bins, emphatic, syllables, counted / max(timed, 1), float(amounts[-1]))

@@ -42,9 +42,9 @@ def serve_command(load_labeller: "Callable[[Path], Labeller]") -> Callable[..., 
         """
         require("web")
         from corpus.web import server
-        from corpus.web.context import Settings
+        from corpus.web.context import ExplorerSettings
 
-        server.serve(Settings(load_labeller, db, author, model or ()), port, _announce)
+        server.serve(ExplorerSettings(load_labeller, db, author, model or ()), port, _announce)
 
     return serve
 

@@ -13,7 +13,7 @@ from typing import Any
 from psycopg.types.json import Json
 
 from corpus.datasets.selection import Selection
-from corpus.datasets.splits import SHARES, Cell, assign, share_out
+from corpus.datasets.splits import SHARES, SplitUnit, assign, share_out
 from corpus.db.connection import Connection, scalar
 from corpus.db.copy import copy_rows
 from corpus.db.datasets import dropped_numbers, forget_name, keep_selection, read_name
@@ -94,7 +94,7 @@ class Draft:
         )
         keep_selection(self.connection, self.name, None)
 
-    def assign(self, cells: Sequence[Cell]) -> list[str]:
+    def assign(self, cells: Sequence[SplitUnit]) -> list[str]:
         """Each cell's split, which is kept with the dataset's name from now on."""
         query = "select key, split from store.dataset_group where dataset_id = %s"
         known: dict[str, str] = dict(self.connection.execute(query, [self.dataset_id]).fetchall())

@@ -15,10 +15,10 @@ from corpus.datasets.dataset import Dataset, read_versions
 from corpus.datasets.draft import Draft
 from corpus.datasets.grouping import choose_unit, deal, fallbacks
 from corpus.datasets.selection import condition_for
-from corpus.datasets.splits import DEFAULT_UNIT, UNITS, Cell
+from corpus.datasets.splits import DEFAULT_UNIT, UNITS, SplitUnit
 from corpus.db.connection import Connection, scalar, show_run
 from corpus.db.copy import copy_rows, typed
-from corpus.db.datasets import Voice, read_voices, record_splits
+from corpus.db.datasets import SpeakerShare, read_voices, record_splits
 from corpus.errors import EmphoraError, UsageError
 from corpus.prosody.features import NAMES
 from corpus.records.revisions import audio_digest
@@ -136,7 +136,7 @@ def _split(draft: Draft) -> None:
     if unit == "sentence":
         column = "text_key"
         sizes = connection.execute("select text_key, sum(words) from chosen group by 1").fetchall()
-        assigned = draft.assign([Cell(text.hex, text.hex, words) for text, words in sizes])
+        assigned = draft.assign([SplitUnit(text.hex, text.hex, words) for text, words in sizes])
         splits = {text: split for (text, _), split in zip(sizes, assigned, strict=True)}
         if draft.groups_needed > 1:
             draft.notes.append(
@@ -162,7 +162,7 @@ def _split(draft: Draft) -> None:
     )
 
 
-def _unit(draft: Draft, voices: Sequence[Voice]) -> str:
+def _unit(draft: Draft, voices: Sequence[SpeakerShare]) -> str:
     """The dataset's unit; for a new one, the first from the one asked for that has enough groups."""
     asked = draft.split_by
     if draft.unit:

@@ -8,7 +8,7 @@ from typing import Any
 
 from corpus.datasets.dataset import json_line
 from corpus.datasets.draft import Draft
-from corpus.datasets.splits import Cell, key
+from corpus.datasets.splits import SplitUnit, key
 from corpus.db.copy import copy_rows
 from corpus.errors import EmphoraError, UsageError
 from corpus.formats.labelled.gaze import classified, reading_scale
@@ -105,7 +105,7 @@ def _deal(draft: Draft, sentences: Sequence[LabelledSentence]) -> list[str]:
     sizes: Counter[str] = Counter()
     for group, sentence in zip(groups, sentences, strict=True):
         sizes[group] += len(sentence.tokens)
-    splits = dict(zip(sizes, draft.assign([Cell(g, g, size) for g, size in sizes.items()]), strict=True))
+    splits = dict(zip(sizes, draft.assign([SplitUnit(g, g, size) for g, size in sizes.items()]), strict=True))
     return [splits[group] for group in groups]
 
 

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 
-from corpus.datasets.splits import DEFAULT_UNIT, UNITS, Cell, assign, key
-from corpus.db.datasets import Voice
+from corpus.datasets.splits import DEFAULT_UNIT, UNITS, SplitUnit, assign, key
+from corpus.db.datasets import SpeakerShare
 
 _BY_SPEAKER = (DEFAULT_UNIT, "speaker")
 
@@ -16,7 +16,7 @@ def fallbacks(asked: str) -> list[str]:
 
 
 def choose_unit(
-    voices: Sequence[Voice], asked: str, shares: Sequence[float], whole: bool
+    voices: Sequence[SpeakerShare], asked: str, shares: Sequence[float], whole: bool
 ) -> tuple[str, list[str]]:
     """Take the first unit, from `asked` on, that can fill the splits. Also returns what the others lacked."""
     needed = sum(map(bool, shares))
@@ -38,14 +38,16 @@ def choose_unit(
     return last, obstacles
 
 
-def deal(voices: Sequence[Voice], unit: str, shares: Sequence[float]) -> tuple[dict[int, str], list[str]]:
+def deal(
+    voices: Sequence[SpeakerShare], unit: str, shares: Sequence[float]
+) -> tuple[dict[int, str], list[str]]:
     """Give each selected voice a split, by speaker id. Also returns notes for the user.
 
     A voice never changes its split. Where keeping it would put a recording in two splits, or adding it
     would do that to a speaker of a dataset that is split by speaker, its passage is left out.
     """
     cells = [
-        Cell(str(voice.speaker_id), group, voice.words)
+        SplitUnit(str(voice.speaker_id), group, voice.words)
         for voice, group in zip(voices, _groups(voices, unit), strict=True)
     ]
     known = {str(voice.speaker_id): voice.split for voice in voices if voice.split}
@@ -69,7 +71,7 @@ def deal(voices: Sequence[Voice], unit: str, shares: Sequence[float]) -> tuple[d
     return {voice.speaker_id: splits[voice.speaker_id] for voice in kept}, notes
 
 
-def _key(voice: Voice, kind: str) -> str:
+def _key(voice: SpeakerShare, kind: str) -> str:
     if kind == "speaker":
         # A book with no named reader is taken to have one of its own.
         return key(kind, voice.speaker, None if voice.speaker else voice.title)
@@ -79,11 +81,11 @@ def _key(voice: Voice, kind: str) -> str:
     return key(kind, voice.title, voice.chapter) if kind == "chapter" else key(kind, voice.title)
 
 
-def _recordings(voice: Voice) -> list[Hashable]:
+def _recordings(voice: SpeakerShare) -> list[Hashable]:
     return [voice.passage_id, *sorted(filter(None, voice.recordings))]
 
 
-def _groups(voices: Sequence[Voice], unit: str) -> list[str]:
+def _groups(voices: Sequence[SpeakerShare], unit: str) -> list[str]:
     """Name each voice's group: all that it is linked with by a recording or by the unit.
 
     Links are made in order of importance, and none is made between groups that have different splits.
@@ -112,16 +114,16 @@ def _groups(voices: Sequence[Voice], unit: str) -> list[str]:
     return [splits[root(index)] or names[root(index)] for index in range(len(voices))]
 
 
-def _sizes(voices: Sequence[Voice], unit: str) -> list[int]:
+def _sizes(voices: Sequence[SpeakerShare], unit: str) -> list[int]:
     sizes: Counter[str] = Counter()
     for voice, group in zip(voices, _groups(voices, unit), strict=True):
         sizes[group] += voice.words
     return list(sizes.values())
 
 
-def _misfits(voices: Sequence[Voice], splits: dict[int, str], unit: str) -> set[int]:
+def _misfits(voices: Sequence[SpeakerShare], splits: dict[int, str], unit: str) -> set[int]:
     """Find the passages that cannot go in. Voices come with train's first, so what was trained on stays."""
-    owners: dict[Hashable, Voice] = {}
+    owners: dict[Hashable, SpeakerShare] = {}
     homes: defaultdict[str, set[str]] = defaultdict(set)
     misfits = set()
     for voice in voices:

@@ -10,7 +10,7 @@ from corpus.datasets.dataset import Dataset
 from corpus.db.books import columns_of
 from corpus.db.connection import Connection
 from corpus.errors import EmphoraError
-from corpus.records.examples import SPLITS, Audio, Example, Part, Word, timed_words
+from corpus.records.examples import SPLITS, Audio, Example, ExampleWord, Part, timed_words
 from corpus.records.timing import Phone
 
 
@@ -130,6 +130,6 @@ def read_phones(
     return [found.get(each, []) for each in ids]
 
 
-def _stretched(phone: Phone, was: tuple[float, ...], word: Word) -> Phone:
+def _stretched(phone: Phone, was: tuple[float, ...], word: ExampleWord) -> Phone:
     scale = (word.end_s - word.start_s) / (was[1] - was[0]) if was[1] > was[0] else 0
     return Phone(phone.symbol, *(word.start_s + (time - was[0]) * scale for time in phone[1:]))

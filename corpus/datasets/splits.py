@@ -13,7 +13,7 @@ UNITS = (DEFAULT_UNIT, "book", "speaker", "chapter", "passage", "sentence")
 SHARES = (80.0, 10.0, 10.0)
 
 
-class Cell(NamedTuple):
+class SplitUnit(NamedTuple):
     """Words that always stay together, such as one speaker's in one passage.
 
     A cell keeps its split by its `identity`. A new one joins its `group`.
@@ -28,7 +28,7 @@ def key(*parts: str | None) -> str:
     return json.dumps(parts, ensure_ascii=False)
 
 
-def assign(cells: Sequence[Cell], known: Mapping[str, str], shares: Sequence[float]) -> dict[str, str]:
+def assign(cells: Sequence[SplitUnit], known: Mapping[str, str], shares: Sequence[float]) -> dict[str, str]:
     """The split of each cell's identity and of each group, the `known` ones among them."""
     splits = dict(known)
     for cell in sorted(cells):

@@ -27,7 +27,7 @@ _BLOCK_CORRECTION = typed(
 )
 
 
-class Word(NamedTuple):
+class StoredWord(NamedTuple):
     """As its run left it. Its index among the passage's words is its position less one."""
 
     text: str
@@ -51,7 +51,7 @@ class Aligned(NamedTuple):
     passage_id: int
     audio_digest: str | None
     duration_s: float
-    words: list[Word]
+    words: list[StoredWord]
     wording: tuple[str, ...]
 
 
@@ -124,7 +124,7 @@ def read_aligned(connection: Connection, alignment_id: int) -> Aligned:
         [alignment_id],
         binary=True,
     )
-    words = list(map(Word._make, rows.fetchall()))
+    words = list(map(StoredWord._make, rows.fetchall()))
     wording = tuple(word.lowercase for word in words)
     return Aligned(alignment_id, passage_id, audio_digest(revision), duration_s, words, wording)
 

@@ -19,7 +19,7 @@ class Name(NamedTuple):
     has_versions: bool
 
 
-class Voice(NamedTuple):
+class SpeakerShare(NamedTuple):
     """One speaker's share of one passage.
 
     `words` counts what is selected now, and `split` is the one that an earlier version gave it.
@@ -81,7 +81,7 @@ def holds_unusable(connection: Connection, version_id: int) -> bool:
     return bool(scalar(connection, query, version_id))
 
 
-def read_voices(connection: Connection, dataset_id: int | None) -> list[Voice]:
+def read_voices(connection: Connection, dataset_id: int | None) -> list[SpeakerShare]:
     """Read the voices in the temporary table `chosen`, and those that the dataset has had before.
 
     They come in the order train, dev, test, new.
@@ -102,7 +102,7 @@ def read_voices(connection: Connection, dataset_id: int | None) -> list[Voice]:
         """,
         [dataset_id],
     )
-    return [Voice(*row) for row in rows]
+    return [SpeakerShare(*row) for row in rows]
 
 
 def record_splits(connection: Connection, dataset_id: int | None, splits: Mapping[int, str]) -> None:

@@ -40,7 +40,7 @@ _PHONES = """
 """
 
 
-class Source(NamedTuple):
+class AlignedRecording(NamedTuple):
     """An alignment, and the recording under it."""
 
     alignment: int
@@ -61,8 +61,12 @@ class Spoken(NamedTuple):
     words: list[TimedWord]
 
 
-def read_sources(connection: Connection, alignments: Sequence[int]) -> list[Source]:
-    return connection.cursor(row_factory=args_row(Source)).execute(_SOURCES, [list(alignments)]).fetchall()
+def read_sources(connection: Connection, alignments: Sequence[int]) -> list[AlignedRecording]:
+    return (
+        connection.cursor(row_factory=args_row(AlignedRecording))
+        .execute(_SOURCES, [list(alignments)])
+        .fetchall()
+    )
 
 
 def list_blocks(connection: Connection, alignments: Sequence[int]) -> list[tuple[int, int, int]]:

@@ -17,7 +17,7 @@ from corpus.db.connection import (
     show_run,
     time_limit,
 )
-from corpus.db.reader import connect_as_reader
+from corpus.db.restricted import connect_restricted
 from corpus.errors import EmphoraError, UsageError
 from corpus.records.rows import Rows
 
@@ -57,7 +57,7 @@ def stream_query(
 def _columns_then_rows(
     url: str, query: str, parameters: Parameters, run: str | None, seconds: float | None, restricted: bool
 ) -> Iterator[Sequence[Any]]:
-    connection = connect_as_reader(url) if restricted else connect(url)
+    connection = connect_restricted(url) if restricted else connect(url)
     try:
         with plain_errors():
             if not restricted:

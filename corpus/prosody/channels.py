@@ -9,7 +9,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from corpus.audio.tracks import FRAME_RATE, MIX, Tracks, relative_decibels
-from corpus.prosody.speech import Flags, Floats, Ints, Speech
+from corpus.prosody.speech import Flags, Floats, Ints, SpokenRows
 
 _SILENT_DB, _SPEECH_DB = -35, -15  # under a channel's loud speech
 # Frames of silence that are assumed outside the words, since there may be no others.
@@ -22,7 +22,7 @@ _COVERED = 0.8
 _NAMES = ({"a": 1, "b": 2}, {"1": 1, "2": 2}, {"0": 1, "1": 2}, {"l": 1, "r": 2}, {"left": 1, "right": 2})
 
 
-def own_channels(speech: Speech, tracks: Tracks) -> Ints:
+def own_channels(speech: SpokenRows, tracks: Tracks) -> Ints:
     """Return each speaker's row of `tracks.rows()`: their own channel, or the mix if they have none."""
     rows = np.full(len(speech.speaker_names), MIX)
     power = tracks.rows().power[1:]

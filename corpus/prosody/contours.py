@@ -4,7 +4,7 @@ import numpy as np
 
 from corpus.audio.tracks import FRAME_RATE, Tracks
 from corpus.prosody.channels import own_channels
-from corpus.prosody.speech import Columns, Flags, Floats, Ints, Speech, ratio, sums
+from corpus.prosody.speech import Columns, Flags, Floats, Ints, SpokenRows, ratio, sums
 
 # Of a longer word only the end is heard, so that wild times cannot cost more than the words' number.
 _MOST_FRAMES = 5 * FRAME_RATE
@@ -46,7 +46,7 @@ class _Frames:
         return np.where(self.counts >= _FEWEST_FOR_SLOPE, slopes, np.nan)
 
 
-def measure_contours(speech: Speech, tracks: Tracks, overlaps: Floats) -> Columns:
+def measure_contours(speech: SpokenRows, tracks: Tracks, overlaps: Floats) -> Columns:
     first, last = (np.rint(times * FRAME_RATE) for times in (speech.starts, speech.ends))
     last = np.maximum(last, first + 1)
     first, last = (
@@ -87,7 +87,9 @@ def measure_contours(speech: Speech, tracks: Tracks, overlaps: Floats) -> Column
     }
 
 
-def _pitch(speech: Speech, voice: _Frames, times: Floats, semitones: Floats, baselines: Floats) -> Columns:
+def _pitch(
+    speech: SpokenRows, voice: _Frames, times: Floats, semitones: Floats, baselines: Floats
+) -> Columns:
     first = voice.mean(semitones, voice.since_first < _EDGE_FRAMES) - baselines
     last = voice.mean(semitones, voice.until_last < _EDGE_FRAMES) - baselines
     lowest, highest = (voice.extreme(which, semitones) - baselines for which in (np.minimum, np.maximum))
@@ -109,7 +111,7 @@ def _pitch(speech: Speech, voice: _Frames, times: Floats, semitones: Floats, bas
     }
 
 
-def _energy(speech: Speech, frames: _Frames, power: Floats, levels: Floats) -> Columns:
+def _energy(speech: SpokenRows, frames: _Frames, power: Floats, levels: Floats) -> Columns:
     mean, peak = frames.mean(power), _decibels(frames.extreme(np.maximum, power) / levels)
     return {
         "rms_db": _decibels(mean),

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from corpus.prosody.speech import Columns, Floats, Ints, Speech, ratio, sums
+from corpus.prosody.speech import Columns, Floats, Ints, SpokenRows, ratio, sums
 from corpus.text.languages.english.dictionary import VOWELS
 from corpus.text.phones import find_vowels
 
@@ -27,7 +27,7 @@ _LETTERS_PER_DIGIT = 4
 _Phone = tuple[str, bool]  # its name, and whether it is a vowel
 
 
-def measure_durations(speech: Speech) -> Columns:
+def measure_durations(speech: SpokenRows) -> Columns:
     size, owners, durations = len(speech), speech.phone_words, speech.phone_durations
     vowels = find_vowels(speech.pronunciations)
     symbols = chain.from_iterable(speech.pronunciations)
@@ -86,7 +86,7 @@ def _usual(durations: Floats, priors: Floats, kinds: Ints, speakers: Ints) -> Fl
     return usual
 
 
-def _usual_by_spelling(speech: Speech) -> Floats:
+def _usual_by_spelling(speech: SpokenRows) -> Floats:
     lengths = np.array([spelt_length(text) for text in speech.texts])
     priors = _built_in()["one_letter_s"] * lengths ** _built_in()["letters_exponent"]
     return _usual(speech.durations, priors, np.unique(lengths, return_inverse=True)[1], speech.speakers)

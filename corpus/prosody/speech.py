@@ -14,7 +14,7 @@ Columns = dict[str, Floats]
 
 
 @dataclass(frozen=True)
-class Speech:
+class SpokenRows:
     """A row per word, a speaker at a time, each in order of time. Speakers are numbered from 0.
 
     `pronunciations` has each word's phones. The other columns of phones have a row for each, in order.

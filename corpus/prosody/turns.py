@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from corpus.prosody.speech import Columns, Flags, Floats, Speech, microseconds, ratio
+from corpus.prosody.speech import Columns, Flags, Floats, SpokenRows, microseconds, ratio
 
 _PAUSE_S = 0.2
 # Beyond this, the length of a turn would tell a model only how far into a monologue it is.
 _LONGEST_TURN_S = 30
 
 
-def measure_turns(speech: Speech) -> Columns:
+def measure_turns(speech: SpokenRows) -> Columns:
     starts, next_starts = speech.starts, speech.shifted(speech.starts, 1)
     ends = np.fmin(speech.ends, next_starts)  # nobody speaks over themselves
     pauses = microseconds(next_starts - ends)
@@ -41,6 +41,6 @@ def measure_turns(speech: Speech) -> Columns:
     }
 
 
-def _since(speech: Speech, begins: Flags) -> Floats:
+def _since(speech: SpokenRows, begins: Flags) -> Floats:
     """From the start of the latest word that begins a stretch, to each word's end."""
     return speech.ends - speech.starts[np.maximum.accumulate(np.where(begins, np.arange(len(speech)), 0))]

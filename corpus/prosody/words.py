@@ -12,7 +12,7 @@ from corpus.prosody.channels import own_channels
 from corpus.prosody.contours import measure_contours
 from corpus.prosody.durations import measure_durations
 from corpus.prosody.features import NAMES
-from corpus.prosody.speech import Speech
+from corpus.prosody.speech import SpokenRows
 from corpus.prosody.turns import measure_turns
 from corpus.records.timing import Phone
 
@@ -51,7 +51,7 @@ def tracks_of_speaker(words: Sequence[TimedWord], tracks: Tracks, speaker: Hasha
     return Tracks(*(each[row] for each in tracks.rows()))
 
 
-def _speech(words: Sequence[TimedWord]) -> tuple[Speech, list[int]]:
+def _speech(words: Sequence[TimedWord]) -> tuple[SpokenRows, list[int]]:
     """The timed words, and their places among all."""
     starts, ends = np.array([(word.start_s, word.end_s) for word in words], np.float64).reshape(-1, 2).T
     timed = np.flatnonzero(np.isfinite(starts) & np.isfinite(ends))
@@ -62,7 +62,7 @@ def _speech(words: Sequence[TimedWord]) -> tuple[Speech, list[int]]:
     rows = timed[order].tolist()
     ordered = [words[row] for row in rows]
     phones = [phone for word in ordered for phone in word.phones]
-    speech = Speech(
+    speech = SpokenRows(
         texts=[word.text for word in ordered],
         starts=starts[rows],
         ends=np.maximum(starts, ends)[rows],

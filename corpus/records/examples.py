@@ -81,7 +81,7 @@ class Examples(Protocol):
     def parts(self, *, audio: bool = False, phones: bool = False) -> Iterator[Part]: ...
 
 
-class Word(NamedTuple):
+class ExampleWord(NamedTuple):
     text: str
     spoken: str
     start_s: float
@@ -91,11 +91,13 @@ class Word(NamedTuple):
     prominence: float | None = None
 
 
-def timed_words(sentence: Example) -> list[Word]:
+def timed_words(sentence: Example) -> list[ExampleWord]:
     columns = (sentence[name] for name in ("tokens", "spoken", "starts", "ends", "labels", "levels"))
     rows = zip(*columns, sentence.get("prominence", [None] * len(sentence["tokens"])), strict=True)
     return [
-        Word(text, spoken or text, start, *rest) for text, spoken, start, *rest in rows if start is not None
+        ExampleWord(text, spoken or text, start, *rest)
+        for text, spoken, start, *rest in rows
+        if start is not None
     ]
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from corpus.records.timing import Phone, Span
 
 
-class TimedWord(NamedTuple):
+class ImportedWord(NamedTuple):
     """`label` is as the file has it, with any punctuation. A word has both its times or neither."""
 
     label: str
@@ -23,7 +23,7 @@ class TimedWord(NamedTuple):
 class TimedText:
     """The words of one recording. `name` is None where the file does not name it."""
 
-    words: list[TimedWord]
+    words: list[ImportedWord]
     name: str | None = None
     duration_s: float = 0.0
     text: str | None = None  # the punctuated text, where the file has it apart from the words

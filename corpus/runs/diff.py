@@ -67,7 +67,7 @@ class _Shown(NamedTuple):
     measure_run: int | None
 
 
-class Example(NamedTuple):
+class ChangedWord(NamedTuple):
     change: str
     book: str
     passage: str
@@ -106,7 +106,7 @@ class RunDiff:
 
     parameters: dict[str, tuple[Any, Any]]
     changes: Changes
-    examples: list[Example]
+    examples: list[ChangedWord]
 
 
 @dataclass
@@ -114,10 +114,10 @@ class _Examples:
     """The first changes of label, status and measures, and the largest shifts."""
 
     wanted: int
-    labels: list[Example] = field(default_factory=list)
-    statuses: list[Example] = field(default_factory=list)
-    measures: list[Example] = field(default_factory=list)
-    shifts: list[tuple[float, Example]] = field(default_factory=list)
+    labels: list[ChangedWord] = field(default_factory=list)
+    statuses: list[ChangedWord] = field(default_factory=list)
+    measures: list[ChangedWord] = field(default_factory=list)
+    shifts: list[tuple[float, ChangedWord]] = field(default_factory=list)
 
 
 def diff_runs(connection: Connection, a: str, b: str, examples: int = 5) -> RunDiff:
@@ -186,8 +186,8 @@ def _compare_words(
     changes.words_only_in_a += len(words_a) - len(pairs)
     changes.words_only_in_b += len(words_b) - len(pairs)
 
-    def example(change: str, a: _Word, b: _Word) -> Example:
-        return Example(change, in_a.book, in_a.passage, a.position, a.word, _describe(a), _describe(b))
+    def example(change: str, a: _Word, b: _Word) -> ChangedWord:
+        return ChangedWord(change, in_a.book, in_a.passage, a.position, a.word, _describe(a), _describe(b))
 
     for a, b in pairs:
         changes.levels_changed += a.level != b.level
@@ -238,7 +238,7 @@ def _compare_measures(
             for each in (a, b)
         )
         found.measures.append(
-            Example("measures", sides[0].book, sides[0].passage, word.position, word.word, *texts)
+            ChangedWord("measures", sides[0].book, sides[0].passage, word.position, word.word, *texts)
         )
 
 

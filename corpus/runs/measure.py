@@ -15,7 +15,14 @@ from corpus.audio.fingerprint import Fingerprint, check_recording
 from corpus.audio.tracks import Tracks, read_tracks
 from corpus.db.block_measures import write_block_measures
 from corpus.db.connection import Connection, reading, scalar, writing
-from corpus.db.measures import Source, list_blocks, make_current, measured_in, read_sources, read_timed_words
+from corpus.db.measures import (
+    AlignedRecording,
+    list_blocks,
+    make_current,
+    measured_in,
+    read_sources,
+    read_timed_words,
+)
 from corpus.db.runs import ensure_run, find_run, run_name
 from corpus.errors import EmphoraError
 from corpus.prosody.features import MEASURES_VERSION, NAMES
@@ -31,18 +38,18 @@ _BATCH_S = 120  # short recordings go to a worker together
 _OR_WITHOUT = "`emphora measure --allow-missing-audio` gives such passages pauses and durations only."
 
 
-class Fate(StrEnum):
+class MeasureFate(StrEnum):
     MEASURED = "measured"
     SKIPPED = "skipped"  # already measured
     FAILED = "failed"
 
 
-class Outcome(NamedTuple):
+class MeasureOutcome(NamedTuple):
     """`reason` says what is wrong with the recording. If there is a `run` too, the passage did without it."""
 
     book: str
     passage: str
-    status: Fate
+    status: MeasureFate
     run: str | None
     words: int
     with_audio: bool
@@ -51,24 +58,24 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True)
 class Measured:
-    outcomes: list[Outcome]
+    outcomes: list[MeasureOutcome]
 
     @property
     def ok(self) -> bool:
-        return all(each.status != Fate.FAILED for each in self.outcomes)
+        return all(each.status != MeasureFate.FAILED for each in self.outcomes)
 
     def rows(self) -> Rows:
-        return Rows(Outcome._fields, self.outcomes)
+        return Rows(MeasureOutcome._fields, self.outcomes)
 
     def check(self) -> None:
         """For work that cannot go on without every passage."""
-        if reasons := [each.reason for each in self.outcomes if each.status == Fate.FAILED]:
+        if reasons := [each.reason for each in self.outcomes if each.status == MeasureFate.FAILED]:
             more = f" ({len(reasons) - 1:,} more like it.)" if len(reasons) > 1 else ""
             raise EmphoraError(f"{reasons[0]}{more}\n{_OR_WITHOUT}")
 
 
 class _Heard(NamedTuple):
-    source: Source
+    source: AlignedRecording
     tracks: Tracks | None = None
     trouble: str | None = None
 
@@ -111,7 +118,7 @@ def measure_alignments(
     def usable(results: Iterable[_Heard]) -> Iterator[_Heard]:
         for count, heard in enumerate(results, 1):
             if heard.trouble and not allow_missing_audio:
-                outcomes[heard.source.alignment] = _outcome(heard, Fate.FAILED, None)
+                outcomes[heard.source.alignment] = _outcome(heard, MeasureFate.FAILED, None)
             else:
                 yield heard
             if progress:
@@ -141,15 +148,15 @@ def store_measures(connection: Connection, alignment_run: int, recordings: Mappi
             make_current(connection, run, list(tables))
 
 
-def _take_up_measured(connection: Connection, sources: list[Source]) -> dict[int, Outcome]:
+def _take_up_measured(connection: Connection, sources: list[AlignedRecording]) -> dict[int, MeasureOutcome]:
     """Make current the measures that are already there."""
     by_id = {source.alignment: source for source in sources}
-    outcomes: dict[int, Outcome] = {}
+    outcomes: dict[int, MeasureOutcome] = {}
     for parent in {source.alignment_run for source in sources}:
         if (run := find_run(connection, "measure", _parameters(True), [parent])) is not None:
             done, name = measured_in(connection, run, list(by_id)), run_name(connection, run)
             make_current(connection, run, list(done))
-            outcomes |= {each: _outcome(_Heard(by_id[each]), Fate.SKIPPED, name) for each in done}
+            outcomes |= {each: _outcome(_Heard(by_id[each]), MeasureFate.SKIPPED, name) for each in done}
     return outcomes
 
 
@@ -158,7 +165,7 @@ def _parameters(uses_audio: bool) -> dict[str, object]:
     return {"version": MEASURES_VERSION, "uses_audio": uses_audio}
 
 
-def _listen(sources: list[Source], jobs: Jobs) -> Generator[_Heard, None, None]:
+def _listen(sources: list[AlignedRecording], jobs: Jobs) -> Generator[_Heard, None, None]:
     yield from (_Heard(source) for source in sources if not source.audio)
     recorded = sorted((source for source in sources if source.audio), key=lambda source: -source.duration_s)
     batches = in_batches(recorded, lambda source: source.duration_s, _BATCH_S)
@@ -172,7 +179,7 @@ def _listen(sources: list[Source], jobs: Jobs) -> Generator[_Heard, None, None]:
                 yield _Heard(source, None, reason if reason.startswith(audio) else f"{audio}: {reason}")
 
 
-def _tracks_of(source: Source, spare_core: bool) -> Tracks:
+def _tracks_of(source: AlignedRecording, spare_core: bool) -> Tracks:
     audio = Path(source.audio or "")
     check_recording(audio, Fingerprint(source.recording, source.sound) if source.recording else None)
     return read_tracks(audio, spare_core)
@@ -190,7 +197,7 @@ def _batches(results: Iterable[_Heard]) -> Iterator[list[_Heard]]:
         yield batch
 
 
-def _store(connection: Connection, batch: list[_Heard]) -> dict[int, Outcome]:
+def _store(connection: Connection, batch: list[_Heard]) -> dict[int, MeasureOutcome]:
     def kind(heard: _Heard) -> tuple[int, bool, bool]:
         return heard.source.alignment_run, heard.trouble is None, heard.tracks is not None
 
@@ -212,7 +219,9 @@ def _store(connection: Connection, batch: list[_Heard]) -> dict[int, Outcome]:
             make_current(connection, run, list(alike))
             name = run_name(connection, run)
             for each, heard in alike.items():
-                outcomes[each] = _outcome(heard, Fate.SKIPPED if each in done else Fate.MEASURED, name)
+                outcomes[each] = _outcome(
+                    heard, MeasureFate.SKIPPED if each in done else MeasureFate.MEASURED, name
+                )
     return outcomes
 
 
@@ -221,7 +230,7 @@ def _run_for(connection: Connection, parent: int, uses_audio: bool) -> int:
     return ensure_run(connection, "measure", _parameters(uses_audio), [parent], stem=stem)
 
 
-def _outcome(heard: _Heard, fate: Fate, run: str | None) -> Outcome:
+def _outcome(heard: _Heard, fate: MeasureFate, run: str | None) -> MeasureOutcome:
     source = heard.source
     with_audio = bool(source.audio) and not heard.trouble
-    return Outcome(source.book, source.passage, fate, run, source.words, with_audio, heard.trouble)
+    return MeasureOutcome(source.book, source.passage, fate, run, source.words, with_audio, heard.trouble)

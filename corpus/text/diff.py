@@ -12,7 +12,7 @@ _ANCHOR = 3  # words
 _ANCHORS = (12, _ANCHOR, _ANCHOR)
 
 
-class Run(NamedTuple):
+class EqualWords(NamedTuple):
     """Equal words: where they start in each series, and how many they are."""
 
     a: int
@@ -20,7 +20,7 @@ class Run(NamedTuple):
     size: int
 
 
-def equal_runs(a: Sequence[str], b: Sequence[str]) -> list[Run]:
+def equal_runs(a: Sequence[str], b: Sequence[str]) -> list[EqualWords]:
     """In order, and each as long as it can be. `b` may be a small part of `a`."""
     whole = range(len(a)), range(len(b))
     anchors = list(_anchors(a, b, *whole, _ANCHORS)) if len(a) * len(b) > _SMALL else []
@@ -34,7 +34,7 @@ def equal_runs(a: Sequence[str], b: Sequence[str]) -> list[Run]:
             own = own[-keep:]
         if 0 < len(own) * len(theirs) <= _LARGEST_GAP:
             matcher = SequenceMatcher(None, _part(a, own), _part(b, theirs), autojunk=False)
-            runs += [Run(own[i], theirs[j], size) for i, j, size in matcher.get_matching_blocks()[:-1]]
+            runs += [EqualWords(own[i], theirs[j], size) for i, j, size in matcher.get_matching_blocks()[:-1]]
     return _joined(sorted(runs))
 
 
@@ -50,14 +50,16 @@ def stretches(a: Sequence[str], b: Sequence[str]) -> Iterator[tuple[range, range
 
 def _anchors(
     a: Sequence[str], b: Sequence[str], own: range, theirs: range, sizes: Sequence[int]
-) -> Iterator[Run]:
+) -> Iterator[EqualWords]:
     if min(len(own), len(theirs)) < _ANCHOR:
         return
     if not sizes:
         yield from _nearest(a, b, own, theirs)
         return
     places, others = _unique(a, own, sizes[0]), _unique(b, theirs, sizes[0])
-    shared = [Run(places[words], place, sizes[0]) for words, place in others.items() if words in places]
+    shared = [
+        EqualWords(places[words], place, sizes[0]) for words, place in others.items() if words in places
+    ]
     runs = _joined(_longest_rising(shared))
     for gap, run in zip(_gaps(runs, own, theirs), [*runs, None], strict=True):
         yield from _anchors(a, b, *gap, sizes[1:])
@@ -74,28 +76,28 @@ def _unique(words: Sequence[str], within: range, size: int) -> dict[tuple[str, .
     return {phrase: place for phrase, place in places.items() if place >= 0}
 
 
-def _longest_rising(runs: list[Run]) -> list[Run]:
+def _longest_rising(runs: list[EqualWords]) -> list[EqualWords]:
     """The most of them that are in the same order in `a` as they are in `b`, by patience sorting."""
     tops: list[int] = []
     lengths = []
     for run in runs:
         lengths.append(length := bisect_left(tops, run.a))
         tops[length : length + 1] = [run.a]
-    chosen: list[Run] = []
+    chosen: list[EqualWords] = []
     for run, length in zip(reversed(runs), reversed(lengths), strict=True):
         if length == len(tops) - len(chosen) - 1:
             chosen.append(run)
     return chosen[::-1]
 
 
-def _nearest(a: Sequence[str], b: Sequence[str], own: range, theirs: range) -> Iterator[Run]:
+def _nearest(a: Sequence[str], b: Sequence[str], own: range, theirs: range) -> Iterator[EqualWords]:
     """Text that repeats itself is followed from its start; after a difference, from the next agreement."""
     i, j = own.start, theirs.start
     while found := _next_agreement(a, b, range(i, own.stop), range(j, theirs.stop)):
         i, j = found
         while i < own.stop and j < theirs.stop and a[i] == b[j]:
             i, j = i + 1, j + 1
-        yield Run(*found, i - found[0])
+        yield EqualWords(*found, i - found[0])
 
 
 def _next_agreement(a: Sequence[str], b: Sequence[str], own: range, theirs: range) -> tuple[int, int] | None:
@@ -112,22 +114,22 @@ def _next_agreement(a: Sequence[str], b: Sequence[str], own: range, theirs: rang
     return None
 
 
-def _joined(runs: list[Run]) -> list[Run]:
+def _joined(runs: list[EqualWords]) -> list[EqualWords]:
     """Runs that continue one another become one; one that overlaps its neighbour otherwise is dropped."""
     joined = runs[:1]
     for run in runs[1:]:
         last = joined[-1]
         if run.a - last.a == run.b - last.b <= last.size:
-            joined[-1] = Run(last.a, last.b, run.a + run.size - last.a)
+            joined[-1] = EqualWords(last.a, last.b, run.a + run.size - last.a)
         elif min(run.a - last.a, run.b - last.b) >= last.size:
             joined.append(run)
     return joined
 
 
-def _gaps(runs: list[Run], own: range, theirs: range) -> Iterator[tuple[range, range]]:
+def _gaps(runs: list[EqualWords], own: range, theirs: range) -> Iterator[tuple[range, range]]:
     """What lies before each run, and after the last."""
     i, j = own.start, theirs.start
-    for run in [*runs, Run(own.stop, theirs.stop, 0)]:
+    for run in [*runs, EqualWords(own.stop, theirs.stop, 0)]:
         yield range(i, run.a), range(j, run.b)
         i, j = run.a + run.size, run.b + run.size
 

@@ -14,7 +14,7 @@ from corpus.text.decoding import read_text
 from corpus.text.languages.english import numbers
 from corpus.text.languages.english.abbreviations import MONTHS, UNITS
 from corpus.text.languages.english.dictionary import PHONES, Phones
-from corpus.text.languages.english.readings import Reader, distinct, fold, in_sequence
+from corpus.text.languages.english.readings import Pronouncer, distinct, fold, in_sequence
 
 Readings = tuple[Pronunciation, ...]
 
@@ -120,7 +120,7 @@ def _shouts(word: str) -> bool:
 
 class _Memory:
     def __init__(self, lexicon: Lexicon) -> None:
-        self.reader = Reader(lexicon.entries)
+        self.pronouncer = Pronouncer(lexicon.entries)
         self.by_word: dict[str, Readings] = {}
         self.by_setting: dict[tuple[str, str], Readings] = {}
         self.shared: dict[Readings, Readings] = {}
@@ -133,31 +133,35 @@ class _Memory:
             word = f"{word[:-1]}'s"
         readings = self.by_setting.get((word, setting))
         if readings is None:
-            readings = tuple(distinct(self.reader.own(word) or self._in_setting(word, setting)))
+            readings = tuple(distinct(self.pronouncer.own(word) or self._in_setting(word, setting)))
             readings = self.by_setting[word, setting] = self.shared.setdefault(readings, readings)
         return readings
 
     def _in_setting(self, word: str, setting: str) -> list[Pronunciation]:
-        reader = self.reader
+        pronouncer = self.pronouncer
         if not setting:
-            return reader.read(word)
+            return pronouncer.read(word)
         if setting == "amount":
-            return reader.phrases(numbers.amounts(re.sub("^[^0-9.]+", "", word)))
+            return pronouncer.phrases(numbers.amounts(re.sub("^[^0-9.]+", "", word)))
         if setting in numbers.CURRENCIES:  # `$5 million` is `five million dollars`
             plural, singular, _ = numbers.CURRENCIES[setting]
-            return reader.phrases([f"{word} {plural}", f"{word} {singular}", word])
+            return pronouncer.phrases([f"{word} {plural}", f"{word} {singular}", word])
         if setting == "day" and word.isascii():
             nth = numbers.ordinals(int(word))[0]
-            return reader.phrases([nth, numbers.amounts(word)[0], f"the {nth}", f"{nth} of", f"the {nth} of"])
+            return pronouncer.phrases(
+                [nth, numbers.amounts(word)[0], f"the {nth}", f"{nth} of", f"the {nth} of"]
+            )
         if setting == "unit":
-            letters = in_sequence([reader.spelt(letter) for letter in word if letter.isalpha()])
-            return reader.phrases(UNITS[word])[:5] + letters + reader.read(word)
+            letters = in_sequence([pronouncer.spelt(letter) for letter in word if letter.isalpha()])
+            return pronouncer.phrases(UNITS[word])[:5] + letters + pronouncer.read(word)
         if setting.startswith("numeral"):
-            numerals = reader.phrases(numbers.read_roman(word.upper()))[:4]
-            usual = reader.read(word, capitals=True)
+            numerals = pronouncer.phrases(numbers.read_roman(word.upper()))[:4]
+            usual = pronouncer.read(word, capitals=True)
             return numerals + usual if setting == "numeral" else usual + numerals
         # Amid other capitals, a dictionary word is only a word.
-        return reader.read(word, setting == "acronym" or (setting == "capitals" and not reader.look_up(word)))
+        return pronouncer.read(
+            word, setting == "acronym" or (setting == "capitals" and not pronouncer.look_up(word))
+        )
 
 
 @cache

@@ -8,14 +8,14 @@ from werkzeug.exceptions import HTTPException
 
 from corpus.errors import EmphoraError, UsageError
 from corpus.limits import UPLOAD
-from corpus.web import corrections, library, models, plots, reader, runs, search, wording
-from corpus.web.context import Connections, Settings, changed_address, chosen_run, db
+from corpus.web import corrections, library, models, passage, plots, runs, search, wording
+from corpus.web.context import Connections, ExplorerSettings, changed_address, chosen_run, db
 from corpus.web.guards import guard
 
-PAGES = [part.pages for part in (library, reader, search, runs, corrections, models)]
+PAGES = [part.pages for part in (library, passage, search, runs, corrections, models)]
 
 
-def create_app(settings: Settings, connections: Connections, token: str) -> Flask:
+def create_app(settings: ExplorerSettings, connections: Connections, token: str) -> Flask:
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = UPLOAD.most
     app.extensions |= {"settings": settings, "connections": connections}

@@ -17,7 +17,7 @@ _LARGEST_NUMBER = 2**31 - 1
 
 
 @dataclass(frozen=True)
-class Settings:
+class ExplorerSettings:
     """`models` are folders that the Models page offers besides those of the corpus's experiments."""
 
     load_labeller: Callable[[Path], Labeller]
@@ -26,8 +26,8 @@ class Settings:
     models: Sequence[Path] = ()
 
 
-def settings() -> Settings:
-    chosen: Settings = current_app.extensions["settings"]
+def settings() -> ExplorerSettings:
+    chosen: ExplorerSettings = current_app.extensions["settings"]
     return chosen
 
 

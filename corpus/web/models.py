@@ -22,7 +22,7 @@ _PLOTTED = {"W.Acc": "Word accuracy on dev", "loss": "Training loss"}
 _one_at_a_time = threading.Lock()
 
 
-class Token(NamedTuple):
+class ScoredToken(NamedTuple):
     space: str
     text: str
     label: int
@@ -86,11 +86,11 @@ def _load(folder: Path, changed_at: int) -> Labeller:
     return settings().load_labeller(folder)
 
 
-def _as_typed(text: str, labelled: list[tuple[str, int]]) -> Iterator[Token]:
+def _as_typed(text: str, labelled: list[tuple[str, int]]) -> Iterator[ScoredToken]:
     offset = 0
     for token, label in labelled:
         place = text.find(token, offset)
-        yield Token("" if place == offset else " ", token, label)
+        yield ScoredToken("" if place == offset else " ", token, label)
         offset = place + len(token) if place >= 0 else offset
 
 

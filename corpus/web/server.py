@@ -13,12 +13,12 @@ from waitress.server import create_server
 from corpus.errors import EmphoraError
 from corpus.limits import UPLOAD
 from corpus.web.app import create_app, warm_up
-from corpus.web.context import Connections, Settings
+from corpus.web.context import Connections, ExplorerSettings
 
 _THREADS = 8
 
 
-def serve(settings: Settings, port: int, announce: Callable[[str], None]) -> None:
+def serve(settings: ExplorerSettings, port: int, announce: Callable[[str], None]) -> None:
     """Until interrupted. Port 0 is any free one. `announce` gets the address, once it answers."""
     try:
         listener = socket.create_server(("127.0.0.1", port))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from corpus.browse.excerpts import Word, scales_of
+from corpus.browse.excerpts import ShownWord, scales_of
 from corpus.labels.scores import Score
 from corpus.records.cells import readable
 
@@ -30,7 +30,7 @@ def moment(time: datetime) -> str:
     return f"{time.astimezone():%Y-%m-%d %H:%M}"
 
 
-def look(word: Word) -> str:
+def look(word: ShownWord) -> str:
     """A word's classes in the style sheet."""
     classes = f"s{_shade(score)}" if (score := word.score) else word.status
     flags = ("emphatic", word.emphatic), ("italic", word.print_emphasis), ("corrected", word.corrected)
@@ -42,7 +42,7 @@ def _shade(score: Score) -> int:
     return min(int(share * _SHADES), _SHADES - 1)
 
 
-def described(word: Word) -> str:
+def described(word: ShownWord) -> str:
     if word.start_s is None:
         return word.status
     label = word.score or word.status

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from made_up import store
 
 import corpus
-from corpus.datasets.splits import SHARES, Cell, assign
+from corpus.datasets.splits import SHARES, SplitUnit, assign
 from corpus.errors import EmphoraError, UsageError
 from corpus.records.passages import Book, Passage, Recording
 from corpus.records.timing import AlignedWord, Alignment, Status
@@ -218,7 +218,7 @@ def test_list_and_show(books, emphora):
     st.lists(st.integers(1, 10_000), min_size=3, max_size=40), st.lists(st.integers(1, 10_000), max_size=9)
 )
 def test_dealing_fills_every_split_and_never_moves_a_group(sizes, later):
-    cells = [Cell(f"p{n}", f"g{n}", size) for n, size in enumerate(sizes + later)]
+    cells = [SplitUnit(f"p{n}", f"g{n}", size) for n, size in enumerate(sizes + later)]
     first = assign(cells[: len(sizes)], {}, SHARES)
     assert set(first.values()) == {"train", "dev", "test"}
     assert first == assign(cells[: len(sizes)][::-1], {}, SHARES)
@@ -226,6 +226,6 @@ def test_dealing_fills_every_split_and_never_moves_a_group(sizes, later):
 
 
 def test_dealing_does_not_favour_short_groups():
-    cells = [Cell(str(n), str(n), 5 + n % 50) for n in range(5000)]
+    cells = [SplitUnit(str(n), str(n), 5 + n % 50) for n in range(5000)]
     counts = Counter(assign(cells, {}, SHARES).values())
     assert 460 < counts["dev"] < 540 and 460 < counts["test"] < 540

@@ -153,7 +153,7 @@ def test_no_argument_list_shows_it_during_a_backup(url, spell, program, tmp_path
 
 def test_nothing_that_is_stored_or_served_holds_it(server, url, tmp_path):
     from corpus.web.app import create_app
-    from corpus.web.context import Connections, Settings
+    from corpus.web.context import Connections, ExplorerSettings
 
     with corpus.open(url) as db:
         store(db, *(recording(f"We saw {n} very big whales. " * 3, [0.1, 0.5], name=n) for n in "abcdefghij"))
@@ -167,7 +167,7 @@ def test_nothing_that_is_stored_or_served_holds_it(server, url, tmp_path):
     training.run_experiment(recipe, out=tmp_path / "experiment", db=url, jobs=1)
 
     connections = Connections(url)
-    browser = create_app(Settings(training.load_labeller, url), connections, "key").test_client()
+    browser = create_app(ExplorerSettings(training.load_labeller, url), connections, "key").test_client()
     pages = ["/?", "/runs?", "/models?", "/corrections?", "/search?sql=select 1", "/search?sql=select no"]
     answers = [browser.get(f"{page}&token=key") for page in pages]
     connections.close()

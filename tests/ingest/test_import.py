@@ -12,7 +12,7 @@ from corpus.errors import EmphoraError
 from corpus.formats.alignments.textgrid import format_textgrid
 from corpus.ingest.imports.recordings import to_recording
 from corpus.records.passages import Book, Passage
-from corpus.records.timed import TimedText, TimedWord
+from corpus.records.timed import ImportedWord, TimedText
 from corpus.text.sentences import split_sentences
 
 
@@ -188,7 +188,7 @@ def test_a_recording_finds_its_span_in_a_long_text():
         for n in range(9000)
     ]
     text = " ".join(f"{word}{'.' * (n % 10 == 9)}" for n, word in enumerate(words))
-    said = [TimedWord("<unk>" if n % 50 == 7 else words[n], n, n + 0.3) for n in range(4000, 5000)]
+    said = [ImportedWord("<unk>" if n % 50 == 7 else words[n], n, n + 0.3) for n in range(4000, 5000)]
     recording = convert(said, text)
     assert [word.start_s for word in recording.alignment.words] == list(range(4000, 5000))
 
@@ -198,7 +198,7 @@ TIMES = st.one_of(
     st.just((None, None)), st.tuples(st.integers(-2, 9), st.integers(0, 2)).map(lambda t: (t[0], sum(t)))
 )
 WORDS = st.builds(
-    lambda a, b, c: TimedWord(a, *b, c), st.sampled_from(LABELS), TIMES, st.sampled_from([None, "A", "B"])
+    lambda a, b, c: ImportedWord(a, *b, c), st.sampled_from(LABELS), TIMES, st.sampled_from([None, "A", "B"])
 )
 
 

@@ -21,7 +21,7 @@ from corpus.formats.exports.dataset_grids import format_part
 from corpus.formats.labelled.conllu import read_conllu
 from corpus.formats.labelled.reading import read_labelled
 from corpus.formats.texts import read_document
-from corpus.ingest.imports.reading import Settings, Task, read_file
+from corpus.ingest.imports.reading import ImportSettings, ImportTask, read_file
 from corpus.ingest.imports.sources import find_sources
 from corpus.records.examples import Part
 from corpus.records.report import Report
@@ -77,8 +77,8 @@ def _text(path):
 
 
 def _alignment(path):
-    settings = Settings(language_given=True, segmenter=None, known={})
-    return read_file(Task(path, BookFile(BOOK, {}), {}, {}, {}), settings)
+    settings = ImportSettings(language_given=True, segmenter=None, known={})
+    return read_file(ImportTask(path, BookFile(BOOK, {}), {}, {}, {}), settings)
 
 
 def _archive(path):

@@ -10,7 +10,7 @@ from made_up import recording, store
 from tones import RATE, TEXT, tones, with_audio
 
 from corpus.web.app import create_app
-from corpus.web.context import Connections, Settings
+from corpus.web.context import Connections, ExplorerSettings
 
 
 class LongWords:
@@ -47,7 +47,7 @@ def client(db_url, loaded):
         return LongWords()
 
     with closing(Connections(db_url)) as connections:
-        client = create_app(Settings(load, db_url, "Ann"), connections, "secret").test_client()
+        client = create_app(ExplorerSettings(load, db_url, "Ann"), connections, "secret").test_client()
 
         def ask(path, form=None, /, **arguments):
             method = "GET" if form is None else "POST"

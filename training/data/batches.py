@@ -20,13 +20,13 @@ _POOL = 64  # batches that are sorted together
 _TOKENS_PER_WORD = 4  # bounds a sentence that is mostly unlabelled
 
 
-class Sentence(NamedTuple):
+class TaggerSentence(NamedTuple):
     tokens: list[str]
     labels: list[int]
     features: NDArray[np.float32] | None = None
 
 
-def sentences(examples: Iterable[Example], task: str, max_words: int) -> Iterator[Sentence]:
+def sentences(examples: Iterable[Example], task: str, max_words: int) -> Iterator[TaggerSentence]:
     """The examples as they are trained on and scored: cut after `max_words` labelled tokens.
 
     Punctuation has no emphasis to learn or to score. In compression it counts, as in the paper.
@@ -41,7 +41,7 @@ def sentences(examples: Iterable[Example], task: str, max_words: int) -> Iterato
             end = min(next(islice(labelled, max_words, None), end), _TOKENS_PER_WORD * max_words)
         if max(labels[:end], default=UNLABELLED) != UNLABELLED:
             features = example.get("features")
-            yield Sentence(
+            yield TaggerSentence(
                 example["tokens"][:end], labels[:end], None if features is None else features[:end]
             )
 
@@ -54,7 +54,7 @@ def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
 
 def shuffled_batches(
     source: "Source", task: str, places: Sequence[int], size: int, max_words: int, random: np.random.Generator
-) -> Iterator[list[Sentence]]:
+) -> Iterator[list[TaggerSentence]]:
     """The training examples at `places`. Like length leaves almost no padding to compute."""
     for pool in chunks(sentences(source.pick("train", places), task, max_words), _POOL * size):
         batches = list(chunks(sorted(pool, key=lambda sentence: len(sentence.tokens)), size))

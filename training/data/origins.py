@@ -9,7 +9,7 @@ from typing import Any
 import corpus
 from corpus.errors import EmphoraError
 from training.data.seen import log
-from training.data.sources import Exported, Source
+from training.data.sources import ExportedSource, Source
 
 
 @contextmanager
@@ -20,7 +20,7 @@ def open_origins(
     wanted = {role: each["hash"] for role, each in about["datasets"].items()}
     found = {role: source for role, digest in wanted.items() if digest == source.hash}
     # Scoring an export starts no server unless a corpus was named.
-    has_corpus = not isinstance(source, Exported) or db or os.environ.get("EMPHORA_DB")
+    has_corpus = not isinstance(source, ExportedSource) or db or os.environ.get("EMPHORA_DB")
     with ExitStack() as closing:
         if len(found) < len(wanted) and has_corpus:
             with suppress(EmphoraError):  # the warning below names what could not be found

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from corpus.datasets import manifest
 from corpus.records.examples import Part
-from training.data.sources import Exported, Source
+from training.data.sources import ExportedSource, Source
 
 if TYPE_CHECKING:
     from corpus.datasets.dataset import Dataset
@@ -43,7 +43,7 @@ class Shipment:
         return _WithParts(self.exports[reference], self.parts.get(reference, ()))
 
 
-class _WithParts(Exported):
+class _WithParts(ExportedSource):
     def __init__(self, folder: Path, parts: Sequence[Part]) -> None:
         super().__init__(folder, ExitStack())
         self._parts = parts

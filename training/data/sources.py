@@ -56,7 +56,7 @@ class Listed:
         return (self.splits[split][place] for place in places)
 
 
-class Exported:
+class ExportedSource:
     """A Parquet or JSON Lines export. Reading one imports no database library."""
 
     def __init__(self, folder: Path, closing: ExitStack) -> None:
@@ -102,7 +102,7 @@ def check_split(source: Source, split: str) -> None:
 
 def run_parameters(source: Source, kind: str) -> list[dict[str, Any]]:
     """Return the parameters of the runs of a kind under a dataset. One made from files has no runs."""
-    details = source.manifest if isinstance(source, Exported) else getattr(source, "details", {})
+    details = source.manifest if isinstance(source, ExportedSource) else getattr(source, "details", {})
     return [run["parameters"] for run in details.get("runs", ()) if run["kind"] == kind]
 
 
@@ -123,6 +123,6 @@ def open_source(reference: str | Path, db: str | Path | None = None) -> Iterator
         )
     with ExitStack() as closing:
         if is_folder(reference):
-            yield Exported(path, closing)
+            yield ExportedSource(path, closing)
         else:
             yield closing.enter_context(corpus.open(db)).dataset(str(reference))

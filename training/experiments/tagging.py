@@ -52,7 +52,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class GridOutcome:
     """The trials in the grid's order, and what went wrong with the others."""
 
     trials: list[Trial]
@@ -69,7 +69,7 @@ def run_grid(
     jobs: Jobs = None,
     device: str | None = None,
     report: Callable[[str], None] = lambda _: None,
-) -> Outcome:
+) -> GridOutcome:
     with ExitStack() as stack:
         references = dict.fromkeys([*grid.datasets.values(), *grid.aux.values()])
         sources = {reference: stack.enter_context(open_source(reference, db)) for reference in references}
@@ -122,7 +122,7 @@ def run_grid(
                 finish(trial)
                 best = max(row["W.Acc"] for row in trial.curve)
                 report(f"[{number}/{len(waiting)}] {job}: dev W.Acc {best:.2f}, {len(trial.curve)} epochs")
-    return Outcome([done[key] for key in order if key in done], failures)
+    return GridOutcome([done[key] for key in order if key in done], failures)
 
 
 def _check_labels(grid: Grid, sources: dict[str, Source], report: Callable[[str], None]) -> None:

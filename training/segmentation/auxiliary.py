@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from corpus.formats.labelled.conllu import is_conllu, read_conllu
 from corpus.formats.texts import read_document
-from corpus.records.timed import TimedWord
+from corpus.records.timed import ImportedWord
 from training.data.seen import RUN, covered, letters, run_starts, runs
 from training.segmentation.hmm.text_sources import dev_loss, word_source
 from training.segmentation.streams import Stream, bare, marks_of, streams_of, text_stream
@@ -98,7 +98,9 @@ def _merged(voices: Sequence[Stream]) -> Stream:
 
     order = np.argsort(joined("places"))
     spans = zip(*(joined(field)[order].tolist() for field in ("words", "starts", "ends")), strict=True)
-    words = [TimedWord(word, None, None) if np.isnan(s) else TimedWord(word, s, e) for word, s, e in spans]
+    words = [
+        ImportedWord(word, None, None) if np.isnan(s) else ImportedWord(word, s, e) for word, s, e in spans
+    ]
     labels = np.where(joined("scored"), joined("labels"), np.nan)[order].tolist()
     (merged,) = streams_of(voices[0].name, words, labels, measured=joined("features")[order])
     return merged if voices[0].marks is None else replace(merged, marks=joined("marks")[order][merged.places])

@@ -15,7 +15,7 @@ from corpus.errors import EmphoraError, UsageError
 from corpus.ingest.imports.words import spoken_with_places
 from corpus.prosody.features import MEASURES_VERSION
 from corpus.records.rows import Rows
-from corpus.records.timed import TimedWord
+from corpus.records.timed import ImportedWord
 from corpus.support.extras import require
 from corpus.support.hashing import digest
 from corpus.text.forms import base_language
@@ -27,7 +27,7 @@ from training.folders import check_free, check_whole, checkpoint_beside, read_ab
 from training.segmentation.features import columns_needing
 from training.segmentation.held_out import account, seen_in, without_seen
 from training.segmentation.kinds import DEFAULT_KIND, HMMS, KINDS, NEURAL, PROSODY_ONLY
-from training.segmentation.scores import Score, score
+from training.segmentation.scores import BoundaryScore, score
 from training.segmentation.streams import Stream, bare, dataset_streams, streams_of
 
 if TYPE_CHECKING:
@@ -107,7 +107,7 @@ class Segmenter:
         return without_seen(streams, seen.barred_from(split), self.about["model"] not in PROSODY_ONLY)
 
     def score_rows(self, split: str, scores: Mapping[str, float]) -> Rows:
-        percent = (round(100 * scores[name], 2) for name in Score._fields)
+        percent = (round(100 * scores[name], 2) for name in BoundaryScore._fields)
         return Rows(("model", "split", "P", "R", "F"), [(self.about["model"], split, *percent)])
 
     def predict(
@@ -124,13 +124,13 @@ class Segmenter:
         sound = None if audio is None else Path(audio).expanduser()
         return list(segment(self, read_input(self, Path(path).expanduser(), sound, recording, tiers)))
 
-    def sentence_ends(self, words: Sequence[TimedWord], audio: Path | None = None) -> list[int]:
+    def sentence_ends(self, words: Sequence[ImportedWord], audio: Path | None = None) -> list[int]:
         """Where `import` cuts: at the `labels`, and where a sentence is left hanging."""
         from training.segmentation.predict import with_breaks
 
         return with_breaks(words, self.labels(words, audio), self.english)
 
-    def labels(self, words: Sequence[TimedWord], audio: Path | None = None) -> list[int]:
+    def labels(self, words: Sequence[ImportedWord], audio: Path | None = None) -> list[int]:
         """For each entry of a recording, in the order given, 1 if a sentence ends with it."""
         spoken, places = spoken_with_places(words, self.english)
         # An entry may hold several words, which share its times, as they do when they are imported.
@@ -347,7 +347,7 @@ def _found_in(streams: Sequence[Stream]) -> list[str]:
     ]
 
 
-def _score(scorer: Scorer, streams: Sequence[Stream]) -> Score:
+def _score(scorer: Scorer, streams: Sequence[Stream]) -> BoundaryScore:
     scored = np.concatenate([stream.scored for stream in streams])
     decided = np.concatenate(scorer.posteriors(streams)) >= scorer.threshold
     return score(np.concatenate([stream.labels for stream in streams])[scored], decided[scored])

@@ -15,7 +15,7 @@ from corpus.formats.documents.subtitles import format_subrip
 from corpus.ingest.imports.reading import own_name
 from corpus.ingest.imports.sources import Folder, recording_name
 from corpus.ingest.imports.words import spoken_with_places
-from corpus.records.timed import TimedWord
+from corpus.records.timed import ImportedWord
 from training.segmentation.models import Segmenter
 from training.segmentation.streams import bare, voices
 
@@ -23,7 +23,7 @@ _UNTIMED_SUFFIXES = (".srt", ".vtt", ".epub", ".html", ".md")
 _BREAK_S = 3
 
 
-class Sentence(NamedTuple):
+class PredictedSentence(NamedTuple):
     """One whose words all lack times is put, with no length, where its speaker had got to."""
 
     start_s: float
@@ -37,7 +37,7 @@ class Segmented:
     """One recording. `labels` has 1 for each of `words`, the input's, that ends a sentence."""
 
     name: str
-    words: list[TimedWord]
+    words: list[ImportedWord]
     labels: list[int]
     english: bool = True
 
@@ -46,7 +46,7 @@ class Segmented:
         return [word.label for word in self.words]
 
     @property
-    def sentences(self) -> list[Sentence]:
+    def sentences(self) -> list[PredictedSentence]:
         """In the order of their starts. Each speaker's words make their own."""
         words, places = spoken_with_places(self.words, self.english)
         ends = with_breaks(self.words, self.labels, self.english)
@@ -54,13 +54,15 @@ class Segmented:
         for voice in voices(words, range(len(words))):
             reached = next((words[n].start_s for n in voice if words[n].start_s is not None), None) or 0.0
             last = max((n for n, index in enumerate(voice) if bare(words[index].label)), default=0)
-            own: list[TimedWord] = []
+            own: list[ImportedWord] = []
             for number, index in enumerate(voice):
                 own.append(words[index])
                 if (ends[places[index]] and number < last) or index == voice[-1]:
                     start = min((word.start_s for word in own if word.start_s is not None), default=reached)
                     reached = max((word.end_s for word in own if word.end_s is not None), default=reached)
-                    sentences.append(Sentence(start, reached, own[0].speaker, " ".join(w.label for w in own)))
+                    sentences.append(
+                        PredictedSentence(start, reached, own[0].speaker, " ".join(w.label for w in own))
+                    )
                     own = []
         return sorted(sentences, key=lambda sentence: sentence.start_s)
 
@@ -86,7 +88,7 @@ class Segmented:
         return format_textgrid(tiers)
 
 
-def with_breaks(words: Sequence[TimedWord], labels: Sequence[int], english: bool) -> list[int]:
+def with_breaks(words: Sequence[ImportedWord], labels: Sequence[int], english: bool) -> list[int]:
     """The labels, and 1 wherever a speaker breaks off for long: no line or cue should span another's turn."""
     spoken, places = spoken_with_places(words, english)
     ends = list(labels)
@@ -100,7 +102,7 @@ def with_breaks(words: Sequence[TimedWord], labels: Sequence[int], english: bool
 
 class Input(NamedTuple):
     name: str
-    words: list[TimedWord]
+    words: list[ImportedWord]
     audio: Path | None
 
 
@@ -147,7 +149,7 @@ def segment(model: Segmenter, inputs: Sequence[Input]) -> Iterator[Segmented]:
         yield Segmented(name, words, model.labels(words, audio), model.english)
 
 
-def _recognised(model: Segmenter, audio: Path, report: Callable[[str], None]) -> list[TimedWord]:
+def _recognised(model: Segmenter, audio: Path, report: Callable[[str], None]) -> list[ImportedWord]:
     from corpus.align.sphinx.recognise import recognise
 
     if not model.english:

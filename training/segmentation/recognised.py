@@ -15,7 +15,7 @@ from corpus.ingest.imports.reading import own_name
 from corpus.ingest.imports.sources import recording_name
 from corpus.ingest.imports.words import spoken_words
 from corpus.records.examples import Example
-from corpus.records.timed import TimedWord
+from corpus.records.timed import ImportedWord
 from corpus.support.atomic import whole_file
 from corpus.support.hashing import digest
 from corpus.support.jobs.pool import run_jobs
@@ -69,7 +69,9 @@ def recognised_streams(
     streams: list[Stream] = []
     errors = total = 0
     for passage, words in zip(passages, heard, strict=True):
-        words = [TimedWord(bare(word.label), word.start_s, word.end_s) for word in words if bare(word.label)]
+        words = [
+            ImportedWord(bare(word.label), word.start_s, word.end_s) for word in words if bare(word.label)
+        ]
         carried = carry_over(passage, words)
         errors, total = errors + carried.errors, total + carried.reference_words
         if (sound := audio.get(passage["id"])) and _is_english(passage):
@@ -80,7 +82,7 @@ def recognised_streams(
     return Recognised(streams, errors, total)
 
 
-def carry_over(passage: Example, heard: Sequence[TimedWord]) -> Carried:
+def carry_over(passage: Example, heard: Sequence[ImportedWord]) -> Carried:
     """A boundary stays beside a word that was heard right, or else goes to the word that ends nearest it."""
     said, boundaries = _reference(passage)
     parts = [_as_spoken(word.label, _is_english(passage)) for word in heard]
@@ -129,7 +131,7 @@ def _is_english(passage: Example) -> bool:
 
 def _heard(
     recordings: list[Path], cache: Path, jobs: int | None, report: Callable[[str], None] | None
-) -> Iterator[list[TimedWord]]:
+) -> Iterator[list[ImportedWord]]:
     for done, (audio, words) in enumerate(run_jobs(partial(cached_words, cache=cache), recordings, jobs), 1):
         if isinstance(words, EmphoraError):
             raise words
@@ -138,7 +140,7 @@ def _heard(
         yield words
 
 
-def cached_words(audio: Path, cache: Path) -> list[TimedWord]:
+def cached_words(audio: Path, cache: Path) -> list[ImportedWord]:
     from corpus.align.sphinx.recognise import RECOGNISER_VERSION, recognise
 
     kept = cache / f"{digest(audio).hex()[:24]}-{RECOGNISER_VERSION}.json"
@@ -146,11 +148,11 @@ def cached_words(audio: Path, cache: Path) -> list[TimedWord]:
         heard = json.dumps([word[:3] for word in recognise(audio)])
         with whole_file(kept) as draft:
             draft.write_text(heard, encoding="utf-8")
-    return [TimedWord(*word) for word in json.loads(kept.read_bytes())]
+    return [ImportedWord(*word) for word in json.loads(kept.read_bytes())]
 
 
-def _imported(transcripts: "Path | Dataset", passages: list[Example]) -> list[list[TimedWord]]:
-    found: Mapping[str, list[TimedWord]]
+def _imported(transcripts: "Path | Dataset", passages: list[Example]) -> list[list[ImportedWord]]:
+    found: Mapping[str, list[ImportedWord]]
     if isinstance(transcripts, Path):
         paths = [transcripts / entry.name for entry in visible(transcripts)]
         language = passages[0]["language"] if passages else "en"
@@ -164,7 +166,7 @@ def _imported(transcripts: "Path | Dataset", passages: list[Example]) -> list[li
         }
     else:
         found = {
-            each["passage"]: list(map(TimedWord, each["tokens"], each["starts"], each["ends"]))
+            each["passage"]: list(map(ImportedWord, each["tokens"], each["starts"], each["ends"]))
             for each in transcripts.examples()
         }
     if missing := [each["passage"] for each in passages if each["passage"] not in found]:

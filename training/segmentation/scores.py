@@ -8,16 +8,16 @@ from numpy.typing import ArrayLike, NDArray
 _TRUSTED_BOUNDARIES = 500
 
 
-class Score(NamedTuple):
+class BoundaryScore(NamedTuple):
     precision: float
     recall: float
     f: float
 
 
-def score(truth: ArrayLike, decided: ArrayLike) -> Score:
+def score(truth: ArrayLike, decided: ArrayLike) -> BoundaryScore:
     real, found = np.asarray(truth, bool), np.asarray(decided, bool)
     right, wanted, given = int((real & found).sum()), int(real.sum()), int(found.sum())
-    return Score(right / max(given, 1), right / max(wanted, 1), 2 * right / max(given + wanted, 1))
+    return BoundaryScore(right / max(given, 1), right / max(wanted, 1), 2 * right / max(given + wanted, 1))
 
 
 def best_threshold(truth: ArrayLike, posteriors: NDArray[np.floating[Any]]) -> tuple[float, float]:

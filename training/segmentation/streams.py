@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from corpus.prosody import words as prosody
 from corpus.prosody.features import NAMES as MEASURES
 from corpus.records.examples import Example
-from corpus.records.timed import TimedWord
+from corpus.records.timed import ImportedWord
 from corpus.text.sentences import STOPS
 from training.segmentation.features import NAMES, Matrix, columns_needing, with_untimed
 
@@ -83,7 +83,7 @@ def text_stream(
 
 def streams_of(
     name: str,
-    words: Sequence[TimedWord],
+    words: Sequence[ImportedWord],
     labels: Sequence[int | None] | None = None,
     *,
     audio: Path | None = None,
@@ -123,7 +123,7 @@ def streams_of(
     ]
 
 
-def voices(words: Sequence[TimedWord], places: Iterable[int]) -> list[list[int]]:
+def voices(words: Sequence[ImportedWord], places: Iterable[int]) -> list[list[int]]:
     """Each speaker's words in order of time. One with no times stays behind the word that it followed."""
     keyed: dict[str | None, list[tuple[float, float, int]]] = defaultdict(list)
     for place in places:
@@ -139,7 +139,7 @@ def passage_streams(passage: Example) -> list[Stream]:
     """The streams of an example in a dataset of passages."""
     places = [place for place, is_word in enumerate(passage["is_word"]) if is_word]
     tokens, starts, ends, speakers = (passage[key] for key in ("tokens", "starts", "ends", "speakers"))
-    words = [TimedWord(tokens[place], starts[place], ends[place], speakers[place]) for place in places]
+    words = [ImportedWord(tokens[place], starts[place], ends[place], speakers[place]) for place in places]
     nothing = [None] * len(tokens)
     excluded = passage.get("excluded") or nothing
     printed = printed_ends(passage)

@@ -11,7 +11,7 @@ import transformers
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from training.data.batches import GAP, Sentence
+from training.data.batches import GAP, TaggerSentence
 from training.tagger.network import Tagger
 from training.tagger.settings import Settings
 from training.tagger.transformer import TransformerEncoder, by_piece, take
@@ -90,7 +90,7 @@ class ClozeEncoder(TransformerEncoder):
 
 
 def cloze_tagger(
-    settings: Settings, classes: Mapping[str, int], features: int, sample: Sequence[Sentence]
+    settings: Settings, classes: Mapping[str, int], features: int, sample: Sequence[TaggerSentence]
 ) -> Tagger:
     """One that starts out giving the language model's own answers."""
     encoder = ClozeEncoder.pretrained(settings)

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 
 from corpus.errors import EmphoraError
-from training.data.batches import Sentence, sentences, shuffled_batches
+from training.data.batches import TaggerSentence, sentences, shuffled_batches
 from training.data.sources import Source, check_split
 from training.tagger.checkpoints import History, restore_checkpoint, save_checkpoint
 from training.tagger.lstm import LstmEncoder
@@ -32,7 +32,7 @@ _SELECTED_BY = {"accuracy": "W.Acc", "f1": "F1_1"}
 
 
 @dataclass(frozen=True)
-class Task:
+class TrainingTask:
     """A source, and what one pass over its training split found."""
 
     source: Source
@@ -93,7 +93,7 @@ def fit(
 
 
 def train_epoch(
-    tagger: Tagger, optimiser: Optimiser, tasks: dict[str, Task], settings: Settings, epoch: int
+    tagger: Tagger, optimiser: Optimiser, tasks: dict[str, TrainingTask], settings: Settings, epoch: int
 ) -> tuple[dict[str, float], dict[str, torch.Tensor]]:
     """The epoch's row of the curve, and its weights.
 
@@ -124,7 +124,7 @@ def train_epoch(
     return row, mean if samples else _copy(tagger)
 
 
-def survey(source: Source, task: str, settings: Settings) -> Task:
+def survey(source: Source, task: str, settings: Settings) -> TrainingTask:
     counts: Counter[str] = Counter()
     size = highest = features = 0
     for example in source.examples("train"):
@@ -139,12 +139,12 @@ def survey(source: Source, task: str, settings: Settings) -> Task:
         raise EmphoraError(
             f"{source} has a label {highest}; number the classes from 0, below {_MOST_CLASSES}"
         )
-    return Task(
+    return TrainingTask(
         source, task, size, _GAZE_CLASSES if task == "gaze" else max(highest + 1, 2), features, counts
     )
 
 
-def new_tagger(tasks: dict[str, Task], settings: Settings) -> Tagger:
+def new_tagger(tasks: dict[str, TrainingTask], settings: Settings) -> Tagger:
     torch.manual_seed(settings.seed)
     classes, features = {role: task.classes for role, task in tasks.items()}, tasks["main"].features
     if settings.model == "transformer" and tasks["main"].name == "boundaries":
@@ -173,8 +173,8 @@ def _borrowing(tagger: Tagger, weights: dict[str, torch.Tensor]) -> Iterator[Non
 
 
 def _feed(
-    tasks: dict[str, Task], settings: Settings, random: np.random.Generator
-) -> Iterator[tuple[str, Sequence[Sentence], float, bool]]:
+    tasks: dict[str, TrainingTask], settings: Settings, random: np.random.Generator
+) -> Iterator[tuple[str, Sequence[TaggerSentence], float, bool]]:
     """Each batch with its task, the share of the epoch fed, and whether half of the last turn is past."""
     turns = [
         (turn.task, random.permutation(tasks[turn.task].size)[: turn.examples].tolist())

@@ -17,7 +17,7 @@ from safetensors.torch import load_file, save_file
 
 from corpus.errors import EmphoraError, says_disk_full
 from corpus.records.examples import Example
-from training.data.batches import Sentence, chunks, sentences
+from training.data.batches import TaggerSentence, chunks, sentences
 from training.data.seen import Seen, load_seen
 from training.data.sources import Source
 from training.folders import check_whole, read_about, writing_model
@@ -46,7 +46,7 @@ class Model:
 
     def probabilities(self, examples: Iterable[Example], fast: bool = False) -> Iterator[NDArray[np.float32]]:
         """For each example, by token and class. `fast` allows mixed precision, good to two digits."""
-        given = (Sentence(each["tokens"], [], each.get("features")) for each in examples)
+        given = (TaggerSentence(each["tokens"], [], each.get("features")) for each in examples)
         for pool in chunks(given, _POOL):
             yield from self._probabilities(pool, fast)
 
@@ -68,7 +68,7 @@ class Model:
             if self.seen:
                 self.seen.save(draft)
 
-    def _probabilities(self, pool: Sequence[Sentence], fast: bool) -> list[NDArray[np.float32]]:
+    def _probabilities(self, pool: Sequence[TaggerSentence], fast: bool) -> list[NDArray[np.float32]]:
         """Text much longer than any in training is read in overlapping windows, each for its middle."""
         size = min(2 * self.settings.max_words, getattr(self.tagger.encoder, "longest", 1 << 30))
         results = [np.empty((len(each.tokens), self.tagger.classes["main"]), np.float32) for each in pool]
@@ -133,5 +133,7 @@ def _windows(length: int, longest: int, size: int) -> Iterator[tuple[slice, slic
         yield slice(first, first + size), slice(start, min(start + size - 2 * margin, length))
 
 
-def _part(sentence: Sentence, span: slice) -> Sentence:
-    return Sentence(sentence.tokens[span], [], None if sentence.features is None else sentence.features[span])
+def _part(sentence: TaggerSentence, span: slice) -> TaggerSentence:
+    return TaggerSentence(
+        sentence.tokens[span], [], None if sentence.features is None else sentence.features[span]
+    )

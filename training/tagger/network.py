@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from corpus.errors import EmphoraError, UsageError
-from training.data.batches import UNLABELLED, Sentence, padded
+from training.data.batches import UNLABELLED, TaggerSentence, padded
 
 if TYPE_CHECKING:
     from training.tagger.lstm import LstmEncoder
@@ -42,7 +42,7 @@ class Tagger(nn.Module):
     def device(self) -> torch.device:
         return next(self.heads.parameters()).device
 
-    def forward(self, batch: Sequence[Sentence], task: str = "main") -> Tensor:
+    def forward(self, batch: Sequence[TaggerSentence], task: str = "main") -> Tensor:
         """Scores by sentence, token and class."""
         inputs = self.encoder.inputs([sentence.tokens for sentence in batch])
         inputs = {name: self._sent(tensor) for name, tensor in inputs.items()}
@@ -59,7 +59,7 @@ class Tagger(nn.Module):
         scores: Tensor = self.heads[task](states)
         return scores.float()
 
-    def loss(self, batch: Sequence[Sentence], task: str) -> Tensor:
+    def loss(self, batch: Sequence[TaggerSentence], task: str) -> Tensor:
         """Summed over the labelled tokens."""
         labels = self._sent(torch.from_numpy(padded([each.labels for each in batch], UNLABELLED, np.int64)))
         return nn.functional.cross_entropy(self(batch, task).flatten(0, 1), labels.flatten(), reduction="sum")

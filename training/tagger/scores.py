@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from training.data.batches import UNLABELLED, Sentence
+from training.data.batches import UNLABELLED, TaggerSentence
 from training.data.spelling import fold
 
 LOOKUP = "lookup"
@@ -32,7 +32,7 @@ def score(labellings: Iterable[tuple[Sequence[int], Sequence[int]]]) -> dict[str
     }
 
 
-def score_lookup(train: Iterable[Sentence], held_out: Iterable[Sentence]) -> dict[str, float]:
+def score_lookup(train: Iterable[TaggerSentence], held_out: Iterable[TaggerSentence]) -> dict[str, float]:
     """Give each word the label that it most often has in `train`; an unseen one, that of words seen once."""
     leads: Counter[str] = Counter()
     counts: Counter[str] = Counter()

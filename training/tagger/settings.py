@@ -33,7 +33,7 @@ _RANGES = {
 }
 
 
-class Turn(NamedTuple):
+class EpochPart(NamedTuple):
     """Part of an epoch: so many random examples of one task, or all of them."""
 
     task: str
@@ -86,15 +86,15 @@ class Settings:
         given |= {name: os.fspath(value) for name, value in given.items() if isinstance(value, os.PathLike)}
         return cls(**{name: value for name, value in given.items() if value is not None})
 
-    def turns(self, with_aux: bool) -> list[Turn]:
+    def turns(self, with_aux: bool) -> list[EpochPart]:
         if not with_aux:
-            return [Turn("main", None)]
+            return [EpochPart("main", None)]
         turns = []
         for part in self.feeding.replace(",", " ").split():
             if not (found := re.fullmatch(r"([ac]):(full|[1-9]\d{0,9})", part.lower())):
                 raise UsageError(f"cannot read {part!r} in the feeding order; write it as A:2000 or C:full")
             task = "aux" if found[1] == "a" else "main"
-            turns.append(Turn(task, None if found[2] == "full" else int(found[2])))
+            turns.append(EpochPart(task, None if found[2] == "full" else int(found[2])))
         if {turn.task for turn in turns} != {"aux", "main"}:
             raise UsageError("a feeding order needs both tasks, as in A:2000 C:full")
         return turns

@@ -35,7 +35,7 @@ VARIANCE_FLOOR = 1e-4
 SKETCH_GAUSSIANS = 4
 
 
-class Model(NamedTuple):
+class AcousticModel(NamedTuple):
     codebooks: Floats  # for each phone, [stream, row, gaussian] flat, as `_pack` lays them out
     weights: Floats  # [senone, stream, gaussian]
     triphones: Ints  # [place, phone, left, right, state]: the senone
@@ -45,7 +45,7 @@ class Model(NamedTuple):
 
 
 @cache
-def load_model() -> Model:
+def load_model() -> AcousticModel:
     # Importing pocketsphinx would load its audio-device code too; only its files are needed here.
     spec = find_spec("pocketsphinx")
     assert spec and spec.origin
@@ -57,7 +57,7 @@ def load_model() -> Model:
     stay = counts.diagonal(axis1=1, axis2=2) / counts.sum(axis=2)
     triphones, senone_count = _read_triphones(folder / "mdef")
     weights = _read_weights(folder / "sendump", senone_count)
-    return Model(
+    return AcousticModel(
         _pack(means, variances, np.ones(shape[:3])),
         weights,
         triphones,

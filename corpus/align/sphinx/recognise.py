@@ -10,7 +10,7 @@ from pocketsphinx import Decoder
 from corpus.align.sphinx.features import FRAME_RATE, RATE
 from corpus.align.sphinx.stock import decode_utterance, full_scale
 from corpus.audio.decode import Samples, read_blocks
-from corpus.records.timed import TimedWord
+from corpus.records.timed import ImportedWord
 
 # Raise it when the same audio would give other words.
 RECOGNISER_VERSION = 1
@@ -21,7 +21,7 @@ _FRAME = RATE // FRAME_RATE
 _SHORTEST_PIECE, _LONGEST_PIECE, _QUIET = 1000, 3000, 30  # frames
 
 
-def recognise(audio: Path, progress: Callable[[float], None] | None = None) -> list[TimedWord]:
+def recognise(audio: Path, progress: Callable[[float], None] | None = None) -> list[ImportedWord]:
     """The words, in lower case and with no speakers. `progress` is told the seconds done."""
     decoder = Decoder(samprate=RATE, loglevel="FATAL", **_SEARCH)
     words = []
@@ -31,7 +31,7 @@ def recognise(audio: Path, progress: Callable[[float], None] | None = None) -> l
         if sounds:
             decode_utterance(decoder, full_scale(piece))
         words += [
-            TimedWord(
+            ImportedWord(
                 re.sub(r"\(\d+\)$", "", heard.word),
                 (done + heard.start_frame) / FRAME_RATE,
                 (done + heard.end_frame + 1) / FRAME_RATE,

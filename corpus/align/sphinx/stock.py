@@ -21,7 +21,7 @@ PEAK = 0.5
 
 
 @dataclass(frozen=True, slots=True)
-class Piece:
+class Utterance:
     """Words of one sentence that were spoken in a row, and the audio that is theirs alone."""
 
     words: list[int]
@@ -58,7 +58,7 @@ def _spoken_words(word: AlignedWord, readings: Readings, index: int) -> Sequence
     return next(r.phones for r in readings[index] if [phone for part in r.phones for phone in part] == chosen)
 
 
-def _pieces(document: Document, located: Alignment) -> Iterator[Piece]:
+def _pieces(document: Document, located: Alignment) -> Iterator[Utterance]:
     sentence_starts = set(accumulate(len(sentence.words) for sentence in document.sentences))
     # Everything that takes up time, in order; what is not a readable word has no index.
     things: list[tuple[float, float, int | None]] = [(*span, None) for span in located.unmatched]
@@ -82,7 +82,7 @@ def _pieces(document: Document, located: Alignment) -> Iterator[Piece]:
         too_long = after_start - from_s > LONGEST_PIECE_S * (1 if after_start > end else 2)
         if after != index + 1 or after in sentence_starts or too_long:
             to_s = min(end + PADDING_S, after_start if after is None else (end + after_start) / 2)
-            yield Piece(indexes, Span(from_s, to_s))
+            yield Utterance(indexes, Span(from_s, to_s))
             indexes = []
 
 

@@ -25,7 +25,7 @@ class _Stretch(NamedTuple):
     length: int
 
 
-class Found(NamedTuple):
+class FoundWords(NamedTuple):
     """Indexes of words: those wholly inside, and those that begin and end where the old words did."""
 
     inside: range
@@ -41,14 +41,14 @@ class WordMap:
         self._old, self._new = ([0, *accumulate(sum(map(len, word)) for word in each)] for each in parts)
         self._stretches = list(_common_stretches(*(list(chain.from_iterable(each)) for each in parts)))
 
-    def find(self, words: range) -> Found | None:
+    def find(self, words: range) -> FoundWords | None:
         """None unless every letter of the words is still there."""
         spans = list(self._spans(words))
         if len(spans) != 1 or len(spans[0]) != self._letters(words):
             return None
         start, stop = spans[0].start, spans[0].stop
         first, after = bisect_left(self._new, start), bisect_right(self._new, stop) - 1
-        return Found(
+        return FoundWords(
             range(first, after),
             first if self._new[first] == start else None,
             after - 1 if self._new[after] == stop else None,

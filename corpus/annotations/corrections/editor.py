@@ -19,7 +19,7 @@ from corpus.support.paths import Paths
 
 if TYPE_CHECKING:
     from corpus.annotations.corrections.grids import Exported
-    from corpus.annotations.corrections.praat import Imported
+    from corpus.annotations.corrections.praat import ImportedGrid
 
 _WORDS = """
     select position, word, emphatic, start_s, end_s, excluded, passage_id from words
@@ -124,7 +124,7 @@ class Corrections:
         *,
         overrule: bool = False,
         on_mp3: bool = False,
-    ) -> "Imported":
+    ) -> "ImportedGrid":
         """Merge what was changed in an exported TextGrid. `name` is that of an upload, which has no path.
 
         With `overrule` the file wins its conflicts. `on_mp3` says that Praat played the MP3, not the WAV.
@@ -138,7 +138,7 @@ class Corrections:
 
     def import_textgrids(
         self, paths: Paths, *, overrule: bool = False, on_mp3: bool = False
-    ) -> "list[Imported]":
+    ) -> "list[ImportedGrid]":
         """The same for files and folders, as one action. A bad file raises nothing, and has an `error`."""
         from corpus.annotations.corrections.praat import import_textgrids
 

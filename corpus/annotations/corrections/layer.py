@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from corpus.annotations.corrections.anchors import word_map
-from corpus.db.corrections import Aligned, Correction, Layer, Setting, Word
+from corpus.db.corrections import Aligned, Correction, Layer, Setting, StoredWord
 
 # Times closer than this are one boundary.
 SAME_S = 0.0005
@@ -17,7 +17,7 @@ _OPPOSITE = {"start": "end", "end": "start"}
 class _Times:
     """Corrected times by a word's index and edge, and the correction that set each."""
 
-    words: Sequence[Word]
+    words: Sequence[StoredWord]
     times: dict[tuple[int, str], float] = field(default_factory=dict)
     set_by: dict[tuple[int, str], int] = field(default_factory=dict)
 
@@ -53,7 +53,7 @@ class _Times:
         }
 
 
-def neighbour(words: Sequence[Word], index: int, edge: str) -> int | None:
+def neighbour(words: Sequence[StoredWord], index: int, edge: str) -> int | None:
     """The same speaker's timed word on that side."""
     others = range(index + 1, len(words)) if edge == "end" else range(index - 1, -1, -1)
     speaker = words[index].speaker_id
@@ -91,7 +91,7 @@ def settings_of(aligned: Aligned, correction: Correction) -> dict[tuple[str, int
 
 
 def _settings(
-    words: Sequence[Word], correction: Correction, targets: list[int]
+    words: Sequence[StoredWord], correction: Correction, targets: list[int]
 ) -> dict[tuple[str, int], Setting]:
     kind = correction.kind
     if kind == "exclude":
@@ -103,7 +103,7 @@ def _settings(
     return dict.fromkeys(keys, Setting(value, correction.id))
 
 
-def _moved(words: Sequence[Word], moves: list[tuple[int, Correction]], layer: Layer) -> _Times:
+def _moved(words: Sequence[StoredWord], moves: list[tuple[int, Correction]], layer: Layer) -> _Times:
     """Judged once all are made, since a word that moves whole has its start past its end on the way."""
     while True:
         times = _Times(words)

@@ -21,7 +21,7 @@ from corpus.books.files import find_files
 from corpus.datasets.dataset import find_dataset
 from corpus.datasets.parts import read_part
 from corpus.db.connection import Connection, scalar
-from corpus.db.corrections import Edit, Word, read_aligned, recording_path
+from corpus.db.corrections import Edit, StoredWord, read_aligned, recording_path
 from corpus.db.grid_imports import frozen_at
 from corpus.errors import EmphoraError
 from corpus.formats.alignments.grid_edits import GridEdits, read_edits
@@ -39,7 +39,7 @@ Moves = dict[int, tuple[float, float]]
 
 
 @dataclass(frozen=True)
-class Imported:
+class ImportedGrid:
     """What came of one file.
 
     `undone` are the corrections of an earlier version of it that it no longer holds. `conflicts` counts the
@@ -56,10 +56,10 @@ class Imported:
 
 def import_textgrids(
     connection: Connection, action: Action, paths: Paths, overrule: bool = False, on_mp3: bool = False
-) -> list[Imported]:
+) -> list[ImportedGrid]:
     report = Report()
     files = [path for path, top in find_files(paths, report) if not top or path.suffix.lower() == ".textgrid"]
-    results = [Imported(str(each.file), error=each.message) for each in report.outcomes]
+    results = [ImportedGrid(str(each.file), error=each.message) for each in report.outcomes]
     given = set(map(_location, files))
     for path in sorted(files):
         try:
@@ -68,7 +68,7 @@ def import_textgrids(
                     import_textgrid(connection, action, path, given=given, overrule=overrule, on_mp3=on_mp3)
                 )
         except EmphoraError as error:
-            results.append(Imported(str(path), error=str(error)))
+            results.append(ImportedGrid(str(path), error=str(error)))
     if not results:
         raise EmphoraError("there are no .TextGrid files there")
     return results
@@ -84,7 +84,7 @@ def import_textgrid(
     given: Collection[Path] = (),
     overrule: bool = False,
     on_mp3: bool = False,
-) -> Imported:
+) -> ImportedGrid:
     """Import one file. An upload has a `name`, and its `path` is then of no account."""
     location = _location(path)
     folder, file_name = (None, clean(Path(name).name)) if name else (str(location.parent), location.name)
@@ -104,7 +104,7 @@ def import_textgrid(
     except EmphoraError as error:
         raise EmphoraError(f"{name}: {error}") from None
     notes = [*merged.conflicts, *merged.notes, *found.notes]
-    return Imported(name, merged.made, merged.undone, notes, conflicts=len(merged.conflicts))
+    return ImportedGrid(name, merged.made, merged.undone, notes, conflicts=len(merged.conflicts))
 
 
 def _location(path: Path) -> Path:
@@ -204,7 +204,7 @@ def _edits(export: Export, found: GridEdits) -> list[Edit]:
     return edits
 
 
-def _boundaries(words: list[Word], starts: Moves, ends: Moves) -> Iterator[Edit]:
+def _boundaries(words: list[StoredWord], starts: Moves, ends: Moves) -> Iterator[Edit]:
     """A boundary between two words is one correction, not two."""
     followers = {
         index: after

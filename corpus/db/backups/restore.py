@@ -11,7 +11,7 @@ from pathlib import Path
 from corpus.db.backups.file import BLOCK_BYTES, Header, check_backup
 from corpus.db.connection import MIGRATIONS, Connection, connect, plain_errors, scalar, stored_schema
 from corpus.db.migrate import changing_schema
-from corpus.db.reader import connect_as_reader
+from corpus.db.restricted import connect_restricted
 from corpus.db.server import locate, resolve
 from corpus.db.upkeep import refresh_statistics
 from corpus.errors import EmphoraError
@@ -60,7 +60,7 @@ def restore(path: Path, db: str | Path | None) -> None:
     if header.restricted_role:
         # Where the server does not allow it, the first query that needs the role says why.
         with suppress(EmphoraError):
-            connect_as_reader(url).close()
+            connect_restricted(url).close()
 
 
 def _check_empty(connection: Connection, name: str) -> None:

@@ -26,7 +26,7 @@ VersionKey = Annotated[
 ]
 
 
-class Dataset(Base):
+class DatasetTable(Base):
     """`selection` holds what the next version starts from, while the version that had it is gone."""
 
     __tablename__ = "dataset"
@@ -38,7 +38,7 @@ class Dataset(Base):
     selection: Mapped[dict[str, Any] | None] = mapped_column(JSON)
 
 
-class DatasetGroup(Base):
+class DatasetGroupTable(Base):
     """The split of a sentence's text or of a file's document, in every version of a dataset."""
 
     __tablename__ = "dataset_group"
@@ -47,7 +47,7 @@ class DatasetGroup(Base):
     split: Mapped[str] = mapped_column(SPLIT)
 
 
-class DatasetSpeaker(Base):
+class DatasetSpeakerTable(Base):
     """The split of one speaker's share of a passage, in every version of a dataset."""
 
     __tablename__ = "dataset_speaker"
@@ -57,7 +57,7 @@ class DatasetSpeaker(Base):
     split: Mapped[str] = mapped_column(SPLIT)
 
 
-class DroppedVersion(Base):
+class DroppedVersionTable(Base):
     """A number that is never used again. The name is kept as a digest, because it may have to be erased."""
 
     __tablename__ = "dropped_version"
@@ -65,7 +65,7 @@ class DroppedVersion(Base):
     number: Mapped[Key]
 
 
-class DatasetVersion(Base):
+class DatasetVersionTable(Base):
     __tablename__ = "dataset_version"
     __table_args__ = (
         UniqueConstraint("dataset_id", "number"),
@@ -79,7 +79,7 @@ class DatasetVersion(Base):
     created_at: Mapped[datetime] = mapped_column(server_default=func.now())
 
 
-class DatasetRun(Base):
+class DatasetRunTable(Base):
     """Holds a run in place."""
 
     __tablename__ = "dataset_run"
@@ -87,7 +87,7 @@ class DatasetRun(Base):
     run_id: Mapped[int] = mapped_column(ForeignKey("run.id"), primary_key=True)
 
 
-class DatasetSource(Base):
+class DatasetSourceTable(Base):
     """A passage that a version draws on, and where its recording was."""
 
     __tablename__ = "dataset_source"
@@ -109,7 +109,7 @@ class DatasetSource(Base):
     audio_digest: Mapped[str | None]
 
 
-class Example(Base):
+class ExampleTable(Base):
     """A sentence, copied as the line of JSON that is hashed and exported. Numbered from 1, split by split.
 
     Those that are `repeated` have the words of one in another split. They come last, again split by split.
@@ -129,7 +129,7 @@ class Example(Base):
     repeated: Mapped[bool] = mapped_column(server_default="false")
 
 
-class DatasetExport(Base):
+class DatasetExportTable(Base):
     """The digest of the manifest that a version's first export in a format had."""
 
     __tablename__ = "dataset_export"

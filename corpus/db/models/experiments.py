@@ -9,7 +9,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from corpus.db.models.passages import Base, Id
 
 
-class Experiment(Base):
+class ExperimentTable(Base):
     __tablename__ = "experiment"
     __table_args__ = (UniqueConstraint("name", "version"),)
     id: Mapped[Id]
@@ -19,7 +19,7 @@ class Experiment(Base):
     created_at: Mapped[datetime] = mapped_column(server_default=func.now())
 
 
-class Trial(Base):
+class TrialTable(Base):
     """`cell` is JSON held as text, which can be a key and still keep the order of its names."""
 
     __tablename__ = "trial"

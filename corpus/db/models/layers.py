@@ -11,7 +11,7 @@ from corpus.db.models.passages import RUN_KIND, Base, Id, Key, Mask, Masks, equa
 CORRECTION_KIND = Enum("label", "start", "end", "exclude", name="correction_kind", schema="store")
 
 
-class Measuring(Base):
+class MeasuringTable(Base):
     """A measure run's result for one alignment."""
 
     __tablename__ = "measuring"
@@ -22,7 +22,7 @@ class Measuring(Base):
     with_audio: Mapped[bool]
 
 
-class BlockMeasure(Base):
+class BlockMeasureTable(Base):
     """One measure of a block's words, an entry per slot. There is no row where no word has a value."""
 
     __tablename__ = "block_measure"
@@ -39,7 +39,7 @@ class BlockMeasure(Base):
     amounts: Mapped[list[int]]
 
 
-class Labelling(Base):
+class LabellingTable(Base):
     """A label run's result for one alignment."""
 
     __tablename__ = "labelling"
@@ -50,7 +50,7 @@ class Labelling(Base):
     emphatic: Mapped[int]
 
 
-class BlockLabel(Base):
+class BlockLabelTable(Base):
     """A byte per slot for reading (0 is none); for searching, a mask per binary digit."""
 
     __tablename__ = "block_label"
@@ -75,7 +75,7 @@ class BlockLabel(Base):
     prominence: Mapped[list[int] | None]
 
 
-class Wording(Base):
+class WordingTable(Base):
     """A passage's words as someone saw them when correcting it. It outlives the runs that read them so."""
 
     __tablename__ = "wording"
@@ -84,7 +84,7 @@ class Wording(Base):
     words: Mapped[list[str]]
 
 
-class Correction(Base):
+class CorrectionTable(Base):
     """Anchored to some words of a wording, counted from 1. A `shared` boundary is the neighbour's too."""
 
     __tablename__ = "correction"
@@ -116,7 +116,7 @@ class Correction(Base):
     undone_at: Mapped[datetime | None]
 
 
-class GridImport(Base):
+class GridImportTable(Base):
     """The edits that a TextGrid held when it was imported. `origin` names the export that it began as."""
 
     __tablename__ = "grid_import"
@@ -130,7 +130,7 @@ class GridImport(Base):
     edits: Mapped[list[object]] = mapped_column(JSONB)
 
 
-class Placement(Base):
+class PlacementTable(Base):
     """Where a correction falls in an alignment. Made anew whenever the passage's corrections change."""
 
     __tablename__ = "placement"
@@ -141,7 +141,7 @@ class Placement(Base):
     replaced: Mapped[bool]
 
 
-class BlockCorrection(Base):
+class BlockCorrectionTable(Base):
     """The sum of the placements in a block: masks by slot, and arrays with an entry per retimed word."""
 
     __tablename__ = "block_correction"

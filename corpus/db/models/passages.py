@@ -69,7 +69,7 @@ class Base(DeclarativeBase):
     )
 
 
-class Run(Base):
+class RunTable(Base):
     """A recipe. `chosen_at` says when a label run was last made or put to use."""
 
     __tablename__ = "run"
@@ -83,7 +83,7 @@ class Run(Base):
     chosen_at: Mapped[datetime | None]
 
 
-class RunParent(Base):
+class RunParentTable(Base):
     """A measure or label run has several parents where aligned and imported passages share a corpus."""
 
     __tablename__ = "run_parent"
@@ -91,7 +91,7 @@ class RunParent(Base):
     parent_id: Mapped[int] = owner("run", primary_key=True)
 
 
-class Reader(Base):
+class RestrictedRoleTable(Base):
     """The login role that can only read the views."""
 
     __tablename__ = "reader"
@@ -99,7 +99,7 @@ class Reader(Base):
     password: Mapped[str]
 
 
-class Book(Base):
+class BookTable(Base):
     __tablename__ = "book"
     __table_args__ = (UniqueConstraint("title", "reader", postgresql_nulls_not_distinct=True),)
     id: Mapped[Id]
@@ -113,7 +113,7 @@ class Book(Base):
     given_by: Mapped[dict[str, str] | None] = mapped_column(JSONB)  # for each column, a book.toml's path
 
 
-class Passage(Base):
+class PassageTable(Base):
     """A named recording, and its one current alignment, labelling and measuring."""
 
     __tablename__ = "passage"
@@ -152,7 +152,7 @@ class Passage(Base):
     measure_run_id: Mapped[int | None]
 
 
-class Speaker(Base):
+class SpeakerTable(Base):
     """A voice in one passage. The label is empty where the text has no turns."""
 
     __tablename__ = "speaker"
@@ -163,7 +163,7 @@ class Speaker(Base):
     name: Mapped[str | None]
 
 
-class Revision(Base):
+class RevisionTable(Base):
     """The content that a passage had. Later content from the same command supersedes it.
 
     `digest` joins that of the `recording` and that of the `content`: the text, or the imported words.
@@ -195,7 +195,7 @@ class Revision(Base):
     content: Mapped[str | None] = mapped_column(Computed(r"substring(digest from '(\w+):')", True))
 
 
-class Lexicon(Base):
+class LexiconTable(Base):
     """The pronunciations that a user gave an alignment run, kept so that later work can use them too."""
 
     __tablename__ = "lexicon"
@@ -203,7 +203,7 @@ class Lexicon(Base):
     entries: Mapped[dict[str, Any]]
 
 
-class Document(Base):
+class DocumentTable(Base):
     """A text, stored once however many passages are read from it."""
 
     __tablename__ = "document"
@@ -212,7 +212,7 @@ class Document(Base):
     text: Mapped[str]
 
 
-class Transcript(Base):
+class TranscriptTable(Base):
     """A span of a document, cut into sentences and tokens. Alignments of the same tokens share it."""
 
     __tablename__ = "transcript"
@@ -230,7 +230,7 @@ class Transcript(Base):
     sentence_source: Mapped[str]
 
 
-class Sentence(Base):
+class SentenceTable(Base):
     __tablename__ = "sentence"
     __table_args__ = (
         UniqueConstraint("transcript_id", "number"),
@@ -250,7 +250,7 @@ class Sentence(Base):
     char_ends: Mapped[list[int]]
 
 
-class Alignment(Base):
+class AlignmentTable(Base):
     """An alignment run's result for one revision, with its quality report."""
 
     __tablename__ = "alignment"
@@ -278,7 +278,7 @@ class Alignment(Base):
     guessed: Mapped[int]
 
 
-class Unmatched(Base):
+class UnmatchedTable(Base):
     __tablename__ = "unmatched"
     __table_args__ = (CheckConstraint("end_s >= start_s", "unmatched_in_order"),)
     alignment_id: Mapped[int] = owner("alignment", primary_key=True)
@@ -287,7 +287,7 @@ class Unmatched(Base):
     end_s: Mapped[float]
 
 
-class Block(Base):
+class BlockTable(Base):
     """Whole sentences, a few hundred words in all. Each spoken word has a slot: its bit in every mask."""
 
     __tablename__ = "block"
@@ -304,7 +304,7 @@ class Block(Base):
     print_emphasis: Mapped[Mask]
 
 
-class AlignedSentence(Base):
+class AlignedSentenceTable(Base):
     """`slots` has an entry per word, -1 where the word is unspoken."""
 
     __tablename__ = "aligned_sentence"
@@ -321,7 +321,7 @@ class AlignedSentence(Base):
     slots: Mapped[list[int]]
 
 
-class Word(Base):
+class WordTable(Base):
     """Triggers stand in for its foreign keys. `vowels` is 0 where the phones do not tell."""
 
     __tablename__ = "word"
@@ -357,7 +357,7 @@ class Word(Base):
     punctuation: Mapped[str]
 
 
-class SentencePhones(Base):
+class SentencePhonesTable(Base):
     """`positions` names the word of each phone."""
 
     __tablename__ = "sentence_phones"
@@ -373,7 +373,7 @@ class SentencePhones(Base):
     ends: Mapped[list[float]]
 
 
-class Vocabulary(Base):
+class VocabularyTable(Base):
     """Each word, spoken form and run of marks once, so that a regular expression is tried once on each.
 
     A trigger fills it. Codes count from 0 without gaps, so a set of terms is a bit string.
@@ -384,7 +384,7 @@ class Vocabulary(Base):
     code: Mapped[int] = mapped_column(unique=True)
 
 
-class BlockArrays(Base):
+class BlockArraysTable(Base):
     """A block's words by column, for search: an entry per slot, and text as codes. A trigger fills it."""
 
     __tablename__ = "block_arrays"
@@ -400,7 +400,7 @@ class BlockArrays(Base):
     number: Mapped[list[int]] = mapped_column(ARRAY(SmallInteger))
 
 
-class LastId(Base):
+class LastIdTable(Base):
     """The highest id that a committed row of each table has ever had."""
 
     __tablename__ = "last_id"

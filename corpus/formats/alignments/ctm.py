@@ -5,7 +5,7 @@ from collections import defaultdict
 from corpus.errors import EmphoraError
 from corpus.formats.alignments.textgrid import LATEST_S
 from corpus.formats.tables import parse_number
-from corpus.records.timed import TimedText, TimedWord
+from corpus.records.timed import ImportedWord, TimedText
 
 _NOBODY = frozenset({"unknown", "unknow", "na", "<na>", "null"})
 _NOT_WORDS = frozenset({"non-lex", "noscore"})
@@ -13,7 +13,7 @@ _NOT_WORDS = frozenset({"non-lex", "noscore"})
 
 def parse_ctm(text: str, name: object) -> list[TimedText]:
     """Of alternative readings, the first is kept. A recording's channels are its speakers."""
-    recordings: dict[str, list[tuple[str, TimedWord]]] = defaultdict(list)
+    recordings: dict[str, list[tuple[str, ImportedWord]]] = defaultdict(list)
     opened = 0  # the line of the <ALT_BEGIN> that is open
     passed_over = False
     for number, line in enumerate(text.split("\n"), 1):
@@ -43,15 +43,15 @@ def parse_ctm(text: str, name: object) -> list[TimedText]:
     return [_recording(recording, rows) for recording, rows in recordings.items()]
 
 
-def _timed(label: str, start: float | None, duration: float | None) -> TimedWord:
+def _timed(label: str, start: float | None, duration: float | None) -> ImportedWord:
     if start is None or duration is None:
-        return TimedWord(label)
+        return ImportedWord(label)
     if duration < 0 or abs(start) + duration > LATEST_S:
         raise ValueError(duration)
-    return TimedWord(label, start, round(start + duration, 6))
+    return ImportedWord(label, start, round(start + duration, 6))
 
 
-def _recording(name: str, rows: list[tuple[str, TimedWord]]) -> TimedText:
+def _recording(name: str, rows: list[tuple[str, ImportedWord]]) -> TimedText:
     channels = {channel for channel, _ in rows}
     if len(channels) == 1:
         return TimedText([word for _, word in rows], name)

@@ -39,7 +39,7 @@ class GridEdits:
     notes: list[str] = field(default_factory=list)
 
 
-class _Stretch(NamedTuple):
+class _EditedStretch(NamedTuple):
     """The intervals of a tier between two boundaries that did not change, as exported and as edited."""
 
     old: list[Interval]
@@ -175,7 +175,7 @@ def _same_texts(
             notes.append(f"words were changed at {time_s:.2f} s, and left as they were; edit the text itself")
 
 
-def _changed(before: list[Interval], after: list[Interval], moved: set[float]) -> Iterator[_Stretch]:
+def _changed(before: list[Interval], after: list[Interval], moved: set[float]) -> Iterator[_EditedStretch]:
     """Yield the stretches of a tier whose text changed.
 
     Praat divides an interval's text where a boundary is added, and joins two texts where one is removed.
@@ -183,7 +183,7 @@ def _changed(before: list[Interval], after: list[Interval], moved: set[float]) -
     """
     ends = [{_key(end_s) for _, end_s, _ in tier[:-1]} for tier in (before, after)]
     cuts = sorted((ends[0] & ends[1]) - moved)
-    found = [_Stretch([], []) for _ in range(len(cuts) + 1)]
+    found = [_EditedStretch([], []) for _ in range(len(cuts) + 1)]
     for side, tier in enumerate((before, after)):
         for interval in tier:
             found[bisect_right(cuts, _key(interval[0]))][side].append(interval)
@@ -199,7 +199,7 @@ def _changed(before: list[Interval], after: list[Interval], moved: set[float]) -
 
 
 def _read_labels(
-    part: Part, own: list[int], changed: Iterator[_Stretch], edits: GridEdits, name: object
+    part: Part, own: list[int], changed: Iterator[_EditedStretch], edits: GridEdits, name: object
 ) -> None:
     places = _places(part, own)
     for old, new in changed:
@@ -238,13 +238,13 @@ def _labels(interval: Interval, name: object) -> list[bool]:
     return [_LABELS[label] for label in _LABEL.findall(text.lower())]
 
 
-def _read_sentences(part: Part, own: list[int], changed: Iterator[_Stretch], edits: GridEdits) -> None:
+def _read_sentences(part: Part, own: list[int], changed: Iterator[_EditedStretch], edits: GridEdits) -> None:
     indexes = {
         _key(part.sentences[index]["end_s"]): index for index in own[::-1] if part.sentences[index]["end_s"]
     }
     for stretch in changed:
         # Where boundaries were only dragged, each interval is still its own sentence's.
-        one_each = [_Stretch([old], [new]) for old, new in zip(*stretch, strict=False)]
+        one_each = [_EditedStretch([old], [new]) for old, new in zip(*stretch, strict=False)]
         in_step = len(stretch.old) == len(stretch.new) and None not in map(_cleared, one_each)
         for each in one_each if in_step else [stretch]:
             if (cleared := _cleared(each)) is not None:
@@ -256,7 +256,7 @@ def _read_sentences(part: Part, own: list[int], changed: Iterator[_Stretch], edi
                 )
 
 
-def _cleared(stretch: _Stretch) -> list[Interval] | None:
+def _cleared(stretch: _EditedStretch) -> list[Interval] | None:
     """Return the sentences whose text is gone, or None if the text changed in any other way."""
     rest, cleared = _joined(stretch.new), []
     for sentence in _filled(stretch.old):

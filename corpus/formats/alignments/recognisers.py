@@ -7,7 +7,7 @@ from typing import Any
 from corpus.errors import EmphoraError
 from corpus.formats.alignments.textgrid import LATEST_S
 from corpus.limits import PRONUNCIATION
-from corpus.records.timed import TimedText, TimedWord
+from corpus.records.timed import ImportedWord, TimedText
 from corpus.records.timing import Phone, Span
 from corpus.text.decoding import clean
 
@@ -29,7 +29,7 @@ def parse_json_words(text: str, name: object) -> TimedText:
         content = _from_whisper_cpp(content, name)
     if not isinstance(content, dict) or not content.keys() & {"segments", "words", "word_segments", "chunks"}:
         raise EmphoraError(f"{name} is neither Whisper's nor Gentle's JSON: it has no `segments` or `words`.")
-    words: list[TimedWord] = []
+    words: list[ImportedWord] = []
     unmatched: list[Span] = []
     entries = _entries(content, name)
     for number, (entry, speaker) in enumerate(entries, 1):
@@ -102,7 +102,7 @@ def _entries(content: dict[str, Any], name: object) -> list[tuple[Any, Any]]:
     return entries
 
 
-def _rejoined(pieces: list[TimedWord]) -> list[TimedWord]:
+def _rejoined(pieces: list[ImportedWord]) -> list[ImportedWord]:
     """Whisper opens each word with a space, so ` well`, `-known` and ` $43`, `,000` are one word each."""
     if 2 * sum(piece.label.startswith(" ") for piece in pieces) <= len(pieces):
         return pieces
@@ -127,7 +127,7 @@ def _seconds(value: Any) -> float | None:
     return seconds
 
 
-def _word(entry: Any, segment_speaker: Any) -> TimedWord:
+def _word(entry: Any, segment_speaker: Any) -> ImportedWord:
     # Gentle may give only `alignedWord` for speech that its transcript lacks.
     label = entry[next((key for key in ("word", "alignedword") if key in entry), "text")]
     if not isinstance(label, str | int | float):
@@ -138,15 +138,15 @@ def _word(entry: Any, segment_speaker: Any) -> TimedWord:
     speaker = entry.get("speaker") if segment_speaker is None else segment_speaker
     speaker = None if speaker is None else clean(str(speaker)).strip() or None
     if start is None or end is None or entry.get("case") == "not-found-in-audio":
-        return TimedWord(label, speaker=speaker)
+        return ImportedWord(label, speaker=speaker)
     scores = (entry.get(key) for key in ("score", "probability", "confidence"))
     confidence = next((float(s) for s in scores if s is not None and math.isfinite(float(s))), None)
     if entry.get("alignedword") in ("<unk>", "[oov]") or end < start:
-        return TimedWord(label, start, max(start, end), speaker, confidence, trusted=False)
+        return ImportedWord(label, start, max(start, end), speaker, confidence, trusted=False)
     phones, reached = [], start
     for phone in entry.get("phones") or ():
         begun, reached = reached, round(reached + max(_seconds(phone["duration"]) or 0, 0), 6)
         symbol = clean(phone["phone"]).partition("_")[0].upper()  # `ah_B` is AH at a word's beginning
         if symbol not in ("SIL", ""):
             phones.append(Phone(symbol, begun, reached))
-    return TimedWord(label, start, end, speaker, confidence, tuple(phones[: PRONUNCIATION.most]))
+    return ImportedWord(label, start, end, speaker, confidence, tuple(phones[: PRONUNCIATION.most]))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from corpus.errors import EmphoraError
 from corpus.formats.alignments.textgrid import Interval, Tier
 from corpus.limits import PRONUNCIATION, TIERS
-from corpus.records.timed import TimedText, TimedWord
+from corpus.records.timed import ImportedWord, TimedText
 from corpus.records.timing import Phone
 
 # Best first: Praat users' and MFA's names, then those of WebMAUS, SPPAS and other languages.
@@ -118,7 +118,7 @@ def words_of_tiers(
             if label and not label.isspace():
                 first, stop = bisect_left(starts, start - _SLACK_S), bisect_left(starts, end - _SLACK_S)
                 inside = phones[first:stop] if stop - first <= PRONUNCIATION.most else []
-                words.append(TimedWord(_label(label), start, end, speaker, None, tuple(inside)))
+                words.append(ImportedWord(_label(label), start, end, speaker, None, tuple(inside)))
     texts = _named(others, _TEXT_TIERS) if len(chosen) == 1 else []
     text = " ".join(label for _, _, label in _labelled(texts[0].tier)) if texts else None
     return TimedText(words, recording, end_s, text)

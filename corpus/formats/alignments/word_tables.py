@@ -9,7 +9,7 @@ from corpus.errors import EmphoraError
 from corpus.formats.alignments.textgrid import LATEST_S, Interval, Tier
 from corpus.formats.alignments.tiers import words_of_tiers
 from corpus.formats.tables import Row, Thousands, heading_key, parse_number, parse_table
-from corpus.records.timed import TimedText, TimedWord
+from corpus.records.timed import ImportedWord, TimedText
 
 
 def _with_units(*headings: str) -> list[str]:
@@ -39,7 +39,7 @@ def parse_word_table(text: str, name: object, tiers: Sequence[str] = ()) -> list
     if ending is None:
         raise EmphoraError(f"{name}: no header names an 'end' column. Head it end or duration.")
     start_unit, end_unit = (_unit(headings[column]) for column in ("start", ending))
-    recordings: dict[str, list[TimedWord]] = defaultdict(list)
+    recordings: dict[str, list[ImportedWord]] = defaultdict(list)
     layers: dict[str, list[str]] = defaultdict(list)
     recording, thousands, backwards = "", Thousands(), None
     for row in rows:
@@ -63,7 +63,9 @@ def parse_word_table(text: str, name: object, tiers: Sequence[str] = ()) -> list
         if not label and start is None:  # a row of units, say
             continue
         confidence = _number(row, "confidence", name) if "confidence" in cells else None
-        recordings[recording].append(TimedWord(label, start, end, cells.get("speaker") or None, confidence))
+        recordings[recording].append(
+            ImportedWord(label, start, end, cells.get("speaker") or None, confidence)
+        )
         if "tier" in headings:
             layers[recording].append(cells.get("tier", ""))
     thousands.check(name, in_milliseconds=start_unit < 1)  # first, since that makes words end too early
@@ -113,7 +115,7 @@ def _not_a_number(row: Row, column: str, name: object) -> EmphoraError:
     )
 
 
-def _check_unit(words: list[TimedWord], name: object) -> None:
+def _check_unit(words: list[ImportedWord], name: object) -> None:
     lengths = [w.end_s - w.start_s for w in words if w.start_s is not None and w.end_s is not None]
     if lengths and median(lengths) > _LONGEST_USUAL_WORD_S:
         raise EmphoraError(
@@ -122,7 +124,7 @@ def _check_unit(words: list[TimedWord], name: object) -> None:
         )
 
 
-def _as_tiers(words: list[TimedWord], layers: list[str]) -> list[Tier]:
+def _as_tiers(words: list[ImportedWord], layers: list[str]) -> list[Tier]:
     """The rows of a table that Praat or the Montreal Forced Aligner made from a TextGrid."""
     tiers: dict[str, list[Interval]] = defaultdict(list)
     for word, layer in zip(words, layers, strict=True):

@@ -29,7 +29,7 @@ _SPELT = re.compile("|".join(map(re.escape, _SPELLINGS)))
 _CUT, _NOT_HINTED, _OTHER_CASE, _ADDED_MARK = 2, 3, 1, 20
 
 
-class Pair(NamedTuple):
+class CompressionPair(NamedTuple):
     """`tokens` are given where the file has them; `hints` are the indexes of some that were kept."""
 
     place: str
@@ -41,7 +41,7 @@ class Pair(NamedTuple):
     annotators: int = 1
 
 
-def label_pairs(pairs: Sequence[Pair]) -> LabelledText:
+def label_pairs(pairs: Sequence[CompressionPair]) -> LabelledText:
     # A file whose sentences end in " ." has been tokenised already, and its tokens are kept.
     spaced = sum(bool(re.search(r"\s[^\w\s]+$", pair.sentence.strip())) for pair in pairs) > len(pairs) / 2
     sentences, unusable = [], []

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from corpus.errors import EmphoraError
-from corpus.formats.labelled.compression import Pair, label_pairs
+from corpus.formats.labelled.compression import CompressionPair, label_pairs
 from corpus.records.examples import SPLITS, Examples, LabelledSentence, LabelledText, parse_label
 from corpus.text.decoding import clean
 
@@ -78,17 +78,17 @@ def _labelled(record: Record, labels: Any) -> LabelledSentence:
     return LabelledSentence(tokens, list(map(parse_label, labels)), text, _document(record))
 
 
-def _pair(record: Record, place: str, annotator: int | None) -> Pair:
+def _pair(record: Record, place: str, annotator: int | None) -> CompressionPair:
     choices = _first(record, "compressions", "compression", "summaries", "target")
     choices = [choices] if isinstance(choices, str) else choices
     if (annotator or 1) > len(choices):
         raise ValueError(f"there are {len(choices)} compression(s), so none by annotator {annotator or 1}")
     sentence = _first(record, "text", "sentence", "source")
     chosen = clean(choices[(annotator or 1) - 1])
-    return Pair(place, clean(sentence), chosen, _document(record), annotators=len(choices))
+    return CompressionPair(place, clean(sentence), chosen, _document(record), annotators=len(choices))
 
 
-def _google_pair(record: Record, place: str) -> Pair:
+def _google_pair(record: Record, place: str) -> CompressionPair:
     """A node of the graph holds one or more words, in any order; the root is no word of the sentence.
 
     An edge may name only the head of a node, so the compression's text decides and the edges settle ties.
@@ -101,7 +101,7 @@ def _google_pair(record: Record, place: str) -> Pair:
     order = [number for number in sorted(forms) if forms[number].strip()]
     hints = {index for index, number in enumerate(order) if number in kept}
     tokens = [forms[number] for number in order]
-    return Pair(place, clean(graph["sentence"]), clean(compression["text"]), None, tokens, hints)
+    return CompressionPair(place, clean(graph["sentence"]), clean(compression["text"]), None, tokens, hints)
 
 
 def _document(record: Record) -> str | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from corpus.errors import EmphoraError, UsageError
 from corpus.formats.alignments.reading import read_unzipped
-from corpus.formats.labelled.compression import Pair, label_pairs
+from corpus.formats.labelled.compression import CompressionPair, label_pairs
 from corpus.formats.labelled.conll import parse_conll
 from corpus.formats.labelled.gaze import READING_TIME, parse_gaze
 from corpus.formats.labelled.jsonl import opens_with_record, parse_json
@@ -100,11 +100,13 @@ def _parse(text: str, path: Path, annotator: int | None) -> LabelledText:
         if all(headings & set(_PAIR_COLUMNS[side]) for side in ("sentence", "compression")):
             rows = parse_table(text, path, _PAIR_COLUMNS, ("sentence", "compression")).rows
             cells = ((n, [row.get(column, "") for column in _PAIR_COLUMNS]) for n, row in rows)
-            return label_pairs([Pair(f"{path}, line {n}", a, b, d or None) for n, (a, b, d) in cells])
+            return label_pairs(
+                [CompressionPair(f"{path}, line {n}", a, b, d or None) for n, (a, b, d) in cells]
+            )
     sides = text.lstrip().partition("\n")[0].split("\t")
     if len(sides) == 2 and all(" " in side.strip() for side in sides) and "#" not in sides[0].split()[0]:
         lines = ((n, line.partition("\t")) for n, line in enumerate(text.split("\n"), 1) if line.strip())
-        return label_pairs([Pair(f"{path}, line {n}", a, b) for n, (a, _, b) in lines])
+        return label_pairs([CompressionPair(f"{path}, line {n}", a, b) for n, (a, _, b) in lines])
     if path.suffix.lower() == ".csv":
         raise EmphoraError(f"{path}: no header names sentence and compression, or a reading time (gaze_rt)")
     return parse_conll(text, path)
@@ -130,4 +132,6 @@ def _parse_parallel(texts: list[str], files: tuple[Path, ...]) -> LabelledText:
             f"{long} has {len(sides[0])} lines and {short} has {len(sides[1])}; they must be in step"
         )
     numbered = enumerate(zip(*sides, strict=True), 1)
-    return label_pairs([Pair(f"{short}, line {n}", a, b) for n, (a, b) in numbered if a.strip() or b.strip()])
+    return label_pairs(
+        [CompressionPair(f"{short}, line {n}", a, b) for n, (a, b) in numbered if a.strip() or b.strip()]
+    )

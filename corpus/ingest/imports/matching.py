@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from corpus.ingest.imports.words import MARKER
 from corpus.records.document import Document
-from corpus.records.timed import TimedWord
+from corpus.records.timed import ImportedWord
 from corpus.records.timing import Span
 from corpus.text.diff import equal_runs
 from corpus.text.languages.english.readings import fold
@@ -21,7 +21,7 @@ _UNKNOWN = "<unk>"
 class Match(NamedTuple):
     """An entry for each printed word. `agreement` is the share of the timed words that the text has."""
 
-    words: list[TimedWord]
+    words: list[ImportedWord]
     unmatched: list[Span]
     agreement: float
 
@@ -31,7 +31,7 @@ def _key(word: str) -> str:
     return _UNKNOWN if MARKER.search(word) else re.sub(r"[\W_]", "", fold(word)) or word
 
 
-def match_text(document: Document, timed: list[TimedWord], english: bool) -> Match:
+def match_text(document: Document, timed: list[ImportedWord], english: bool) -> Match:
     printed = [_key(token.text) for token in document.words]
     heard = [_key(word.label) for word in timed]
     if printed == heard:
@@ -46,7 +46,7 @@ def match_text(document: Document, timed: list[TimedWord], english: bool) -> Mat
             return {printed[index]}
         return {printed[index], *(_key(reading.spoken) for reading in readings()[index])}
 
-    result = [TimedWord("")] * len(printed)
+    result = [ImportedWord("")] * len(printed)
     unmatched: list[Span] = []
     agreed = 0
     for own, theirs, same in _pairings(printed, heard, forms):
@@ -62,11 +62,11 @@ def match_text(document: Document, timed: list[TimedWord], english: bool) -> Mat
     return Match(result, unmatched, agreed / max(len(heard) - heard.count(_UNKNOWN), 1))
 
 
-def _joined(words: list[TimedWord], trusted: bool, alone: bool) -> TimedWord:
+def _joined(words: list[ImportedWord], trusted: bool, alone: bool) -> ImportedWord:
     if len(words) == 1 and trusted:
         return words[0]
     scores = [word.confidence for word in words if word.confidence is not None]
-    return TimedWord(
+    return ImportedWord(
         " ".join(word.label for word in words) if alone else "",
         min(word.start_s or 0.0 for word in words),
         max(word.end_s or 0.0 for word in words),

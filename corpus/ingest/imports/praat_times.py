@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from corpus.errors import EmphoraError
-from corpus.records.timed import TimedText, TimedWord
+from corpus.records.timed import ImportedWord, TimedText
 from corpus.records.timing import Phone
 
 
@@ -26,7 +26,7 @@ def in_corpus_time(timed: TimedText, audio: Path | None) -> tuple[TimedText, lis
     def span(start_s: float, end_s: float) -> list[float]:
         return [round(min(max(time_s - delay_s, 0.0), duration_s), 6) for time_s in (start_s, end_s)]
 
-    def moved(word: TimedWord) -> TimedWord:
+    def moved(word: ImportedWord) -> ImportedWord:
         if word.start_s is None or word.end_s is None:
             return word
         start_s, end_s = span(word.start_s, word.end_s)

@@ -31,7 +31,7 @@ _LJ_CLIP = re.compile(r"(LJ[0-9]{3})-[0-9]{4}")
 
 
 @dataclass(frozen=True)
-class Settings:
+class ImportSettings:
     """`known` holds the sounds of the revisions that are stored, and so need not be measured again."""
 
     language_given: bool
@@ -40,7 +40,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Task:
+class ImportTask:
     """A file, and what its recordings may find beside it, by their names."""
 
     path: Path
@@ -64,11 +64,11 @@ def own_name(path: Path) -> str:
     return recording_name(stem(unzipped(path)))
 
 
-def read_files(tasks: Sequence[Task], settings: Settings) -> list[Read | EmphoraError]:
+def read_files(tasks: Sequence[ImportTask], settings: ImportSettings) -> list[Read | EmphoraError]:
     return [attempt(partial(read_file, settings=settings), task) for task in tasks]
 
 
-def read_file(task: Task, settings: Settings) -> Read:
+def read_file(task: ImportTask, settings: ImportSettings) -> Read:
     book, speakers = task.book
     found = read_alignments(task.path, book.language, task.tiers, task.content, book.encoding)
     result = Read([], [])
@@ -94,7 +94,7 @@ def read_file(task: Task, settings: Settings) -> Read:
     return result
 
 
-def _measured(recording: Recording, settings: Settings, alone: bool) -> Recording:
+def _measured(recording: Recording, settings: ImportSettings, alone: bool) -> Recording:
     """Add the sound and the measures. The audio of a table's many recordings is left for all the workers."""
     passage = recording.passage
     sound = (settings.known.get(passage.revision) or sound_digest(passage.audio)) if passage.audio else None
@@ -107,7 +107,7 @@ def _measured(recording: Recording, settings: Settings, alone: bool) -> Recordin
         return recording
 
 
-def _check(timed: TimedText, name: str, language: str, settings: Settings) -> None:
+def _check(timed: TimedText, name: str, language: str, settings: ImportSettings) -> None:
     if re.search("[\ud800-\udfff]", name):
         raise EmphoraError("its name is not valid UTF-8; rename it")
     NAME.check(len(name), "a recording's name")

@@ -18,7 +18,7 @@ from corpus.ingest.imports.words import as_aligned, by_speaker, judged, spoken_w
 from corpus.records.document import Document, Sentence
 from corpus.records.passages import Passage, Recording
 from corpus.records.revisions import revision
-from corpus.records.timed import TimedText, TimedWord
+from corpus.records.timed import ImportedWord, TimedText
 from corpus.records.timing import Alignment, Span, Status
 from corpus.support.hashing import digest
 from corpus.text.forms import base_language
@@ -89,12 +89,12 @@ def to_recording(
     return Imported(recording.trimmed() if beside else recording, (*moved, *notes))
 
 
-def _looks_foreign(words: list[TimedWord]) -> bool:
+def _looks_foreign(words: list[ImportedWord]) -> bool:
     sample = [word.label.lower() for word in words[:100] if word.label.isalpha()]
     return len(sample) >= 8 and 2 * sum(word in dictionary.entries() for word in sample) < len(sample)
 
 
-def _in_reading_order(words: list[TimedWord]) -> list[TimedWord]:
+def _in_reading_order(words: list[ImportedWord]) -> list[ImportedWord]:
     voices = by_speaker(words)
     if len(voices) == 1 and not any(" " in word.label for word in words):
         return [words[index] for index in voices[0]]
@@ -102,7 +102,7 @@ def _in_reading_order(words: list[TimedWord]) -> list[TimedWord]:
 
 
 def _best_match(
-    texts: Iterable[Document], words: list[TimedWord], english: bool
+    texts: Iterable[Document], words: list[ImportedWord], english: bool
 ) -> tuple[Document, Match] | None:
     """The first text that agrees best: as printed if the numbers can be followed, else as normalised."""
     best = None
@@ -115,7 +115,7 @@ def _best_match(
     return best
 
 
-def _with_speakers(document: Document, words: list[TimedWord]) -> Document:
+def _with_speakers(document: Document, words: list[ImportedWord]) -> Document:
     """The alignment's speakers, in the sentences where the text names none."""
     if not any(word.speaker for word in words):
         return document
@@ -130,7 +130,7 @@ def _with_speakers(document: Document, words: list[TimedWord]) -> Document:
     return Document(document.text, tuple(sentences))
 
 
-def _relabelled(document: Document, match: Match) -> list[TimedWord]:
+def _relabelled(document: Document, match: Match) -> list[ImportedWord]:
     speakers = [each.speaker for each in _with_speakers(document, match.words).sentences for _ in each.words]
     return [
         word._replace(label=token.text, speaker=word.speaker or speaker)

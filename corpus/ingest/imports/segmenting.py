@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from corpus.records.timed import TimedWord
+from corpus.records.timed import ImportedWord
 
 
 class SentenceFinder(Protocol):
@@ -14,5 +14,5 @@ class SentenceFinder(Protocol):
     def identity(self) -> Mapping[str, str]:
         """For the run's recipe: it differs wherever the sentences might."""
 
-    def sentence_ends(self, words: Sequence[TimedWord], audio: Path | None = None) -> list[int]:
+    def sentence_ends(self, words: Sequence[ImportedWord], audio: Path | None = None) -> list[int]:
         """For each word of a recording, 1 if a sentence ends with it."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from corpus.ingest.imports.words import MARKER, by_speaker, moments
 from corpus.limits import SENTENCE, WORD
 from corpus.records.document import Document, Sentence, Token
-from corpus.records.timed import TimedWord
+from corpus.records.timed import ImportedWord
 from corpus.text.sentences import STOPS, cut_sentences
 from corpus.text.tokens import Tokenizer
 
@@ -23,7 +23,7 @@ class Transcript(NamedTuple):
     """`words` has an entry for each word of the document. `source` says where its sentences came from."""
 
     document: Document
-    words: list[TimedWord]
+    words: list[ImportedWord]
     source: str
 
 
@@ -40,7 +40,7 @@ def is_punctuated(tokens: list[Token]) -> bool:
     return stops > 0 and stops * _WORDS_PER_STOP >= len(tokens)
 
 
-def from_labels(words: list[TimedWord], ends: Sequence[int] | None = None) -> Transcript:
+def from_labels(words: list[ImportedWord], ends: Sequence[int] | None = None) -> Transcript:
     """Each speaker's words make their own sentences, which are then put in order of time.
 
     `ends`, a model's, has 1 for each word that ends a sentence. It serves where there is no punctuation.
@@ -72,11 +72,11 @@ def from_labels(words: list[TimedWord], ends: Sequence[int] | None = None) -> Tr
     return _assembled(pieces, words, "punctuation" if punctuated else "pauses" if ends is None else "model")
 
 
-def _start(words: list[TimedWord], when: list[float], owners: list[int]) -> float:
+def _start(words: list[ImportedWord], when: list[float], owners: list[int]) -> float:
     return next((when[index] for index in owners if words[index].start_s is not None), when[owners[0]])
 
 
-def _tokenized(words: list[TimedWord], indexes: list[int]) -> _Piece:
+def _tokenized(words: list[ImportedWord], indexes: list[int]) -> _Piece:
     """The labels as one text. A label without spaces is one word, whatever marks it holds."""
     labels = [words[index].label for index in indexes]
     text = " ".join(labels)
@@ -103,11 +103,11 @@ def _tokenized(words: list[TimedWord], indexes: list[int]) -> _Piece:
     return _Piece(text, tokens, owners)
 
 
-def _pause(before: TimedWord, after: TimedWord) -> float:
+def _pause(before: ImportedWord, after: ImportedWord) -> float:
     return 0.0 if before.end_s is None or after.start_s is None else round(after.start_s - before.end_s, 6)
 
 
-def _gives_way(words: list[TimedWord], starts: list[float], before: int, after: int) -> bool:
+def _gives_way(words: list[ImportedWord], starts: list[float], before: int, after: int) -> bool:
     """Whether a speaker lost the floor between two of their words, so that a sentence was left unfinished."""
     end, start = words[before].end_s, words[after].start_s
     if end is None or start is None:
@@ -148,7 +148,7 @@ def _cut_before_words(tokens: list[Token], cuts: list[int]) -> Iterator[list[Tok
         yield from (tokens[start:end] for start, end in pairwise([*edges, len(tokens)]))
 
 
-def _assembled(pieces: list[_Piece], words: list[TimedWord], source: str) -> Transcript:
+def _assembled(pieces: list[_Piece], words: list[ImportedWord], source: str) -> Transcript:
     lines, sentences, timings = [], [], []
     length = 0
     sharers = Counter(owner for piece in pieces for owner in piece.owners)

@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 from statistics import median
 
 from corpus.limits import WORD
-from corpus.records.timed import TimedWord
+from corpus.records.timed import ImportedWord
 from corpus.records.timing import AlignedWord, Status
 
 # Tools round their times, so neighbours may share this much without harm.
@@ -37,15 +37,17 @@ def _tidy(label: str) -> str:
     return " ".join(MARKER.sub(lambda m: "" if _NOT_SPEECH.fullmatch(m[0]) else m[0], label).split())
 
 
-def spoken_words(entries: list[TimedWord], english: bool) -> list[TimedWord]:
+def spoken_words(entries: list[ImportedWord], english: bool) -> list[ImportedWord]:
     """The entries that are speech. Punctuation that stands alone joins the word before it."""
     return spoken_with_places(entries, english)[0]
 
 
-def spoken_with_places(entries: Sequence[TimedWord], english: bool) -> tuple[list[TimedWord], list[int]]:
+def spoken_with_places(
+    entries: Sequence[ImportedWord], english: bool
+) -> tuple[list[ImportedWord], list[int]]:
     """The same, and which entry each word is."""
     pauses = _BARE_PAUSES if english else _pause_marks(entries)
-    words: list[TimedWord] = []
+    words: list[ImportedWord] = []
     places = []
     speaker = None
     for place, entry in enumerate(entries):
@@ -63,7 +65,7 @@ def spoken_with_places(entries: Sequence[TimedWord], english: bool) -> tuple[lis
     return words, places
 
 
-def _pause_marks(entries: Sequence[TimedWord]) -> set[str]:
+def _pause_marks(entries: Sequence[ImportedWord]) -> set[str]:
     """Return the labels that are pauses here. `sil` and `pau` are words in some languages.
 
     As words they are rarer than pauses, and have phones. Tools that write `pau` also open or close with it.
@@ -76,7 +78,7 @@ def _pause_marks(entries: Sequence[TimedWord]) -> set[str]:
     return {mark for mark in _BARE_PAUSES if not mark.isalpha() or (common and mark not in said)}
 
 
-def judged(words: list[TimedWord], overlaps_matter: bool) -> list[TimedWord]:
+def judged(words: list[ImportedWord], overlaps_matter: bool) -> list[ImportedWord]:
     """The same words, with `trusted` cleared where the times are not those of that word alone."""
     timed = [
         (word.start_s, word.end_s, index)
@@ -99,7 +101,7 @@ def judged(words: list[TimedWord], overlaps_matter: bool) -> list[TimedWord]:
     return [word._replace(confidence=None) for word in result] if scores and not scored else result
 
 
-def _is_suspect(word: TimedWord, length: float, scored: bool) -> bool:
+def _is_suspect(word: ImportedWord, length: float, scored: bool) -> bool:
     # A number may be many words long.
     if length <= 0 or (length > LONGEST_WORD_S and length > LONGEST_WORD_S + _digits(word.label) / 2):
         return True
@@ -123,7 +125,7 @@ def _overlapping(spans: list[tuple[float, float, int]]) -> Iterable[int]:
             yield index
 
 
-def moments(words: list[TimedWord]) -> list[float]:
+def moments(words: list[ImportedWord]) -> list[float]:
     """When each word starts. One with no times is put at the end of the timed word before it."""
     reached = next((word.start_s for word in words if word.start_s is not None), 0.0)
     found = []
@@ -133,7 +135,7 @@ def moments(words: list[TimedWord]) -> list[float]:
     return found
 
 
-def by_speaker(words: list[TimedWord]) -> list[list[int]]:
+def by_speaker(words: list[ImportedWord]) -> list[list[int]]:
     """The indexes of each speaker's words: in the file's order, unless that is not the order in time."""
     voices = defaultdict(list)
     for index, word in enumerate(words):
@@ -146,7 +148,7 @@ def by_speaker(words: list[TimedWord]) -> list[list[int]]:
     return list(voices.values())
 
 
-def as_aligned(word: TimedWord) -> AlignedWord:
+def as_aligned(word: ImportedWord) -> AlignedWord:
     """A word's label is what was said, unless it is a marker or has digits."""
     if word.start_s is None:
         return AlignedWord(Status.UNSPOKEN)

@@ -15,7 +15,7 @@ from corpus.db.standing import Standing, first_of_book, imported_from, measured_
 from corpus.errors import EmphoraError
 from corpus.formats.alignments import ljspeech_metadata
 from corpus.formats.alignments.reading import unzipped
-from corpus.ingest.imports.reading import Read, Settings, Task, own_name, read_files
+from corpus.ingest.imports.reading import ImportSettings, ImportTask, Read, own_name, read_files
 from corpus.ingest.imports.segmenting import SentenceFinder
 from corpus.ingest.imports.sentences import SENTENCE_PAUSE_S
 from corpus.ingest.imports.sources import Folder, Sources, find_sources
@@ -55,7 +55,7 @@ def import_alignments(
     with scratch_folder() as scratch, rare_collections(), keeping(connection, report, jobs) as keeper:
         sources = find_sources(paths, scratch, report)
         with plain_errors():
-            settings = Settings("language" in metadata, segmenter, measured_imports(connection))
+            settings = ImportSettings("language" in metadata, segmenter, measured_imports(connection))
             tasks, used = _plan(connection, sources, metadata, given, report)
         progress(done := 0, len(tasks))
         with closing(run_jobs(partial(read_files, settings=settings), list(_chunks(tasks)), jobs)) as ended:
@@ -86,7 +86,7 @@ def _plan(
     metadata: Mapping[str, str | None],
     given: Mapping[str, Any],
     report: Report,
-) -> tuple[list[Task], set[Path]]:
+) -> tuple[list[ImportTask], set[Path]]:
     """A task for each file, and the metadata.csv files that they draw on.
 
     What is not given is as it was when the file, or else a neighbour, was last imported.
@@ -107,7 +107,7 @@ def _plan(
             book = replace(book, language=inherited_book(book, known).language)
         return BookFile(book, speakers)
 
-    def surroundings(folder: Path) -> Task:
+    def surroundings(folder: Path) -> ImportTask:
         book = book_of(folder)
         audio = listing(sources.outside(folder)).recordings
         for root in (folder, *folder.parents[:2]):
@@ -115,12 +115,12 @@ def _plan(
             if path.is_file() and (clips := clips_in(path, book.book.language, book.book.encoding)):
                 used.add(path)
                 audio = listing(sources.outside(root) / "wavs").recordings | audio
-                return Task(root, book, listing(folder).texts, audio, clips)
-        return Task(folder, book, listing(folder).texts, audio, {})
+                return ImportTask(root, book, listing(folder).texts, audio, clips)
+        return ImportTask(folder, book, listing(folder).texts, audio, {})
 
     tried = cache(partial(attempt, surroundings))
 
-    def plan(found: Found) -> Task:
+    def plan(found: Found) -> ImportTask:
         shared = tried(found.path.parent)
         if isinstance(shared, EmphoraError):
             raise EmphoraError(str(shared))
@@ -152,7 +152,7 @@ def _plan(
 
     tasks = []
     for found in sources.files:
-        if isinstance(task := attempt(plan, found), Task):
+        if isinstance(task := attempt(plan, found), ImportTask):
             tasks.append(task)
         else:
             report.failed(Path(sources.as_given(found.path)), sources.as_given(task))
@@ -163,8 +163,8 @@ def _only(mapping: Mapping[str, Value], key: str) -> dict[str, Value]:
     return {key: mapping[key]} if key in mapping else {}
 
 
-def _chunks(tasks: list[Task]) -> Iterator[list[Task]]:
-    chunk: list[Task] = []
+def _chunks(tasks: list[ImportTask]) -> Iterator[list[ImportTask]]:
+    chunk: list[ImportTask] = []
     size = 0
     for task in tasks:
         length = len(task.content or b"") or attempt(lambda path: path.stat().st_size, task.path)
@@ -183,7 +183,7 @@ def _storable(file: Path) -> Path:
     return Path(str(file).encode(errors="backslashreplace").decode())
 
 
-def _arrival(file: Path, packed: Packed, task: Task, segmenter: SentenceFinder | None) -> Arrival:
+def _arrival(file: Path, packed: Packed, task: ImportTask, segmenter: SentenceFinder | None) -> Arrival:
     """Passages whose sentences come from pauses or from a model go in a run that says so."""
     name = _RUNS.get(packed.sentence_source, "import")
     sentences = {

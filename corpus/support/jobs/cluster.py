@@ -18,7 +18,7 @@ from typing import Any
 
 from dask.task_spec import Task
 from distributed import Client, KilledWorker
-from distributed.deploy.cluster import Cluster as DaskCluster
+from distributed.deploy.cluster import ClusterJobs as DaskCluster
 
 from corpus.errors import EmphoraError, UsageError
 from corpus.support.jobs import cluster_worker
@@ -31,7 +31,7 @@ _RECOUNT_S = 1
 
 
 @contextmanager
-def connect(scheduler: str | DaskCluster, most: int | None, extra: str | None) -> Iterator["Cluster"]:
+def connect(scheduler: str | DaskCluster, most: int | None, extra: str | None) -> Iterator["ClusterJobs"]:
     """Leaving the block cancels what is left of the work, as does the death of this process."""
     address = scheduler if isinstance(scheduler, str) else scheduler.scheduler_address
     form = "give the scheduler's address, as in tcp://HOST:8786"
@@ -56,7 +56,7 @@ def connect(scheduler: str | DaskCluster, most: int | None, extra: str | None) -
     try:
         with client:
             debug = bool(os.environ.get("EMPHORA_DEBUG"))
-            yield Cluster(
+            yield ClusterJobs(
                 client, address, most, Session(uuid.uuid4().hex, software(), extra, Path.cwd(), debug)
             )
     finally:
@@ -77,7 +77,7 @@ def _client(scheduler: str | DaskCluster) -> Client:
     return made.result(_CONNECT_S + _GREETING_S)
 
 
-class Cluster:
+class ClusterJobs:
     def __init__(self, client: Client, address: str, most: int | None, session: Session) -> None:
         self._client, self._address, self._most, self._session = client, address, most, session
         self._threads: int | None = None

@@ -21,14 +21,14 @@ from corpus.support.atomic import scratch_folder
 from corpus.support.extras import require
 
 if TYPE_CHECKING:
-    from distributed.deploy.cluster import Cluster as DaskCluster
+    from distributed.deploy.cluster import ClusterJobs as DaskCluster
 
-    from corpus.support.jobs.cluster import Cluster
+    from corpus.support.jobs.cluster import ClusterJobs
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 # Where the work goes: to so many processes here, to one for each core, or to a cluster.
-Jobs: TypeAlias = "int | Cluster | None"
+Jobs: TypeAlias = "int | ClusterJobs | None"
 # Its address, or one of Dask's cluster objects, which brings its TLS keys along.
 Scheduler: TypeAlias = "str | DaskCluster | None"
 

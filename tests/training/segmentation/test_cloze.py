@@ -6,14 +6,14 @@ import torch
 from tiny_encoder import save_tiny_encoder
 from transformers import AutoConfig, AutoModelForMaskedLM
 
-from training.data.batches import GAP, Sentence
+from training.data.batches import GAP, TaggerSentence
 from training.tagger.cloze import cloze_tagger
 from training.tagger.model import Model, load
 from training.tagger.optimisers import Optimiser
 from training.tagger.settings import Settings
 
 PIECES = [*".?,;-", "so", "well", "be"]
-SAID = Sentence(
+SAID = TaggerSentence(
     ["so", GAP, "well", "be", GAP, "\n", "so"], [0, 2, 0, 0, 1, 0, 0], np.ones((7, 3), np.float32)
 )
 

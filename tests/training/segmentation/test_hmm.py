@@ -11,7 +11,7 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 from corpus.errors import EmphoraError
-from corpus.records.timed import TimedWord
+from corpus.records.timed import ImportedWord
 from training.experiments.segmentation.genres import without_splices
 from training.segmentation.auxiliary import helpful, without_overlap, without_speakers
 from training.segmentation.features import NAMES
@@ -134,7 +134,7 @@ def dialogue(seed):
     """Two speakers take turns at a sentence each, with the same short pause at a turn as at a hesitation."""
     rng, said, now, turn, words = np.random.default_rng(seed), speech(seed), 0.0, 0, []
     for word, ends in zip(said.words, said.labels, strict=True):
-        words.append(TimedWord(word, now, now + 0.3, "AB"[turn % 2]))
+        words.append(ImportedWord(word, now, now + 0.3, "AB"[turn % 2]))
         now, turn = now + 0.3 + 0.2 * (ends or rng.random() < 0.03), turn + int(ends)
     return words, said.labels.tolist()
 

@@ -10,7 +10,7 @@ import pytest
 import training
 from corpus import EmphoraError
 from corpus.datasets.manifest import read_export
-from corpus.records.timed import TimedWord
+from corpus.records.timed import ImportedWord
 from training.data.sources import Listed
 from training.segmentation import models
 from training.segmentation.auxiliary import without_overlap
@@ -32,7 +32,7 @@ def spoken(words, reader=0, jitter=0.0, now=0.0):
     choose, aligner, timed = random.Random(f"{reader}{words[0]}"), random.Random(1), []
     for word in words:
         end = now + choose.uniform(0.15, 0.5)
-        timed.append(TimedWord(word, *(each + aligner.uniform(-jitter, jitter) for each in (now, end))))
+        timed.append(ImportedWord(word, *(each + aligner.uniform(-jitter, jitter) for each in (now, end))))
         now = end + choose.uniform(0.2, 0.9) * (choose.random() < (0.8 if word.endswith(".") else 0.1))
     return timed
 

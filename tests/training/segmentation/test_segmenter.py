@@ -13,7 +13,7 @@ from tiny_encoder import save_tiny_encoder
 import corpus
 import training
 from corpus.formats.alignments.textgrid import parse_textgrid
-from corpus.records.timed import TimedWord
+from corpus.records.timed import ImportedWord
 from training.segmentation.auxiliary import read_streams, without_overlap
 from training.segmentation.predict import Segmented
 from training.segmentation.recognised import carry_over, recognised_streams
@@ -151,7 +151,7 @@ def test_only_punctuation_labels_a_conversation_where_a_speaker_loses_the_floor(
 
 
 def test_a_sentence_that_is_broken_off_is_printed_in_parts():
-    words = [TimedWord("i", 0, 1, "A"), TimedWord("think", 2, 3, "A"), TimedWord("so", 60, 61, "A")]
+    words = [ImportedWord("i", 0, 1, "A"), ImportedWord("think", 2, 3, "A"), ImportedWord("so", 60, 61, "A")]
     found = Segmented("r", words, [0, 0, 1])
     assert [sentence[:2] for sentence in found.sentences] == [(0, 3), (60, 61)]
 
@@ -238,7 +238,7 @@ def test_boundaries_are_carried_over_to_words_heard_wrongly():
         "what": 10,
         "a": 11,
     }
-    carried = carry_over(passage, [TimedWord(word, end - 0.5, end) for word, end in heard.items()])
+    carried = carry_over(passage, [ImportedWord(word, end - 0.5, end) for word, end in heard.items()])
     assert carried == ([0, 0, 0, 1, 0, 1, 0, 1, 1], 4, 10)
 
 

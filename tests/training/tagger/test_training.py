@@ -14,7 +14,7 @@ from made_up import recording, store
 
 import training
 from corpus import EmphoraError
-from training.data.batches import UNLABELLED, Sentence, sentences, shuffled_batches
+from training.data.batches import UNLABELLED, TaggerSentence, sentences, shuffled_batches
 from training.data.sources import Listed, open_source
 from training.tagger.checkpoints import History, restore_checkpoint, save_checkpoint
 from training.tagger.fit import fit, new_tagger, survey
@@ -119,7 +119,7 @@ def test_a_checkpoint_from_another_kind_of_device_is_not_called_damaged(toy, sma
     with open_source(toy[1] / "short") as source:
         tagger = new_tagger({"main": survey(source, "compression", settings)}, settings)
     optimiser = Optimiser(tagger, settings)
-    tagger.loss([Sentence(["the"], [1])], "main").backward()
+    tagger.loss([TaggerSentence(["the"], [1])], "main").backward()
     optimiser.step(0.5)
     save_checkpoint(tmp_path / "c", tagger, optimiser, History())
     with pytest.raises(EmphoraError, match="--device cpu"), warnings.catch_warnings(action="ignore"):
@@ -192,7 +192,7 @@ def test_a_step_reads_nothing_back_from_the_device(toy, small, tiny_encoder, mod
     with open_source(toy[1] / "short") as source:
         tagger = new_tagger({"main": survey(source, "compression", settings)}, settings).to("meta")
     optimiser = Optimiser(tagger, settings)
-    tagger.loss([Sentence(["the", "cat"], [1, 1]), Sentence(["red"], [0])], "main").backward()
+    tagger.loss([TaggerSentence(["the", "cat"], [1, 1]), TaggerSentence(["red"], [0])], "main").backward()
     optimiser.step(0.5)
     assert optimiser.state()
 
@@ -228,8 +228,8 @@ def test_sentences_are_cut_at_fifty_words_and_emphasis_leaves_out_punctuation():
 def test_scores():
     found = score([([1, 1, 0, UNLABELLED], [1, 0, 0, 1]), ([0, UNLABELLED], [0, 1])])
     assert found == pytest.approx({"W.Acc": 75, "F1_0": 80, "F1_1": 200 / 3, "S.Acc": 50})
-    train = [Sentence(["A", "a", "a", "b", "b", "c"], [1, 1, 0, 0, 0, 1])]
-    assert score_lookup(train, [Sentence(["a", "b", "new"], [1, 0, 1])])["S.Acc"] == 100
+    train = [TaggerSentence(["A", "a", "a", "b", "b", "c"], [1, 1, 0, 0, 0, 1])]
+    assert score_lookup(train, [TaggerSentence(["a", "b", "new"], [1, 0, 1])])["S.Acc"] == 100
 
 
 def test_from_the_corpus_to_a_model_by_command(db, emphora, tmp_path):

@@ -47,14 +47,14 @@ class GenreRecipe:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class SegmentationRecipe:
     name: str
     genres: dict[str, GenreRecipe]
     neural: bool
     seed: int
 
 
-def parse_recipe(content: dict[str, Any], path: Path) -> Recipe:
+def parse_recipe(content: dict[str, Any], path: Path) -> SegmentationRecipe:
     """Paths are relative to the recipe, and may hold `*` and `$VARIABLES`."""
     try:
         _check(content, _KEYS, "the recipe")
@@ -65,7 +65,7 @@ def parse_recipe(content: dict[str, Any], path: Path) -> Recipe:
         genres = {name: _genre(name, own, content, path.parent) for name, own in content["genres"].items()}
     except (EmphoraError, OSError, RuntimeError) as error:  # a path may be too long, or start with `~nobody`
         raise EmphoraError(f"{path}: {error}") from None
-    return Recipe(content["name"], genres, content.get("neural", True), seed)
+    return SegmentationRecipe(content["name"], genres, content.get("neural", True), seed)
 
 
 def _genre(name: str, table: Any, shared: dict[str, Any], folder: Path) -> GenreRecipe:

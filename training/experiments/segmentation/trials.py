@@ -22,7 +22,7 @@ from corpus.text.forms import base_language
 from training.data.seen import Seen, load_seen
 from training.data.shipping import Shipment, shipped
 from training.experiments.segmentation.genres import RECOGNISED, REFERENCE, WITH_SPLICES, Genre
-from training.experiments.segmentation.recipe import Recipe, parse_recipe
+from training.experiments.segmentation.recipe import SegmentationRecipe, parse_recipe
 from training.experiments.segmentation.report import results_table, write_report
 from training.experiments.segmentation.systems import ACROSS_GENRES, NEURAL, SYSTEMS, choices, fit_systems
 from training.experiments.workers import begin_trial, choose_workers
@@ -56,7 +56,7 @@ class Cell(NamedTuple):
 class _Bench:
     """All that a worker needs, here or on a cluster. It reads a genre's streams once, when it needs them."""
 
-    recipe: Recipe
+    recipe: SegmentationRecipe
     datasets: Shipment
     contents: dict[str, Any]
     out: Path

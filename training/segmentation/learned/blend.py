@@ -12,7 +12,7 @@ from scipy.special import expit
 
 from corpus.errors import EmphoraError
 from training.segmentation.learned import boosted
-from training.segmentation.scores import Score, best_threshold, score, steady_threshold
+from training.segmentation.scores import BoundaryScore, best_threshold, score, steady_threshold
 from training.segmentation.streams import Stream
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def fit(
     neural: "Neural | None",
     seed: int,
     report: Callable[[str], None],
-) -> tuple[Blend, Score]:
+) -> tuple[Blend, BoundaryScore]:
     """Grow the trees and join them to `neural`. Also returns the score on dev."""
     report("Growing boosted trees.")
     trees = boosted.fit(train, dev, seed)

@@ -18,7 +18,7 @@ from corpus.text.forms import base_language
 from training.data.batches import GAP
 from training.segmentation.features import NAMES, Matrix, thinned
 from training.segmentation.kinds import ENGLISH_ENCODER, METHOD_VERSION, OTHER_ENCODER
-from training.segmentation.learned.scaling import Scale
+from training.segmentation.learned.scaling import FeatureScale
 from training.segmentation.streams import Stream
 from training.tagger.fit import fit as fit_tagger
 from training.tagger.hub import pretrained_file
@@ -44,7 +44,7 @@ class _Read(NamedTuple):
     asked: NDArray[np.int64]
 
 
-def _read(stream: Stream, features: Matrix, scale: Scale, cloze: bool) -> _Read:
+def _read(stream: Stream, features: Matrix, scale: FeatureScale, cloze: bool) -> _Read:
     """A gap stands at each pause. A language model takes it for a masked token, and so starts out knowing
     where a full stop would fit. It is also given a new line where another speaker comes in."""
     names = ("pause_after_s", "untimed_after", "speaker_change", "word_s", "word_stretch")
@@ -63,7 +63,7 @@ def _read(stream: Stream, features: Matrix, scale: Scale, cloze: bool) -> _Read:
 @dataclass(frozen=True)
 class Neural:
     model: Model
-    scale: Scale
+    scale: FeatureScale
 
     def log_odds(self, stream: Stream) -> NDArray[np.float64]:
         """Of one stream alone: in low precision, what else is in a batch would blur the result."""
@@ -86,7 +86,7 @@ class Neural:
 
 def load(folder: Path, device: str | None) -> Neural:
     model = load_tagger(folder, device)
-    return Neural(model, Scale(model.about["quantiles"]))
+    return Neural(model, FeatureScale(model.about["quantiles"]))
 
 
 class _Windows:
@@ -94,7 +94,9 @@ class _Windows:
 
     task, holds = "boundaries", "passages"
 
-    def __init__(self, train: Sequence[Stream], dev: Sequence[Stream], scale: Scale, cloze: bool) -> None:
+    def __init__(
+        self, train: Sequence[Stream], dev: Sequence[Stream], scale: FeatureScale, cloze: bool
+    ) -> None:
         self.streams, self.scale, self.cloze, self.hash = {"train": train, "dev": dev}, scale, cloze, ""
 
     def __str__(self) -> str:
@@ -185,7 +187,7 @@ def fit(
         f"Training {settings.model} on {sum(map(len, train)):,} words, up to {settings.epochs} epoch(s). "
         "If it is stopped, the same command goes on from the last epoch."
     )
-    scale, cloze = Scale.of(train), settings.model == "transformer"
+    scale, cloze = FeatureScale.of(train), settings.model == "transformer"
     random = np.random.default_rng(settings.seed)
     main = _Windows(train, dev, scale, cloze)
     other = _Windows([_as_if_read(text, random) for text in aux], (), scale, cloze) if aux else None

@@ -17,13 +17,13 @@ _PAUSE = NAMES.index("pause_after_s")
 
 
 @dataclass(frozen=True)
-class Scale:
+class FeatureScale:
     """The quantiles, by name, of the features that the training data had."""
 
     quantiles: dict[str, list[float]]
 
     @classmethod
-    def of(cls, streams: Sequence[Stream]) -> "Scale":
+    def of(cls, streams: Sequence[Stream]) -> "FeatureScale":
         columns = np.concatenate([stream.features for stream in streams]).T
         known = {name: column[np.isfinite(column)] for name, column in zip(NAMES, columns, strict=True)}
         return cls({name: np.quantile(each, _SHARES).tolist() for name, each in known.items() if len(each)})

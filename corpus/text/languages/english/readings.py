@@ -84,7 +84,7 @@ def in_sequence(parts: Sequence[Sequence[Pronunciation]]) -> list[Pronunciation]
     ]
 
 
-class Reader:
+class Pronouncer:
     """Reads words by the user's entries, then the dictionary, then rules, and last by guessing."""
 
     def __init__(self, entries: Mapping[str, Sequence[Phones]]) -> None:

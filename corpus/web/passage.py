@@ -1,22 +1,22 @@
-"""Reader: a passage's text, its sound, and the close view of a sentence."""
+"""The page of one passage's text, its sound, and the close view of a sentence."""
 
 from flask import Blueprint, Response, abort, render_template
 
-from corpus.browse.excerpts import Sentence
+from corpus.browse.excerpts import ShownSentence
 from corpus.records.timing import Span
 from corpus.web import plots
 from corpus.web.context import library, page_number, seconds, whole_number
 
-pages = Blueprint("reader", __name__)
+pages = Blueprint("passage", __name__)
 
 _MARGIN_S = 0.3
 
 
 @pages.get("/passages/<int:passage_id>")
-def passage(passage_id: int) -> str:
+def page(passage_id: int) -> str:
     excerpt = library().excerpt(passage_id, page=page_number(), position=whole_number("word"))
     return render_template(
-        "reader.html",
+        "passage.html",
         excerpt=excerpt,
         about=excerpt.details,
         several_speak=len({sentence.speaker for sentence in excerpt.sentences}) > 1,
@@ -46,7 +46,7 @@ def pitch(sentence_id: int) -> str:
     return render_template("pitch.html", contour=plots.contour(times, hertz, span))
 
 
-def _sentence(sentence_id: int) -> tuple[Sentence, Span | None]:
+def _sentence(sentence_id: int) -> tuple[ShownSentence, Span | None]:
     """The sentence, and the stretch of the recording that is drawn for it."""
     sentence = library().sentence(sentence_id)
     if sentence is None:

@@ -1,4 +1,4 @@
-// The reader: choose a word, hear it, correct it.
+// The passage: choose a word, hear it, correct it.
 
 import * as closeView from "./close-view.js";
 import { ask, complain, part, say } from "./page.js";

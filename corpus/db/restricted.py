@@ -52,7 +52,7 @@ _IS_CONFINED = """
 """
 
 
-def connect_as_reader(url: str) -> Connection:
+def connect_restricted(url: str) -> Connection:
     """A connection in its read-only transaction. The role is made when it is first needed."""
     with connect(url) as owner, plain_errors():
         schema = scalar(
@@ -73,7 +73,7 @@ def connect_as_reader(url: str) -> Connection:
             else "in pg_hba.conf, by password"
         )
     try:
-        reader = open_session(login)
+        session = open_session(login)
     except psycopg.OperationalError as error:
         raise EmphoraError(
             f"{_REFUSAL}, and the server does not let {role} in ({first_line(error)}).\n"
@@ -81,21 +81,21 @@ def connect_as_reader(url: str) -> Connection:
         ) from None
     try:
         with plain_errors():
-            begin_read_only(reader)
-            if (user := scalar(reader, "select session_user")) != role:
+            begin_read_only(session)
+            if (user := scalar(session, "select session_user")) != role:
                 raise EmphoraError(
                     f"{_REFUSAL}, and the pooler logs {role} in as {user}.\n"
                     f"Use a pool that keeps each client's own user. {_ELSEWHERE}"
                 )
-            if not scalar(reader, _IS_CONFINED):
+            if not scalar(session, _IS_CONFINED):
                 raise EmphoraError(
                     f"{_REFUSAL}, and {role} has been given other rights; revoke them.\n{_ELSEWHERE}"
                 )
-            reader.execute("select set_config('search_path', %s, true)", [schema])
+            session.execute("select set_config('search_path', %s, true)", [schema])
     except BaseException:
-        reader.close()
+        session.close()
         raise
-    return reader
+    return session
 
 
 def _make_role(owner: Connection, schema: str) -> tuple[str, str]:
