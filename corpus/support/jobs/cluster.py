@@ -18,7 +18,7 @@ from typing import Any
 
 from dask.task_spec import Task
 from distributed import Client, KilledWorker
-from distributed.deploy.cluster import ClusterJobs as DaskCluster
+from distributed.deploy.cluster import Cluster as DaskCluster
 
 from corpus.errors import EmphoraError, UsageError
 from corpus.support.jobs import cluster_worker

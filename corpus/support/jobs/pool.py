@@ -21,7 +21,7 @@ from corpus.support.atomic import scratch_folder
 from corpus.support.extras import require
 
 if TYPE_CHECKING:
-    from distributed.deploy.cluster import ClusterJobs as DaskCluster
+    from distributed.deploy.cluster import Cluster as DaskCluster
 
     from corpus.support.jobs.cluster import ClusterJobs
 
