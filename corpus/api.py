@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from corpus.db.connection import connect, plain_errors
+from corpus.db.connection import plain_errors
+from corpus.db.opening import connect
 from corpus.errors import EmphoraError, UsageError
 from corpus.records.rows import Rows
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from corpus.records.report import Progress, Report
     from corpus.runs.diff import RunDiff
     from corpus.runs.measure import Measured
-    from corpus.support.jobs.pool import Scheduler
+    from corpus.support.jobs.choice import Scheduler
     from corpus.support.paths import Paths
 
 
@@ -66,7 +67,7 @@ class Corpus:
         A bad file raises nothing: the report gives every input's fate, and `report.ok` sums them up.
         """
         from corpus.ingest.audio import ingest
-        from corpus.support.jobs.pool import open_workers
+        from corpus.support.jobs.choice import open_workers
 
         with open_workers(jobs, scheduler) as workers:
             return ingest(self.connection, paths, workers, aligner, lexicon, book, progress)
@@ -154,7 +155,7 @@ class Corpus:
     ) -> "Measured":
         """Measure pauses, durations, pitch and energy. The result gives every passage's fate, and `ok`."""
         from corpus.runs.measure import measure_corpus
-        from corpus.support.jobs.pool import open_workers
+        from corpus.support.jobs.choice import open_workers
 
         with open_workers(jobs, scheduler) as workers:
             return measure_corpus(self.connection, workers, allow_missing_audio, progress)

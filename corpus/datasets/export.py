@@ -9,7 +9,7 @@ import psycopg
 
 from corpus.datasets import manifest
 from corpus.datasets.card import dataset_card
-from corpus.datasets.dataset import Dataset
+from corpus.datasets.version import Version
 from corpus.db.connection import plain_errors, scalar
 from corpus.db.examples import content_blocks
 from corpus.errors import EmphoraError, UsageError
@@ -34,7 +34,7 @@ _WHY_OTHER_BYTES = "another version of Emphora, pyarrow or FFmpeg may be the cau
 
 
 @plain_errors()
-def export(dataset: Dataset, folder: Path, to: str) -> list[str]:
+def export(dataset: Version, folder: Path, to: str) -> list[str]:
     to = _ALIASES.get(to.lower(), to.lower())
     if to not in FORMATS:
         raise UsageError(f"there is no format {to!r}; choose one of {', '.join(FORMATS)}")
@@ -54,7 +54,7 @@ def export(dataset: Dataset, folder: Path, to: str) -> list[str]:
     return notes
 
 
-def _holds(folder: Path, dataset: Dataset, to: str) -> bool:
+def _holds(folder: Path, dataset: Version, to: str) -> bool:
     """A command can be killed between finishing and saying so."""
     wanted = {"name": dataset.name, "version": dataset.version, "hash": dataset.hash, "format": to}
     try:
@@ -70,7 +70,7 @@ def _check_free(folder: Path) -> None:
         )
 
 
-def _record(dataset: Dataset, to: str, written: str) -> list[str]:
+def _record(dataset: Version, to: str, written: str) -> list[str]:
     """Keep the manifest's digest for `verify`. Returns notes on what has changed since the first export."""
     notes = []
     # Somebody who may only read the corpus can export too.
@@ -90,7 +90,7 @@ def _record(dataset: Dataset, to: str, written: str) -> list[str]:
 
 
 @plain_errors()
-def verify(dataset: Dataset, folder: Path | None) -> list[str]:
+def verify(dataset: Version, folder: Path | None) -> list[str]:
     """Without a folder, repeat each export that has been made. With one, repeat that export."""
     _check_content(dataset)
     checked = [f"{dataset}: the content has its hash, {dataset.hash}"]
@@ -116,13 +116,13 @@ def verify(dataset: Dataset, folder: Path | None) -> list[str]:
     return checked
 
 
-def _manifest_digest(dataset: Dataset, to: str, wavs: bool) -> str:
+def _manifest_digest(dataset: Version, to: str, wavs: bool) -> str:
     with scratch_folder() as scratch:
         _write(dataset, scratch, to, wavs)
         return digest(scratch / manifest.NAME).hex()
 
 
-def _check_content(dataset: Dataset) -> None:
+def _check_content(dataset: Version) -> None:
     content = hashlib.sha256()
     for block in content_blocks(dataset.connection, dataset.id, 1, dataset.spoken_spans(None)[-1][1]):
         content.update(block)
@@ -130,7 +130,7 @@ def _check_content(dataset: Dataset) -> None:
         raise EmphoraError(f"{dataset} no longer has its hash: the database was altered; restore a backup")
 
 
-def _write(dataset: Dataset, folder: Path, to: str, wavs: bool = True) -> list[str]:
+def _write(dataset: Version, folder: Path, to: str, wavs: bool = True) -> list[str]:
     writer = import_module(f"corpus.formats.{FORMATS[to]}")
     notes: list[str] = writer.write_dataset(folder, dataset) or []
     added: list[str] = []

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from corpus.datasets.dataset import json_line
 from corpus.datasets.draft import Draft
 from corpus.datasets.splits import SplitUnit, key
+from corpus.datasets.version import json_line
 from corpus.db.copy import copy_rows
 from corpus.errors import EmphoraError, UsageError
 from corpus.formats.labelled.gaze import classified, reading_scale

@@ -4,13 +4,13 @@ import shutil
 from pathlib import Path
 
 from corpus.audio.praat import SUFFIXES_READ_ALIKE, praat_reads_alike, write_wav
-from corpus.datasets.dataset import Dataset
 from corpus.datasets.parts import find_recording, read_sources
+from corpus.datasets.version import Version
 from corpus.errors import EmphoraError
 from corpus.records.examples import SPLITS
 
 
-def add_wavs(dataset: Dataset, folder: Path) -> tuple[list[str], list[str]]:
+def add_wavs(dataset: Version, folder: Path) -> tuple[list[str], list[str]]:
     """Write the WAV files. Return notes for the dataset's card, and notes on recordings that are missing."""
     written, missing = 0, []
     for source in read_sources(dataset).values():

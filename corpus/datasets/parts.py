@@ -3,15 +3,27 @@
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from corpus.audio.fingerprint import Fingerprint, holds
-from corpus.datasets.dataset import Dataset
 from corpus.db.books import columns_of
 from corpus.db.connection import Connection
 from corpus.errors import EmphoraError
 from corpus.records.examples import SPLITS, Audio, Example, ExampleWord, Part, timed_words
 from corpus.records.timing import Phone
+
+
+class _Frozen(Protocol):
+    """What this module needs of a `Version`, which imports it."""
+
+    @property
+    def connection(self) -> Connection: ...
+    @property
+    def id(self) -> int: ...
+    @property
+    def hash(self) -> str: ...
+    def spoken_spans(self, split: str) -> list[tuple[int, int]]: ...
+    def by_passage(self, split: str) -> Iterator[tuple[int, list[int], list[Example]]]: ...
 
 
 class _Source(NamedTuple):
@@ -24,7 +36,7 @@ class _Source(NamedTuple):
     places: list[str]
 
 
-def read_sources(dataset: Dataset, key: str | None = None) -> dict[int, _Source]:
+def read_sources(dataset: _Frozen, key: str | None = None) -> dict[int, _Source]:
     rows = dataset.connection.execute(
         """
         select
@@ -41,7 +53,7 @@ def read_sources(dataset: Dataset, key: str | None = None) -> dict[int, _Source]
     return {number: _Source(*rest) for number, *rest in rows}
 
 
-def read_parts(dataset: Dataset, audio: bool, phones: bool) -> Iterator[Part]:
+def read_parts(dataset: _Frozen, audio: bool, phones: bool) -> Iterator[Part]:
     sources = read_sources(dataset)
     recording = cache(lambda number: find_recording(sources[number], dataset))
     for split in SPLITS:
@@ -51,7 +63,7 @@ def read_parts(dataset: Dataset, audio: bool, phones: bool) -> Iterator[Part]:
             )
 
 
-def read_part(dataset: Dataset, split: str, key: str) -> tuple[int, list[int], Part] | None:
+def read_part(dataset: _Frozen, split: str, key: str) -> tuple[int, list[int], Part] | None:
     """One part, after the ids of its alignment and of its sentences."""
     for number, source in read_sources(dataset, key).items():
         query = """
@@ -70,7 +82,7 @@ def read_part(dataset: Dataset, split: str, key: str) -> tuple[int, list[int], P
 
 
 def _part(
-    dataset: Dataset,
+    dataset: _Frozen,
     split: str,
     source: _Source,
     ids: list[int],
@@ -85,7 +97,7 @@ def _part(
     return Part(split, source.key, origin, source.duration_s, audio, sentences, found)
 
 
-def find_recording(source: _Source, dataset: Dataset) -> Audio | None:
+def find_recording(source: _Source, dataset: _Frozen) -> Audio | None:
     """The very audio that was aligned: where it was, or where it was seen later."""
     from corpus.audio.decode import describe
 

@@ -1,4 +1,4 @@
-"""Connections to a corpus whose schema is up to date, and the two kinds of transaction on them."""
+"""Connections to a database, and the two kinds of transaction on them."""
 
 import math
 import re
@@ -24,25 +24,8 @@ _WRITE_LOCK = int.from_bytes(b"emphora")
 _SETTINGS = "set {0} jit = off; set {0} work_mem = '128MB'; set {0} random_page_cost = 1.1"
 
 
-def connect(url: str) -> Connection:
-    """An autocommitting connection. The schema is created or migrated first if that is due."""
-    connection = connect_as_it_is(url)
-    try:
-        with plain_errors():
-            if not is_pooled(connection):
-                connection.execute(_SETTINGS.format("session"))
-            if stored_schema(connection) != known_schemas()[-1]:
-                from corpus.db.migrate import upgrade
-
-                upgrade(url)
-    except BaseException:
-        connection.close()
-        raise
-    return connection
-
-
 def connect_as_it_is(url: str, autocommit: bool = True) -> Connection:
-    """A connection to a database that may hold an older corpus, or none."""
+    """Connect without migrating. The database may hold an older corpus, or none."""
     if not _is_read_as_meant(url):
         raise EmphoraError(
             "cannot read the URL; write postgresql://USER:PASSWORD@HOST:PORT/NAME\n"
@@ -84,6 +67,12 @@ def is_pooled(connection: Connection) -> bool:
     return connection.prepare_threshold is None
 
 
+def tune_session(connection: Connection) -> None:
+    """Apply Emphora's planner settings for good. Behind a pooler, each transaction applies them instead."""
+    if not is_pooled(connection):
+        connection.execute(_SETTINGS.format("session"))
+
+
 def begin_read_only(connection: Connection) -> None:
     """Begin a transaction that lasts until the connection is closed.
 
@@ -93,7 +82,7 @@ def begin_read_only(connection: Connection) -> None:
 
 
 def _is_read_as_meant(url: str) -> bool:
-    """Errors and the server's log quote a host, port, user or name, so no password may have slipped there."""
+    """Check that no part of a password is read as a host, port, user or name, which errors and logs quote."""
     try:
         plain = {key: str(value) for key, value in conninfo_to_dict(url).items() if key not in SECRETS}
     except (psycopg.ProgrammingError, UnicodeError):  # libpq's own message quotes the whole URL
@@ -109,7 +98,7 @@ def _is_read_as_meant(url: str) -> bool:
 
 @contextmanager
 def writing(connection: Connection, by_key: bool = False) -> Iterator[None]:
-    """A transaction that waits its turn among Emphora's writers. Readers never wait for it.
+    """Run a transaction under the corpus-wide write lock. Queries never wait for it.
 
     `by_key` is for work that looks rows up in tables as it fills them: a plan that was cached while a
     table was tiny would otherwise go on scanning the whole of it.
@@ -123,7 +112,7 @@ def writing(connection: Connection, by_key: bool = False) -> Iterator[None]:
 
 @contextmanager
 def _transaction(connection: Connection) -> Iterator[bool]:
-    """A transaction with Emphora's settings, or a savepoint in one. Gives True for the outermost."""
+    """Begin a transaction with Emphora's settings, or a savepoint inside one. Yield True for the former."""
     outermost = connection.info.transaction_status == psycopg.pq.TransactionStatus.IDLE
     with connection.transaction():
         if outermost and is_pooled(connection):
@@ -132,13 +121,13 @@ def _transaction(connection: Connection) -> Iterator[bool]:
 
 
 def wait_for_writers(connection: Connection) -> None:
-    """They then wait for this transaction in turn."""
+    """Take the corpus-wide write lock, and hold it until the transaction ends."""
     connection.execute("select pg_advisory_xact_lock(%s)", [_WRITE_LOCK])
 
 
 @contextmanager
 def reading(connection: Connection, run: str | None = None, seconds: float | None = None) -> Iterator[None]:
-    """A transaction on one snapshot, in which the views show `run`, or else the current runs."""
+    """Run a transaction on one snapshot, in which the views show `run`, or else the current runs."""
     with plain_errors(), _transaction(connection) as outermost, time_limit(connection, seconds):
         if outermost:
             connection.execute("set transaction isolation level repeatable read")

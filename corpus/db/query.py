@@ -11,12 +11,12 @@ import psycopg
 from corpus.db.connection import (
     Connection,
     begin_read_only,
-    connect,
     plain_errors,
     scalar,
     show_run,
     time_limit,
 )
+from corpus.db.opening import connect
 from corpus.db.restricted import connect_restricted
 from corpus.errors import EmphoraError, UsageError
 from corpus.records.rows import Rows

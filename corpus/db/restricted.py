@@ -12,12 +12,12 @@ from psycopg.conninfo import make_conninfo
 from corpus.db.connection import (
     Connection,
     begin_read_only,
-    connect,
     is_pooled,
     open_session,
     plain_errors,
     scalar,
 )
+from corpus.db.opening import connect
 from corpus.db.outages import first_line
 from corpus.db.rights import check_may_read
 from corpus.errors import EmphoraError

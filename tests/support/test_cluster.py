@@ -19,7 +19,8 @@ from made_up import column
 import corpus
 from corpus.errors import EmphoraError
 from corpus.ingest.demo import RECORDINGS
-from corpus.support.jobs.pool import open_workers, run_batches, run_jobs
+from corpus.support.jobs.choice import open_workers
+from corpus.support.jobs.pool import run_batches, run_jobs
 
 pytestmark = pytest.mark.slow
 
@@ -160,7 +161,8 @@ def test_the_work_ends_with_the_command(address, tmp_path, how):
     script = f"""
 from pathlib import Path
 from dask_cluster import job
-from corpus.support.jobs.pool import open_workers, run_jobs
+from corpus.support.jobs.choice import open_workers
+from corpus.support.jobs.pool import run_jobs
 with open_workers(None, {address!r}) as workers:
     list(run_jobs(job, [("meet", Path({str(tmp_path)!r}), 99)] * 9, workers))
 """

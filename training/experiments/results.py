@@ -12,7 +12,7 @@ from corpus.records.rows import Rows
 from corpus.support.extras import require
 
 if TYPE_CHECKING:
-    from corpus.support.jobs.pool import Scheduler
+    from corpus.support.jobs.choice import Scheduler
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def run_experiment(
 ) -> Results:
     """Run what is left of a recipe's trials: a TOML file, or the name of one that ships."""
     from corpus.experiments.trials import summarise
-    from corpus.support.jobs.pool import open_workers
+    from corpus.support.jobs.choice import open_workers
     from training.experiments.grid import parse_grid, read_recipe
 
     content, path = read_recipe(recipe)

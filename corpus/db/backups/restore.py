@@ -9,8 +9,9 @@ from itertools import islice, takewhile
 from pathlib import Path
 
 from corpus.db.backups.file import BLOCK_BYTES, Header, check_backup
-from corpus.db.connection import MIGRATIONS, Connection, connect, plain_errors, scalar, stored_schema
+from corpus.db.connection import MIGRATIONS, Connection, plain_errors, scalar, stored_schema
 from corpus.db.migrate import changing_schema
+from corpus.db.opening import connect
 from corpus.db.restricted import connect_restricted
 from corpus.db.server import locate, resolve
 from corpus.db.upkeep import refresh_statistics

@@ -12,25 +12,15 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from corpus.errors import EmphoraError, UsageError, about_file
 from corpus.support.atomic import scratch_folder
-from corpus.support.extras import require
-
-if TYPE_CHECKING:
-    from distributed.deploy.cluster import Cluster as DaskCluster
-
-    from corpus.support.jobs.cluster import ClusterJobs
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
-# Where the work goes: to so many processes here, to one for each core, or to a cluster.
-Jobs: TypeAlias = "int | ClusterJobs | None"
-# Its address, or one of Dask's cluster objects, which brings its TLS keys along.
-Scheduler: TypeAlias = "str | DaskCluster | None"
 
 # macOS has fork, but its system libraries do not survive it.
 FORKS = sys.platform == "linux"
@@ -59,24 +49,21 @@ class Workers(NamedTuple):
     room: Callable[[], int]  # for batches in flight
 
 
+class RemoteJobs(Protocol):
+    """A cluster that can take the place of local processes."""
+
+    def workers(self, job: Callable[[Any], Any]) -> AbstractContextManager[Workers]: ...
+
+
+# Where the work goes: to so many processes here, to one for each core, or to a cluster.
+Jobs: TypeAlias = int | RemoteJobs | None
+
+
 def worker_count(jobs: int | None) -> int:
     """`jobs`, or else the number of cores that this process may use."""
     if jobs is not None and jobs < 1:
         raise UsageError("--jobs must be at least 1")
     return jobs or (len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1)
-
-
-def open_workers(
-    jobs: int | None, scheduler: Scheduler, extra: str | None = None
-) -> AbstractContextManager[Jobs]:
-    """`jobs`, or the cluster at `scheduler` with that many tasks at most. Its workers need the `extra`."""
-    worker_count(jobs)
-    if scheduler is None:
-        return nullcontext(jobs)
-    require("dask")
-    from corpus.support.jobs.cluster import connect
-
-    return connect(scheduler, jobs, extra)
 
 
 def run_jobs(
