@@ -1,6 +1,8 @@
 """All that a corpus holds, in forms that can be compared between databases and versions."""
 
 import hashlib
+import json
+import lzma
 
 import psycopg
 
@@ -57,6 +59,33 @@ def view_digests(db, columns, run=""):
                 :16
             ]
     return digests
+
+
+def view_rows(db, columns, run=""):
+    """For each view, its rows in these columns, with every value as text."""
+    with db.connection.transaction():
+        db.connection.execute("set local timezone = 'UTC'")
+        db.connection.execute("select set_config('emphora.run', %s, true)", [run])
+        return {
+            view: db.connection.execute(f"select {'::text, '.join(names)}::text from {view}").fetchall()
+            for view, names in columns.items()
+        }
+
+
+def undo_boundaries(db):
+    moved = db.sql("select correction_id from corrections where kind in ('start', 'end')")
+    assert db.corrections("demo").undo([number for (number,) in moved])
+
+
+def save_views(db, path):
+    """Save what the views show of each run, before and after undoing the corrections of boundaries."""
+    columns, runs = views(db), ["", *(row[0] for row in db.runs())]
+    stored = {run: view_rows(db, columns, run) for run in runs}
+    undo_boundaries(db)
+    unmoved = {run: view_rows(db, columns, run) for run in runs}
+    path.write_bytes(
+        lzma.compress(json.dumps({"columns": columns, "stored": stored, "unmoved": unmoved}).encode())
+    )
 
 
 def held_out_posteriors(segmenter, export):

@@ -2,9 +2,8 @@
 
     git archive RELEASE | tar -x -C /tmp/release
     PYTHONPATH=/tmp/release python tests/released/make.py tests/released/VERSION
-    emphora db backup tests/released/VERSION/corpus.sql.gz --db /tmp/emphora-released/db
 
-All data is the shipped demo, or made up here. A backup migrates nothing, so today's code may write it.
+All data is the shipped demo, or made up here. The imports are those of 0.2.0, for which it was last run.
 """
 
 import dataclasses
@@ -15,21 +14,28 @@ import shutil
 import sys
 from pathlib import Path
 
+from corpus.formats.textgrid import format_textgrid
+from corpus.intake.demo import RECORDINGS
+from corpus.store import Store
+from corpus.timing import AlignedWord, Alignment, Span, Status
+from corpus.trials import Trial
+from transformers import AutoConfig, AutoModelForMaskedLM
+
 import corpus
 import training
-from corpus.experiments.trials import Trial
-from corpus.ingest.demo import RECORDINGS
-from corpus.ingest.store import Store
-from corpus.records.passages import Book, Passage, Recording
-from corpus.records.timing import AlignedWord, Alignment, Span, Status
+from corpus import database
+from corpus.records import Book, Passage, Recording
 from corpus.text.sentences import split_sentences
-from training.segmentation.learned import boosted, neural
+from training.segmentation import boosted, neural
 
 sys.path.append(str(Path(__file__).parents[1]))
-from contents import held_out_posteriors, tables, view_digests, views
+from contents import held_out_posteriors, save_views, tables
+from tiny_encoder import save_tiny_encoder
 
 WORK = Path("/tmp/emphora-released")
 NOUNS, ADJECTIVES = "cat dog fox owl hen elk".split(), "big red old shy".split()
+COMMON = "the so well saw ran hid".split()
+SIZES = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 2, "max_position_embeddings": 256}
 TEXT = "The big red fox saw the owl. The hen saw the shy zebra."
 
 
@@ -71,14 +77,35 @@ def misread():
     return Recording(passage, split_sentences("One “žluť” three."), Alignment(words, [Span(0.6, 2.0)], 2.0))
 
 
-def fill(db):
-    assert db.ingest(shutil.copytree(RECORDINGS, WORK / "demo"), jobs=1).ok
-    db.connection.execute("update store.revision set audio = replace(audio, %s, '')", [f"{WORK}/"])
+def unattributed():
+    """A TextGrid that names no reader."""
+    words = [(0.1, 0.3, "the"), (0.3, 0.8, "owl"), (0.9, 1.3, "hid")]
+    edges = [0.1, 0.2, 0.3, 0.6, 0.8, 0.9, 1.0, 1.2, 1.3]
+    phones = zip(edges, edges[1:], ["DH", "AH0", "AW1", "L", "", "HH", "IH1", "D"], strict=False)
+    (WORK / "found").mkdir()
+    grid = format_textgrid({"words": words, "phones": [phone for phone in phones if phone[2]]})
+    (WORK / "found/owl.TextGrid").write_text(grid)
+    return WORK / "found"
+
+
+def flip_first_label(grid):
+    """Change a label, as someone would in Praat."""
+    before, tier, after = grid.partition('name = "emphatic"')
+    return before + tier + after.replace('text = "0"', 'text = "1"', 1)
+
+
+def fill(db, out):
+    demo = shutil.copytree(RECORDINGS, WORK / "demo")
+    assert db.ingest(demo, jobs=1).ok
+    assert db.ingest(demo / "1-the-ferry.opus", jobs=1, aligner="pocketsphinx").ok
+    db.use_run("paper")
+    assert db.import_alignments(unattributed(), jobs=1).ok
     meetings = write_table(WORK / "meetings.tsv", [row for n in range(5) for row in meeting(f"m{n}", 12)])
     assert db.import_alignments(meetings, jobs=1).ok
     with Store(db.connection, "made-up", {"aligner": "made-up"}) as store:
         store.add([misread()])
     db.measure(jobs=1)
+    db.connection.execute("update store.revision set audio = replace(audio, %s, '')", [f"{WORK}/"])
     db.label("pooled", scope="speaker")
     db.label("prominent", method="prominence", jobs=1)
     db.use_run("paper")
@@ -88,6 +115,11 @@ def fill(db):
     words = list(db.sql(query))
     corrections.set_label(*words[1][:2], True)
     corrections.move_boundary(*words[3][:2], "end", words[3][2] - 0.02)
+    [(second,)] = db.sql("select passage_id from passages where passage like '2-%'")
+    (WORK / "taken.TextGrid").write_text(flip_first_label(corrections.textgrid(second)))
+    assert db.corrections("Ann").import_textgrid(WORK / "taken.TextGrid")
+    [(first,)] = db.sql("select passage_id from passages where passage like '1-%'")
+    (out / "edited.TextGrid").write_text(flip_first_label(corrections.textgrid(first)))
     corrections.exclude(words[40][0])
     corrections.undo(corrections.set_label(*words[5][:2], True))
 
@@ -96,46 +128,72 @@ def fill(db):
     choose = random.Random(1).choice
     (WORK / "stress.jsonl").write_text("\n".join(json.dumps(stressed(choose)) for _ in range(200)))
     db.create_dataset_from_files("stress", WORK / "stress.jsonl")
+    short = (stressed(choose) for _ in range(200))
+    kept = ({"tokens": each["tokens"], "keep": [1 - label for label in each["labels"]]} for each in short)
+    (WORK / "short.jsonl").write_text("\n".join(map(json.dumps, kept)))
+    db.create_dataset_from_files("short", WORK / "short.jsonl")
     trial = Trial({"model": "bilstm", "aux": "none"}, 1, {"W.Acc": 50.0}, [{"loss": 0.5}])
     db.experiment("made-up", {"task": "emphasis"}).add(trial)
     list(db.restricted_sql("select count(*) from words"))
 
 
 def train(url, out):
+    encoder = save_tiny_encoder(WORK / "encoder", [*".?,;", *NOUNS, *ADJECTIVES, *COMMON])
+    AutoModelForMaskedLM.from_config(AutoConfig.from_pretrained(encoder, **SIZES)).save_pretrained(encoder)
     small = {"width": 12, "vectors": "none", "batch_size": 4, "dropout": 0.1, "epochs": 20, "patience": 20}
-    training.train("emphasis", "stress", out / "tagger", db=url, **small)
-    predictions = {"tagger": training.load_labeller(out / "tagger").label_text(TEXT)}
+    taggers = {
+        "tagger": small,
+        "tagger-lstm": small | {"model": "lstm"},
+        "tagger-stacked": small | {"model": "stacked", "aux": "story", "task": "compression", "width": 8},
+        "tagger-transformer": {"model": "transformer", "encoder": str(encoder), "learning_rate": 0.01},
+    }
+    predictions = {}
+    for name, settings in taggers.items():
+        task = settings.get("task", "emphasis")
+        given = {key: value for key, value in settings.items() if key != "task"}
+        training.train(task, "stress" if task == "emphasis" else "short", out / name, db=url, **given)
+        predictions[name] = training.load_labeller(out / name).label_text(TEXT)
+        assert {label for each in predictions[name] for label in each["labels"]} == {0, 1}, name
+
     boosted._MOST_TREES = 10
     usual = neural.settings_for
-    neural.settings_for = lambda *given: dataclasses.replace(
-        usual(*given), width=6, batch_size=1, patience=20
+    neural.settings_for = lambda kind, *given: dataclasses.replace(
+        usual(kind, *given),
+        **{"width": 6, "batch_size": 1, "patience": 20},
+        **({"epochs": 20, "learning_rate": 0.003} if kind == "transformer" else {}),
     )
     words = write_table(out / "words.tsv", [row.lower().rstrip(".") for row in meeting("new", 8)])
-    for kind in ("bilstm", "boosted", "hmm"):
-        model = training.train_segmenter("talks", out / kind, db=url, model=kind)
+    for kind in ("transformer", "bilstm", "boosted", "hmm", "text", "prosody", "pause"):
+        options = {"encoder": str(encoder)} if kind == "transformer" else {}
+        model = training.train_segmenter("talks", out / kind, db=url, model=kind, **options)
         predictions[kind] = {
             "labels": model.predict(words)[0].labels,
             "posteriors": [round(float(p), 5) for p in held_out_posteriors(model, out / "talks")],
         }
-    assert json.loads((out / "bilstm/blend.json").read_text())["share"], "the network must have a say"
+    for kind in ("transformer", "bilstm"):
+        assert json.loads((out / kind / "blend.json").read_text())["share"], f"{kind} must have a say"
     return predictions
 
 
 if __name__ == "__main__":
     out = Path(sys.argv[1]).resolve()
+    out.mkdir()
     WORK.mkdir(mode=0o755)
     os.chdir(WORK)
     with corpus.open(WORK / "db") as db:
-        fill(db)
+        fill(db, out)
         db.dataset("talks").export(out / "talks")
         db.dataset("story").export(out / "story", "jsonl")
+        db.dataset("story").export(out / "story-conll", "conll")
+        db.dataset("story").export(out / "story-textgrid", "textgrid")
         empty = [name for name, rows in tables(db.url).items() if not rows]
         assert not empty, empty
         expected = {
             "rows": {name: len(rows) for name, rows in tables(db.url).items()},
-            "columns": views(db),
-            "views": {run: view_digests(db, views(db), run) for run in ["", *(row[0] for row in db.runs())]},
             "search": db.search('[word="the"] [emphatic]').count(),
             "predictions": train(db.url, out),
         }
+        database.backup(out / "corpus.sql.gz", WORK / "db")
+        save_views(db, out / "views.json.xz")
+    database.stop(WORK / "db")
     (out / "expected.json").write_text(json.dumps(expected) + "\n")
