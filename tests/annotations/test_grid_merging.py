@@ -163,3 +163,33 @@ def test_a_file_imported_before_imports_were_recorded_is_still_known(db, me, gri
     db.connection.execute("delete from store.grid_import")
     assert outcome(me.import_textgrid(mark(file, "saw", label="0").path)) == (0, 1, 0)
     assert marked(db) == ["big"]
+
+
+@pytest.mark.parametrize(
+    ("first", "then"), [("saw", ""), ("saw big", ""), ("saw", "very"), ("saw big", "big very")]
+)
+def test_a_moved_file_takes_back_what_is_set_back_in_it(db, me, grid, tmp_path, first, then):
+    grid("cy/b", *first.split())
+    me.import_textgrids(tmp_path / "cy")
+    file = Grid((tmp_path / "cy").rename(tmp_path / "cy-done") / "b.TextGrid")
+    mark(mark(file, *first.split(), label="0"), *then.split())
+    me.import_textgrids(tmp_path / "cy-done")
+    assert marked(db) == then.split()
+
+
+def test_files_that_move_together_are_not_confused(db, me, grid, tmp_path):
+    grid("work/ann/b", "saw", "big"), grid("work/bo/b", "saw")
+    me.import_textgrids(tmp_path / "work")
+    done = (tmp_path / "work").rename(tmp_path / "done")
+    mark(Grid(done / "ann/b.TextGrid"), "big", label="0")
+    assert list(map(outcome, me.import_textgrids(done))) == [(0, 1, 0), (0, 0, 0)]
+    assert marked(db) == ["saw"]
+
+
+def test_other_work_does_not_undo_a_file_that_was_deleted(db, me, grid):
+    first = grid("ann/b", "saw", "big")
+    me.import_textgrid(first.path)
+    first.path.unlink()
+    assert outcome(me.import_textgrid(grid("fresh/b").path)) == (0, 0, 0)
+    assert outcome(me.import_textgrid(grid("bo/b", "whale").path)) == (1, 0, 0)
+    assert marked(db) == ["saw", "big", "whale"]

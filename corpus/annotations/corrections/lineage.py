@@ -4,6 +4,7 @@ It matters for what the file lacks: a later version has set those edits back, an
 had them. Where the two cannot be told apart, the file counts as a colleague's, so that no work is lost.
 """
 
+import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -25,6 +26,9 @@ def earlier_version(
     for each in own:
         if grid.folder is not None and (each.folder, each.name) == (grid.folder, grid.name):
             return each
+    moved = [each for each in latest_versions(own[::-1]) if _has_moved(each, grid, untouched, given)]
+    if moved:
+        return min(moved, key=lambda each: _distance(each, grid))
     # One name in two folders is how two people's files are kept apart.
     own = [
         each for each in own if each.edits and not (each.name == grid.name and each.folder and grid.folder)
@@ -48,6 +52,23 @@ def earlier_version(
 def latest_versions(imports: Sequence[GridImport]) -> list[GridImport]:
     """Return the last import of each lineage."""
     return list({each.lineage: each for each in imports}.values())
+
+
+def _has_moved(earlier: GridImport, grid: GridImport, untouched: bool, given: Collection[Path]) -> bool:
+    """Tell whether `grid` is the file of an earlier import, which is no longer where it was."""
+    if not (earlier.folder and grid.folder and earlier.name == grid.name):
+        return False
+    path = Path(earlier.folder, earlier.name)
+    if path in given or os.path.exists(path):
+        return False
+    # A fresh export or a colleague's work would keep none of the edits, and must not undo them all.
+    was_set_back = not (untouched or grid.edits)
+    return was_set_back or len(earlier.edits) <= 1 or not earlier.edits.isdisjoint(grid.edits)
+
+
+def _distance(earlier: GridImport, grid: GridImport) -> tuple[bool, int]:
+    """Rank files that have moved together: first by their own folder's name, and then by their edits."""
+    return Path(earlier.folder or "").name != Path(grid.folder or "").name, len(earlier.edits ^ grid.edits)
 
 
 def _is_revision(later: frozenset[Change], earlier: frozenset[Change]) -> bool:
