@@ -80,13 +80,18 @@ class Corpus:
         keep_overlaps: bool | None = None,
         segmenter: "SentenceFinder | None" = None,
         jobs: int | None = None,
+        scheduler: "Scheduler" = None,
         progress: "Progress | None" = None,
         **book: str | None,
     ) -> "Report":
         """Measure, label and store alignments made elsewhere. The rest is as for `ingest`."""
         from corpus.ingest.imports.workflow import import_alignments
+        from corpus.support.jobs.pool import open_workers
 
-        return import_alignments(self.connection, paths, tier, keep_overlaps, jobs, book, progress, segmenter)
+        with open_workers(jobs, scheduler, "train" if segmenter else None) as workers:
+            return import_alignments(
+                self.connection, paths, tier, keep_overlaps, workers, book, progress, segmenter
+            )
 
     def sql(self, query: str, parameters: "Parameters" = None, *, run: str | None = None) -> Rows:
         """The result of one read-only statement. Parameters fill its `%s` or `%(name)s` places."""

@@ -61,6 +61,14 @@ def write_opening(path, take=0):
     return path
 
 
+def write_take(source, path, take):
+    """Write a demo recording and its text again, with one sample changed so that it is not a copy."""
+    samples, rate = soundfile.read(source, dtype="int16")
+    samples[0] = 1 + take
+    soundfile.write(path, samples, rate)
+    path.with_suffix(".txt").write_bytes(source.with_suffix(".txt").read_bytes())
+
+
 def with_audio(recording, path):
     passage = replace(recording.passage, audio=path, revision=revision(digest(path)))
     return replace(recording, passage=passage)

@@ -1,10 +1,11 @@
 """Align one recording with its text, or say why that cannot be done."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from corpus.align.aligner import align, load_compiled
 from corpus.align.sphinx.features import RATE, SILENT_BELOW, compute_cepstra
-from corpus.audio.decode import AudioInfo, describe, read_blocks
+from corpus.audio.decode import AudioInfo, Samples, describe, read_blocks
 from corpus.errors import EmphoraError
 from corpus.records.document import Document
 from corpus.records.timing import Alignment, Status
@@ -17,10 +18,17 @@ LEAST_MATCH = 0.2
 WORDS_PER_SECOND = 2.7
 
 
-def align_recording(audio: Path, document: Document, lexicon: Lexicon, aligner: str = "emphora") -> Alignment:
+def align_recording(
+    audio: Path,
+    document: Document,
+    lexicon: Lexicon,
+    aligner: str = "emphora",
+    blocks: Iterable[Samples] | None = None,
+) -> Alignment:
+    """Align the recording. A caller that decodes it anyway gives its mono `blocks`, at `RATE`."""
     header = describe(audio)
     _refuse_dubbed(audio, header)
-    cepstra = compute_cepstra(read_blocks(audio, RATE, header))
+    cepstra = compute_cepstra(read_blocks(audio, RATE, header) if blocks is None else blocks)
     if cepstra.duration_s < SHORTEST_S:
         raise EmphoraError(f"{audio}: the recording is empty or truncated. Copy or download it again.")
     if cepstra.loudness < SILENT_BELOW:

@@ -1,7 +1,7 @@
 """Decode a recording block by block, so that memory does not depend on its length."""
 
 import gc
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -19,6 +19,7 @@ from corpus.limits import RECORDING
 Samples = NDArray[np.float32]
 
 BLOCK_SAMPLES = 1 << 16
+_MOST_KEPT_SAMPLES = 1 << 25  # 128 MB, or 35 minutes of one channel at 16 kHz
 # A stray tag or a scratch costs a packet or two; a longer run of bad ones is not audio.
 MAX_BAD_PACKETS = 200
 _LENGTH_GUESSED = ("mp3", "aac")  # from the first frames, in a file with no header
@@ -193,3 +194,24 @@ def address(path: Path) -> str:
 
 def _damaged(path: Path) -> EmphoraError:
     return EmphoraError(f"{path}: not audio, or truncated or damaged. Copy or download it again.")
+
+
+def replayable(path: Path, rate: int) -> Callable[[], Iterator[Samples]]:
+    """Return a function that gives `read_channels` each time, and decodes a short recording only once."""
+    kept: list[Samples] = []
+
+    def read() -> Iterator[Samples]:
+        if kept:
+            yield from kept
+            return
+        blocks: list[Samples] = []
+        size = 0
+        for block in read_channels(path, rate):
+            size += block.size
+            blocks.append(block)
+            if size > _MOST_KEPT_SAMPLES:
+                blocks.clear()
+            yield block
+        kept.extend(blocks)
+
+    return read

@@ -22,7 +22,8 @@ Speech = Sequence[tuple[str, float]]
 
 # Two people who read fewer words than these may do it to the same times by chance.
 _CONVINCING_WORDS = 20
-_SAME_START_S = 0.15
+# How far apart two aligners put a word, and how far one aligner does in two encodings of a recording.
+_SAME_START_S, _VERY_SAME_START_S = 0.15, 0.02
 
 
 @dataclass(eq=False)
@@ -35,6 +36,7 @@ class Candidate:
     passage: Passage
     read_speech: Callable[[], Speech] | None = None
     stored: Standing | None = None
+    duration_s: float = 0
     gone: bool = False
 
     @cached_property
@@ -71,16 +73,27 @@ def is_same_recording(new: Candidate, old: Candidate) -> bool:
     if new.recording and old.recording:
         if new.recording != old.recording:
             return False
-        if new.content == old.content or in_same_place(new.passage, old.passage):
+        if (
+            new.content == old.content
+            or in_same_place(new.passage, old.passage)
+            or is_outdated_copy(new, old)
+        ):
             return True
         if new.passage.alignment_file and old.passage.alignment_file and old.still_exists:
             return namesakes and has_same_speech(new, old)  # if not, each has one channel of it
         return namesakes or not old.has_its_recording
-    if new.content != old.content or not new.passage.alignment_file:
+    if not new.passage.alignment_file or not (new.content == old.content or is_outdated_copy(new, old)):
         return False
-    if in_same_place(new.passage, old.passage) or _is_convincing(new):
+    if in_same_place(new.passage, old.passage) or is_convincing(new):
         return True
     return old.passage.file is not None and not old.still_exists
+
+
+def is_outdated_copy(new: Candidate, old: Candidate) -> bool:
+    """Say whether `new` has the words that `old` had before they were mended in its own file."""
+    if not old.stored or new.content == old.content or new.content not in old.stored.earlier_contents:
+        return False
+    return old.still_exists and not in_same_place(new.passage, old.passage)
 
 
 def succeeds(new: Candidate, old: Candidate, folder: Path | None = None) -> bool:
@@ -96,7 +109,7 @@ def succeeds(new: Candidate, old: Candidate, folder: Path | None = None) -> bool
     if in_its_place or new.content == old.content:
         return True
     rivals = new.passage.alignment_file and old.passage.alignment_file and old.still_exists
-    return has_same_speech(new, old) and (not rivals or _is_convincing(new))
+    return has_same_speech(new, old) and (not rivals or is_convincing(new))
 
 
 def in_same_place(new: Passage, old: Passage, folder: Path | None = None) -> bool:
@@ -115,15 +128,27 @@ def has_same_speech(new: Candidate, old: Candidate) -> bool:
     if new.speech is None or old.speech is None:
         return True
     fewer, more = sorted((new.speech, old.speech), key=len)
+    return 2 * _words_in_common(fewer, more, _SAME_START_S) >= len(fewer)
+
+
+def has_same_times(new: Candidate, old: Candidate) -> bool:
+    """Say whether nearly all words start at the very same times, as in two encodings of one recording."""
+    if not new.speech or not old.speech:
+        return False
+    fewer, more = sorted((new.speech, old.speech), key=len)
+    return _words_in_common(fewer, more, _VERY_SAME_START_S) >= 0.9 * len(more)
+
+
+def _words_in_common(some: Speech, others: Speech, within_s: float) -> int:
     starts = defaultdict(list)
-    for word, start_s in sorted(more):
+    for word, start_s in sorted(others):
         starts[word].append(start_s)
 
     def is_matched(word: str, start_s: float) -> bool:
-        index = bisect_left(starts[word], start_s - _SAME_START_S)
-        return index < len(starts[word]) and starts[word][index] <= start_s + _SAME_START_S
+        index = bisect_left(starts[word], start_s - within_s)
+        return index < len(starts[word]) and starts[word][index] <= start_s + within_s
 
-    return 2 * sum(is_matched(*each) for each in fewer) >= len(fewer)
+    return sum(is_matched(*each) for each in some)
 
 
 def inherited_book(given: Book, stored: Standing, follows_folder: bool = False) -> Book:
@@ -155,5 +180,5 @@ def names_for(passage: Passage) -> list[str]:
     return [passage.name, *("/".join([*parts[-depth:], passage.stem]) for depth in range(1, len(parts) + 1))]
 
 
-def _is_convincing(candidate: Candidate) -> bool:
+def is_convincing(candidate: Candidate) -> bool:
     return len(candidate.speech or ()) >= _CONVINCING_WORDS

@@ -6,11 +6,15 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, count
 from pathlib import Path
+from shlex import quote
 
 from corpus.books.identity import (
     Candidate,
     has_same_speech,
+    has_same_times,
     in_same_place,
+    is_convincing,
+    is_outdated_copy,
     is_same_recording,
     names_for,
     succeeds,
@@ -24,6 +28,9 @@ from corpus.db.standing import Standing
 from corpus.records.passages import Book, Passage
 
 Name = tuple[str, str | None, str]
+
+_SAME_LENGTH_S = 0.15  # an encoder pads a recording by less
+_TELLING_LENGTH_S = 30  # many shorter recordings have one length, so they must share their text too
 
 
 @dataclass
@@ -56,6 +63,22 @@ def place(connection: Connection, arrivals: Sequence[Candidate]) -> list[Placeme
     return [placer.placements[each] for each in arrivals]
 
 
+def compare_with_replaced(connection: Connection, new: Candidate, placement: Placement) -> Placement:
+    """Once its words are timed, tell whether a recording is only another encoding of the one it replaces."""
+    stored = placement.stored
+    if not placement.replaces or stored is None:
+        return placement
+    old = _stored_candidate(connection, stored)
+    if not has_same_times(new, old):
+        return placement
+    passage = replace(placement.passage, timeline=old.passage.timeline or old.recording)
+    return replace(placement, passage=passage, replaces=False)
+
+
+def _stored_candidate(connection: Connection, stored: Standing) -> Candidate:
+    return Candidate(stored.passage, partial(standing.spoken_words, connection, stored.alignment_id), stored)
+
+
 def name_of(passage: Passage) -> Name:
     return (*passage.book.key, passage.name)
 
@@ -72,7 +95,7 @@ def _by_known_digests(connection: Connection, arrivals: Sequence[Candidate]) -> 
     for each in arrivals:
         if each.recording and each.passage.sound and each.recording not in met:
             revision = f"{digests.setdefault(each.passage.sound, each.recording)}+{each.content}"
-            each = Candidate(replace(each.passage, revision=revision), each.read_speech)
+            each = replace(each, passage=replace(each.passage, revision=revision))
         renamed.append(each)
     return renamed
 
@@ -113,6 +136,7 @@ class _Placer:
                     f"{twin.passage.file} holds the same recording, with other words; both are kept"
                 )
             self._index(new)
+        self._note_doubles()
 
     def name(self) -> None:
         """Name the passages that have moved, and then the arrivals that are new or have new content."""
@@ -151,12 +175,23 @@ class _Placer:
         ]
         standing.relocate_recordings(self.connection, moves)
 
+    def _note_doubles(self) -> None:
+        """Point out passages that an earlier release stored again, under another name or title."""
+        for new, placement in self.placements.items():
+            for old in self._related(new) if placement.stored else ():
+                if old.stored and old.content == new.content and is_same_recording(new, old):
+                    was = old.passage
+                    reader = f" --reader {quote(was.book.reader)}" if was.book.reader else ""
+                    placement.notes.append(
+                        f"it counts twice; `emphora remove {quote(was.book.title)}{reader} "
+                        f"--passage {quote(was.name)}` takes the other one out"
+                    )
+
     def _load(self, rows: Iterable[Standing]) -> None:
         known = set(self.by_passage)
         for row in rows:
             if row.passage_id not in known:
-                speech = partial(standing.spoken_words, self.connection, row.alignment_id)
-                old = Candidate(row.passage, speech, row)
+                old = _stored_candidate(self.connection, row)
                 revisions = self.by_passage.setdefault(row.passage_id, [])
                 revisions.append(old)
                 self.by_name[name_of(row.passage)] = revisions
@@ -173,7 +208,8 @@ class _Placer:
             self._load(standing.passages_named(self.connection, Book(title, reader), names))
 
     def _index(self, candidate: Candidate) -> None:
-        for digest in filter(None, (candidate.recording, candidate.content)):
+        earlier = candidate.stored.earlier_contents if candidate.stored else ()
+        for digest in filter(None, (candidate.recording, candidate.content, *earlier)):
             self.by_digest[digest].append(candidate)
 
     def _is_free(self, old: Candidate) -> bool:
@@ -201,6 +237,14 @@ class _Placer:
         was, in_place = old.passage, new.passage.file == old.passage.file
         same_command = bool(was.alignment_file) == bool(new.passage.alignment_file)
         passage = with_book_of(new.passage, stored, same_command and not in_place and not old.still_exists)
+        if is_outdated_copy(new, old):
+            placement.passage, placement.copy_of = was, was.file
+            placement.notes.append("its words have since been mended there")
+            return
+        if new.content != old.content and same_command and not in_place and old.still_exists:
+            placement.notes.append(f"its words now come from {new.passage.file}, in place of {was.file}")
+        if new.recording:
+            passage = replace(passage, timeline=was.timeline)
         if new.content == old.content and not in_place and old.still_exists and was.file != passage.audio:
             if (new.passage.book.key, passage.stem) != (was.book.key, was.stem):
                 placement.passage, placement.copy_of = was, was.file
@@ -281,16 +325,44 @@ class _Placer:
             for old in recorded or holders:
                 if self._is_free(old) and succeeds(new, old, folder):
                     return old
+        return self._lookalike(new)
+
+    def _lookalike(self, new: Candidate) -> Candidate | None:
+        """Find a passage with the same words at the same times, whose file has gone.
+
+        Where its file is still there, the two may be a recording and its manipulated version, so both stay.
+        """
+        placement = self.placements[new]
+        if not new.duration_s or not (new.recording or new.duration_s >= _TELLING_LENGTH_S):
+            return None
+        content = None if new.duration_s >= _TELLING_LENGTH_S else new.content
+        for row in standing.passages_lasting(self.connection, new.duration_s, _SAME_LENGTH_S, content):
+            old = _stored_candidate(self.connection, row)
+            comparable = bool(new.recording) == bool(old.recording) and self._is_free(old)
+            if not (comparable and is_convincing(new) and has_same_times(new, old)):
+                continue
+            # A recording whose sound is known would have been recognised, had it only been renamed.
+            renamed = new.passage.stem == old.passage.stem or not old.passage.sound
+            if renamed and old.passage.file and not old.still_exists:
+                self._load([row])
+                placement.passage = with_book_of(placement.passage, row, follows_folder=True)
+                return old
+            if new.recording and new.recording != old.recording:
+                placement.passage = replace(placement.passage, timeline=old.passage.timeline or old.recording)
+                placement.notes.append(
+                    f"it has the words and times of {old.passage.file}, and may be the same recording; "
+                    "both are kept, and datasets put them in one split"
+                )
+                break
         return None
 
     def _succeed(self, new: Candidate, old: Candidate) -> None:
         placement = self.placements[new]
         assert old.stored is not None
         self.claimed.add(old.stored.passage_id)
-        placement.passage = replace(placement.passage, name=old.passage.name)
+        if placement.passage.stem == old.passage.stem:
+            placement.passage = replace(placement.passage, name=old.passage.name)
         placement.stored, placement.replaces = old.stored, bool(new.recording and old.recording)
-        if placement.replaces:
-            placement.notes.append("another recording has taken the place of its file, and replaces it")
         placement.settled = placement.replaces or new.read_speech is not None
 
     def _displace(self, holders: list[Candidate], passage: Passage) -> bool:

@@ -8,7 +8,7 @@ import typer
 
 import corpus
 from corpus.commands import intake
-from corpus.commands.options import Db, Format, Output
+from corpus.commands.options import Db, Format, Output, Scheduler
 
 if TYPE_CHECKING:
     from corpus.ingest.imports.segmenting import SentenceFinder
@@ -42,6 +42,7 @@ def import_command(load_segmenter: "Callable[[Path, str], SentenceFinder]") -> C
         ] = None,
         language: intake.Language = None,
         jobs: intake.Jobs = None,
+        scheduler: Scheduler = None,
         title: intake.Title = None,
         author: intake.Author = None,
         reader: intake.Reader = None,
@@ -68,6 +69,7 @@ def import_command(load_segmenter: "Callable[[Path, str], SentenceFinder]") -> C
                 keep_overlaps=keep_overlaps,
                 segmenter=finder,
                 jobs=jobs,
+                scheduler=scheduler,
                 progress=progress,
                 **book,
             )

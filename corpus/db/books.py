@@ -35,17 +35,25 @@ def enter(connection: Connection, passages: Sequence[Passage]) -> list[Entry]:
     rows = connection.execute(
         """
         insert into store.revision
-            (passage_id, digest, language, audio, sound, alignment_file, imported, superseded)
+            (passage_id, digest, language, audio, sound, timeline, alignment_file, imported, superseded)
         select *, alignment_file is not null, true
-        from unnest(%b::int[], %b::text[], %b::text[], %b::text[], %b::text[], %b::text[])
-            as given (passage_id, digest, language, audio, sound, alignment_file)
+        from unnest(%b::int[], %b::text[], %b::text[], %b::text[], %b::text[], %b::text[], %b::text[])
+            as given (passage_id, digest, language, audio, sound, timeline, alignment_file)
         on conflict (passage_id, digest) do update set
             language = excluded.language, audio = coalesce(excluded.audio, revision.audio),
-            sound = coalesce(excluded.sound, revision.sound), alignment_file = excluded.alignment_file
+            sound = coalesce(excluded.sound, revision.sound), alignment_file = excluded.alignment_file,
+            timeline = coalesce(revision.timeline, excluded.timeline)
         returning passage_id, digest, id
         """,
         columns_of(
-            (*key, each.book.language, _path(each.audio), each.sound, _path(each.alignment_file))
+            (
+                *key,
+                each.book.language,
+                _path(each.audio),
+                each.sound,
+                each.timeline,
+                _path(each.alignment_file),
+            )
             for key, each in dict(zip(keys, passages, strict=True)).items()
         ),
     )

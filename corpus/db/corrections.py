@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 from corpus.db.connection import Connection, scalar
 from corpus.db.copy import copy_rows, float_array, int_array, mask, reserve_ids, typed
 from corpus.db.runs import digest_of
-from corpus.records.revisions import audio_digest
 
 _CORRECTION = typed(
     int4="id passage_id wording_id first_word last_word",
@@ -109,9 +108,9 @@ class Layer:
 
 
 def read_aligned(connection: Connection, alignment_id: int) -> Aligned:
-    [(passage_id, revision, duration_s)] = connection.execute(
+    [(passage_id, recording, duration_s)] = connection.execute(
         """
-        select alignment.passage_id, digest, duration_s
+        select alignment.passage_id, coalesce(timeline, recording), duration_s
         from store.alignment join store.revision on revision.id = revision_id where alignment.id = %s
         """,
         [alignment_id],
@@ -126,7 +125,7 @@ def read_aligned(connection: Connection, alignment_id: int) -> Aligned:
     )
     words = list(map(StoredWord._make, rows.fetchall()))
     wording = tuple(word.lowercase for word in words)
-    return Aligned(alignment_id, passage_id, audio_digest(revision), duration_s, words, wording)
+    return Aligned(alignment_id, passage_id, recording, duration_s, words, wording)
 
 
 def read_corrections(

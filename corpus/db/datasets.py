@@ -90,7 +90,8 @@ def read_voices(connection: Connection, dataset_id: int | None) -> list[SpeakerS
         """
         select
             speaker.id, passage.id, title, reader, passage.name, chapter, speaker.name,
-            array(select unnest(array[recording, sound]) from store.revision where passage_id = passage.id),
+            array(select unnest(array[recording, sound, timeline]) from store.revision
+                where passage_id = passage.id),
             coalesce(words, 0), split::text
         from (select speaker_id, sum(words) as words from chosen group by speaker_id) as share
         full join (select * from store.dataset_speaker where dataset_id = %s) as known using (speaker_id)

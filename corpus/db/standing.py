@@ -14,7 +14,13 @@ from corpus.records.revisions import audio_digest, content_digest
 _STANDING = """
     select
         passage.id as passage_id, passage.name, title, reader, book.language, given_by,
-        revision.digest, audio, sound, alignment_file, latest.id as alignment_id, parameters as recipe
+        revision.digest, audio, sound, timeline, alignment_file, latest.id as alignment_id,
+        parameters as recipe,
+        array(
+            select content from store.revision as earlier
+            where earlier.passage_id = passage.id and earlier.superseded
+                and earlier.imported = revision.imported
+        ) as earlier_contents
     from store.passage
     join store.book on book.id = book_id
     left join store.revision on revision.passage_id = passage.id and not superseded {}
@@ -48,6 +54,7 @@ class Standing:
     alignment_id: int | None = None
     recipe: dict[str, Any] | None = None
     given_by: dict[str, str] | None = None
+    earlier_contents: Sequence[str] = ()
 
 
 def related_passages(connection: Connection, passages: Sequence[Passage]) -> list[Standing]:
@@ -58,6 +65,21 @@ def related_passages(connection: Connection, passages: Sequence[Passage]) -> lis
         "files": list({str(each.file) for each in passages}),
     }
     return _read(connection, _STANDING.format("", _RELATED), wanted)
+
+
+def passages_lasting(
+    connection: Connection, duration_s: float, within_s: float, content: str | None
+) -> list[Standing]:
+    """Find the passages of about this length, and if `content` is given, with that text or those words."""
+    condition = """
+        revision.id in (
+            select revision_id from store.alignment join store.revision on revision.id = revision_id
+            where duration_s between %s and %s and content = coalesce(%s, content)
+        )
+    """
+    return _read(
+        connection, _STANDING.format("", condition), [duration_s - within_s, duration_s + within_s, content]
+    )
 
 
 def passages_named(connection: Connection, book: Book, names: Sequence[str]) -> list[Standing]:
@@ -252,6 +274,7 @@ def _standing(
     digest: str | None,
     audio: str | None,
     sound: str | None,
+    timeline: str | None,
     alignment_file: str | None,
     **stored: Any,
 ) -> Standing:
@@ -261,6 +284,7 @@ def _standing(
         (digest or "").partition(":")[0],
         audio=Path(audio) if audio else None,
         sound=sound,
+        timeline=timeline,
         alignment_file=Path(alignment_file) if alignment_file else None,
     )
     return Standing(passage, **stored)

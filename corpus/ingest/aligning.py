@@ -56,7 +56,8 @@ def sound_of(audio: Path) -> str | None:
 
 def align(task: Task, lexicons: Mapping[str | None, Lexicon]) -> Packed:
     from corpus.align.recording import align_recording
-    from corpus.audio.tracks import read_tracks
+    from corpus.audio.decode import mix, replayable
+    from corpus.audio.tracks import RATE, track_channels
     from corpus.prosody.recordings import with_measures
 
     # Hours may have passed since the files were hashed, and perhaps on another machine.
@@ -64,13 +65,14 @@ def align(task: Task, lexicons: Mapping[str | None, Lexicon]) -> Packed:
     if revision(digest(audio), text, (encoding or "").encode()) != task.passage.revision:
         raise EmphoraError(f"it or its text {_CHANGED}")
     document = _document(task.pair.text, text, encoding)
-    alignment = align_recording(audio, document, lexicons[task.lexicon], task.aligner)
+    read = replayable(audio, RATE)
+    alignment = align_recording(audio, document, lexicons[task.lexicon], task.aligner, map(mix, read()))
     recording = Recording(task.passage, document, alignment)
     spoken = [index for index, word in enumerate(alignment.words) if word.status != Status.UNSPOKEN]
     unspoken_end = max(spoken[0], len(alignment.words) - 1 - spoken[-1]) if spoken else 0
     if task.pair.shared or unspoken_end > _LONGEST_UNSPOKEN_END:
         recording = recording.trimmed()
-    return pack(with_measures(recording, read_tracks(audio)), tuple(encoding_notes(document.encoding)))
+    return pack(with_measures(recording, track_channels(read)), tuple(encoding_notes(document.encoding)))
 
 
 @lru_cache(maxsize=1)

@@ -16,7 +16,7 @@ from corpus.db.connection import Connection, plain_errors
 from corpus.db.standing import known_sounds
 from corpus.errors import EmphoraError
 from corpus.ingest.aligning import Task, align, fingerprint, sound_of, warm_up
-from corpus.ingest.keeping import Arrival, keeping
+from corpus.ingest.driver import Arrival, driving
 from corpus.ingest.recipes import Recipes
 from corpus.ingest.transfer import Packed
 from corpus.records.passages import Passage
@@ -45,38 +45,35 @@ def ingest(
 ) -> Report:
     recipes = Recipes(connection, aligner, lexicon_file)
     metadata = checked_overrides(metadata)
-    progress = progress or (lambda done, total: None)
     report = Report()
     found = find_files(paths, report)
     pairs = pair_files(found, report)
     planned = _with_sounds(connection, _plan(pairs, metadata, jobs, report), jobs)
-    arrivals = {task.pair: Arrival(task.pair.audio, task.passage) for task in planned}
+    arrivals = {task.pair: Arrival(task.pair.audio, task.passage, recipes.choose) for task in planned}
     strays: set[Pair] = set()
-    with keeping(connection, report, jobs) as keeper:
-        placed = keeper.place(list(arrivals.values()))
-        for arrival in placed:
-            arrival.recipe = recipes.choose(arrival.placement)
+
+    def receive(task: Task, result: Packed | EmphoraError) -> list[Arrival]:
+        arrival = arrivals[task.pair]
+        if isinstance(result, Packed):
+            arrival.packed = result
+            return [arrival]
+        if task.pair.tentative:
+            strays.add(task.pair)
+            reason = f"no text of its name, and {task.pair.text.name} did not serve ({result})"
+            report.unpaired(arrival.file, reason)
+        else:
+            report.failed(arrival.file, result, arrival.placement.passage)
+        return []
+
+    with driving(connection, report, jobs, progress) as driver:
         due = set()
-        for arrival in keeper.not_yet_stored(placed):
+        for arrival in driver.due(driver.place(list(arrivals.values()))):
             if isinstance(trouble := attempt(recipes.load_lexicon, arrival), EmphoraError):
                 report.failed(arrival.file, trouble, arrival.placement.passage)
             else:
                 due.add(arrival)
-        progress(done := 0, len(due))
         job = partial(align, lexicons=recipes.lexicons)
-        with closing(run_batches(job, _batches(planned, arrivals, due), jobs, warm_up)) as ended:
-            for batch in ended:
-                for task, result in batch:
-                    if isinstance(result, Packed):
-                        arrivals[task.pair].packed = result
-                    elif task.pair.tentative:
-                        strays.add(task.pair)
-                        reason = f"no text of its name, and {task.pair.text.name} did not serve ({result})"
-                        report.unpaired(task.pair.audio, reason)
-                    else:
-                        report.failed(task.pair.audio, result, arrivals[task.pair].placement.passage)
-                keeper.keep([arrivals[task.pair] for task, result in batch if isinstance(result, Packed)])
-                progress(done := done + len(batch), len(due))
+        driver.run(job, _batches(planned, arrivals, due), receive, warm_up)
     report_unused_texts(found, {pair.text for pair in pairs if pair not in strays}, report)
     return report
 

@@ -10,7 +10,7 @@ from corpus.db.connection import Connection, plain_errors, writing
 from corpus.db.lexicons import read_stored_lexicon, write_lexicon
 from corpus.db.standing import last_recipe
 from corpus.errors import EmphoraError, UsageError
-from corpus.ingest.keeping import Arrival, Recipe
+from corpus.ingest.driver import Arrival, Recipe
 from corpus.text import TEXT_VERSION
 from corpus.text.lexicon import Lexicon, read_lexicon
 

@@ -34,6 +34,7 @@ class Packed(NamedTuple):
 
     passage: Passage
     sentence_source: str
+    duration_s: float
     notes: tuple[str, ...]
     content: bytes
 
@@ -45,7 +46,9 @@ def pack(recording: Recording, notes: tuple[str, ...]) -> Packed:
     words = [(word[:_PHONES], list(map(tuple, word.phones)), word[_PHONES + 1 :]) for word in alignment.words]
     content: tuple[object, ...] = document.text, sentences, words, replace(alignment, words=[])
     content += recording.partial, recording.measures
-    return Packed(recording.passage, recording.sentence_source, notes, pickle.dumps(content))
+    return Packed(
+        recording.passage, recording.sentence_source, alignment.duration_s, notes, pickle.dumps(content)
+    )
 
 
 def unpack(packed: Packed) -> Recording:

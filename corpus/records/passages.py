@@ -45,6 +45,7 @@ class Passage:
     """A named recording. `revision` is a hash of its content; `speakers` maps turn labels to people.
 
     `sound` is a hash of the audio's samples, and `alignment_file` the file that it was imported from.
+    `timeline` is the digest of an earlier recording with the same times, such as another encoding of it.
     """
 
     book: Book
@@ -55,6 +56,7 @@ class Passage:
     speakers: Mapping[str, str] = field(default_factory=dict)
     sound: str | None = None
     alignment_file: Path | None = None
+    timeline: str | None = None
 
     @property
     def file(self) -> Path | None:

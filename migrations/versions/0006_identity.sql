@@ -2,6 +2,7 @@
 
 alter table store.revision
     add column sound text,
+    add column timeline text,
     add column alignment_file text,
     add column imported boolean not null default false,
     add column superseded boolean not null default false,
@@ -9,6 +10,7 @@ alter table store.revision
     add column content text generated always as (substring(digest from '(\w+):')) stored;
 create index revision_recording_idx on store.revision (recording);
 create index revision_content_idx on store.revision (content);
+create index alignment_duration_idx on store.alignment (duration_s);
 create index revision_sound_idx on store.revision (sound);
 -- A path can be longer than a B-tree's key.
 create index revision_audio_idx on store.revision using hash (audio);

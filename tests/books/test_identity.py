@@ -2,16 +2,19 @@
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 import soundfile
-from made_up import column
+from made_up import column, recording, store
 from tones import OPENING, write_opening
 
 import corpus
 from corpus.audio.sound import sound_digest
 from corpus.formats.alignments.textgrid import format_textgrid
+from corpus.ingest.demo import RECORDINGS
 
 NAMES = "select book, passage from passages order by passage_id"
 STATES = "select state from corrections order by correction_id"
@@ -21,6 +24,12 @@ LONG = " ".join(["we saw one great whale and it swam far away"] * 3)
 def talk(path, take=0, text=OPENING):
     write_opening(path, take).with_suffix(".txt").write_text(text)
     return path
+
+
+def another_reading(path):
+    """The same words, a little later."""
+    samples, rate = soundfile.read(talk(path))
+    soundfile.write(path, np.pad(samples, (rate // 4, 0)), rate)
 
 
 def move(path, to):
@@ -75,7 +84,7 @@ def test_two_discs_under_one_title_keep_their_tracks(db, tmp_path, emphora):
         talk(tmp_path / disc / "01.wav", take)
         result = emphora("ingest", tmp_path / disc, "--title", "Emma")
     assert "is named 'CD2/01'" in result.err and emphora("show", "CD2/01").code == 0
-    talk(tmp_path / "CD2/01.wav", 7)
+    another_reading(tmp_path / "CD2/01.wav")
     assert fates(db.ingest(tmp_path)) == ["skipped", "replaced"]
     assert list(db.sql(NAMES)) == [("Emma", "01"), ("Emma", "CD2/01")]
 
@@ -185,7 +194,7 @@ def test_an_overwritten_recording_is_replaced_and_says_what_that_costs(db, tmp_p
     talk(tmp_path / "old/01.wav"), talk(tmp_path / "old/02.wav", 2)
     db.ingest(tmp_path)
     correct(db, "01")
-    talk(tmp_path / "old/01.wav", 1)
+    another_reading(tmp_path / "old/01.wav")
     clips = emphora("search", '"ferry"', "--clips", tmp_path / "clips")
     assert clips.code == 1 and "01.wav has changed since" in clips.err and not (tmp_path / "clips").exists()
 
@@ -196,6 +205,61 @@ def test_an_overwritten_recording_is_replaced_and_says_what_that_costs(db, tmp_p
     talk(tmp_path / "new/01.wav")
     assert fates(db.ingest(tmp_path)) == ["replaced", "skipped"]
     assert column(db, STATES) == ["applied"] * 2
+
+
+def test_a_stale_copy_does_not_bring_a_typo_back(db, tmp_path):
+    talk(tmp_path / "book/01.wav", text=OPENING.replace("deck", "dekc"))
+    grid(tmp_path / "book/02.TextGrid", LONG.replace("far", "fra", 1))
+    shutil.copytree(tmp_path / "book", tmp_path / "backup")
+
+    def take_in(folder):
+        reports = db.ingest(tmp_path / folder), db.import_alignments(tmp_path / folder)
+        return [fate for report in reports for fate in fates(report) if fate != "ignored"]
+
+    take_in("book")
+    talk(tmp_path / "book/01.wav"), grid(tmp_path / "book/02.TextGrid")
+    assert [take_in("book"), take_in("backup"), take_in(".")] == [
+        ["stored"] * 2,
+        ["skipped"] * 2,
+        ["skipped"] * 4,
+    ]
+    assert column(db, "select word from words where word in ('dekc', 'fra')") == []
+    shutil.copytree(tmp_path / "backup", tmp_path / "book", dirs_exist_ok=True)
+    assert take_in("book") == ["stored"] * 2
+    assert len(column(db, "select word from words where word in ('dekc', 'fra')")) == 2
+
+
+def test_another_encoding_keeps_its_corrections_and_its_split(db, tmp_path):
+    def converted(path):
+        path.parent.mkdir(exist_ok=True)
+        soundfile.write(path, *soundfile.read(RECORDINGS / "1-the-ferry.opus"))
+        shutil.copy(RECORDINGS / "1-the-ferry.txt", path.with_suffix(".txt"))
+        return path
+
+    db.ingest(first := converted(tmp_path / "book/01.mp3"))
+    correct(db, "01")
+    first.unlink()
+    assert fates(db.ingest(second := converted(tmp_path / "moved/01.wav"))) == ["stored"]
+    assert list(db.sql("select book, audio from passages")) == [("moved", str(second))]
+    assert column(db, STATES) == ["applied"] * 2
+    [outcome] = db.ingest(converted(tmp_path / "other/ferry.ogg")).outcomes
+    assert "may be the same recording" in outcome.reason
+    db.ingest(RECORDINGS / "2-the-lighthouse.opus")
+    db.create_dataset("all", split_by="passage", shares=(1, 1, 0))
+    splits = "select count(distinct split) from examples where content->>'passage' in ('01', 'ferry')"
+    assert column(db, splits) == [1]
+
+
+def test_a_recording_from_an_earlier_release_survives_retagging_and_is_named_if_doubled(db, tmp_path):
+    db.ingest(mp3 := talk(tmp_path / "01.mp3"))
+    correct(db, "01")
+    db.connection.execute("update store.revision set sound = null")
+    retag(mp3)
+    [outcome] = db.ingest(mp3).outcomes
+    assert (outcome.fate, column(db, STATES)) == ("stored", ["applied"] * 2)
+    made = recording(OPENING)
+    store(db, replace(made, passage=replace(outcome.passage, name="one")))
+    assert "--passage one` takes the other one out" in db.ingest(mp3).outcomes[0].reason
 
 
 def test_a_lexicon_and_an_aligner_hold_until_others_are_given(db, tmp_path):

@@ -6,6 +6,7 @@ The wheel is installed beside links to this environment's libraries, which takes
 
 import json
 import os
+import re
 import shlex
 import shutil
 import socket
@@ -69,10 +70,9 @@ def test_the_notices_account_for_every_data_file(wheel):
     assert [each for each in folders if each.name in ("data", "vendor") and f"`{each}/" not in notices] == []
 
 
-def test_the_changelog_opens_with_this_version():
-    assert (ROOT / "CHANGELOG.md").read_text(encoding="utf-8").split("## ")[1].split()[0] == PROJECT[
-        "version"
-    ]
+def test_the_changelogs_latest_release_is_this_version():
+    changelog = (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
+    assert re.findall(r"^## ([0-9.]+)$", changelog, re.MULTILINE)[0] == PROJECT["version"]
 
 
 @pytest.mark.slow

@@ -15,6 +15,7 @@ import dask_cluster
 import pytest
 from dask_cluster import is_running, job, wait_for
 from made_up import column
+from tones import write_opening, write_take
 
 import corpus
 from corpus.errors import EmphoraError
@@ -48,12 +49,27 @@ def pids(folder):
     return [int(path.name) for path in folder.iterdir()]
 
 
+def test_an_import_gives_the_same_rows_on_a_cluster(address, new_database, tmp_path):
+    write_opening(tmp_path / "a.wav")
+    (tmp_path / "a.ctm").write_text("a 1 0.2 0.3 the\na 1 0.5 0.4 ferry")
+    (tmp_path / "bad.ctm").write_text("b 1 zero 1 broken")
+
+    def rows(**options):
+        with new_database() as url, corpus.open(url) as db:
+            return db.import_alignments(tmp_path, **options).rows().rows, db.sql(
+                "select * from words order by words"
+            ).rows
+
+    report, words = rows(scheduler=address)
+    assert len(words) == 2 and (report, words) == rows(jobs=1)
+
+
 def test_the_rows_equal_a_local_runs_though_a_worker_is_killed(cluster, new_database, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     book = Path(shutil.copytree(RECORDINGS, "book"))
     for number in range(2):
-        for file in RECORDINGS.glob("*-the-*"):
-            shutil.copy(file, book / f"{number}-{file.name}")
+        for file in RECORDINGS.glob("*.opus"):
+            write_take(file, book / f"{number}-{file.stem}.wav", number)
     (book / "broken.mp3").write_text("no sound here")
     (book / "broken.txt").write_text("Nothing is said.")
     Path("names.dict").write_text("alder AE L D ER\n")

@@ -188,6 +188,7 @@ class RevisionTable(Base):
     language: Mapped[str]
     audio: Mapped[str | None]
     sound: Mapped[str | None]
+    timeline: Mapped[str | None]  # an earlier recording whose times this one shares
     alignment_file: Mapped[str | None]
     imported: Mapped[bool] = mapped_column(server_default="false")
     superseded: Mapped[bool] = mapped_column(server_default="false")
@@ -256,6 +257,7 @@ class AlignmentTable(Base):
     __tablename__ = "alignment"
     __table_args__ = (
         UniqueConstraint("revision_id", "run_id"),
+        Index("alignment_duration_idx", "duration_s"),
         UniqueConstraint("id", "passage_id"),
         CheckConstraint("run_kind = 'alignment'"),
         owned_by("run", run_id="id", run_kind="kind"),

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +21,6 @@ from corpus.limits import NAME
 from corpus.prosody.recordings import with_measures
 from corpus.records.passages import Passage, Recording
 from corpus.records.timed import TimedText
-from corpus.support.jobs.pool import attempt
 from corpus.support.paths import stem
 from corpus.text.decoding import encoding_notes
 from corpus.text.forms import base_language
@@ -62,10 +60,6 @@ class Read(NamedTuple):
 
 def own_name(path: Path) -> str:
     return recording_name(stem(unzipped(path)))
-
-
-def read_files(tasks: Sequence[ImportTask], settings: ImportSettings) -> list[Read | EmphoraError]:
-    return [attempt(partial(read_file, settings=settings), task) for task in tasks]
 
 
 def read_file(task: ImportTask, settings: ImportSettings) -> Read:

@@ -1,7 +1,6 @@
 """Alignments made elsewhere into the corpus."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -10,27 +9,28 @@ from typing import Any, TypeVar
 from corpus.books.book_file import BookFile, checked_overrides, read_book
 from corpus.books.files import Found
 from corpus.books.identity import inherited_book
+from corpus.books.placing import Placement
 from corpus.db.connection import Connection, plain_errors
 from corpus.db.standing import Standing, first_of_book, imported_from, measured_imports
 from corpus.errors import EmphoraError
 from corpus.formats.alignments import ljspeech_metadata
 from corpus.formats.alignments.reading import unzipped
-from corpus.ingest.imports.reading import ImportSettings, ImportTask, Read, own_name, read_files
+from corpus.ingest.driver import Arrival, Recipe, driving
+from corpus.ingest.imports.reading import ImportSettings, ImportTask, Read, own_name, read_file
 from corpus.ingest.imports.segmenting import SentenceFinder
 from corpus.ingest.imports.sentences import SENTENCE_PAUSE_S
 from corpus.ingest.imports.sources import Folder, Sources, find_sources
-from corpus.ingest.keeping import Arrival, Recipe, keeping
-from corpus.ingest.transfer import Packed, rare_collections
+from corpus.ingest.transfer import rare_collections
 from corpus.records.report import Progress, Report
 from corpus.support.atomic import scratch_folder
-from corpus.support.jobs.pool import attempt, run_jobs, worker_count
+from corpus.support.jobs.pool import Jobs, attempt, in_batches, worker_count
 from corpus.support.paths import Paths
 from corpus.text import TEXT_VERSION
 from corpus.text.forms import base_language
 
 # Part of the run's recipe: raise it when the same files would give other words, statuses or sentences.
 IMPORT_VERSION = 3
-_CHUNK_BYTES = 2 << 20  # small files go to a worker, and then to the database, together
+_BATCH_BYTES = 2 << 20  # small files go to a worker, and then to the database, together
 _RUNS = {"pauses": "import-pauses", "model": "import-model"}
 
 Value = TypeVar("Value")
@@ -41,39 +41,47 @@ def import_alignments(
     paths: Paths,
     tier: str | Sequence[str] | None,
     keep_overlaps: bool | None,
-    jobs: int | None,
+    jobs: Jobs,
     metadata: Mapping[str, str | None],
     progress: Progress | None = None,
     segmenter: SentenceFinder | None = None,
 ) -> Report:
-    jobs, metadata = worker_count(jobs), checked_overrides(metadata)
+    metadata = checked_overrides(metadata)
     given: dict[str, Any] = {} if keep_overlaps is None else {"keep_overlaps": keep_overlaps}
     if tier:
         given["tiers"] = list(filter(None, [tier] if isinstance(tier, str) else tier))
-    progress = progress or (lambda done, total: None)
     report = Report()
-    with scratch_folder() as scratch, rare_collections(), keeping(connection, report, jobs) as keeper:
+
+    def receive(task: ImportTask, result: Read | EmphoraError) -> list[Arrival]:
+        file = Path(sources.as_given(task.path))
+        if isinstance(result, EmphoraError):
+            report.failed(file, sources.as_given(result))
+            return []
+        used.update(result.used)
+        return [
+            Arrival(
+                file,
+                replace(each.passage, alignment_file=_storable(file)),
+                partial(_recipe, task, each.sentence_source, segmenter),
+                each,
+            )
+            for each in result.imported
+        ]
+
+    with (
+        scratch_folder() as scratch,
+        rare_collections(),
+        driving(connection, report, jobs, progress) as driver,
+    ):
         sources = find_sources(paths, scratch, report)
         with plain_errors():
             settings = ImportSettings("language" in metadata, segmenter, measured_imports(connection))
             tasks, used = _plan(connection, sources, metadata, given, report)
-        progress(done := 0, len(tasks))
-        with closing(run_jobs(partial(read_files, settings=settings), list(_chunks(tasks)), jobs)) as ended:
-            for chunk, outcome in ended:
-                results = [outcome] * len(chunk) if isinstance(outcome, EmphoraError) else outcome
-                arrivals = []
-                for task, result in zip(chunk, results, strict=True):
-                    file = Path(sources.as_given(task.path))
-                    if isinstance(result, Read):
-                        arrivals += [_arrival(file, each, task, segmenter) for each in result.imported]
-                        used.update(result.used)
-                    else:
-                        report.failed(file, sources.as_given(result))
-                placed = keeper.place(arrivals)
-                for arrival in placed:
-                    _keep_sentences_of_model(arrival)
-                keeper.keep(keeper.not_yet_stored(placed))
-                progress(done := done + len(chunk), len(tasks))
+        # An archive is unpacked on this machine, where a cluster's workers cannot see it.
+        on_cluster = not isinstance(jobs, int | None)
+        here = worker_count(None) if on_cluster and sources.unpacked else None
+        batches = in_batches(tasks, _weight, _BATCH_BYTES)
+        driver.run(partial(read_file, settings=settings), batches, receive, jobs=here)
     for other, _ in sources.others:
         if other not in used and other.name.lower() != "book.toml":
             report.ignored(Path(sources.as_given(other)))
@@ -163,19 +171,11 @@ def _only(mapping: Mapping[str, Value], key: str) -> dict[str, Value]:
     return {key: mapping[key]} if key in mapping else {}
 
 
-def _chunks(tasks: list[ImportTask]) -> Iterator[list[ImportTask]]:
-    chunk: list[ImportTask] = []
-    size = 0
-    for task in tasks:
-        length = len(task.content or b"") or attempt(lambda path: path.stat().st_size, task.path)
-        weight = 0 if isinstance(length, EmphoraError) else length * (5 if task.path.suffix == ".gz" else 1)
-        if chunk and size + weight > _CHUNK_BYTES:
-            yield chunk
-            chunk, size = [], 0
-        chunk.append(task)
-        size += weight + 1000
-    if chunk:
-        yield chunk
+def _weight(task: ImportTask) -> int:
+    length = len(task.content or b"") or attempt(lambda path: path.stat().st_size, task.path)
+    return 1000 + (
+        0 if isinstance(length, EmphoraError) else length * (5 if task.path.suffix == ".gz" else 1)
+    )
 
 
 def _storable(file: Path) -> Path:
@@ -183,31 +183,31 @@ def _storable(file: Path) -> Path:
     return Path(str(file).encode(errors="backslashreplace").decode())
 
 
-def _arrival(file: Path, packed: Packed, task: ImportTask, segmenter: SentenceFinder | None) -> Arrival:
-    """Passages whose sentences come from pauses or from a model go in a run that says so."""
-    name = _RUNS.get(packed.sentence_source, "import")
+def _recipe(
+    task: ImportTask, sentence_source: str, segmenter: SentenceFinder | None, placement: Placement
+) -> Recipe:
+    """Choose the run. Passages whose sentences come from pauses or from a model go in one that says so."""
+    name = _RUNS.get(sentence_source, "import")
+    if name == "import-pauses" and (earlier := _recipe_with_model(task, placement)):
+        return Recipe("import-model", earlier)
     sentences = {
         "import": "punctuation",
         "import-pauses": f"pauses of {SENTENCE_PAUSE_S} s",
         "import-model": segmenter and dict(segmenter.identity),
     }
-    parameters: dict[str, Any] = {
-        "import": IMPORT_VERSION,
-        "text": TEXT_VERSION,
-        "sentences": sentences[name],
-    }
-    parameters |= {"tiers": list(task.tiers), "keep_overlaps": task.keep_overlaps}
-    passage = replace(packed.passage, alignment_file=_storable(file))
-    return Arrival(file, passage, packed, recipe=Recipe(name, parameters))
+    versions = {"import": IMPORT_VERSION, "text": TEXT_VERSION}
+    options = {"tiers": list(task.tiers), "keep_overlaps": task.keep_overlaps}
+    return Recipe(name, {**versions, **options, "sentences": sentences[name]})
 
 
-def _keep_sentences_of_model(arrival: Arrival) -> None:
-    """Leave an unchanged passage in the run of the model that cut it, when none is given this time."""
-    stored, (name, parameters) = arrival.placement.stored, arrival.recipe
-    if name != "import-pauses" or not stored or stored.passage.revision != arrival.placement.passage.revision:
-        return
-    earlier = stored.recipe or {}
-    same_language = base_language(stored.passage.book.language) == base_language(arrival.given.book.language)
-    same_overlaps = earlier.get("keep_overlaps") == parameters["keep_overlaps"]
-    if isinstance(earlier.get("sentences"), dict) and same_language and same_overlaps:
-        arrival.recipe = Recipe("import-model", earlier)
+def _recipe_with_model(task: ImportTask, placement: Placement) -> dict[str, Any] | None:
+    """Return the recipe of an unchanged passage that a model cut, so that it stays in that run."""
+    stored, passage = placement.stored, placement.passage
+    if not stored or not stored.recipe or not isinstance(stored.recipe.get("sentences"), dict):
+        return None
+    was = stored.passage.revision, base_language(stored.passage.book.language), stored.recipe["keep_overlaps"]
+    return (
+        stored.recipe
+        if was == (passage.revision, base_language(passage.book.language), task.keep_overlaps)
+        else None
+    )

@@ -1,15 +1,15 @@
-"""The steps that `ingest` and `import` share: place each passage, skip what is there, and store the rest."""
+"""The one driver of `ingest` and `import`: run the workers, place each passage, and store what is new."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from corpus.books.identity import Candidate, Speech
-from corpus.books.placing import Name, Placement, conflict, name_of, place
+from corpus.books.placing import Name, Placement, compare_with_replaced, conflict, name_of, place
 from corpus.db.connection import Connection, writing
 from corpus.db.runs import digest_of
 from corpus.db.standing import unplaced_corrections
@@ -17,10 +17,13 @@ from corpus.errors import EmphoraError, OutageError
 from corpus.ingest.store import Store, finish_storing
 from corpus.ingest.transfer import Packed, unpack
 from corpus.records.passages import Passage, Quality, Recording
-from corpus.records.report import Report
+from corpus.records.report import Progress, Report
 from corpus.records.revisions import content_digest
-from corpus.support.jobs.pool import Jobs, in_batches
+from corpus.support.jobs.pool import Jobs, in_batches, run_batches
 from corpus.text.forms import lowercase
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 
 _LOOKED_UP_TOGETHER = 10_000  # other writers wait for each transaction
 _BATCH_WORDS = 20_000  # for short recordings, a transaction each would be most of the work
@@ -39,18 +42,42 @@ class Arrival:
 
     file: Path
     given: Passage
+    choose_recipe: Callable[[Placement], Recipe]
     packed: Packed | None = None
     placement: Placement = None  # type: ignore[assignment]
     recipe: Recipe = None  # type: ignore[assignment]
 
 
-class Keeper:
+class Driver:
     """Takes one command's arrivals into the corpus, and enters the fate of each in the report."""
 
-    def __init__(self, connection: Connection, report: Report) -> None:
-        self._connection, self._report = connection, report
+    def __init__(self, connection: Connection, report: Report, jobs: Jobs, progress: Progress | None) -> None:
+        self._connection, self._report, self._jobs = connection, report, jobs
+        self._progress = progress or (lambda done, total: None)
         self._stores: dict[str, Store] = {}
         self._taken: dict[Name, tuple[Path, str]] = {}
+
+    def run(
+        self,
+        job: Callable[[Task], Result],
+        batches: Sequence[Sequence[Task]],
+        receive: Callable[[Task, Result | EmphoraError], Iterable[Arrival]],
+        warm_up: Callable[[], object] | None = None,
+        jobs: Jobs = None,
+    ) -> None:
+        """Have the workers do the job, and store the arrivals that `receive` makes of each result.
+
+        An arrival that was not placed beforehand, because its words had to be read first, is placed now.
+        """
+        self._progress(done := 0, total := sum(map(len, batches)))
+        with closing(run_batches(job, batches, jobs or self._jobs, warm_up)) as ended:
+            for batch in ended:
+                arrivals = [each for task, result in batch for each in receive(task, result)]
+                placed = [each for each in arrivals if each.placement]
+                self._keep_all(
+                    placed + self.due(self.place([each for each in arrivals if not each.placement]))
+                )
+                self._progress(done := done + len(batch), total)
 
     def place(self, arrivals: Sequence[Arrival]) -> list[Arrival]:
         """Give each its book and name. Returns those that are neither copies nor in conflict."""
@@ -64,26 +91,28 @@ class Keeper:
                     placement.copy_of = first[0] if first[1] == content else None
                     placement.error = None if placement.copy_of else conflict(placement.passage, first[0])
             if self._is_wanted(arrival):
+                arrival.recipe = arrival.choose_recipe(placement)
                 kept.append(arrival)
         return kept
 
-    def not_yet_stored(self, arrivals: Sequence[Arrival]) -> list[Arrival]:
+    def due(self, arrivals: Sequence[Arrival]) -> list[Arrival]:
         """Skip those that the runs of their recipes have already, and return the others."""
         skipped: set[Arrival] = set()
         for store, group in self._by_store(arrivals):
             for part in in_batches(group, lambda _: 1, _LOOKED_UP_TOGETHER):
                 found = store.already_stored([each.placement.passage for each in part])
                 skipped.update(each for each, is_stored in zip(part, found, strict=True) if is_stored)
-        self._note_lost_corrections([each for each in skipped if each.placement.replaces])
+        self._note_lost_corrections([each for each in skipped if _goes_back(each.placement)])
         for each in filter(skipped.__contains__, arrivals):
             placement = each.placement
-            if placement.replaces:
-                self._report.stored(each.file, placement.passage, None, placement.notes, replaced=True)
+            if _goes_back(placement):
+                notes = [*placement.notes, "its earlier content is back"]
+                self._report.stored(each.file, placement.passage, None, notes, placement.replaces)
             else:
                 self._report.skipped(each.file, placement.passage, placement.notes)
         return [each for each in arrivals if each not in skipped]
 
-    def keep(self, arrivals: Sequence[Arrival]) -> None:
+    def _keep_all(self, arrivals: Sequence[Arrival]) -> None:
         """Store arrivals that have their words. One that the database refuses fails alone."""
         for store, group in self._by_store(arrivals):
             batch: dict[Arrival, Recording] = {}
@@ -115,6 +144,7 @@ class Keeper:
         for arrival in filter(self._is_wanted, batch):
             assert arrival.packed is not None
             placement, notes = arrival.placement, [*arrival.placement.notes, *arrival.packed.notes]
+            notes += ["another recording has taken the place of its file"] * placement.replaces
             self._report.stored(
                 arrival.file, placement.passage, qualities[arrival], notes, placement.replaces
             )
@@ -128,6 +158,9 @@ class Keeper:
             unsettled = [each for each in batch if not each.placement.settled]
             again = place(self._connection, [_candidate(each, each.placement.passage) for each in unsettled])
             placements = {each: each.placement for each in batch} | dict(zip(unsettled, again, strict=True))
+            for each, placement in placements.items():
+                new = _candidate(each, placement.passage)
+                placements[each] = compare_with_replaced(self._connection, new, placement)
             wanted = {
                 each: replace(batch[each], passage=placement.passage)
                 for each, placement in placements.items()
@@ -140,7 +173,11 @@ class Keeper:
         if placement.error:
             self._report.failed(arrival.file, placement.error, placement.passage)
         elif placement.copy_of:
-            self._report.skipped(arrival.file, placement.passage, [f"a copy of {placement.copy_of}"])
+            self._report.skipped(
+                arrival.file,
+                placement.passage,
+                [", and ".join([f"a copy of {placement.copy_of}", *placement.notes])],
+            )
         return not (placement.error or placement.copy_of)
 
     def _note_lost_corrections(self, arrivals: Sequence[Arrival]) -> None:
@@ -160,22 +197,33 @@ class Keeper:
                 self._stores[key] = Store(self._connection, *group[0].recipe)
             yield self._stores[key], group
 
-    def finish(self, jobs: Jobs) -> None:
+    def finish(self) -> None:
         stores = list(self._stores.values())
-        finish_storing(self._connection, stores, jobs)
+        finish_storing(self._connection, stores, self._jobs)
         self._report.run = " and ".join(filter(None, (store.run_name for store in stores))) or None
 
 
 @contextmanager
-def keeping(connection: Connection, report: Report, jobs: Jobs) -> Iterator[Keeper]:
-    """Lend a keeper, and afterwards measure and label whatever it could not as it went."""
-    keeper = Keeper(connection, report)
-    yield keeper
-    keeper.finish(jobs)
+def driving(
+    connection: Connection, report: Report, jobs: Jobs, progress: Progress | None
+) -> Iterator[Driver]:
+    """Lend a driver, and afterwards measure and label whatever it could not as it went."""
+    driver = Driver(connection, report, jobs, progress)
+    yield driver
+    driver.finish()
+
+
+def _goes_back(placement: Placement) -> bool:
+    """Say whether a passage that is stored already had other content from this command until now."""
+    was = placement.stored.passage if placement.stored else placement.passage
+    same_command = bool(was.alignment_file) == bool(placement.passage.alignment_file)
+    return same_command and was.revision != placement.passage.revision
 
 
 def _candidate(arrival: Arrival, passage: Passage) -> Candidate:
-    return Candidate(passage, arrival.packed and partial(_speech, arrival.packed))
+    if arrival.packed is None:
+        return Candidate(passage)
+    return Candidate(passage, partial(_speech, arrival.packed), duration_s=arrival.packed.duration_s)
 
 
 def _speech(packed: Packed) -> Speech:
