@@ -53,7 +53,8 @@ def _write_clips(folder, text, cuts):
     spans = [span for span in pairwise(np.searchsorted(starts, edges).tolist()) if span[0] < span[1]]
     for number, (first, after) in enumerate(spans[:CLIPS]):
         (opening, start_s), (closing, end_s) = cuts[first], cuts[after]
-        clip = samples[round(start_s * CLIP_RATE) : round(end_s * CLIP_RATE)]
+        clip = samples[round(start_s * CLIP_RATE) : round(end_s * CLIP_RATE)].copy()
+        clip[0] = number / 32768  # a clip that equals another would be skipped as its copy
         soundfile.write(folder / f"{number:04}.flac", clip, CLIP_RATE)
         (folder / f"{number:04}.txt").write_text(text[opening:closing])
 

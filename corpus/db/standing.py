@@ -70,16 +70,16 @@ def related_passages(connection: Connection, passages: Sequence[Passage]) -> lis
 def passages_lasting(
     connection: Connection, duration_s: float, within_s: float, content: str | None
 ) -> list[Standing]:
-    """Find the passages of about this length, and if `content` is given, with that text or those words."""
-    condition = """
-        revision.id in (
-            select revision_id from store.alignment join store.revision on revision.id = revision_id
-            where duration_s between %s and %s and content = coalesce(%s, content)
-        )
+    """Find a few passages of about this length: those with this text or these words, if they are given.
+
+    Only a few, since a corpus may be cut into thousands of clips of one length.
     """
-    return _read(
-        connection, _STANDING.format("", condition), [duration_s - within_s, duration_s + within_s, content]
-    )
+    lasting = "duration_s between %(shortest)s and %(longest)s"
+    if content:
+        lasting += " and revision_id in (select id from store.revision where content = %(content)s limit 200)"
+    condition = f"revision.id = any(array(select revision_id from store.alignment where {lasting} limit 10))"
+    wanted = {"shortest": duration_s - within_s, "longest": duration_s + within_s, "content": content}
+    return _read(connection, _STANDING.format("", condition), wanted)
 
 
 def passages_named(connection: Connection, book: Book, names: Sequence[str]) -> list[Standing]:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import psycopg
 from faults.processes import Command, wait_for
+from tones import write_take
 
 import corpus
 from corpus.db.outages import connect_patiently
@@ -184,8 +185,7 @@ def _write_book(folder):
         book = folder / f"volume-{number % 2}"
         book.mkdir(parents=True, exist_ok=True)
         audio = sorted(RECORDINGS.glob("*.opus"))[number // 2 % 2]
-        (book / f"{number}.opus").symlink_to(audio)
-        (book / f"{number}.txt").symlink_to(audio.with_suffix(".txt"))
+        write_take(audio, book / f"{number}.wav", number)
 
 
 def _write_talks(archive):
