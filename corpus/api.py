@@ -86,7 +86,7 @@ class Corpus:
     ) -> "Report":
         """Measure, label and store alignments made elsewhere. The rest is as for `ingest`."""
         from corpus.ingest.imports.workflow import import_alignments
-        from corpus.support.jobs.pool import open_workers
+        from corpus.support.jobs.choice import open_workers
 
         with open_workers(jobs, scheduler, "train" if segmenter else None) as workers:
             return import_alignments(
