@@ -1,12 +1,13 @@
 """Look at the server behind a corpus and stop it; back a corpus up and restore it."""
 
+import os
 from pathlib import Path
 from typing import Any
 
 from corpus.db.connection import connect_as_it_is, plain_errors, scalar, stored_schema
 from corpus.db.server import control, locate
-from corpus.db.urls import as_url
 from corpus.errors import EmphoraError, UsageError
+from corpus.support.urls import as_url
 
 
 def status(db: str | Path | None = None) -> dict[str, Any]:
@@ -34,6 +35,12 @@ def status(db: str | Path | None = None) -> dict[str, Any]:
             "postgresql": f"{info.server_version // 10000}.{info.server_version % 10000}",
             "size_mb": scalar(connection, "select pg_database_size(current_database()) / 1000000"),
         }
+
+
+def folder_to_create(db: str | Path | None = None) -> Path | None:
+    """Return the folder in which opening `db` would create a private server, or None if it would not."""
+    place = locate(db)
+    return None if isinstance(place, str) or os.path.lexists(place.data) else place.folder
 
 
 def stop(db: str | Path | None = None) -> bool:

@@ -8,7 +8,7 @@ import typer
 import corpus
 from corpus.commands.options import Db, Format, Output, group
 from corpus.commands.render import print_record, say
-from corpus.db.urls import without_password
+from corpus.support.urls import without_password
 
 app = group("Look after the database server; back up and restore.")
 

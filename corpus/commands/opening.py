@@ -8,7 +8,7 @@ from pathlib import Path
 
 import corpus
 from corpus.api import Corpus
-from corpus.db.server import locate
+from corpus.database import folder_to_create
 from corpus.ingest.aligning import warm_up
 
 FIRST_RUN = "A new installation also compiles the aligner, once, in about ten seconds."
@@ -16,14 +16,14 @@ FIRST_RUN = "A new installation also compiles the aligner, once, in about ten se
 
 def open_for_ingest(db: str | Path | None, paths: list[Path], notify: Callable[[str], None]) -> Corpus:
     """Creating a corpus takes a second or two, in which the aligner can be loaded."""
-    place = locate(db)
-    if isinstance(place, str) or os.path.lexists(place.data) or not all(map(os.path.exists, paths)):
+    folder = folder_to_create(db)
+    if folder is None or not all(map(os.path.exists, paths)):
         return corpus.open(db)
     with ThreadPoolExecutor(1) as thread:
         opening = thread.submit(corpus.open, db)
         import_module("corpus.align.recording")
         # The first warm-up compiles for many seconds, which a folder that was refused should not wait for.
         if not opening.done():
-            notify(f"Creating a corpus in {place.folder}. {FIRST_RUN}")
+            notify(f"Creating a corpus in {folder}. {FIRST_RUN}")
             warm_up()
         return opening.result()

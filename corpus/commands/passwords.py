@@ -3,8 +3,8 @@
 import os
 import sys
 
-from corpus.db.urls import FROM_ENVIRONMENT, shows_password
 from corpus.errors import UsageError
+from corpus.support.urls import FROM_ENVIRONMENT, shows_password
 
 
 def hide_passwords() -> None:

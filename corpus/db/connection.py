@@ -11,8 +11,8 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from corpus.db.outages import connect_patiently, explain, first_line
-from corpus.db.urls import PASSWORD_SETTING, SECRETS, is_garbled
 from corpus.errors import EmphoraError, UsageError, disk_full, says_disk_full
+from corpus.support.urls import PASSWORD_SETTING, SECRETS, is_garbled
 
 Connection = psycopg.Connection[tuple[Any, ...]]
 

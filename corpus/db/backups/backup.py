@@ -16,9 +16,9 @@ from corpus.db.server import locate, resolve
 from corpus.db.server.account import Account, own_account, plain_environment, server_account
 from corpus.db.server.creation import complaint
 from corpus.db.server.programs import find_pg_dump
-from corpus.db.urls import SECRETS
 from corpus.errors import EmphoraError
 from corpus.support.atomic import settle, whole_file
+from corpus.support.urls import SECRETS
 
 _COMPRESSION = 2  # of gzip's 1 to 9
 _OPTIONS = (

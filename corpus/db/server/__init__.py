@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from corpus.db.server.cluster import Cluster
-from corpus.db.urls import FROM_ENVIRONMENT, as_url, is_address
 from corpus.errors import EmphoraError, UsageError
+from corpus.support.urls import FROM_ENVIRONMENT, as_url, is_address
 
 _ROOT_DEFAULT = Path("/var/lib/emphora")
 
