@@ -1,9 +1,43 @@
-"""Where the installed command and `python -m emphora` start."""
+"""Emphora's Python API. The installed command and `python -m emphora` start here too."""
 
 import os
 import signal
 import sys
+from importlib.util import find_spec
 from pathlib import Path
+
+# Each name is imported on first use, so that the command starts quickly and `main` can set the path first.
+# emphora.pyi gives the same names to type checkers.
+_HOMES = {
+    "corpus": ("database", "open"),
+    "corpus.api": ("Corpus",),
+    "corpus.datasets.dataset": ("Dataset",),
+    "corpus.datasets.manifest": ("read_export",),
+    "corpus.errors": ("EmphoraError", "OutageError", "UsageError"),
+    "corpus.records.rows": ("Rows",),
+    "training": ("evaluate", "load_labeller", "load_segmenter", "run_experiment", "train", "train_segmenter"),
+}
+__all__ = [name for names in _HOMES.values() for name in names]
+
+
+def __getattr__(name: str) -> object:
+    for home, names in _HOMES.items():
+        if name in names:
+            _check_not_hidden("corpus")
+            _check_not_hidden(home.partition(".")[0])
+            return getattr(__import__(home, fromlist=[name]), name)
+    raise AttributeError(f"module 'emphora' has no attribute {name!r}")
+
+
+def _check_not_hidden(package: str) -> None:
+    """Python prefers a user's own `corpus.py` or `training.py`, and importing it would run it."""
+    found = find_spec(package)
+    if found and found.origin and not Path(found.origin).parent.samefile(Path(__file__).with_name(package)):
+        raise ImportError(f"{found.origin} hides Emphora's own package `{package}`; rename it")
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def _is_working_folder(folder: Path) -> bool:

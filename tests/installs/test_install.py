@@ -60,7 +60,7 @@ def test_the_wheel_holds_every_file_of_the_packages_and_the_licences(wheel):
         if path.is_file() and "__pycache__" not in path.parts
     }
     about = {name for name in held if ".dist-info/" in name}
-    assert held - about == sources | {"cli.py", "emphora.py"}
+    assert held - about == sources | {"cli.py", "emphora.py", "emphora-stubs/__init__.pyi"}
     assert {"LICENSE", "NOTICES.md", "wavesurfer-LICENSE.txt"} <= {Path(name).name for name in about}
 
 
