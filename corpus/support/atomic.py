@@ -7,13 +7,12 @@ writers of one target take turns, and what a dead one left can be told from live
 import errno
 import fcntl
 import hashlib
-import json
 import os
 import secrets
 import shutil
 import stat
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -22,13 +21,15 @@ from corpus.errors import EmphoraError, about_file
 
 _HIDDEN = ".emphora-draft"
 _SCRATCH = "emphora-scratch"
-_LOCK, _DRAFT, _PLAN = "lock", "draft", "plan.json"
+_LOCK, _DRAFT = "lock", "draft"
+# Entries wait in these on their way out of a folder and into it. The file `last` is in the second of each.
+_OLD, _NEW = ("old", "old-last"), ("new", "new-last")
 _SYNCS_AT_ONCE = 16  # a disk serves them with one flush
 
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
-    """A path of the same name to write to. If all goes well, that file replaces `path`."""
+    """Give a path of the same name to write to. If all goes well, that file replaces `path`."""
     with _drafting(_beside(path), path) as folder:
         yield folder / path.name
         sync(folder / path.name)
@@ -39,13 +40,14 @@ def whole_file(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def whole_folder(folder: Path, last: str, replacing: Iterable[str] = ()) -> Iterator[Path]:
-    """An empty folder to write in, whose content becomes that of `folder` if all goes well.
+    """Give an empty folder to write in, whose content becomes that of `folder` if all goes well.
 
     A `folder` that exists stays, since it may be a mount point or the shell's own. The entries named in
     `replacing` leave it and the new ones move in; it holds the file `last` only while it is whole.
     """
     settle(folder)
-    with _drafting(folder / _HIDDEN if folder.exists() else _beside(folder), folder) as draft:
+    hidden = folder / _HIDDEN
+    with _drafting(hidden if folder.exists() else _beside(folder), folder) as draft:
         yield draft
         with ThreadPoolExecutor(_SYNCS_AT_ONCE) as threads:
             list(threads.map(sync, [draft, *draft.rglob("*")]))
@@ -56,12 +58,13 @@ def whole_folder(folder: Path, last: str, replacing: Iterable[str] = ()) -> Iter
                 if parent.is_relative_to(draft.parents[1]):
                     sync(parent)
             return
-        new = sorted((path.name for path in draft.iterdir()), key=lambda name: name == last)
-        plan = draft.with_name(f"{_PLAN}.new")
-        plan.write_text(json.dumps({"old": [last, *replacing], "new": new}), encoding="utf-8")
-        sync(plan)
-        sync(plan.replace(draft.with_name(_PLAN)).parent)  # from here on, there is only the way forward
-        _move_in(draft.parent, folder)
+        # Another writer may have made the folder since the draft was begun beside it.
+        with nullcontext() if draft.parent == hidden else _held(hidden):
+            _move(folder, hidden / _OLD[1], [last])
+            _move(folder, hidden / _OLD[0], list(replacing))
+            _move(draft, hidden / _NEW[1], [last])
+            draft.rename(hidden / _NEW[0])  # now `_empty` moves the new entries in, not the old back
+            sync(hidden)
 
 
 def settle(folder: Path) -> None:
@@ -73,7 +76,7 @@ def settle(folder: Path) -> None:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """A temporary folder. If its process is killed, the next one that asks for such a folder removes it."""
+    """Give a temporary folder. If its process is killed, the next process that asks for one removes it."""
     temporary = Path(tempfile.gettempdir())
     _sweep(list(temporary.glob(f"{_SCRATCH}-*")))
     with _held(temporary / f"{_SCRATCH}-{secrets.token_hex(8)}") as hidden:
@@ -96,14 +99,14 @@ def sync(path: Path) -> None:
 
 
 def _beside(target: Path) -> Path:
-    """In the nearest folder that exists, so that a failure leaves no new one."""
+    """Name a hidden folder in the nearest parent that exists, so that a failure leaves no new parent."""
     near = next(filter(Path.exists, target.parents), target.parent)
     return near / f"{_HIDDEN}-{hashlib.sha256(bytes(target.relative_to(near))).hexdigest()[:12]}"
 
 
 @contextmanager
 def _drafting(hidden: Path, target: Path) -> Iterator[Path]:
-    """Failures name the target, and not the draft, which is gone by the time that they are read."""
+    """Give a draft folder. Errors name the target, since the draft is gone when they are read."""
     draft = hidden / _DRAFT
     try:
         with _held(hidden):
@@ -121,7 +124,7 @@ def _drafting(hidden: Path, target: Path) -> Iterator[Path]:
 
 @contextmanager
 def _held(hidden: Path, wait: bool = True) -> Iterator[Path]:
-    """Make the folder or take it over, have it empty and to oneself, and remove it."""
+    """Lock the folder and give it empty, whatever a killed writer left there. Remove it afterwards."""
     while (lock := _lock(hidden, wait)) is None:
         pass
     try:
@@ -138,7 +141,7 @@ def _held(hidden: Path, wait: bool = True) -> Iterator[Path]:
 
 
 def _lock(hidden: Path, wait: bool) -> int | None:
-    """None if the last holder removed the folder meanwhile."""
+    """Return the descriptor that holds the lock, or None if the last holder removed the folder meanwhile."""
     with suppress(FileExistsError):
         hidden.mkdir(mode=0o700)
     lock = None
@@ -175,26 +178,23 @@ def _sweep(folders: Iterable[Path]) -> None:
 
 
 def _empty(hidden: Path) -> None:
-    if hidden.name == _HIDDEN and (hidden / _PLAN).exists():
-        _move_in(hidden, hidden.parent)
-    for name in (_PLAN, f"{_PLAN}.new", _DRAFT):
+    """Put the waiting entries in the folder around `hidden`, and delete all else but the lock."""
+    if hidden.name == _HIDDEN:
+        finished = (hidden / _NEW[0]).exists()
+        for name in _NEW if finished else _OLD:
+            if (hidden / name).exists():
+                _move(hidden / name, hidden.parent)
+    # The new folder goes last: while it is there, nothing old is put back.
+    for name in (*_OLD, _DRAFT, *reversed(_NEW)):
         _remove(hidden / name)
 
 
-def _move_in(hidden: Path, folder: Path) -> None:
-    """Carry out the plan, from wherever it was broken off."""
-    plan, draft = json.loads((hidden / _PLAN).read_bytes()), hidden / _DRAFT
-    waiting = {path.name for path in draft.iterdir()}
-    if waiting == set(plan["new"]):
-        present = {path.name for path in folder.iterdir()}  # so no name leads out of the folder
-        for name in filter(present.__contains__, plan["old"]):
-            _remove(folder / name)
-    for name in filter(waiting.__contains__, plan["new"]):
-        if name in (plan["new"][0], plan["new"][-1]):
-            sync(folder)
-        (draft / name).replace(folder / name)
-    sync(folder)
-    (hidden / _PLAN).unlink()
+def _move(source: Path, target: Path, only: Container[str] | None = None) -> None:
+    target.mkdir(exist_ok=True)
+    for path in list(source.iterdir()):
+        if only is None or path.name in only:
+            path.replace(target / path.name)
+    sync(target)
 
 
 def _remove(path: Path) -> None:

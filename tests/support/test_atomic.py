@@ -68,6 +68,16 @@ def test_a_folder_is_the_old_or_the_new_and_nothing_else_stays(tmp_path, before,
     assert undone and endings == [before or {}] * undone + [NEW] * (len(endings) - undone)
 
 
+def test_a_folder_that_appeared_meanwhile_is_filled_and_keeps_the_users_files(tmp_path):
+    with whole_folder(tmp_path / "out", "index", ["gone"]) as draft:
+        (draft / "index").write_text("new")
+        (tmp_path / "out").mkdir()
+        for name in ("index", "gone", "mine"):
+            (tmp_path / "out" / name).write_text("old")
+    assert visible(tmp_path / "out") == {"index": "new", "mine": "old"}
+    assert not list(tmp_path.rglob(".*"))
+
+
 def test_all_is_on_the_disk_before_it_appears(tmp_path, monkeypatch):
     early, late, target = set(), set(), tmp_path / "a/b"
     monkeypatch.setattr(

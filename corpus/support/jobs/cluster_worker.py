@@ -2,6 +2,8 @@
 
 A worker's threads share one interpreter, with one set of caches and one random state, and a thread can be
 neither killed nor allowed to crash. In a process of its own a job runs just as it does in the local pool.
+Dask's nanny is no substitute: it only restarts a worker that has died, with every task that the worker held,
+and Dask lets a cancelled task run to its end.
 """
 
 import hashlib
