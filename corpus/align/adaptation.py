@@ -29,12 +29,15 @@ FADING = 0.6
 
 
 def typical_fit(placed: Sequence[Placed]) -> float:
-    """Never below a poor fit: or else a wrong text would lower the bar for itself."""
+    """Return the words' median margin per frame, but at least `POOR_FIT`.
+
+    Without that floor, a wrong text would lower the standard by which it is judged.
+    """
     return max(POOR_FIT, median(word.margin / (word.end - word.start) for word in placed))
 
 
 class Statistics:
-    """What the frames seen so far say of the transform."""
+    """The sufficient statistics of the frames seen so far, from which the feature transform is estimated."""
 
     def __init__(self) -> None:
         self.frames = 0.0
@@ -42,7 +45,7 @@ class Statistics:
         self.linear = np.zeros((STREAMS, DIMENSIONS, DIMENSIONS + 1))
 
     def fade(self) -> None:
-        """Old frames count for less, since readers and rooms change."""
+        """Scale the statistics down, so that old frames count for less: readers and rooms change."""
         self.frames *= FADING
         self.quadratic *= FADING
         self.linear *= FADING

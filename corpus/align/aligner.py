@@ -21,7 +21,7 @@ from corpus.support.blas import one_blas_thread
 
 @one_blas_thread()
 def align(cepstra: Cepstra, readings: Readings, speakers: Sequence[str | None] = ()) -> Alignment:
-    """`readings` and `speakers`, if there are any, have an entry for each word."""
+    """Align words with a recording's cepstra. `readings`, and `speakers` if given, have an entry per word."""
     speech = Speech(load_model(), cepstra.frames)
     script, pronunciations = compile_script(readings)
 

@@ -31,7 +31,7 @@ PAUSE, OTHER_SOUND = -1, -2
 
 
 class Units(NamedTuple):
-    """Phones and gaps in a row."""
+    """Consecutive phones and gaps, with their refined boundaries."""
 
     phones: Ints
     senones: Ints  # [unit, state]; -1 in a gap of other sound
@@ -41,7 +41,7 @@ class Units(NamedTuple):
 
 
 def settle(speech: Speech, script: Script, placed: Sequence[Placed]) -> Iterator[Units]:
-    """The words' phones and the gaps beside them, a batch at a time."""
+    """Refine the boundaries of the words' phones and of the gaps beside them, a batch of words at a time."""
     for first, after in _batches(placed):
         slots, edges, in_word = _lay_out(speech, placed, first, after)
         phones = np.where(slots < 0, SILENCE, script.phones[slots]).astype(np.int32)
@@ -56,7 +56,10 @@ def settle(speech: Speech, script: Script, placed: Sequence[Placed]) -> Iterator
 
 
 def _batches(placed: Sequence[Placed]) -> Iterator[tuple[int, int]]:
-    """Runs of words, cut in long gaps; to bound memory, in shorter ones too, and at last anywhere."""
+    """Yield ranges of words, cut at long gaps.
+
+    To bound memory, a long batch is cut at a shorter gap, and a very long one anywhere.
+    """
     first = 0
     for i, (before, word) in enumerate(pairwise(placed), 1):
         gap, size = word.start - before.end, i - first
@@ -67,7 +70,7 @@ def _batches(placed: Sequence[Placed]) -> Iterator[tuple[int, int]]:
 
 
 def _lay_out(speech: Speech, placed: Sequence[Placed], first: int, after: int) -> tuple[Ints, Ints, Flags]:
-    """The slots and edges of a batch with its gaps filled in, and which of them are the words' own."""
+    """Return a batch's slots with its gaps filled in, their frame edges, and which slots belong to words."""
     opening = (placed[first - 1].end + placed[first].start) // 2 if first else 0
     closing = (placed[after - 1].end + placed[after].start) // 2 if after < len(placed) else speech.length
     slots: list[int] = []
@@ -93,7 +96,10 @@ def _lay_out(speech: Speech, placed: Sequence[Placed], first: int, after: int) -
 
 
 class _Cells(NamedTuple):
-    """A unit may cover the frames from its low to its high. Its cell for frame t is at its base + t."""
+    """A banded table of units by frames.
+
+    Unit u may cover the frames from `lows[u]` to `highs[u]`, and its cell for frame t is at `bases[u] + t`.
+    """
 
     lows: Ints
     highs: Ints

@@ -24,7 +24,10 @@ WORDS_BEHIND, WORDS_AHEAD = 60, 300
 
 
 def follow(speech: Speech, script: Script) -> list[Placed]:
-    """Words in the order they were heard, which may repeat, jump about the text, or be chance likenesses."""
+    """Search the recording window by window, and return the words in the order they were heard.
+
+    They may repeat, jump about the text, or be chance matches.
+    """
     text_index = cache(lambda: index_text(script))
     statistics = Statistics()
     placed: list[Placed] = []
@@ -71,7 +74,10 @@ def _voice(start: int, statistics: Statistics, fit: float) -> Voice:
 def _search_widely(
     speech: Speech, script: Script, window: Window, text_index: Callable[[], TextIndex]
 ) -> tuple[list[Placed], list[Placed]]:
-    """All the words found, and the trusted ones. While speech is left over, more of the text is tried."""
+    """Search a window, adding more of the text while some speech is unexplained.
+
+    Return all the words found, and those that are trusted.
+    """
     found = place(speech, script, window)
     trusted = believable(speech, script, found)
     for _ in range(2):
@@ -97,7 +103,7 @@ def _around(word: int) -> tuple[int, int]:
 
 
 def _missing(speech: Speech, window: Window, trusted: Sequence[Placed]) -> Iterator[tuple[int, int]]:
-    """Stretches of the window, none much longer than a query, that hold sound and no trusted word."""
+    """Yield the frame ranges that hold sound but no trusted word, in pieces of about `QUERY` frames."""
     starts = [window.start, *(word.end for word in trusted)]
     ends = [*(word.start for word in trusted), window.end]
     for start, end in zip(starts, ends, strict=True):

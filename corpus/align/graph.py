@@ -27,7 +27,10 @@ class Graph(NamedTuple):
 
 @compiled
 def build_graph(script: Script, triphones: Ints, words: Ints) -> Graph:
-    """`words` ascend, with gaps or without. The one past the end of the text is just a closing pause."""
+    """Build the graph for `words`, which are ascending indexes into the text, and need not be adjacent.
+
+    The index past the end of the text stands for a closing pause.
+    """
     pauses, head_counts = np.zeros(len(words) + 1, np.int32), np.zeros(len(words) + 1, np.int32)
     for index in range(len(words)):
         size = 1

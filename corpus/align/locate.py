@@ -34,7 +34,7 @@ def index_text(script: Script) -> TextIndex:
 
 
 def locate(index: TextIndex, heard: Ints) -> list[tuple[int, int]]:
-    """A few ranges of words, the likeliest first, for the phones heard in some frames."""
+    """Return a few ranges of words that may match the `heard` phones, the likeliest first."""
     phones = heard[np.flatnonzero(np.diff(heard, prepend=-1))]
     triples = _triples(phones[(phones > SPOKEN_NOISE) & (phones != SILENCE)])
     first = index.group_starts[triples]
@@ -59,6 +59,6 @@ def _triples(phones: Ints) -> Ints:
 
 
 def _spread(starts: Ints, lengths: Ints) -> Ints:
-    """The ranges of these starts and lengths, end to end."""
+    """Concatenate the integer ranges that have these starts and lengths."""
     spread: Ints = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
     return spread

@@ -17,7 +17,7 @@ MAX_GAP_WORDS, MAX_GAP_FRAMES, LEAST_GAP_SOUND = 2000, 6000, 60
 
 
 def fill_gaps(speech: Speech, script: Script, placed: Sequence[Placed]) -> list[Placed]:
-    """Where both speech and text were passed over, try all of that text on that speech."""
+    """Where both speech and text were skipped between two words, search that speech for all of that text."""
     filled = list(placed[:1])
     for before, word in pairwise(placed):
         if (
@@ -47,7 +47,10 @@ def mend(speech: Speech, script: Script, placed: Sequence[Placed]) -> list[Place
 
 
 def _troubled(speech: Speech, chain: Sequence[Placed]) -> list[tuple[int, int]]:
-    """Pairs of places in the chain that stay as they are, with trouble between them."""
+    """Return the spans of the chain to search again: around skipped words, poor fits and unexplained sound.
+
+    The words at the two ends of a span stay as they are.
+    """
     spans: list[tuple[int, int]] = []
     for i, (before, word) in enumerate(pairwise(chain)):
         if (

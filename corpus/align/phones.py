@@ -16,7 +16,10 @@ _ENOUGH_TO_TELL = 20  # words
 
 
 def with_phones(words: Sequence[ImportedWord], audio: Path) -> list[ImportedWord]:
-    """The same words and times. One that the aligner finds at another place, or not at all, gets none."""
+    """Add phones to imported words by aligning them with the audio, and keep their times.
+
+    A word that the aligner finds elsewhere, or not at all, gets none.
+    """
     timed = sorted(
         (word.start_s, word.end_s, place)
         for place, word in enumerate(words)

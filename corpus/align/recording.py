@@ -54,7 +54,7 @@ def warm_up() -> None:
 
 
 def _refuse_dubbed(audio: Path, header: AudioInfo) -> None:
-    """Tracks are mixed, and a translation spoken over the text would spoil its times and its pitch."""
+    """Raise if the audio tracks differ in language. Mixed in, a translation would spoil times and pitch."""
     if len(languages := sorted({track.language for track in header.tracks if track.language})) > 1:
         raise EmphoraError(
             f"{audio}: its audio tracks are in different languages ({', '.join(languages)}). Save the one "
@@ -63,7 +63,7 @@ def _refuse_dubbed(audio: Path, header: AudioInfo) -> None:
 
 
 def _refuse_truncated(audio: Path, claimed_s: float, alignment: Alignment) -> None:
-    """A header that promises too much may just be wrong. The text tells whether the end is missing."""
+    """Raise if the audio is shorter than its header says, and the text goes on where it stops."""
     missing_s = claimed_s - alignment.duration_s
     if missing_s < max(0.5, 0.01 * claimed_s):
         return

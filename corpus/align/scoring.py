@@ -34,7 +34,10 @@ def _exp(x: np.float32) -> np.float32:
 
 @compiled
 def new_densities() -> Floats:
-    """Room for `score_codebook`, starting on a cache line. The frames that it skips hold numbers too."""
+    """Allocate the buffer for `score_codebook`, aligned to a cache line.
+
+    It is filled with ones, so that the frames which are never scored hold valid numbers.
+    """
     size = PHONE_COUNT * BLOCK * STREAMS * GAUSSIANS
     room = np.ones(size + 16, np.float32)
     skip = (-np.int64(room.ctypes.data) % 64) // 4

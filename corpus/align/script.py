@@ -31,7 +31,10 @@ class Script(NamedTuple):
 
 
 def compile_script(readings: Readings) -> tuple[Script, list[Pronunciation]]:
-    """The script, and the pronunciations that its readings are numbered by."""
+    """Flatten each word's readings into a `Script`.
+
+    Also return the pronunciations that its readings index.
+    """
     distinct = {id(choices): choices or (UNREADABLE,) for choices in readings}
     pronunciations: list[Pronunciation] = []
     ranges = {}

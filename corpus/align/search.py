@@ -45,7 +45,7 @@ class Frames(NamedTuple):
 
 
 class Ends(NamedTuple):
-    """What is known of a path before it is searched for."""
+    """What is known beforehand about where in the text a path starts and ends."""
 
     due: int  # the word expected first
     lost: bool  # whether it starts in the filler

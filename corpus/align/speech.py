@@ -41,7 +41,7 @@ class Placed:
 
 @dataclass(slots=True)
 class Voice:
-    """From frame `start` on: the transform of the features, and a right word's usual margin per frame."""
+    """The adaptation in force from frame `start`: a feature transform, and a word's usual fit."""
 
     start: int
     transform: Doubles
@@ -70,7 +70,7 @@ class Speech:
         return self._voices[bisect_right(self._voice_starts, frame) - 1]
 
     def change_voice(self, voice: Voice) -> None:
-        """It replaces the voices that start later."""
+        """Put `voice` in force from its start, in place of any voices that start later."""
         kept = bisect_right(self._voice_starts, voice.start)
         self._voices[kept:], self._voice_starts[kept:] = [voice], [voice.start]
         self._heard_until = min(self._heard_until, voice.start)
@@ -118,12 +118,12 @@ class Window:
 
 
 def bookends(speech: Speech, script: Script) -> tuple[Placed, Placed]:
-    """Stand-ins for a word before the text at the recording's start, and for one after it at the end."""
+    """Return sentinel words: before the text at the recording's start, and after it at the end."""
     return Placed(-1, 0, 0, 0, [], []), Placed(script.word_count, speech.length, speech.length, 0, [], [])
 
 
 def word_ranges(script: Script, *ranges: tuple[int, int], kept: Ints | None = None) -> Ints:
-    """The words of these half-open ranges, as far as the text and its closing pause go, with those `kept`."""
+    """Return the sorted word indexes in these half-open ranges and in `kept`, clipped to the text."""
     limit = script.word_count + 1
     parts = [np.arange(max(0, low), min(high, limit), dtype=np.int32) for low, high in ranges]
     return np.unique(np.concatenate(parts if kept is None else [kept, *parts]))

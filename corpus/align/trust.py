@@ -25,7 +25,7 @@ LATER_WEIGHT, BREAK_WEIGHT = 0.001, -0.0025
 
 
 def believable(speech: Speech, script: Script, placed: Sequence[Placed]) -> list[Placed]:
-    """Drop the islands of words that are too slight to be more than chance."""
+    """Drop the islands (runs of consecutive words) that have too little evidence to rule out chance."""
     kept: list[Placed] = []
     slight: list[Placed] = []
     opening, closing = bookends(speech, script)
@@ -39,7 +39,7 @@ def believable(speech: Speech, script: Script, placed: Sequence[Placed]) -> list
 
 
 def _filling(speech: Speech, before: Placed, slight: Sequence[Placed], after: Placed) -> list[Placed]:
-    """Slight islands are no chance if they make up most of the text and sound between two sure words."""
+    """Return the weak words between two trusted ones, if they explain most text and sound there."""
     inside = [word for word in slight if before.word < word.word < after.word]
     if 2 * len(inside) < after.word - before.word - 1:
         return []
@@ -85,7 +85,7 @@ def _stands_alone(speech: Speech, script: Script, island: Sequence[Placed], evid
 
 
 def in_text_order(speech: Speech, placed: Sequence[Placed]) -> list[Placed]:
-    """The most words that can be kept in the text's order. Of two complete takes, that is the later one."""
+    """Keep the most words that are in the text's order. Of two complete takes, the later one is kept."""
     if all(word.word < following.word for word, following in pairwise(placed)):
         return list(placed)
     takes: Counter[int] = Counter()
@@ -105,7 +105,10 @@ def in_text_order(speech: Speech, placed: Sequence[Placed]) -> list[Placed]:
 
 @compiled
 def heaviest_chain(words: Ints, weights: Doubles, runs_on: Flags, text_size: int) -> Flags:
-    """Which words make the heaviest ascending chain. `runs_on` marks those that go on from the one before."""
+    """Mark the words of the heaviest chain that ascends in the text.
+
+    `runs_on` marks each word that directly continues the one before it.
+    """
     totals, previous = np.zeros(len(words) + 1), np.full(len(words), -1)
     # A Fenwick tree over the text: the best chain so far that ends before a given word, or -1.
     tree = np.full(text_size + 1, -1)

@@ -16,7 +16,10 @@ FEWEST_FRAMES, MOST_FRAMES = 500, 12000
 def adapt_to_turns(
     speech: Speech, script: Script, placed: Sequence[Placed], speakers: Sequence[str | None]
 ) -> None:
-    """`speakers` has the label of each word of the text, and `placed` is in the text's order."""
+    """Fit a feature transform to each speaker.
+
+    `speakers` has a label for each word of the text, and `placed` is in the text's order.
+    """
     statistics: dict[str | None, Statistics] = {}
     own_words: dict[str | None, list[Placed]] = {}
     for speaker, turn in groupby(placed, lambda word: speakers[word.word]):

@@ -31,7 +31,7 @@ _phone = partial(tuple.__new__, Phone)  # a named tuple's own constructor is wri
 def judge_words(
     speech: Speech, script: Script, pronunciations: Sequence[Pronunciation], placed: Sequence[Placed]
 ) -> list[AlignedWord]:
-    """One entry for each word of the text."""
+    """Return the times, phones, confidence and status of each word of the text."""
     words = [UNSPOKEN] * script.word_count
     if not placed:
         return words

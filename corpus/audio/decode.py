@@ -41,7 +41,7 @@ class AudioTrack(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class AudioInfo:
-    """What the header says. Its length is a claim: only the decoded samples give times."""
+    """What a file's header states. Its length may be wrong, so times come only from decoded samples."""
 
     rate: int
     channels: int
@@ -180,7 +180,10 @@ def mix(channels: Samples) -> Samples:
 
 
 def _riff_share(path: Path) -> float:
-    """The size that a WAV file's header states, over its true size. FFmpeg hides a shortfall."""
+    """Divide the size that a WAV header states by the file's true size.
+
+    FFmpeg does not report a shortfall.
+    """
     with path.open("rb") as file:
         stated = int.from_bytes(file.read(8)[4:], "little")
     # Programs that write to a pipe state the largest size they can.
@@ -188,7 +191,7 @@ def _riff_share(path: Path) -> float:
 
 
 def address(path: Path) -> str:
-    """FFmpeg reads `name:` at the start of a path as a protocol."""
+    """Return a path as FFmpeg's `file:` URL. Given a bare path, it would read `name:` as a protocol."""
     return f"file:{path.absolute()}"
 
 

@@ -104,7 +104,7 @@ def choose_pitch(candidates: Candidates, power: Floats) -> Floats:
 
 
 def _lanes(table: Floats) -> Floats:
-    """[frame, state] as [lane, state, step]."""
+    """Cut [frame, state] into overlapping stretches that are searched side by side: [lane, state, step]."""
     padded = np.pad(table, ((_LANE_MARGIN, _LANE_MARGIN + -len(table) % _LANE), (0, 0)), "edge")
     return sliding_window_view(padded, _LANE + 2 * _LANE_MARGIN, axis=0)[::_LANE]
 

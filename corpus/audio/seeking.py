@@ -18,7 +18,7 @@ _AGREEMENT_S = 0.002
 
 
 class Tape(Protocol):
-    """Samples at the recording's own rate. For one thread at a time."""
+    """Random access to a recording's samples, at its own rate. It is not thread-safe."""
 
     rate: int
 
@@ -50,7 +50,10 @@ def open_tape(path: Path, duration_s: float) -> Tape:
 
 
 class _Seeking(Tape):
-    """FFmpeg finds a place in an MP3 by counting frames, unlike a browser, which guesses from the size."""
+    """A tape that seeks in the file.
+
+    FFmpeg counts an MP3's frames to do so, where a browser only estimates.
+    """
 
     def __init__(self, path: Path, rate: int) -> None:
         self.rate = rate
@@ -117,7 +120,7 @@ class _Seeking(Tape):
 
 
 class _Unwound(Tape):
-    """Decodes as far as it is asked to, into a temporary file that has no name."""
+    """A tape that decodes from the start, as far as is needed, into an anonymous temporary file."""
 
     def __init__(self, path: Path, rate: int) -> None:
         self.rate = rate

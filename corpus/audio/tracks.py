@@ -49,14 +49,17 @@ class Tracks(NamedTuple):
 
 
 def read_tracks(audio: Path, spare_core: bool = False) -> Tracks:
-    """Decoding is half of the work, and a spare core can do it."""
+    """Track a recording's pitch and energy. With `spare_core`, another thread decodes: half of the work."""
     return track_channels(
         lambda: _read_ahead(read_channels(audio, RATE)) if spare_core else read_channels(audio, RATE)
     )
 
 
 def track_channels(read: Callable[[], Iterable[Floats]]) -> Tracks:
-    """`read` gives blocks of [sample, channel] at `RATE`. It is called again if the channels differ."""
+    """Track the mix, and each channel too if they differ.
+
+    `read` gives blocks of [sample, channel] at `RATE`, and is called a second time for the channels.
+    """
     comparison = ChannelComparison()
 
     def mixed() -> Iterator[Floats]:
@@ -82,7 +85,7 @@ def relative_decibels(power: Floats) -> Floats:
 
 
 def compute_tracks(blocks: Iterable[Floats]) -> Tracks:
-    """From mono samples at `RATE`."""
+    """Track pitch and energy in blocks of mono samples at `RATE`."""
     found = _track_each(block[:, None] for block in blocks)
     return found[0] if found else Tracks(np.zeros(0, np.float32), np.zeros(0, np.float32))
 
@@ -130,7 +133,10 @@ def _without_bleed(f0_hz: Floats, power: Floats) -> Floats:
 
 @cache
 def _keep_freed_memory() -> None:
-    """Until glibc has seen a large block freed, it returns each batch's arrays to the system, at a price."""
+    """Allocate and free one large block, which raises glibc's threshold for returning memory to the system.
+
+    Otherwise every batch's arrays would be returned and requested again, which is slow.
+    """
     bytes(1 << 24)
 
 
@@ -143,7 +149,7 @@ def _read_ahead(blocks: Iterator[Floats]) -> Iterator[Floats]:
 
 
 def _batches(blocks: Iterable[Floats]) -> Iterator[Floats]:
-    """Whole frames, with a margin to either side."""
+    """Regroup samples into batches of whole frames, with a margin on either side."""
     size, held = _BATCH_FRAMES * _HOP + 2 * _MARGIN, _MARGIN
     waiting: list[Floats] = []
     for block in blocks:
@@ -167,7 +173,7 @@ def _windows(samples: Floats, size: int, hop: int) -> Floats:
 
 @cache
 def _decimation() -> Floats:
-    """A frame's samples, and those within the filter's reach, to the pitch tracker's lower rate."""
+    """Build the matrix that low-pass filters a frame's samples and resamples them to the tracker's rate."""
     factor = RATE // pitch.RATE
     centres = _FILTER_REACH + factor * np.arange(_PITCH_HOP) + (factor - 1) / 2
     offsets = np.arange(_HOP + 2 * _FILTER_REACH)[:, None] - centres

@@ -16,7 +16,7 @@ _TIE = 1e-9
 
 
 def standard_durations(durations: Floats, syllables: Ints) -> Floats:
-    """Equation 1. A word with no syllables gets 0, which stands for no value."""
+    """Divide each word's duration by its syllables (Equation 1). A word with none gets 0, for no value."""
     return durations / np.where(syllables > 0, syllables, np.inf)
 
 
@@ -43,7 +43,7 @@ def group_percentiles(durations: Floats, groups: Ints, recipe: LabelRecipe) -> t
 
 
 def tallied_percentiles(tally: Counter[float], recipe: LabelRecipe) -> tuple[float, float]:
-    """The same from a count of each duration, for a pool too large to hold word by word."""
+    """Return the low and high percentile from a count of each duration, for pools too large to list."""
     values = np.array(sorted(tally))
     reached = np.cumsum([tally[value] for value in values])
 
@@ -56,7 +56,10 @@ def tallied_percentiles(tally: Counter[float], recipe: LabelRecipe) -> tuple[flo
 
 
 def emphatic_levels(durations: Floats, low: Floats, high: Floats) -> Ints:
-    """Step 1. Where the two percentiles meet, a word that lies on them takes the middle level."""
+    """Scale durations to levels from 1 to 30 between the two percentiles (step 1 of Algorithm 1).
+
+    Where the percentiles are equal, a word that lies on them takes the middle level.
+    """
     share = np.divide(durations - low, high - low, out=np.full(len(low), 0.5), where=has_spread(low, high))
     levels: Ints = np.floor(2 + (TOP_LEVEL - 2) * share + 0.5 + _TIE).astype(np.int64)
     levels[durations > high + _TIE] = TOP_LEVEL
@@ -69,7 +72,10 @@ def has_spread(low: Floats, high: Floats) -> Flags:
 
 
 def binarize(levels: Ints, sentence_starts: Flags, recipe: LabelRecipe) -> Flags:
-    """Step 2: emphasis begins with a rise to a high level, and lasts while the level holds."""
+    """Mark the emphatic words (step 2 of Algorithm 1).
+
+    Emphasis begins with a rise to a high level, and lasts while the level holds.
+    """
     change = np.diff(levels, prepend=0)
     high = (levels > recipe.threshold) & ~sentence_starts
     begins = high & (change > recipe.rise)

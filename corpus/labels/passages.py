@@ -21,7 +21,10 @@ Percentiles = Mapping[int, tuple[float, float]]
 
 @dataclass(frozen=True)
 class SpokenWords:
-    """An entry per aligned or doubtful word, in reading order. `vowels` is 0 where no phones tell."""
+    """Arrays with an entry per aligned or doubtful word, in reading order.
+
+    `vowels` is 0 for a word whose phones are unknown.
+    """
 
     language: str
     passages: Ints
@@ -35,9 +38,10 @@ class SpokenWords:
 
 
 class Labels(NamedTuple):
-    """Level 0 is none: the word is doubtful, or its syllables cannot be counted and are 0.
+    """Arrays with an entry per word.
 
-    Such a word has no label by the paper's method. `prominence` labels every word that it scores.
+    Level 0 means no level: the word is doubtful, or its syllables cannot be counted. The paper's method gives
+    such a word no label, while `prominence` labels every word that it scores.
     """
 
     syllables: Ints
@@ -48,7 +52,10 @@ class Labels(NamedTuple):
 
 
 def label_words(words: SpokenWords, recipe: LabelRecipe, by_speaker: Percentiles | None = None) -> Labels:
-    """`by_speaker`, from `speaker_percentiles`, is needed for that scope only."""
+    """Label words by the paper's method.
+
+    The scope `speaker` needs `by_speaker`, from `speaker_percentiles`.
+    """
     syllables = _syllables(words, recipe)
     counted = words.aligned & (syllables > 0)
     standard_durations = paper.standard_durations(words.durations, syllables)
@@ -71,7 +78,7 @@ def label_words(words: SpokenWords, recipe: LabelRecipe, by_speaker: Percentiles
 def by_prominence(
     labels: Labels, words: SpokenWords, measures: Mapping[str, Floats], cutoff: float
 ) -> Labels:
-    """The same levels, with emphasis set by the score instead."""
+    """Add prominence scores to `labels`, and mark as emphatic the words that reach `cutoff`."""
     scores = score_prominence(with_sentence_ends(measures, words.sentences), words.speakers)
     # Rounded as it is stored, so that the label never disagrees with the score that is shown.
     scores = np.where(words.aligned, scores.round(4), np.nan)

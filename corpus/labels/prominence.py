@@ -22,7 +22,7 @@ _MOST_DEVIATIONS = 3
 
 
 class Evidence(NamedTuple):
-    """What was there to measure. Each combination has weights of its own."""
+    """Whether a word has audio and phones. Each combination is scored with weights of its own."""
 
     audio: bool
     phones: bool
@@ -36,7 +36,11 @@ EVIDENCE = tuple(Evidence(audio, phones) for audio in (True, False) for phones i
 
 
 def score_prominence(measures: Mapping[str, Floats], speakers: Ints) -> Floats:
-    """For words in spoken order. No speaker's number may serve in two recordings."""
+    """Score words, given in spoken order, from 0 to 2.
+
+    Each recording must number its speakers apart from those of the others, since a speaker's adjacent words
+    are taken for neighbours.
+    """
     order = np.argsort(speakers, kind="stable")
     measures = {name: values[order] for name, values in measures.items()}
     has_audio, has_phones = ~np.isnan(measures["rms_db"]), ~np.isnan(measures["rhyme_s"])
@@ -51,7 +55,10 @@ def score_prominence(measures: Mapping[str, Floats], speakers: Ints) -> Floats:
 
 
 def with_sentence_ends(measures: Mapping[str, Floats], sentences: Ints) -> Columns:
-    """A sentence's end is a phrase's too. It may show no pause: some aligners give silence to the word."""
+    """Give each sentence's last word at least the pause of a phrase's end.
+
+    Its measured pause may be 0, since some aligners count silence into the word.
+    """
     pauses, is_last = measures["pause_after_s"], np.roll(starts_of(sentences), -1)
     return {**measures, "pause_after_s": np.where(is_last, np.fmax(pauses, _PHRASE_PAUSE_S), pauses)}
 
@@ -97,7 +104,10 @@ def cues(measures: Mapping[str, Floats], evidence: Evidence) -> Columns:
 def design(
     measures: Mapping[str, Floats], speakers: Ints, evidence: Evidence, scales: Mapping[str, list[float]]
 ) -> Columns:
-    """The cues in standard deviations, by each one's mean and deviation in `scales`. Unknown is average."""
+    """Build the model's design matrix from the cues of each word and its neighbours.
+
+    A cue is standardised by its mean and deviation in `scales`, and a missing one counts as the mean.
+    """
     final = _finality(measures)
     initial = np.nan_to_num(shifted(final, speakers, -1), nan=1)
     table = {"initial": initial}
@@ -125,7 +135,7 @@ def _finality(measures: Mapping[str, Floats]) -> Floats:
 
 
 def _excess(seconds: Floats, stretch: Floats) -> Floats:
-    """The part of a duration that is beyond the usual."""
+    """Return the seconds by which a duration exceeds the expected one, given its log2 `stretch`."""
     excess: Floats = seconds * (1 - np.exp2(-np.maximum(stretch, 0)))
     return excess
 

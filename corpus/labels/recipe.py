@@ -37,7 +37,10 @@ class SyllableSource(StrEnum):
 
 @dataclass(frozen=True)
 class LabelRecipe:
-    """The defaults are Chen and Pan's. Without `stop_words`, each language has its built-in list."""
+    """The parameters of a label run, with Chen and Pan's values as defaults.
+
+    Without `stop_words`, each language uses its built-in list.
+    """
 
     scope: Scope = Scope.SENTENCE
     low_percentile: float = 5

@@ -22,7 +22,10 @@ class Score(NamedTuple):
 
     @property
     def text(self) -> str:
-        """Prominence is rounded down, so that a plain word never seems to reach the cutoff."""
+        """Format the score.
+
+        Prominence is rounded down, so that a plain word never seems to reach the cutoff.
+        """
         if self.scale == LEVEL:
             return str(self.value)
         return f"{math.floor(round(self.value * 100, 6)) / 100:.2f}"

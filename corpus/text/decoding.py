@@ -39,7 +39,7 @@ class Decoded(NamedTuple):
 
 
 def read_bounded(file: IO[bytes] | BufferedIOBase, name: object, limit: Limit) -> bytes:
-    """For a stream, whose size is not known until it has been read."""
+    """Read a stream of unknown size to its end, and raise as soon as it passes `limit`."""
     pieces, size = [], 0
     while piece := file.read(1 << 20):
         pieces.append(piece)
@@ -57,7 +57,7 @@ def read_bytes(path: Path, limit: Limit = TEXT_FILE) -> bytes:
 
 
 def clean(text: str) -> str:
-    """Unix line ends, composed accents, and no control characters (PostgreSQL cannot store a NUL)."""
+    """Normalise line ends and accents, and drop control characters: PostgreSQL cannot store a NUL."""
     if _UNUSUAL.search(text):
         text = _CONTROLS.sub("", _LINE_ENDS.sub("\n", text))
     return text if text.isascii() else unicodedata.normalize("NFC", _PILE.sub(r"\1", text))
@@ -120,7 +120,7 @@ def encoding_notes(*encodings: str | None) -> list[str]:
 
 @cache
 def _encodings_of(language: str) -> list[str]:
-    """A few accents cannot tell one code page from another, so the language narrows the choice."""
+    """Return the encodings used for a language. A few accents alone cannot tell code pages apart."""
     from chardet import EncodingEra
     from chardet.registry import REGISTRY
 
@@ -138,7 +138,10 @@ def _refuse_documents(data: bytes, name: object) -> None:
 
 
 def _refuse_damaged_utf8(data: bytes, name: object) -> None:
-    """Read in a code page for the sake of one stray byte, every accent and curly quote would be garbled."""
+    """Raise if the text is UTF-8 but for a stray byte.
+
+    Reading it in a code page instead would garble every accent and curly quote.
+    """
     text = data.decode(errors="replace")
     strays = text.count("\ufffd")
     sound = len(text) - len(text.encode("ascii", "ignore")) - strays

@@ -13,7 +13,7 @@ _ANCHORS = (12, _ANCHOR, _ANCHOR)
 
 
 class EqualWords(NamedTuple):
-    """Equal words: where they start in each series, and how many they are."""
+    """A run of equal words: its start in `a`, its start in `b`, and its length."""
 
     a: int
     b: int
@@ -21,7 +21,7 @@ class EqualWords(NamedTuple):
 
 
 def equal_runs(a: Sequence[str], b: Sequence[str]) -> list[EqualWords]:
-    """In order, and each as long as it can be. `b` may be a small part of `a`."""
+    """Return the maximal runs of words that `a` and `b` share, in order. `b` may be a small part of `a`."""
     whole = range(len(a)), range(len(b))
     anchors = list(_anchors(a, b, *whole, _ANCHORS)) if len(a) * len(b) > _SMALL else []
     runs = list(anchors)
@@ -39,7 +39,7 @@ def equal_runs(a: Sequence[str], b: Sequence[str]) -> list[EqualWords]:
 
 
 def stretches(a: Sequence[str], b: Sequence[str]) -> Iterator[tuple[range, range]]:
-    """Both series, cut into pairs of stretches that are equal and that differ, by turns."""
+    """Yield pairs of index ranges that cover `a` and `b`, alternating between equal and different words."""
     runs = equal_runs(a, b)
     equal = [(range(i, i + size), range(j, j + size)) for i, j, size in runs]
     for gap, run in zip(
@@ -68,7 +68,7 @@ def _anchors(
 
 
 def _unique(words: Sequence[str], within: range, size: int) -> dict[tuple[str, ...], int]:
-    """The place of each phrase of `size` words that occurs once, in order."""
+    """Map each phrase of `size` words that occurs exactly once to its position, in the order of the text."""
     places: dict[tuple[str, ...], int] = {}
     phrases = zip(*(_part(words, within[shift:]) for shift in range(size)), strict=False)
     for place, phrase in enumerate(phrases, within.start):
@@ -77,7 +77,7 @@ def _unique(words: Sequence[str], within: range, size: int) -> dict[tuple[str, .
 
 
 def _longest_rising(runs: list[EqualWords]) -> list[EqualWords]:
-    """The most of them that are in the same order in `a` as they are in `b`, by patience sorting."""
+    """Return the longest subsequence of runs that is in order in both series, by patience sorting."""
     tops: list[int] = []
     lengths = []
     for run in runs:
@@ -91,7 +91,7 @@ def _longest_rising(runs: list[EqualWords]) -> list[EqualWords]:
 
 
 def _nearest(a: Sequence[str], b: Sequence[str], own: range, theirs: range) -> Iterator[EqualWords]:
-    """Text that repeats itself is followed from its start; after a difference, from the next agreement."""
+    """Match text that has no unique phrases: from its start, and after a difference from the next match."""
     i, j = own.start, theirs.start
     while found := _next_agreement(a, b, range(i, own.stop), range(j, theirs.stop)):
         i, j = found
@@ -115,7 +115,7 @@ def _next_agreement(a: Sequence[str], b: Sequence[str], own: range, theirs: rang
 
 
 def _joined(runs: list[EqualWords]) -> list[EqualWords]:
-    """Runs that continue one another become one; one that overlaps its neighbour otherwise is dropped."""
+    """Merge runs that continue one another, and drop any other run that overlaps the one before it."""
     joined = runs[:1]
     for run in runs[1:]:
         last = joined[-1]
@@ -127,7 +127,7 @@ def _joined(runs: list[EqualWords]) -> list[EqualWords]:
 
 
 def _gaps(runs: list[EqualWords], own: range, theirs: range) -> Iterator[tuple[range, range]]:
-    """What lies before each run, and after the last."""
+    """Yield the unmatched ranges of both series before each run, and after the last run."""
     i, j = own.start, theirs.start
     for run in [*runs, EqualWords(own.stop, theirs.stop, 0)]:
         yield range(i, run.a), range(j, run.b)

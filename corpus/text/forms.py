@@ -9,5 +9,5 @@ def lowercase(word: str) -> str:
 
 
 def base_language(tag: str) -> str:
-    """`en` for `en-GB` or `en_US`."""
+    """Return a language tag without its region: `en` for `en-GB` or `en_US`."""
     return re.split("[-_]", tag)[0].lower()

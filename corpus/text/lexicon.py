@@ -92,7 +92,7 @@ def _is_sensitive(word: str) -> bool:
 
 
 def _setting(word: str, before: str, after: str) -> str:
-    """What the neighbours say about a word, as a key for `_Memory.read`."""
+    """Classify a word by its neighbours, as `day` for the `5` of `May 5`. The class decides its readings."""
     lower = word.lower()
     if _MONEY.fullmatch(word):
         return "amount" if after.lower() in numbers.SCALES else ""

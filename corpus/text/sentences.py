@@ -33,7 +33,7 @@ _ATTRIBUTION = re.compile(
 
 
 class Turn(NamedTuple):
-    """A stretch of the text that no sentence runs into or out of."""
+    """A speaker's turn, or another span of the text that no sentence crosses."""
 
     start: int
     end: int
@@ -56,7 +56,7 @@ def split_sentences(
 
 
 def _paragraphs(text: str, turn: Turn, one_case: bool, by_line: bool) -> Iterator[Stretch]:
-    """Blank lines and headings end a paragraph. So does each line of a bare list of utterances."""
+    """Yield a turn's paragraphs, which end at blank lines and headings, or with `by_line` at every line."""
     breaks = []
     for match in (re.compile("\n") if by_line else _BLANK_LINE).finditer(text, turn.start, turn.end):
         # A page break or double spacing can fall inside a sentence.
@@ -73,7 +73,7 @@ def _paragraphs(text: str, turn: Turn, one_case: bool, by_line: bool) -> Iterato
 
 
 def cut_sentences(text: str, tokens: list[Token], one_case: bool) -> Iterator[list[Token]]:
-    """The sentences of one paragraph. `one_case` says that capitals tell nothing in this text."""
+    """Yield the sentences of one paragraph. `one_case` means that the text is all in one letter case."""
     start = 0
     word = -1
     for index, token in enumerate(tokens):
@@ -123,7 +123,7 @@ def _ends_at_abbreviation(word: str, following: str) -> bool:
 
 
 def _between(tokens: list[Token], word: int, following: int) -> int:
-    """The index of the first token of the next sentence: marks stay with the word that they touch."""
+    """Return the index of the next sentence's first token. A mark stays with the word that it touches."""
     after_stop = max((i for i in range(word, following) if tokens[i].text[-1] in STOPS), default=word) + 1
     for index in range(after_stop, following):
         mark = tokens[index]
@@ -141,7 +141,7 @@ def _spaced(tokens: list[Token], index: int) -> bool:
 
 
 def _weakest_link(text: str, tokens: list[Token], start: int, end: int) -> int:
-    """Where to cut an overlong sentence: the last colon or semicolon, else comma, else line end."""
+    """Choose where to cut an overlong sentence: at its last colon or semicolon, else comma, else line end."""
 
     def strength(index: int) -> tuple[int, int]:
         before = tokens[index - 1]

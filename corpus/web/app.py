@@ -34,7 +34,7 @@ def create_app(settings: ExplorerSettings, connections: Connections, token: str)
 
 
 def warm_up(app: Flask) -> None:
-    """Do now what the first pages would otherwise wait for."""
+    """Compile the templates and run the slow first queries, so that the first pages need not wait."""
     with app.app_context(), suppress(EmphoraError):
         db().library().voices()
         for name in app.jinja_env.list_templates():

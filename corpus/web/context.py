@@ -44,7 +44,7 @@ def library() -> Library:
 
 
 class Connections:
-    """Kept between requests: a new one would spend longer on planning than a page takes."""
+    """A pool of open corpora. A new connection would spend longer on planning queries than a page takes."""
 
     def __init__(self, place: str | None) -> None:
         self._place = place

@@ -46,7 +46,7 @@ def experiment() -> str:
 
 @pages.get("/parts/labels")
 def labels() -> str:
-    """Apart from its page, since a model takes seconds to load."""
+    """Label the typed text. It is a request apart from its page, since a model takes seconds to load."""
     text, folder = request.args.get("text", ""), _offered().get(request.args.get("model", ""))
     if folder is None:
         abort(404, "There is no such model. Choose one from the list.")
@@ -66,7 +66,7 @@ def labels() -> str:
 
 
 def _offered() -> dict[str, Path]:
-    """By name. The browser chooses among these, and never names a folder."""
+    """Map names to the folders of the models on offer. The browser may choose only among these."""
     offered = {str(folder): folder for folder in settings().models}
     for name, version, task, *_ in db().experiments():
         if task != "boundaries":

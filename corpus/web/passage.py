@@ -25,7 +25,7 @@ def page(passage_id: int) -> str:
 
 @pages.get("/passages/<int:passage_id>/audio.wav")
 def audio(passage_id: int) -> Response:
-    """The address names a passage and never a file, so only what the corpus knows can be served."""
+    """Serve a stretch of a passage's recording. The address never names a file, so no other can be read."""
     wav = library().audio(passage_id).wav(seconds("start"), seconds("end"))
     return Response(wav, mimetype="audio/wav")
 

@@ -38,7 +38,7 @@ def search() -> ResponseReturnValue:
 
 @pages.get("/parts/count")
 def count() -> str:
-    """Counting reads the whole corpus, which the first page need not wait for."""
+    """Count the hits. That reads the whole corpus, so it is a request apart from the first page of hits."""
     return render_template("count.html", hits=_search(_PAGE_LIMIT_S).count())
 
 

@@ -19,7 +19,10 @@ _THREADS = 8
 
 
 def serve(settings: ExplorerSettings, port: int, announce: Callable[[str], None]) -> None:
-    """Until interrupted. Port 0 is any free one. `announce` gets the address, once it answers."""
+    """Serve the explorer until interrupted.
+
+    Port 0 means any free one, and `announce` is called with the address once it answers.
+    """
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:

@@ -31,7 +31,7 @@ def moment(time: datetime) -> str:
 
 
 def look(word: ShownWord) -> str:
-    """A word's classes in the style sheet."""
+    """Return the CSS classes of a word."""
     classes = f"s{_shade(score)}" if (score := word.score) else word.status
     flags = ("emphatic", word.emphatic), ("italic", word.print_emphasis), ("corrected", word.corrected)
     return " ".join([classes, *(name for name, holds in flags if holds)])

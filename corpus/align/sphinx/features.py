@@ -114,7 +114,10 @@ def _hamming() -> Floats:
 
 @cache
 def _filters() -> tuple[Ints, Floats]:
-    """Unit-area triangles over interleaved real and imaginary parts: their starts and their weights."""
+    """Build the mel filter bank: each triangle's first index, and its weights.
+
+    The triangles have unit area, and apply to interleaved real and imaginary parts.
+    """
     low, high = np.log1p(np.array([130, 6800]) / 700)
     edges = np.rint(700 * np.expm1(np.linspace(low, high, BANDS + 2)) * FFT_SIZE / RATE)
     left, centre, right = edges[:-2, None], edges[1:-1, None], edges[2:, None]
@@ -135,7 +138,7 @@ def _cosines() -> Floats:
 
 
 def _subtract_local_mean(frames: Floats, loud: Flags) -> None:
-    """The model expects an utterance's mean to be 0. Long silences do not count, nor far-off speech."""
+    """Subtract the mean of nearby speech from each frame, since the model expects a mean of 0."""
     spoken = np.convolve(loud.astype(np.float32), np.ones(61, np.float32))[30:-30] > 0
     steps = range(0, len(frames), MEAN_STEP)
     sums = np.array([frames[at : at + MEAN_STEP][spoken[at : at + MEAN_STEP]].sum(axis=0) for at in steps])

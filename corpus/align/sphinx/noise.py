@@ -48,5 +48,5 @@ def _gains(energies: Floats, state: Floats) -> Floats:
 
 @kernel
 def _lower_envelope(envelope: np.float32, value: np.float32) -> np.float32:
-    """Rises slowly and falls fast."""
+    """Update a running estimate of the noise floor, which rises slowly and falls fast."""
     return envelope + (value - envelope) * (np.float32(0.005) if value >= envelope else np.float32(0.5))

@@ -33,7 +33,10 @@ def new_decoder() -> Decoder:
 
 
 def retime(audio: Path, document: Document, readings: Readings, located: Alignment) -> Alignment:
-    """Words that the decoder fails on keep the times they were located at, and become doubtful."""
+    """Time the located words again with the stock decoder.
+
+    Where it fails, words keep their times and become doubtful.
+    """
     decoder = new_decoder()
     words = list(located.words)
     pieces = list(_pieces(document, located))
@@ -87,7 +90,7 @@ def _pieces(document: Document, located: Alignment) -> Iterator[Utterance]:
 
 
 def full_scale(samples: Samples) -> bytes:
-    """The decoder takes 16-bit samples, in which a quiet recording would be lost."""
+    """Normalise the peak and convert to the decoder's 16-bit samples, where quiet speech would be lost."""
     return to_int16(samples * (PEAK / max(float(abs(samples).max()), 1e-9))).tobytes()
 
 

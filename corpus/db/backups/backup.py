@@ -81,7 +81,7 @@ def backup(path: Path, db: str | Path | None, overwrite: bool) -> None:
 
 
 def _shares_sessions(connection: Connection, url: str) -> bool:
-    """Two clients keep a server process each, unless the pooler deals them out by the transaction."""
+    """Detect a pooler in transaction mode, where clients do not each keep one server process."""
     with connect_as_it_is(url) as other:
         processes = [
             {scalar(each, "select pg_backend_pid()") for _ in range(10)} for each in (connection, other)
@@ -90,7 +90,7 @@ def _shares_sessions(connection: Connection, url: str) -> bool:
 
 
 def _check_free(path: Path, overwrite: bool) -> None:
-    """Only a backup is ever overwritten, or an empty file."""
+    """Raise unless the path is free or an empty file, or holds a backup that may be overwritten."""
     if not path.parent.is_dir():
         raise EmphoraError(f"{path.parent} is not a folder; make it, or choose another place")
     if not path.exists() or (path.is_file() and not path.stat().st_size):

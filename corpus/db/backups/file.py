@@ -17,7 +17,7 @@ _LONGEST_HEADER = 4096
 
 @dataclass(frozen=True)
 class Header:
-    """`schema` is the last migration; `views_in` is where the search path put the views."""
+    """A backup's first line. `schema` is its last migration, and `views_in` the SQL schema of its views."""
 
     schema: str
     views_in: str
@@ -36,7 +36,7 @@ def is_backup(path: Path) -> bool:
 
 
 def check_backup(path: Path) -> Header:
-    """Read it to its checksum, so that nothing of a damaged file is run."""
+    """Read a backup through to its checksum, so that no part of a damaged file is ever run."""
     if not path.is_file():
         cause = "is not a file" if path.exists() else "does not exist"
         raise EmphoraError(f"{path} {cause}; give a file that `emphora db backup` wrote")

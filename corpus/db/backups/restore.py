@@ -65,7 +65,10 @@ def restore(path: Path, db: str | Path | None) -> None:
 
 
 def _check_empty(connection: Connection, name: str) -> None:
-    """Any command that has looked at a new database has left an empty corpus there, which may go."""
+    """Raise if the database has a corpus with any rows.
+
+    An empty corpus may be replaced: any command that opens a new database leaves one.
+    """
     for (table,) in connection.execute(_STORE).fetchall():
         if scalar(connection, f'select exists (select from store."{table}")'):
             raise EmphoraError(
@@ -75,7 +78,11 @@ def _check_empty(connection: Connection, name: str) -> None:
 
 
 def _run(connection: Connection, script: Iterator[bytes]) -> None:
-    """What psql would do, were it not that only this connection can hold the lock and the migrations."""
+    """Run pg_dump's script, as psql would.
+
+    It has to run on this connection, which holds the lock and will apply the migrations in the same
+    transaction.
+    """
     # Behind a pooler, the session and its settings are not ours alone.
     settings = connection.execute(_SESSION_SETTINGS).fetchall()
     connection.execute("set standard_conforming_strings = on")
@@ -99,7 +106,10 @@ def _run(connection: Connection, script: Iterator[bytes]) -> None:
 
 
 def _put_views_on_the_search_path(connection: Connection, header: Header) -> None:
-    """On a shared server they may have been in their owner's own schema."""
+    """Move the restored views to the search path.
+
+    On a shared server they may have had their owner's schema.
+    """
     if not scalar(connection, "select to_regclass('alembic_version')"):
         for (move,) in connection.execute(_MOVES, [header.views_in]).fetchall():
             connection.execute(move)

@@ -29,7 +29,7 @@ class Account:
     def run(
         self, command: Sequence[str | Path], data: Path | None = None, **options: Any
     ) -> subprocess.CompletedProcess[str]:
-        """Run a program under this account, deaf to the settings that are meant for another server."""
+        """Run a program under this account, without the environment's settings for other servers."""
         environment = plain_environment()
         if data:
             # Not an argument: pg_ctl would pass the path through a shell.
@@ -58,7 +58,7 @@ class Account:
 
 
 def plain_environment() -> dict[str, str]:
-    """Without the locale, and without another server's settings and password."""
+    """Return the environment without the locale, and without another server's settings and password."""
     kept = {k: v for k, v in os.environ.items() if not k.startswith(("PG", "LC_", "LANG", "EMPHORA_"))}
     return kept | {"LC_ALL": "C"}
 
@@ -68,7 +68,7 @@ def own_account() -> Account:
 
 
 def server_account(data: Path) -> Account:
-    """The caller; for root, the owner of the cluster in `data`, or else an unprivileged account."""
+    """Choose the server's account: the caller's, or for root the owner of `data` or an unprivileged one."""
     if os.geteuid() != 0:
         return own_account()
     if data.exists() and (owner := data.stat()).st_uid != 0:

@@ -47,18 +47,18 @@ class Cluster:
 
     @property
     def own_programs(self) -> Path:
-        """Where its version of PostgreSQL can be installed for it alone, once the system has moved on."""
+        """The folder for a PostgreSQL that serves this cluster alone, once the system has a newer version."""
         return self.folder / "postgresql"
 
     def last_programs(self) -> Path | None:
-        """Where the server last ran from, which may be a conda environment that is no longer active."""
+        """Return the folder that the server last ran from, which may be an inactive conda environment."""
         try:
             return Path((self.data / "postmaster.opts").read_text().partition(' "')[0]).parent
         except (OSError, ValueError):
             return None
 
     def pid_file(self) -> PidFile | None:
-        """What the server last wrote about itself. It may have died since."""
+        """Read `postmaster.pid`, if there is one. The server may have died since it wrote the file."""
         try:
             lines = os.fsdecode((self.data / "postmaster.pid").read_bytes()).splitlines()
             pid, data, _, port, sockets, _, _, state = lines

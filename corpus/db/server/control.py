@@ -176,7 +176,7 @@ def _turn(cluster: Cluster) -> Iterator[None]:
 
 @contextmanager
 def _vacancy(cluster: Cluster) -> Iterator[int | None]:
-    """The server's lock, or None while a process of the server lives."""
+    """Hold `server.lock` and yield its descriptor, or yield None if a server process still holds it."""
     with open(cluster.folder / "server.lock", "r+b", opener=_open_privately) as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -52,7 +52,7 @@ def find_programs(account: Account, cluster: Cluster | None = None) -> Path:
 
 
 def find_pg_dump(account: Account, server_version: int, cluster: Cluster | None = None) -> Path:
-    """The oldest that can read the server, since a newer one may write SQL that the server cannot read."""
+    """Find the oldest pg_dump that can read the server. A newer one may write SQL that the server rejects."""
     newer = []
     for folder, version in installed(account, ["pg_dump"], cluster):
         if version == server_version:
@@ -87,7 +87,7 @@ def install_command(version: int | None = None) -> str:
 
 
 def _install_beside(cluster: Cluster, version: int) -> str:
-    """A command that leaves the system's newer PostgreSQL as it is."""
+    """Return a command that installs this version and leaves the system's newer PostgreSQL as it is."""
     if not _conda() and (shutil.which("apt-get") or shutil.which("brew")):
         return install_command(version)
     prefix = shlex.quote(str(cluster.own_programs))

@@ -12,7 +12,10 @@ _NOT_WORDS = frozenset({"non-lex", "noscore"})
 
 
 def parse_ctm(text: str, name: object) -> list[TimedText]:
-    """Of alternative readings, the first is kept. A recording's channels are its speakers."""
+    """Read the recordings of a CTM file.
+
+    Channels become speakers, and of `<ALT>` readings the first is kept.
+    """
     recordings: dict[str, list[tuple[str, ImportedWord]]] = defaultdict(list)
     opened = 0  # the line of the <ALT_BEGIN> that is open
     passed_over = False

@@ -30,7 +30,10 @@ Tiers = dict[str, list[Interval]]
 
 @dataclass
 class GridEdits:
-    """A label or time comes with the one that it replaces. `notes` tell of changes that cannot be taken."""
+    """The changes found in a grid, each with the value that it replaces.
+
+    `notes` describe changes that cannot become corrections.
+    """
 
     labels: dict[Place, tuple[bool, bool]] = field(default_factory=dict)
     starts: dict[Place, tuple[float, float]] = field(default_factory=dict)

@@ -14,7 +14,7 @@ _NUMBERED = re.compile(r"(.+)[-_]([0-9]{1,9})")
 
 
 class Clip(NamedTuple):
-    """`before` is the text of the clip that comes just before it in its chapter, if that is listed."""
+    """A row of metadata.csv. `before` is the text of the previous clip of its chapter, if that is listed."""
 
     texts: tuple[str, ...]
     chapter: str | None
@@ -23,7 +23,10 @@ class Clip(NamedTuple):
 
 
 def _cells(line: str) -> list[str]:
-    """A text may itself be a quotation, so only a quoted id or a doubled quote shows CSV's quoting."""
+    """Split a row into cells.
+
+    A text may itself be a quotation, so quotes count as CSV's only if the id is quoted or a quote is doubled.
+    """
     return [
         cell[1:-1].replace('""', '"')
         if _QUOTED.fullmatch(cell) and (line[0] == '"' or '""' in cell)
@@ -33,7 +36,7 @@ def _cells(line: str) -> list[str]:
 
 
 def read_clips(path: Path, language: str = "en", encoding: str | None = None) -> dict[str, Clip]:
-    """By id; nothing if the file is some other metadata.csv."""
+    """Return the clips by id, or none if the file is not in LJ Speech's format."""
     text, found = decode_as(read_bytes(path, CLIP_LIST), path, language, encoding)
     lines = text.split("\n")
     if 2 * sum("|" in line for line in lines) <= sum(bool(line.strip()) for line in lines):

@@ -22,7 +22,7 @@ ALIGNMENT_SUFFIXES = (".textgrid", ".json", ".ctm", ".tsv", ".csv")
 
 
 def unzipped(path: Path) -> Path:
-    """The path less any `.gz`."""
+    """Return the path without its suffix `.gz`, if it has one."""
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 

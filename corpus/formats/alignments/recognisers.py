@@ -58,7 +58,7 @@ def parse_json_words(text: str, name: object) -> TimedText:
 
 
 def _from_whisper_cpp(content: dict[str, Any], name: object) -> dict[str, Any]:
-    """As OpenAI's. Times are milliseconds, and tokens such as `[_BEG_]` are the decoder's own."""
+    """Convert whisper.cpp's JSON to OpenAI's layout, without special tokens such as `[_BEG_]`."""
 
     def word(token: dict[str, Any]) -> dict[str, Any]:
         times = [token["offsets"][edge] / 1000 for edge in ("from", "to")] if "offsets" in token else None
@@ -81,7 +81,7 @@ def _from_whisper_cpp(content: dict[str, Any], name: object) -> dict[str, Any]:
 
 
 def _entries(content: dict[str, Any], name: object) -> list[tuple[Any, Any]]:
-    """Each word's object, and the speaker of its segment."""
+    """Return each word's JSON object, with the speaker of its segment."""
     segments = content.get("segments") or []
     if not isinstance(segments, list) or not all(isinstance(segment, dict) for segment in segments):
         raise EmphoraError(f"{name}: `segments` must be a list of objects.")
@@ -103,7 +103,10 @@ def _entries(content: dict[str, Any], name: object) -> list[tuple[Any, Any]]:
 
 
 def _rejoined(pieces: list[ImportedWord]) -> list[ImportedWord]:
-    """Whisper opens each word with a space, so ` well`, `-known` and ` $43`, `,000` are one word each."""
+    """Join Whisper's pieces into words.
+
+    Only a word's first piece starts with a space, so ` well` and `-known` are one word.
+    """
     if 2 * sum(piece.label.startswith(" ") for piece in pieces) <= len(pieces):
         return pieces
     words = pieces[:1]

@@ -68,7 +68,10 @@ class _Values:
         raise self.error(f"expected a number, found {value[:30]!r}", self.at - 1)
 
     def intervals(self, count: int) -> list[Interval]:
-        """All at once; only if something is wrong, one by one to name it."""
+        """Read `count` intervals.
+
+        They are parsed in bulk, and one by one only to find the place of an error.
+        """
         values = self.values[self.at : self.at + 3 * max(count, 0)]
         with suppress(ValueError):
             starts, ends = list(map(float, values[0::3])), list(map(float, values[1::3]))
@@ -86,7 +89,7 @@ class _Values:
 
 
 def parse_textgrid(text: str, name: object) -> TextGrid:
-    """`name` is for messages."""
+    """Parse the long or the short text form of a TextGrid. `name` stands for the file in error messages."""
     values = _Values(text, name)
     if values.values[:2] not in (['"ooTextFile"', '"TextGrid"'], ['"ooTextFile short"', '"TextGrid"']):
         raise EmphoraError(f"{name}, line 1: not a TextGrid. In Praat, use Save as text file.")
@@ -109,10 +112,11 @@ def parse_textgrid(text: str, name: object) -> TextGrid:
 
 
 def format_textgrid(tiers: Mapping[str, Iterable[Interval]], start_s: float = 0.0, end_s: float = 0.0) -> str:
-    """The long form, widened to hold every interval.
+    """Write tiers as a TextGrid in the long text form, wide enough for every interval.
 
-    Praat wants each tier to cover the whole time once, so gaps are filled, an interval that starts inside
-    the one before it starts at that one's end, and one with no time left joins its neighbour's label.
+    Praat wants each tier to cover the whole time once. So gaps are filled, an interval that starts inside the
+    one before it is cut to start at that one's end, and one that has no time left joins its neighbour's
+    label.
     """
     ordered = {name: sorted(intervals, key=lambda each: each[0]) for name, intervals in tiers.items()}
     times = [time for intervals in ordered.values() for each in intervals for time in each[:2]]
@@ -164,7 +168,7 @@ def _tile(intervals: list[Interval], start_s: float, end_s: float) -> list[Inter
 
 
 def _decimal(seconds: float) -> str:
-    """Never with an exponent, which some readers get wrong."""
+    """Format a time without an exponent, which some programs misread."""
     return f"{seconds + 0.0:.9f}".rstrip("0").rstrip(".")
 
 

@@ -26,7 +26,7 @@ class _Match(NamedTuple):
 
 
 def _named(tiers: Sequence[Tier], roles: Sequence[str]) -> list[_Match]:
-    """Tiers called `words`, `Ann - words` or `words@Ann`, for the first of `roles` that any has."""
+    """Find tiers named like `words`, `Ann - words` or `words@Ann`, by the first of `roles` in use."""
     names = tuple(tier.name.strip(' "')[:300] for tier in tiers)
     return [_Match(speaker, tiers[index]) for speaker, index in _speakers(names, tuple(roles))]
 
@@ -78,7 +78,7 @@ def _labelled(tier: Tier) -> list[Interval]:
 
 
 def _take_turns(tiers: list[Tier]) -> bool:
-    """Speakers' tiers are mostly labelled at different times; layers of one annotation at the same."""
+    """Tell speakers' tiers, which are mostly labelled at different times, from layers of one annotation."""
     lengths = [sum(end - start for start, end, _ in _labelled(tier)) for tier in tiers]
     covered, reached = 0.0, float("-inf")
     for start, end, _ in sorted(each for tier in tiers for each in _labelled(tier)):
@@ -88,7 +88,7 @@ def _take_turns(tiers: list[Tier]) -> bool:
 
 
 def _label(text: str) -> str:
-    """Under a single word, further lines are notes about it."""
+    """Return an interval's label, without the lines of notes that may stand under a single word."""
     if "\n" not in text:
         return text
     first = text.strip().partition("\n")[0].split()
@@ -102,7 +102,10 @@ def words_of_tiers(
     recording: str | None = None,
     end_s: float = 0.0,
 ) -> TimedText:
-    """`wanted` names the word tiers; if it is empty they are found by their names."""
+    """Read the words and phones of a recording from its tiers.
+
+    `wanted` names the word tiers; if it is empty, they are found by their usual names.
+    """
     TIERS.check(len(tiers), name)
     chosen = _word_tiers(tiers, wanted, name)
     others = [tier for tier in tiers if all(tier is not match.tier for match in chosen)]

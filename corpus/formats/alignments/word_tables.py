@@ -125,7 +125,7 @@ def _check_unit(words: list[ImportedWord], name: object) -> None:
 
 
 def _as_tiers(words: list[ImportedWord], layers: list[str]) -> list[Tier]:
-    """The rows of a table that Praat or the Montreal Forced Aligner made from a TextGrid."""
+    """Rebuild the tiers of a table that Praat or the Montreal Forced Aligner made from a TextGrid."""
     tiers: dict[str, list[Interval]] = defaultdict(list)
     for word, layer in zip(words, layers, strict=True):
         if word.start_s is not None and word.end_s is not None:

@@ -30,7 +30,10 @@ _CAPITALISED = re.compile(r"[“‘]?(?:[A-Z][a-z]|[IO] )")
 
 
 def _with_initial(initial: str, text: str) -> str:
-    """Many books print the letter as well, for those who see no pictures. Nor does `The` lack a letter."""
+    """Put the letter of a drawn initial before its text, unless the text already starts with a whole word.
+
+    Many books print the letter as well as its picture.
+    """
     if re.match(rf"\s*[{_QUOTES}]?(?:{initial[-1]}|[A-Z][a-z])", text):
         return text
     return initial + (text if initial[-1] in "AIO" else text.lstrip())  # only these are words by themselves

@@ -77,7 +77,10 @@ def read_subtitles(text: str, name: object) -> Document:
 
 
 def format_subrip(cues: Iterable[tuple[float, float, str]]) -> str:
-    """Cues of start, end and text. Players take `<` and `{` for markup, and SubRip cannot escape them."""
+    """Write cues of start, end and text as SubRip.
+
+    Players take `<` and `{` for markup, and SubRip cannot escape them, so they are replaced.
+    """
     return "".join(
         f"{number}\n{_clock(start)} --> {_clock(end)}\n{' '.join(text.translate(_NO_MARKUP).split())}\n\n"
         for number, (start, end, text) in enumerate(cues, 1)

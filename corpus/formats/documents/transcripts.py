@@ -45,7 +45,10 @@ def _count_lines(text: str) -> int:
 
 
 def _is_transcript(text: str, labels: list[re.Match[str]]) -> bool:
-    """Most paragraphs are turns, and the labels are plainly labels or the same few come back."""
+    """Tell a transcript from prose with colons.
+
+    Enough paragraphs must open with a label, and the labels must recur or be unmistakable.
+    """
     lines = _count_lines(text)
     paragraphs = len(re.findall(r"\n[ \t]*\n(?=[ \t]*\S)", text)) + 1
     if 3 * len(labels) < paragraphs or 40 * len(labels) < lines:
@@ -60,7 +63,7 @@ def _is_transcript(text: str, labels: list[re.Match[str]]) -> bool:
 
 
 def find_turns(text: str) -> list[Turn] | None:
-    """The turns, without their labels; None where the colons are those of ordinary prose."""
+    """Return the speakers' turns without their labels, or None if the text is ordinary prose."""
     text = _OTHER_SPACES.sub(" ", text)  # offsets stay as they are
     labels = list(_LABEL.finditer(text))
     # Names in lower case count only where nearly every line opens with one.

@@ -30,7 +30,10 @@ _CUT, _NOT_HINTED, _OTHER_CASE, _ADDED_MARK = 2, 3, 1, 20
 
 
 class CompressionPair(NamedTuple):
-    """`tokens` are given where the file has them; `hints` are the indexes of some that were kept."""
+    """A sentence and its compression.
+
+    `tokens` is set if the file gives them, and `hints` holds the indexes of tokens that are known to be kept.
+    """
 
     place: str
     sentence: str
@@ -76,7 +79,7 @@ def tokenise(text: str) -> Iterator[str]:
 
 
 def _cut_inside_tokens(tokens: Sequence[str], compression: str) -> list[tuple[str, int]] | None:
-    """Labelled tokens for a compression that keeps part of one, as `7` of `7-5`. Only those are divided."""
+    """Label tokens for a compression that keeps only part of one, as `7` of `7-5`, by dividing that token."""
     pieces = [_PIECE.findall(token) for token in tokens]
     flat = [piece for token in pieces for piece in token]
     if len(flat) > COMPRESSED_SENTENCE.most or (labels := keep_labels(flat, compression)) is None:
@@ -121,7 +124,7 @@ def _offer(states: _States, state: tuple[int, bool], value: tuple[int, int]) -> 
 
 
 def _skipping_marks(states: _States, target: str) -> _States:
-    """A compression may have punctuation that its sentence lacks, such as a closing full stop."""
+    """Let the match skip punctuation that only the compression has, such as a closing full stop."""
     for at, kept in sorted(states):
         (cost, bits), is_new = states[at, kept], True
         # A state that is already there has its own turn to come.

@@ -10,7 +10,11 @@ _HEADINGS = {"label", "labels", "tag", "keep"}
 
 
 def parse_conll(text: str, name: object) -> LabelledText:
-    """The label is the last column. The token is the first, or the second where the first counts from 1."""
+    """Read a token and its label from each line.
+
+    The label is the last column. The token is the first, or the second if the first numbers the tokens from
+    1.
+    """
     sentences = []
     rows: list[tuple[list[str], int | None]] = []
     document: str | None = None

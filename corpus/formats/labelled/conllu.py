@@ -29,7 +29,10 @@ def read_conllu(path: Path, language: str = "en") -> list[list[TaggedWord]]:
 
 
 def parse_conllu(text: str, name: object) -> list[list[TaggedWord]]:
-    """The tag is XPOS, or else UPOS. A contraction is one word, as spoken, with its parts' tags joined."""
+    """Read sentences of words with their tags, from XPOS or else from the UPOS column.
+
+    A contraction is one word, as it is spoken, with the tags of its parts joined.
+    """
     sentences: list[list[TaggedWord]] = []
     previous = contracted_until = 0
     for number, line in enumerate(text.split("\n"), 1):

@@ -26,7 +26,7 @@ _CUTS = (-1, -0.5, 0.5, 1)  # in standard deviations
 
 @dataclass
 class _Trial:
-    """What was on the screen at once. `sentence` is its whole text, where the table has that."""
+    """The words that were on the screen at once. `sentence` is their whole text, if the table gives it."""
 
     sentence: list[str] | None = None
     words: dict[int, str] = field(default_factory=dict)
@@ -34,7 +34,7 @@ class _Trial:
 
 
 def parse_gaze(text: str, name: object) -> LabelledText:
-    """Rows may come in any order, and words may have none. Several rows for a word are averaged."""
+    """Read a table of reading times. Rows may come in any order, and a word's rows are averaged."""
     table = parse_table(text, name, _COLUMNS, ("reading time", "word", "trial", "position"))
     trials: dict[str, _Trial] = defaultdict(_Trial)
     thousands = Thousands(digits=2)
@@ -77,7 +77,7 @@ def _add_row(trials: dict[str, _Trial], cells: dict[str, str], headings: dict[st
 
 
 def _sentences(label: str, trial: _Trial) -> Iterator[LabelledSentence]:
-    """A word takes the time of the stretch between spaces that it stands in; punctuation has none."""
+    """Cut a trial into sentences, giving each word the reading time of the table's word that contains it."""
     indexes = sorted(trial.words)
     text = " ".join(trial.words[index] for index in indexes)
     ends = list(accumulate(len(trial.words[index]) + 1 for index in indexes))
@@ -103,7 +103,7 @@ def reading_scale(sentences: Sequence[LabelledSentence]) -> dict[str, float]:
 
 
 def classified(sentence: LabelledSentence, mean: float, deviation: float) -> LabelledSentence:
-    """Class 0 is not fixated; 1 to 5 run from short to long."""
+    """Label each word by its reading time: 0 if it was not fixated, and 1 to 5 from short to long."""
 
     def label(time: float | None) -> int | None:
         if time is None:

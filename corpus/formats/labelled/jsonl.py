@@ -89,9 +89,10 @@ def _pair(record: Record, place: str, annotator: int | None) -> CompressionPair:
 
 
 def _google_pair(record: Record, place: str) -> CompressionPair:
-    """A node of the graph holds one or more words, in any order; the root is no word of the sentence.
+    """Read a record of Google's compression data.
 
-    An edge may name only the head of a node, so the compression's text decides and the edges settle ties.
+    A node of its graph holds one or more words, in any order, and the root is not a word. An edge may name
+    only a node's head, so the compression's text decides what is kept, and the edges settle ties.
     """
     graph, compression = record["graph"], record["compression"]
     nodes = [[w for w in node["word"] if w["id"] >= 0 and w.get("tag") != "ROOT"] for node in graph["node"]]

@@ -33,7 +33,10 @@ _PAIR_COLUMNS = {
 
 
 def group_files(paths: list[Path]) -> list[tuple[Path, ...]]:
-    """The inputs among `paths`. Two line-by-line files are one input, even if only one of them is named."""
+    """Group paths into inputs.
+
+    A file of sentences and its file of compressions are one input, even if only one of them is named.
+    """
     inputs: list[tuple[Path, ...]] = []
     for path in paths:
         files = _with_partner(path)
@@ -64,7 +67,7 @@ def in_split_order(inputs: list[tuple[Path, ...]]) -> list[tuple[Path, ...]]:
 
 
 def _split_words(names: list[str]) -> list[list[str]]:
-    """Find each name's words for a split. One that all three have, as in `test_run_dev`, tells nothing."""
+    """Find the words in each name that denote a split, ignoring any that all three names have."""
     spaced = (re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower() for name in names)
     first, second, third = (Counter(_SPLIT_WORD.findall(name)) for name in spaced)
     return [list(words - (first & second & third)) for words in (first, second, third)]

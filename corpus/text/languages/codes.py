@@ -6,7 +6,7 @@ from corpus.errors import UsageError
 
 
 def language_code(given: str) -> str:
-    """`cs` for `Czech`, `cze` or `CS`. A region stays: `en-GB` for `en_GB`."""
+    """Return the ISO 639 code of a language: `cs` for `Czech`, `cze` or `CS`, and `en-GB` for `en_GB`."""
     first, region = re.split(r"(?=[-_ (]|$)", given.strip(), maxsplit=1)
     if first.lower() != "en":
         from iso639 import Lang, is_language

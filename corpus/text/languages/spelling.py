@@ -113,14 +113,14 @@ def _nuclei() -> dict[str, re.Pattern[str]]:
 
 
 def _french(word: str) -> int:
-    """A final `e` is silent unless it is the only vowel."""
+    """Count the syllables of a French word. A final `e` is silent unless it is the only vowel."""
     nucleus = _nuclei()["fr"]
     sounded = re.sub("ay(?=[^aeiouéèê])", "aï", _FRENCH_SILENT_E.sub("", word))
     return len(nucleus.findall(sounded)) or len(nucleus.findall(word))
 
 
 def _kana(word: str) -> int:
-    """Small kana, ん and ー are no nuclei, and neither is a vowel that only lengthens the one before it."""
+    """Count the syllables of kana. Small kana, ん, ー and vowels that only lengthen another add none."""
     count, before = 0, ""
     for character in word:
         name = unicodedata.name(character, "")
@@ -136,7 +136,7 @@ def _kana(word: str) -> int:
 
 
 def _aksharas(word: str) -> int:
-    """Each letter has a vowel, unless a virama follows it or it is one of Malayalam's bare consonants."""
+    """Count syllables in an Indic script: one a letter, unless a virama follows or it is a bare consonant."""
     names = [unicodedata.name(each) for each in word if unicodedata.category(each) == "Lo"]
     letters = sum(not re.search("CHILLU|AVAGRAHA|VISARGA", name) for name in names)
     return letters - sum(unicodedata.combining(each) == 9 for each in word)

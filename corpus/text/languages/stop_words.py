@@ -32,7 +32,10 @@ def built_in_stop_words(language: str) -> frozenset[str]:
 
 
 def resolve_stop_words(given: str | Path | Iterable[str]) -> tuple[str, ...] | None:
-    """From `default` (None: each language's own list), `none`, a file, or the words themselves."""
+    """Return the stop words that an option names: `none`, a file, or a list.
+
+    For `default`, return None, which stands for each language's built-in list.
+    """
     if given in ("default", "none"):
         return None if given == "default" else ()
     return read_stop_words(Path(given)) if isinstance(given, str | Path) else tuple(map(lowercase, given))

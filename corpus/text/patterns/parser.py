@@ -28,7 +28,11 @@ _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 
 @dataclass(frozen=True)
 class Test:
-    """A comparison. On text, `=` takes a regular expression and `==` the very text. Null fails either way."""
+    """A comparison of one column with a value.
+
+    On text, `=` takes a regular expression and `==` literal text. A null value fails both the test and its
+    negation.
+    """
 
     column: str
     operator: str
@@ -39,7 +43,7 @@ class Test:
 
 @dataclass(frozen=True)
 class Combination:
-    """All of the parts (`&`) or any of them (`|`). All of none is any word."""
+    """Tests joined by `&` or `|`. An `&` with no parts matches any word."""
 
     operator: Literal["&", "|"]
     parts: tuple["Condition", ...]
@@ -74,7 +78,7 @@ class Pattern(NamedTuple):
 
 
 class PatternError(UsageError):
-    """Points at the place in the pattern."""
+    """A syntax error, whose message points at its place in the pattern."""
 
     def __init__(self, pattern: str, offset: int, problem: str) -> None:
         self.column = offset + 1
@@ -225,7 +229,11 @@ class _Parser:
         return test
 
     def _take(self) -> _Lexeme:
-        """One at a time: each unclosed quote is searched to the end, and parsing stops at the first."""
+        """Return the next lexeme, and read one more.
+
+        Reading them all at once would take quadratic time, since each unclosed quote is searched to the end
+        of the pattern.
+        """
         taken, match = self._next, next(self._matches)
         kind = match.lastgroup or "end"
         self._next = _Lexeme(kind, match[kind], match.start(kind))

@@ -57,7 +57,7 @@ _PREFIXES |= {"mis": "M IH S", "dis": "D IH S", "fore": "F AO R", "semi": "S EH 
 
 
 def with_ending(stem: Phones, ending: str) -> Phones:
-    """Add `s`, `es` or `ed` as English sounds them, or else phones given as a string."""
+    """Append an ending to a pronunciation: `s`, `es` or `ed` as English sounds it, or a string of phones."""
     last = stem[-1]
     if ending in ("s", "es"):
         ending = "IH Z" if last in _HISSING else "S" if last in _VOICELESS else "Z"
@@ -68,7 +68,7 @@ def with_ending(stem: Phones, ending: str) -> Phones:
 
 
 def split_clitic(word: str) -> tuple[str, str] | None:
-    """`tilney's` as its stem and an ending for `with_ending`."""
+    """Split a word such as `tilney's` into its stem and an ending for `with_ending`, if it has one."""
     for clitic, ending in _CLITICS.items():
         if word.endswith(clitic) and word[: -len(clitic)].strip("'"):
             return word[: -len(clitic)], ending
@@ -76,7 +76,7 @@ def split_clitic(word: str) -> tuple[str, str] | None:
 
 
 def _stems(base: str, suffix: str) -> Iterator[str]:
-    """The words that `base` may have been before `suffix` changed its spelling, likeliest first."""
+    """Yield the stems whose spelling `suffix` may have changed into `base`, likeliest first."""
     if base.endswith("i") and suffix not in ("s", "ing"):
         yield base[:-1] + "y"
     if suffix == "es":
@@ -101,7 +101,7 @@ def _stems(base: str, suffix: str) -> Iterator[str]:
 
 
 def derive(word: str, look_up: LookUp, depth: int = 3) -> list[Phones]:
-    """Pronunciations by regular spelling, inflection and affixes; none where no rule reaches a known word."""
+    """Derive pronunciations from a dictionary word by respelling, inflection or affixes."""
     for pattern, replacement in _RESPELLINGS:
         respelt, changes = pattern.subn(replacement, word)
         if changes and (found := look_up(respelt)):
@@ -129,7 +129,7 @@ def derive(word: str, look_up: LookUp, depth: int = 3) -> list[Phones]:
 
 
 def _is_read_out(stem: str, phones: Phones) -> bool:
-    """False for the dictionary's abbreviations and spelt acronyms, which take no affixes."""
+    """Tell whether a dictionary entry is said as a word. Abbreviations and acronyms take no affixes."""
     return (
         0
         < sum(phone in VOWELS for phone in phones)
@@ -138,7 +138,7 @@ def _is_read_out(stem: str, phones: Phones) -> bool:
 
 
 def compound(word: str, look_up: LookUp) -> list[Phones]:
-    """`lamplight` as `lamp` and `light`. Chance splits are common, so this is only a guess."""
+    """Guess a pronunciation by splitting a word into two known ones, as `lamplight` is `lamp` + `light`."""
     for cut in sorted(range(4, len(word) - 3), key=lambda cut: abs(2 * cut - len(word))):
         if (head := look_up(word[:cut])) and (tail := look_up(word[cut:])):
             return [head[0] + tail[0]]

@@ -14,7 +14,7 @@ PHONES = VOWELS | frozenset("B CH D DH F G HH JH K L M N NG P R S SH T TH V W Y 
 
 @cache
 def entries() -> dict[str, str]:
-    """The file's lines by headword. Variants are headed `word(2)`, `word(3)` and so on."""
+    """Map each headword to its phones. Variants have the headwords `word(2)`, `word(3)` and so on."""
     # Found without importing pocketsphinx, which would load its decoder too.
     spec = find_spec("pocketsphinx")
     if spec is None or spec.origin is None:

@@ -40,7 +40,7 @@ def _spell(number: int, rules: str = "cardinal") -> str:
 
 
 def _with_variants(reading: str) -> list[str]:
-    """`one hundred five` is also `one hundred and five` and `a hundred and five`."""
+    """Add the variants of a reading: for `one hundred five`, those with `and five` and `a hundred`."""
     joined = re.sub(r"\bhundred (?!thousand|million|billion|trillion)", "hundred and ", reading)
     joined = re.sub(r"\b(thousand|million) (?!.*(?:hundred|thousand))", r"\1 and ", joined)
     casual = re.sub(r"^one (?=hundred\b|thousand\b|million\b)", "a ", joined)
@@ -80,13 +80,13 @@ def amounts(text: str) -> list[str]:
 
 
 def _in_pairs(digits: str) -> str:
-    """`1905` as `nineteen oh five`, `347` as `three forty seven`."""
+    """Read the last two digits apart: `1905` as `nineteen oh five`, `347` as `three forty seven`."""
     head, tail = _spell(int(digits[:-2])), int(digits[-2:])
     return f"{head} {'hundred' if tail == 0 else f'oh {_DIGITS[tail]}' if tail < 10 else _spell(tail)}"
 
 
 def _bare(text: str) -> list[str]:
-    """A number with nothing around it may also be a year, a room or a code."""
+    """Return the readings of a number with no sign or unit, which may also be a year or a code."""
     if not text.isdigit():
         return amounts(text)
     if text == "0":
@@ -125,7 +125,7 @@ def _money(sign: str, amount: str, scale: str) -> list[str]:
 
 
 def _clock(hours: str, minutes: str) -> list[str]:
-    """A time of day, or a chapter and verse."""
+    """Return the readings of a number such as `10:30`, as a time of day or as a chapter and verse."""
     hour, minute = _spell(int(hours)), int(minutes)
     dial, coming = _spell(int(hours) % 12 or 12), _spell(int(hours) % 12 + 1)
     if minute == 0:

@@ -59,7 +59,7 @@ def fold(word: str) -> str:
 
 
 def distinct(readings: list[Pronunciation]) -> list[Pronunciation]:
-    """The first few readings that sound different."""
+    """Drop readings that sound like an earlier one, and keep at most `MOST_READINGS`."""
     if len(readings) < 2:
         return readings
     by_sound: dict[Phones, Pronunciation] = {}
@@ -69,7 +69,7 @@ def distinct(readings: list[Pronunciation]) -> list[Pronunciation]:
 
 
 def in_sequence(parts: Sequence[Sequence[Pronunciation]]) -> list[Pronunciation]:
-    """Readings of several parts said in a row, those that depart least from the likeliest first."""
+    """Combine the readings of parts that are said in a row, with the likeliest combinations first."""
     if not parts or not all(parts):
         return []
     choices = sorted(islice(product(*(range(len(part)) for part in parts)), 64), key=sum)
@@ -99,11 +99,11 @@ class Pronouncer:
         return found
 
     def own(self, word: str) -> list[Pronunciation]:
-        """The user's readings, which leave no room for others."""
+        """Return the word's readings in the user's lexicon. They replace all other readings."""
         return _said(word, self.entries.get(word) or self.entries.get(word.removesuffix(".")) or ())
 
     def phrases(self, phrases: Iterable[str]) -> list[Pronunciation]:
-        """Readings of alternative phrases. Each gets its best one before any gets a second."""
+        """Return the likeliest reading of each alternative phrase, and then the second of each."""
         each = [
             in_sequence(
                 [self.spelt(w) if len(w) == 1 and w != "a" else self.plain(w) for w in phrase.split()]
@@ -124,7 +124,7 @@ class Pronouncer:
         )
 
     def read(self, word: str, capitals: bool = False) -> list[Pronunciation]:
-        """Readings of a folded word. `capitals`: it was printed in capitals, so may be an acronym."""
+        """Return the readings of a folded word. One that was printed in `capitals` may be an acronym."""
         if len(word) > LONGEST_READABLE:
             return []
         if own := self.own(word):
@@ -189,7 +189,7 @@ class Pronouncer:
         return [_changed(r, r.spoken + printed, derivation.with_ending(r.phones[-1], ending)) for r in stems]
 
     def _in_parts(self, word: str, capitals: bool) -> list[Pronunciation]:
-        """Hyphenated words, ranges, quantities with their unit, codes and addresses."""
+        """Read a hyphenated word, a range, a quantity with its unit, a code or an address in pieces."""
         if any(c.isalpha() and not c.isascii() for c in word):
             return []
         if word.endswith("'s"):
