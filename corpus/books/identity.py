@@ -37,6 +37,7 @@ class Candidate:
     read_speech: Callable[[], Speech] | None = None
     stored: Standing | None = None
     duration_s: float = 0
+    earlier_contents: Sequence[str] = ()
     gone: bool = False
 
     @cached_property
@@ -91,7 +92,7 @@ def is_same_recording(new: Candidate, old: Candidate) -> bool:
 
 def is_outdated_copy(new: Candidate, old: Candidate) -> bool:
     """Say whether `new` has the words that `old` had before they were mended in its own file."""
-    if not old.stored or new.content == old.content or new.content not in old.stored.earlier_contents:
+    if new.content == old.content or new.content not in old.earlier_contents:
         return False
     return old.still_exists and not in_same_place(new.passage, old.passage)
 

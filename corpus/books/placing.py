@@ -76,7 +76,8 @@ def compare_with_replaced(connection: Connection, new: Candidate, placement: Pla
 
 
 def _stored_candidate(connection: Connection, stored: Standing) -> Candidate:
-    return Candidate(stored.passage, partial(standing.spoken_words, connection, stored.alignment_id), stored)
+    speech = partial(standing.spoken_words, connection, stored.alignment_id)
+    return Candidate(stored.passage, speech, stored, earlier_contents=stored.earlier_contents)
 
 
 def name_of(passage: Passage) -> Name:
@@ -208,8 +209,7 @@ class _Placer:
             self._load(standing.passages_named(self.connection, Book(title, reader), names))
 
     def _index(self, candidate: Candidate) -> None:
-        earlier = candidate.stored.earlier_contents if candidate.stored else ()
-        for digest in filter(None, (candidate.recording, candidate.content, *earlier)):
+        for digest in filter(None, (candidate.recording, candidate.content, *candidate.earlier_contents)):
             self.by_digest[digest].append(candidate)
 
     def _is_free(self, old: Candidate) -> bool:
@@ -256,6 +256,7 @@ class _Placer:
             passage = replace(passage, name=was.name)
         placement.passage, placement.stored, placement.settled = passage, stored, True
         self.claimed.add(stored.passage_id)
+        new.earlier_contents = old.earlier_contents
         if was.file:
             self.origins[new.passage.file.parent][was.file.parent, was.book] = replace(
                 stored, passage=passage
@@ -387,7 +388,7 @@ class _Placer:
     def _refuse(self, new: Candidate, first: Candidate) -> None:
         placement = self.placements[new]
         placement.passage = self.placements[first].passage
-        if new.content == first.content:
+        if new.content in (first.content, *first.earlier_contents):
             placement.copy_of = first.passage.file
         else:
             placement.error = conflict(placement.passage, first.passage.file)
