@@ -6,6 +6,7 @@ from corpus.commands import (
     dataset,
     db,
     demo,
+    export,
     imports,
     ingest,
     measure,
@@ -34,6 +35,7 @@ app.add_typer(runs.app, name="runs")
 app.add_typer(corrections.app, name="corrections")
 app.command()(corrections.relink)
 app.command()(remove.remove)
+app.add_typer(export.app, name="export")
 app.add_typer(dataset.app, name="dataset")
 app.add_typer(train.app, name="train")
 app.command()(train.evaluate)

@@ -15,9 +15,11 @@ if TYPE_CHECKING:
     from corpus.browse.library import Library
     from corpus.browse.passages import PassageView
     from corpus.datasets.dataset import Dataset
+    from corpus.datasets.diff import DatasetDiff
     from corpus.datasets.from_search import SavableSearch
     from corpus.db.query import Parameters
     from corpus.experiments.stored import Experiment
+    from corpus.exports.textgrids import ExportedGrids
     from corpus.ingest.imports.segmenting import SentenceFinder
     from corpus.records.report import Progress, Report
     from corpus.runs.diff import RunDiff
@@ -236,6 +238,17 @@ class Corpus:
         )
         return SavableSearch(self.connection, self.url, pattern, Filters(*given), run, seconds)
 
+    def export_textgrids(
+        self, folder: str | Path, *, run: str | None = None, progress: "Progress | None" = None
+    ) -> "ExportedGrids":
+        """Write a TextGrid for each passage, under the names and folders of the files that it came from.
+
+        No file is overwritten. A passage that fails raises nothing: the result has `errors`, and `ok`.
+        """
+        from corpus.exports.textgrids import export_textgrids
+
+        return export_textgrids(self.connection, Path(folder).expanduser(), run, progress)
+
     def create_dataset(
         self,
         name: str,
@@ -287,6 +300,12 @@ class Corpus:
         from corpus.datasets.dataset import find_dataset
 
         return find_dataset(self.connection, reference)
+
+    def diff_datasets(self, a: str, b: str) -> "DatasetDiff":
+        """Say how version `b` differs from version `a`: in how it was made, and sentence by sentence."""
+        from corpus.datasets.diff import diff_datasets
+
+        return diff_datasets(self.dataset(a), self.dataset(b))
 
     def drop_dataset(self, reference: str, *, confirm: "Callable[[Dataset], bool] | None" = None) -> None:
         """Delete NAME@VERSION for good. `confirm` is shown the version first, and may refuse."""

@@ -151,6 +151,37 @@ def show(reference: Reference, output: Format = Output.TABLE, db: Db = None) -> 
 
 
 @app.command()
+def diff(
+    a: Annotated[str, typer.Argument(metavar="A", help="The earlier version, as NAME@VERSION.")],
+    b: Annotated[str, typer.Argument(metavar="B", help="The later one. NAME alone is its latest version.")],
+    sentences: Annotated[
+        bool, typer.Option("--sentences", help="List the sentences that differ, in place of the summary.")
+    ] = False,
+    output: Format = Output.TABLE,
+    db: Db = None,
+) -> None:
+    """Compare two versions: their selection, runs and columns, and their sentences split by split."""
+    with corpus.open(db) as opened:
+        found = opened.diff_datasets(a, b)
+    if sentences:
+        print_rows(found.sentences, output)
+    elif output == Output.TABLE:
+        if found.settings:
+            rows = [(name, *pair) for name, pair in found.settings.items()]
+            print_rows(Rows(["setting", found.a, found.b], rows), output)
+            print()
+        print_rows(found.splits, output)
+    else:
+        about = {"a": found.a, "b": found.b, "settings": found.settings}
+        print_rows(Rows.of([split | about for split in found.splits.dicts()]), output)
+    sys.stdout.flush()
+    if found.same:
+        say(f"{found.a} and {found.b} do not differ.")
+    elif found.sentences.rows and not sentences:
+        say("--sentences lists those that differ.")
+
+
+@app.command()
 def drop(
     reference: Annotated[str, typer.Argument(metavar="NAME@VERSION", help="The version to delete.")],
     yes: Yes = False,

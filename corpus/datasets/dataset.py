@@ -4,7 +4,7 @@ from pathlib import Path
 
 from corpus.datasets.version import Version
 from corpus.db.connection import Connection, plain_errors
-from corpus.db.datasets import dropped_numbers
+from corpus.db.datasets import dropped_numbers, read_version_rows
 from corpus.errors import EmphoraError
 from corpus.records.examples import SPLITS
 from corpus.records.rows import Rows
@@ -26,22 +26,14 @@ class Dataset(Version):
         return verify(self, None if folder is None else Path(folder))
 
 
-_VERSIONS = """
-    select name, number, holds, unit, digest, details, version.id
-    from store.dataset join store.dataset_version as version on version.dataset_id = dataset.id
-    where %(name)s::text is null or name = %(name)s
-    order by name collate "C", number
-"""
-
-
 def read_versions(connection: Connection, name: str | None) -> list[Dataset]:
-    """The versions of one dataset, or of all, from first to last."""
+    """Read the versions of one dataset, or of all, from first to last."""
     with plain_errors():
-        return [Dataset(connection, *row) for row in connection.execute(_VERSIONS, {"name": name})]
+        return [Dataset(connection, *row) for row in read_version_rows(connection, name)]
 
 
 def find_dataset(connection: Connection, reference: str) -> Dataset:
-    """NAME@VERSION, or the latest version of NAME."""
+    """Find NAME@VERSION, or the latest version of NAME."""
     name, pinned, number = reference.partition("@")
     with plain_errors():
         dropped = dropped_numbers(connection, name)
@@ -62,7 +54,7 @@ def find_dataset(connection: Connection, reference: str) -> Dataset:
 
 
 def list_datasets(connection: Connection) -> Rows:
-    """A row per version, with the number of examples in each split."""
+    """List every version, with the number of examples in each split."""
     rows = []
     for each in read_versions(connection, None):
         counted = "passages" if each.holds == "passages" else "sentences"

@@ -1,34 +1,25 @@
 """Write a dataset version to a folder, and check that it still gives the same bytes."""
 
 import hashlib
-from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
-
-import psycopg
+from typing import TYPE_CHECKING
 
 from corpus.datasets import manifest
 from corpus.datasets.card import dataset_card
 from corpus.datasets.version import Version
-from corpus.db.connection import plain_errors, scalar
+from corpus.db.connection import plain_errors
+from corpus.db.datasets import read_exports, read_sources, record_export
 from corpus.db.examples import content_blocks
 from corpus.errors import EmphoraError, UsageError
 from corpus.support.atomic import scratch_folder, settle, whole_folder
 from corpus.support.hashing import digest
 
-# Each is a module of corpus.formats with `write_dataset(folder, examples) -> notes` and a `LAYOUT`.
-_TEXT_FORMATS = {
-    "parquet": "exports.parquet",
-    "jsonl": "labelled.jsonl",
-    "conll": "labelled.conll",
-    "csv": "exports.token_table",
-}
-_SPEECH_FORMATS = {
-    "textgrid": "exports.dataset_grids",
-    "lhotse": "exports.lhotse",
-    "ljspeech": "exports.speech_clips",
-}
-FORMATS = _TEXT_FORMATS | _SPEECH_FORMATS
+if TYPE_CHECKING:
+    from corpus.records.examples import Audio
+
+_TEXT_FORMATS = ("parquet", "jsonl", "conll", "csv")
+_SPEECH_FORMATS = ("textgrid", "lhotse", "ljspeech")
+FORMATS = (*_TEXT_FORMATS, *_SPEECH_FORMATS)
 _ALIASES = {"clips": "ljspeech", "tts": "ljspeech", "jsonlines": "jsonl"}
 _WHY_OTHER_BYTES = "another version of Emphora, pyarrow or FFmpeg may be the cause"
 
@@ -43,6 +34,7 @@ def export(dataset: Version, folder: Path, to: str) -> list[str]:
     folder = folder.expanduser().resolve()
     settle(folder)
     if _holds(folder, dataset, to):
+        _check_paths(folder, dataset, to)
         return [f"{folder} already held this export, whole."]
     _check_free(folder)
     with whole_folder(folder, last=manifest.NAME) as draft:
@@ -50,12 +42,12 @@ def export(dataset: Version, folder: Path, to: str) -> list[str]:
         notes = _write(dataset, draft, to)
         _check_free(folder)
         # Before the files appear: a command that finds them there has nothing left to do.
-        notes += _record(dataset, to, digest(draft / manifest.NAME).hex())
+        notes += _record(dataset, to, draft)
     return notes
 
 
 def _holds(folder: Path, dataset: Version, to: str) -> bool:
-    """A command can be killed between finishing and saying so."""
+    """Say whether the folder already holds this export, as it does if a command was killed at its end."""
     wanted = {"name": dataset.name, "version": dataset.version, "hash": dataset.hash, "format": to}
     try:
         return wanted.items() <= manifest.read_manifest(folder).items() and bool(manifest.check_files(folder))
@@ -70,23 +62,40 @@ def _check_free(folder: Path) -> None:
         )
 
 
-def _record(dataset: Version, to: str, written: str) -> list[str]:
-    """Keep the manifest's digest for `verify`. Returns notes on what has changed since the first export."""
-    notes = []
-    # Somebody who may only read the corpus can export too.
-    with suppress(psycopg.errors.InsufficientPrivilege, psycopg.errors.ReadOnlySqlTransaction):
-        query = "insert into store.dataset_export values (%s, %s, %s) on conflict do nothing"
-        dataset.connection.execute(query, [dataset.id, to, written])
-    query = "select digest from store.dataset_export where version_id = %s and format = %s"
-    if scalar(dataset.connection, query, dataset.id, to) not in (None, written):
-        notes.append(f"The files differ from the first {to} export of {dataset}; {_WHY_OTHER_BYTES}.")
-    query = "select array_agg(audio) from store.dataset_source where version_id = %s and audio is not null"
-    named = scalar(dataset.connection, query, dataset.id) if to == "lhotse" else None
-    if moved := [audio for audio in named or () if not Path(audio).exists()]:
-        notes.append(
-            f"The manifests name {moved[0]}, which has moved; a new version would have its new path."
-        )
-    return notes
+def _record(dataset: Version, to: str, folder: Path) -> list[str]:
+    """Keep the manifest's digest for `verify`. Returns a note if it differs from that of the first export."""
+    # The digest must not depend on where the recordings happen to be.
+    moved = to == "lhotse" and _moved(dataset)
+    written = _manifest_digest(dataset, to, as_frozen=True) if moved else digest(folder / manifest.NAME).hex()
+    record_export(dataset.connection, dataset.id, to, written)
+    if read_exports(dataset.connection, dataset.id).get(to, written) != written:
+        return [f"The files differ from the first {to} export of {dataset}; {_WHY_OTHER_BYTES}."]
+    return []
+
+
+def _recordings(dataset: Version) -> dict[str, "Audio"]:
+    from corpus.datasets.parts import find_recording
+
+    sources = read_sources(dataset.connection, dataset.id).values()
+    return {source.key: audio for source in sources if (audio := find_recording(source, dataset))}
+
+
+def _moved(dataset: Version) -> bool:
+    return any(str(audio.path) != audio.named for audio in _recordings(dataset).values())
+
+
+def _check_paths(folder: Path, dataset: Version, to: str) -> None:
+    """Refuse a Lhotse export that names a recording where it no longer is."""
+    if to == "lhotse":
+        from corpus.formats.exports.lhotse import named_recordings
+
+        recordings = _recordings(dataset)
+        for key, named in named_recordings(folder).items():
+            if key in recordings and named != str(recordings[key].path):
+                raise EmphoraError(
+                    f"{folder} names {named}, and that recording is now {recordings[key].path}; "
+                    "export the dataset again, to a new folder"
+                )
 
 
 @plain_errors()
@@ -95,8 +104,7 @@ def verify(dataset: Version, folder: Path | None) -> list[str]:
     _check_content(dataset)
     checked = [f"{dataset}: the content has its hash, {dataset.hash}"]
     if folder is None:
-        query = "select format, digest from store.dataset_export where version_id = %s order by format"
-        expected = dict(dataset.connection.execute(query, [dataset.id]).fetchall())
+        expected = read_exports(dataset.connection, dataset.id)
     else:
         found = manifest.check_files(folder)
         named = f"{found['name']}@{found['version']}"
@@ -104,21 +112,22 @@ def verify(dataset: Version, folder: Path | None) -> list[str]:
             raise EmphoraError(
                 f"{folder} is an export of {named} (hash {found['hash']:.12}), not of {dataset}"
             )
+        _check_paths(folder, dataset, found["format"])
         checked.append(f"{folder}: {len(found['files'])} files match the manifest")
         expected = {found["format"]: digest(folder / manifest.NAME).hex()}
     for to, manifest_digest in expected.items():
         # TextGrids have no WAV files if their recordings were missing, or if version 0.2.0 exported them.
         ways = (True, False) if to == "textgrid" else (True,)
-        if not any(_manifest_digest(dataset, to, wavs) == manifest_digest for wavs in ways):
+        if not any(_manifest_digest(dataset, to, wavs, not folder) == manifest_digest for wavs in ways):
             cause = f"{folder} was edited, or {_WHY_OTHER_BYTES}" if folder else _WHY_OTHER_BYTES
             raise EmphoraError(f"{dataset} now exports other bytes as {to}; {cause}")
         checked.append(f"{dataset}: exports the same bytes as {to}")
     return checked
 
 
-def _manifest_digest(dataset: Version, to: str, wavs: bool) -> str:
+def _manifest_digest(dataset: Version, to: str, wavs: bool = True, as_frozen: bool = False) -> str:
     with scratch_folder() as scratch:
-        _write(dataset, scratch, to, wavs)
+        _write(dataset, scratch, to, wavs, as_frozen)
         return digest(scratch / manifest.NAME).hex()
 
 
@@ -130,9 +139,34 @@ def _check_content(dataset: Version) -> None:
         raise EmphoraError(f"{dataset} no longer has its hash: the database was altered; restore a backup")
 
 
-def _write(dataset: Version, folder: Path, to: str, wavs: bool = True) -> list[str]:
-    writer = import_module(f"corpus.formats.{FORMATS[to]}")
-    notes: list[str] = writer.write_dataset(folder, dataset) or []
+def _write_examples(dataset: Version, folder: Path, to: str, as_frozen: bool) -> tuple[str, list[str]]:
+    """Write the examples. Returns what the card says of the files, and notes on what was left out."""
+    if to == "parquet":
+        from corpus.formats.exports import parquet
+
+        parquet.write_dataset(folder, dataset)
+        return parquet.LAYOUT, []
+    if to == "lhotse":
+        from corpus.formats.exports import lhotse
+
+        files = lhotse.LAYOUT.format("frozen" if as_frozen or not _moved(dataset) else "exported")
+        files += f" {lhotse.ADDED_IN_LAYOUT_2}" * (dataset.layout > 1)
+        return files, lhotse.write_dataset(folder, dataset, as_frozen)
+    if to == "ljspeech":
+        from corpus.formats.exports import speech_clips
+
+        return speech_clips.LAYOUT, speech_clips.write_dataset(folder, dataset)
+    from corpus.formats.exports import dataset_grids, token_table
+    from corpus.formats.labelled import conll, jsonl
+
+    writer = {"jsonl": jsonl, "conll": conll, "csv": token_table, "textgrid": dataset_grids}[to]
+    writer.write_dataset(folder, dataset)
+    by_prominence = to == "textgrid" and dataset.details.get("scores")
+    return writer.LAYOUT.replace("`level`", "`prominence`") if by_prominence else writer.LAYOUT, []
+
+
+def _write(dataset: Version, folder: Path, to: str, wavs: bool = True, as_frozen: bool = False) -> list[str]:
+    files, notes = _write_examples(dataset, folder, to, as_frozen)
     added: list[str] = []
     lacking: list[str] = []
     if to == "textgrid" and wavs:
@@ -148,11 +182,6 @@ def _write(dataset: Version, folder: Path, to: str, wavs: bool = True) -> list[s
     if (spoken := about.pop("spoken_splits", None)) and to in _SPEECH_FORMATS:
         about["splits"] = spoken
     about["notes"] = [*dataset.details["notes"], *notes, *added]
-    files = writer.LAYOUT
-    if to == "textgrid" and "prominence" in dataset.fields:
-        files = files.replace("`level`", "`prominence`")
-    if to == "lhotse" and dataset.layout > 1:
-        files += f" {writer.ADDED_IN_LAYOUT_2}"
     (folder / "README.md").write_bytes(dataset_card(about, dataset.fields, files).encode())
     manifest.write_manifest(folder, about)
     return notes + lacking

@@ -4,8 +4,9 @@ import shutil
 from pathlib import Path
 
 from corpus.audio.praat import SUFFIXES_READ_ALIKE, praat_reads_alike, write_wav
-from corpus.datasets.parts import find_recording, read_sources
+from corpus.datasets.parts import find_recording
 from corpus.datasets.version import Version
+from corpus.db.datasets import read_sources
 from corpus.errors import EmphoraError
 from corpus.records.examples import SPLITS
 
@@ -13,7 +14,7 @@ from corpus.records.examples import SPLITS
 def add_wavs(dataset: Version, folder: Path) -> tuple[list[str], list[str]]:
     """Write the WAV files. Return notes for the dataset's card, and notes on recordings that are missing."""
     written, missing = 0, []
-    for source in read_sources(dataset).values():
+    for source in read_sources(dataset.connection, dataset.id).values():
         grids = (folder / split / f"{source.key}.TextGrid" for split in SPLITS)
         wavs = [grid.with_suffix(".wav") for grid in grids if grid.exists()]
         try:

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from corpus.audio.fingerprint import Fingerprint, holds
 from corpus.db.books import columns_of
 from corpus.db.connection import Connection
+from corpus.db.datasets import Source, read_sources
+from corpus.db.examples import examples_of_source
+from corpus.db.phones import read_sentence_phones, read_word_spans
 from corpus.errors import EmphoraError
 from corpus.records.examples import SPLITS, Audio, Example, ExampleWord, Part, timed_words
 from corpus.records.timing import Phone
@@ -26,35 +29,8 @@ class _Frozen(Protocol):
     def by_passage(self, split: str) -> Iterator[tuple[int, list[int], list[Example]]]: ...
 
 
-class _Source(NamedTuple):
-    key: str
-    alignment_id: int
-    duration_s: float
-    audio: str | None
-    audio_digest: str | None
-    sound: str | None
-    places: list[str]
-
-
-def read_sources(dataset: _Frozen, key: str | None = None) -> dict[int, _Source]:
-    rows = dataset.connection.execute(
-        """
-        select
-            number, key, alignment_id, duration_s, source.audio, audio_digest,
-            (select min(sound) from store.revision where recording = audio_digest),
-            array(
-                select audio from store.revision where passage_id = alignment.passage_id and audio is not null
-            )
-        from store.dataset_source as source join store.alignment on alignment.id = alignment_id
-        where version_id = %s and key = coalesce(%s, key)
-        """,
-        [dataset.id, key],
-    )
-    return {number: _Source(*rest) for number, *rest in rows}
-
-
 def read_parts(dataset: _Frozen, audio: bool, phones: bool) -> Iterator[Part]:
-    sources = read_sources(dataset)
+    sources = read_sources(dataset.connection, dataset.id)
     recording = cache(lambda number: find_recording(sources[number], dataset))
     for split in SPLITS:
         for number, ids, sentences in dataset.by_passage(split):
@@ -64,16 +40,12 @@ def read_parts(dataset: _Frozen, audio: bool, phones: bool) -> Iterator[Part]:
 
 
 def read_part(dataset: _Frozen, split: str, key: str) -> tuple[int, list[int], Part] | None:
-    """One part, after the ids of its alignment and of its sentences."""
-    for number, source in read_sources(dataset, key).items():
-        query = """
-            select sentence_id, content::json from store.example
-            where version_id = %s and number between %s and %s and source = %s
-        """
+    """Read one passage's share of a split. Returns the id of its alignment, its sentences' ids, and it."""
+    for number, source in read_sources(dataset.connection, dataset.id, key).items():
         rows = sorted(
             row
             for span in dataset.spoken_spans(split)
-            for row in dataset.connection.execute(query, [dataset.id, *span, number])
+            for row in examples_of_source(dataset.connection, dataset.id, number, *span)
         )
         if rows:
             ids, sentences = columns_of(rows)
@@ -84,7 +56,7 @@ def read_part(dataset: _Frozen, split: str, key: str) -> tuple[int, list[int], P
 def _part(
     dataset: _Frozen,
     split: str,
-    source: _Source,
+    source: Source,
     ids: list[int],
     sentences: list[Example],
     audio: Audio | None,
@@ -97,8 +69,8 @@ def _part(
     return Part(split, source.key, origin, source.duration_s, audio, sentences, found)
 
 
-def find_recording(source: _Source, dataset: _Frozen) -> Audio | None:
-    """The very audio that was aligned: where it was, or where it was seen later."""
+def find_recording(source: Source, dataset: _Frozen) -> Audio | None:
+    """Find the recording that was aligned: where it was when it was frozen, or where it was seen later."""
     from corpus.audio.decode import describe
 
     if source.audio is None:
@@ -117,25 +89,12 @@ def find_recording(source: _Source, dataset: _Frozen) -> Audio | None:
 def read_phones(
     connection: Connection, alignment_id: int, ids: list[int], sentences: list[Example]
 ) -> list[list[Phone]]:
-    """Each sentence's phones. Those of a corrected word keep their shares of the time that it has there."""
-    rows = connection.execute(
-        """
-        select sentence_id, block_id, positions, symbols, starts, ends
-        from store.sentence_phones join store.block on block.id = block_id
-        where alignment_id = %s and sentence_id = any(%b::int[])
-        """,
-        [alignment_id, ids],
-        binary=True,
-    )
+    """Read each sentence's phones. Those of a corrected word keep their shares of the word's time."""
     examples, found = dict(zip(ids, sentences, strict=True)), {}
-    for sentence_id, block_id, positions, *columns in rows.fetchall():
+    for sentence_id, block_id, positions, *columns in read_sentence_phones(connection, alignment_id, ids):
         phones, example = list(map(Phone, *columns)), examples[sentence_id]
         if any(example["corrected"]):
-            query = """
-                select position, start_s, end_s from store.word
-                where block_id = %s and sentence_id = %s and slot is not null order by position
-            """
-            aligned = connection.execute(query, [block_id, sentence_id])
+            aligned = read_word_spans(connection, block_id, sentence_id)
             words = {row[0]: (row[1:], word) for row, word in zip(aligned, timed_words(example), strict=True)}
             phones = [_stretched(phone, *words[at]) for phone, at in zip(phones, positions, strict=True)]
         found[sentence_id] = phones

@@ -49,23 +49,23 @@ class Version:
 
     @property
     def splits(self) -> Rows:
-        """Sizes and label rates, a row per split."""
+        """The sizes and label rates, with a row for each split."""
         return Rows.of(self.details["splits"])
 
     def examples(self, split: str | None = None) -> Iterator[Example]:
-        """The examples of a split, or of all, streamed in a fixed order."""
+        """Stream the examples of a split, or of all splits, in a fixed order."""
         if self.holds == "passages":
             return (_joined(sentences) for _, _, sentences in self.by_passage(split))
         blocks = content_blocks(self.connection, self.id, *self.span(split))
         return (json.loads(line) for block in blocks for line in block.splitlines())
 
     def pick(self, split: str, places: Sequence[int]) -> Iterator[Example]:
-        """The sentences at these places of a split, counted from 0, streamed in this order."""
+        """Stream the sentences at these places of a split, counted from 0, in this order."""
         first, _ = self.span(split)
         return map(json.loads, picked_content(self.connection, self.id, [first + place for place in places]))
 
     def lines(self, split: str | None = None) -> Iterator[bytes]:
-        """The same as blocks of JSON Lines."""
+        """Stream the examples as blocks of JSON Lines."""
         if self.holds == "passages":
             return (json_line(example).encode() + b"\n" for example in self.examples(split))
         return content_blocks(self.connection, self.id, *self.span(split))
@@ -86,7 +86,7 @@ class Version:
         return as_pandas(self.to_arrow(split))
 
     def span(self, split: str | None) -> tuple[int, int]:
-        """The numbers of a split's first and last sentence."""
+        """Return the numbers of a split's first and last sentence."""
         sizes = [each["sentences"] for each in self.details["splits"]]
         if split is None:
             return 1, sum(sizes)
@@ -95,7 +95,7 @@ class Version:
         return sum(sizes[: SPLITS.index(split)]) + 1, sum(sizes[: SPLITS.index(split) + 1])
 
     def spoken_spans(self, split: str | None) -> list[tuple[int, int]]:
-        """The span, and that of the repeated sentences, which only exports of speech hold."""
+        """Return a split's span, and that of its repeated sentences, which only exports of speech hold."""
         if "spoken_splits" not in self.details:
             return [self.span(split)]
         sizes = [each["duplicates_dropped"] for each in self.details["splits"]]
@@ -104,7 +104,7 @@ class Version:
         return [self.span(split), (texts + sum(sizes[:first]) + 1, texts + sum(sizes[:last]))]
 
     def by_passage(self, split: str | None) -> Iterator[tuple[int, list[int], list[Example]]]:
-        """For each passage in a split: its source's number, and its sentences' ids and content."""
+        """Yield each passage of a split: its number in the version, and its sentences' ids and content."""
         read = partial(example_batches, self.connection, "source, sentence_id, content", self.id)
         streams = [chain.from_iterable(read(*span)) for span in self.spoken_spans(split)]
         for source, group in groupby(heapq.merge(*streams), lambda row: row[0]):
@@ -116,7 +116,7 @@ json_line = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def _joined(sentences: list[Example]) -> Example:
-    """A passage as one example. Its labels mark the last word of each sentence."""
+    """Join a passage's sentences into one example. Its labels mark the last word of each sentence."""
     passage = dict(sentences[0])
     for name, value in passage.items():
         if isinstance(value, list):

@@ -1,8 +1,10 @@
-"""What a dataset's name remembers from version to version, and the deletion of versions."""
+"""Read and delete a dataset's versions, with what its name remembers from one version to the next."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
+import psycopg
 from psycopg.types.json import Json
 
 from corpus.db.connection import Connection, scalar
@@ -110,3 +112,60 @@ def record_splits(connection: Connection, dataset_id: int | None, splits: Mappin
     """Keep the splits of new voices, given by speaker id."""
     rows = ((dataset_id, *each) for each in splits.items())
     copy_rows(connection, "store.dataset_speaker", typed(int4="dataset_id speaker_id", text="split"), rows)
+
+
+def read_version_rows(connection: Connection, name: str | None) -> list[tuple[Any, ...]]:
+    """Read the name, number, holds, unit, digest, details and id of one dataset's versions, or of all."""
+    query = """
+        select name, number, holds, unit, digest, details, version.id
+        from store.dataset join store.dataset_version as version on version.dataset_id = dataset.id
+        where %(name)s::text is null or name = %(name)s
+        order by name collate "C", number
+    """
+    return connection.execute(query, {"name": name}).fetchall()
+
+
+class Source(NamedTuple):
+    """A passage of a version. `audio` is where its recording was then, and `places` where it may be now."""
+
+    key: str
+    alignment_id: int
+    duration_s: float
+    audio: str | None
+    audio_digest: str | None
+    sound: str | None
+    places: list[str]
+
+
+def read_sources(connection: Connection, version_id: int, key: str | None = None) -> dict[int, Source]:
+    """Read a version's passages by their numbers, or only the one that has this key."""
+    rows = connection.execute(
+        """
+        select
+            number, key, alignment_id, duration_s, source.audio, audio_digest,
+            (select min(sound) from store.revision where recording = audio_digest),
+            array(
+                select audio from store.revision where passage_id = alignment.passage_id and audio is not null
+                order by id desc
+            )
+        from store.dataset_source as source join store.alignment on alignment.id = alignment_id
+        where version_id = %s and key = coalesce(%s, key)
+        """,
+        [version_id, key],
+    )
+    return {number: Source(*rest) for number, *rest in rows}
+
+
+def record_export(connection: Connection, version_id: int, format: str, digest: str) -> None:
+    """Keep the digest of a format's first export. Somebody who may only read the corpus keeps nothing."""
+    with suppress(psycopg.errors.InsufficientPrivilege, psycopg.errors.ReadOnlySqlTransaction):
+        query = "insert into store.dataset_export values (%s, %s, %s) on conflict do nothing"
+        connection.execute(query, [version_id, format, digest])
+
+
+def read_exports(connection: Connection, version_id: int) -> dict[str, str]:
+    """Read the digest of a version's first export in each format."""
+    query = (
+        'select format, digest from store.dataset_export where version_id = %s order by format collate "C"'
+    )
+    return dict(connection.execute(query, [version_id]).fetchall())

@@ -58,11 +58,13 @@ def passage_textgrid(connection: Connection, passage_id: int) -> str:
     return format_part(passage_export(connection, *shown).part)
 
 
-def export_passage(connection: Connection, passage_id: int, run: str | None, folder: Path) -> Exported:
-    """Write the TextGrid and any WAV file under the passage's name. No other content is overwritten."""
+def export_passage(
+    connection: Connection, passage_id: int, run: str | None, folder: Path, stem: str | None = None
+) -> Exported:
+    """Write the TextGrid and any WAV file, by default under the passage's name. Nothing is overwritten."""
     with reading(connection, run):
         grid, passage = passage_textgrid(connection, passage_id), passage_details(connection, passage_id)
-    path = folder / f"{file_stem(passage['passage'])}.TextGrid"
+    path = folder / f"{stem or file_stem(passage['passage'])}.TextGrid"
     with whole_file(path) as draft:
         draft.write_bytes(grid.encode())
         _check_free(path, draft)

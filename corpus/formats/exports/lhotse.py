@@ -15,7 +15,7 @@ from corpus.records.timing import Phone
 LAYOUT = (
     "Lhotse manifests for each split: a recording per passage, and a supervision and a cut per sentence. "
     "A supervision has word and phone alignments, and `emphatic` and `levels` for each of its words. "
-    "The recordings are named by the paths they had when the dataset was frozen."
+    "The recordings are named by the paths they had when the dataset was {}."
 )
 ADDED_IN_LAYOUT_2 = (
     "Those lists, and `prominence` where the labels come from it, follow the words of `normalized_text`. "
@@ -23,14 +23,15 @@ ADDED_IN_LAYOUT_2 = (
 )
 
 
-def write_dataset(folder: Path, data: Examples) -> list[str]:
+def write_dataset(folder: Path, data: Examples, as_frozen: bool = False) -> list[str]:
+    """Name each recording where it is now or, `as_frozen`, where it was when the version was frozen."""
     silent = set()
     with ExitStack() as stack:
         files: dict[str, gzip.GzipFile] = {}
         for part in data.parts(audio=True, phones=True):
             if part.audio is None:
                 silent.add(part.key)
-            for kind, entry in _entries(part, data.layout):
+            for kind, entry in _entries(part, data.layout, as_frozen):
                 if (name := f"{kind}_{part.split}.jsonl.gz") not in files:
                     # No time in the header, so that the bytes are always the same.
                     files[name] = stack.enter_context(gzip.GzipFile(folder / name, "wb", 4, mtime=0))
@@ -38,8 +39,17 @@ def write_dataset(folder: Path, data: Examples) -> list[str]:
     return [f"{len(silent):,} passage(s) have no audio, and so only supervisions."] if silent else []
 
 
-def _entries(part: Part, layout: int) -> Iterator[tuple[str, dict[str, Any]]]:
-    if recording := part.audio and _recording(part, part.audio):
+def named_recordings(folder: Path) -> dict[str, str]:
+    """Read the path that an export gives each recording, by the recording's id."""
+    named = {}
+    for path in folder.glob("recordings_*.jsonl.gz"):
+        with gzip.open(path) as lines:
+            named |= {each["id"]: each["sources"][0]["source"] for each in map(json.loads, lines)}
+    return named
+
+
+def _entries(part: Part, layout: int, as_frozen: bool) -> Iterator[tuple[str, dict[str, Any]]]:
+    if recording := part.audio and _recording(part, part.audio, as_frozen):
         yield "recordings", recording
     for sentence, phones in zip(part.sentences, part.phones, strict=True):
         if sentence["start_s"] is None:
@@ -59,7 +69,7 @@ def _entries(part: Part, layout: int) -> Iterator[tuple[str, dict[str, Any]]]:
             yield "cuts", cut | {"type": "MultiCut" if span["channel"] else "MonoCut"}
 
 
-def _recording(part: Part, audio: Audio) -> dict[str, Any]:
+def _recording(part: Part, audio: Audio, as_frozen: bool) -> dict[str, Any]:
     rate = audio.rate
     # Lhotse reads with libsndfile where it can, which decodes Opus at its original rate and not at 48 kHz.
     with suppress(soundfile.LibsndfileError):
@@ -67,7 +77,9 @@ def _recording(part: Part, audio: Audio) -> dict[str, Any]:
     samples, channels = round(part.duration_s * rate), list(range(audio.channels))
     return {
         "id": part.key,
-        "sources": [{"type": "file", "channels": channels, "source": audio.named}],
+        "sources": [
+            {"type": "file", "channels": channels, "source": audio.named if as_frozen else str(audio.path)}
+        ],
         "sampling_rate": rate,
         "num_samples": samples,
         "duration": samples / rate,

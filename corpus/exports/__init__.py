@@ -1,0 +1,1 @@
+"""The corpus as it is now, written out as flat tables or as TextGrids."""
