@@ -1,10 +1,11 @@
 """Read and write corrections, and the layer that they make over an alignment."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from itertools import groupby
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from corpus.db.connection import Connection, scalar
@@ -18,16 +19,21 @@ _CORRECTION = typed(
     float8="time_s",
     timestamptz="created_at",
 )
-_PLACEMENT = typed(int4="alignment_id correction_id sentence_id position", bool="replaced")
+_PLACEMENT = typed(int4="alignment_id correction_id sentence_id position last_position", bool="replaced")
 _BLOCK_CORRECTION = typed(
     int4="alignment_id block_id",
     encoded="relabelled emphatic corrected excluded excluded_sentences slots positions "
     "starts ends run_starts run_ends",
 )
+_CORRECTIONS = """
+    select
+        id, kind::text, first_word, last_word, text, emphatic, time_s, shared, audio_digest, wording_id
+    from store.correction
+"""
 
 
 class StoredWord(NamedTuple):
-    """As its run left it. Its index among the passage's words is its position less one."""
+    """A word as its alignment run left it. Its index among the passage's words is its position less one."""
 
     text: str
     lowercase: str
@@ -46,12 +52,19 @@ class StoredWord(NamedTuple):
 
 
 class Aligned(NamedTuple):
+    """One alignment of a passage. `wording` is its words in lower case, to which corrections are anchored."""
+
     id: int
     passage_id: int
     audio_digest: str | None
     duration_s: float
     words: list[StoredWord]
     wording: tuple[str, ...]
+
+    def block(self, block_id: int) -> range:
+        """Return the indexes of a block's words."""
+        key = attrgetter("block_id")
+        return range(bisect_left(self.words, block_id, key=key), bisect_right(self.words, block_id, key=key))
 
 
 class Edit(NamedTuple):
@@ -88,17 +101,23 @@ class Setting(NamedTuple):
 
 
 @dataclass
-class Layer:
-    """Labels and spans by a word's index; the correction that excludes a sentence, by the sentence's id.
-
-    Each correction is either `placed`, at its first word, or `refused`. Those `standing` are not replaced.
-    `settings` has all that they set, by the kind of correction and the word's index or the sentence's id.
-    """
+class Marks:
+    """What corrections set: labels and spans by a word's index, and the ids of the excluded sentences."""
 
     labels: dict[int, bool] = field(default_factory=dict)
     spans: dict[int, tuple[float, float]] = field(default_factory=dict)
-    excluded: dict[int, int] = field(default_factory=dict)
-    placed: dict[int, int] = field(default_factory=dict)
+    excluded: set[int] = field(default_factory=set)
+
+
+@dataclass
+class Layer(Marks):
+    """The marks that some corrections make on an alignment, and what became of each correction.
+
+    Each is either `placed`, on the words with these indexes, or `refused`. Those `standing` are not replaced.
+    `settings` has all that they set, by the kind of correction and the word's index or the sentence's id.
+    """
+
+    placed: dict[int, list[int]] = field(default_factory=dict)
     refused: dict[int, str] = field(default_factory=dict)
     settings: dict[tuple[str, int], Setting] = field(default_factory=dict)
 
@@ -132,14 +151,43 @@ def read_corrections(
     connection: Connection, passage_id: int, at: datetime | None = None, undone: bool = False
 ) -> list[Correction]:
     """Return those that stand, now or `at` a time. With `undone`, return the undone ones too."""
-    rows = connection.execute(
-        """
-        select id, kind::text, first_word, last_word, text, emphatic, time_s, shared, audio_digest, wording_id
-        from store.correction, coalesce(%s::timestamptz, 'infinity') as moment
+    condition = """
+        , coalesce(%s::timestamptz, 'infinity') as moment
         where passage_id = %s and created_at <= moment and (undone_at is null or undone_at > moment or %s)
-        """,
-        [at, passage_id, undone],
-    ).fetchall()
+    """
+    return _read(connection, condition, at, passage_id, undone)
+
+
+def read_correction(connection: Connection, correction_id: int) -> Correction:
+    return _read(connection, "where id = %s", correction_id)[0]
+
+
+def read_placed(
+    connection: Connection, aligned: Aligned, kinds: Sequence[str], near: range
+) -> list[Correction]:
+    """Return the standing corrections of these kinds that are placed on or around the words `near`."""
+    condition = """
+        where kind::text = any(%s) and undone_at is null and id = any(array(
+            select correction_id from store.placement
+            where alignment_id = %s and last_position > %s and position <= %s
+        ))
+    """
+    return _read(connection, condition, list(kinds), aligned.id, near.start, near.stop)
+
+
+def read_unplaced_boundaries(connection: Connection, aligned: Aligned) -> list[Correction]:
+    """Return the standing corrections of boundaries that have no place in this alignment."""
+    condition = """
+        where id = any(array(
+            select id from store.correction where passage_id = %s and time_s is not null and undone_at is null
+            except select correction_id from store.placement where alignment_id = %s
+        ))
+    """
+    return _read(connection, condition, aligned.passage_id, aligned.id)
+
+
+def _read(connection: Connection, condition: str, *parameters: object) -> list[Correction]:
+    rows = connection.execute(_CORRECTIONS + condition, parameters).fetchall()
     query = "select id, words from store.wording where id = any(%b::int[])"
     found = connection.execute(query, [list({row[-1] for row in rows})], binary=True)
     wordings = {wording_id: tuple(words) for wording_id, words in found}
@@ -208,37 +256,142 @@ def write_corrections(
     return list(range(first, first + len(edits)))
 
 
-def write_layer(connection: Connection, aligned: Aligned, layer: Layer) -> None:
-    """In place of the alignment's last."""
-    for table in ("placement", "block_correction"):
-        connection.execute(f"delete from store.{table} where alignment_id = %s", [aligned.id])
-    placements = (
-        (aligned.id, number, aligned.words[index].sentence_id, index + 1, number not in layer.standing)
-        for number, index in layer.placed.items()
+def mark_undone(connection: Connection, ids: Sequence[int], author: str, at: datetime) -> set[int]:
+    """Record who undid these corrections and when, and return their passages."""
+    query = """
+        update store.correction set undone_by = %s, undone_at = %s where id = any(%b::int[])
+        returning passage_id
+    """
+    return {passage_id for (passage_id,) in connection.execute(query, [author, at, list(ids)])}
+
+
+def read_undone(connection: Connection, ids: Sequence[int]) -> dict[int, bool]:
+    """Say of each of these corrections that exists whether it is undone."""
+    query = "select id, undone_at is not null from store.correction where id = any(%s::numeric[])"
+    return dict(connection.execute(query, [list(ids)]).fetchall())
+
+
+def last_action(connection: Connection, author: str) -> list[int]:
+    """Return the standing corrections that an author made last, in one command."""
+    query = """
+        select id from store.correction where author = %(author)s and undone_at is null and created_at = (
+            select created_at from store.correction where author = %(author)s and undone_at is null
+            order by id desc limit 1
+        )
+        order by id
+    """
+    return [number for (number,) in connection.execute(query, {"author": author})]
+
+
+def alignments_of(connection: Connection, passages: Collection[int]) -> list[int]:
+    query = "select id from store.alignment where passage_id = any(%b::int[]) order by id"
+    return [number for (number,) in connection.execute(query, [list(passages)])]
+
+
+def with_corrections(connection: Connection, alignments: Sequence[int]) -> list[int]:
+    """Return those of the alignments whose passages have ever been corrected."""
+    query = """
+        select id from store.alignment
+        where id = any(%b::int[])
+            and exists (select from store.correction where passage_id = alignment.passage_id)
+    """
+    return [number for (number,) in connection.execute(query, [list(alignments)])]
+
+
+def sentence_text(connection: Connection, sentence_id: int) -> str:
+    return str(scalar(connection, "select text from store.sentence where id = %s", sentence_id))
+
+
+def shown_alignment(connection: Connection, passage_id: int) -> int:
+    return int(scalar(connection, "select alignment_id from store.shown where passage_id = %s", passage_id))
+
+
+def shown_labels(connection: Connection, passage_id: int) -> tuple[Any, ...] | None:
+    """Return a labelled passage's alignment and label run, and when its corrections last changed."""
+    query = """
+        select alignment_id, label_run_id, (
+            select max(greatest(created_at, undone_at)) from store.correction
+            where passage_id = shown.passage_id
+        )
+        from store.shown where passage_id = %s and label_run_id is not null
+    """
+    return connection.execute(query, [passage_id]).fetchone()
+
+
+def is_labelled(connection: Connection, alignment_id: int, run_id: int) -> bool:
+    query = "select true from store.labelling where (alignment_id, run_id) = (%s, %s)"
+    return bool(scalar(connection, query, alignment_id, run_id))
+
+
+def write_placements(
+    connection: Connection, aligned: Aligned, layer: Layer, only: Collection[int] | None = None
+) -> None:
+    """Replace the alignment's placements with the layer's: all of them, or `only` these corrections'."""
+    if only is None:
+        connection.execute("delete from store.placement where alignment_id = %s", [aligned.id])
+    else:
+        query = "delete from store.placement where alignment_id = %s and correction_id = any(%b::int[])"
+        connection.execute(query, [aligned.id, list(only)])
+    rows = (
+        (
+            aligned.id,
+            number,
+            aligned.words[at[0]].sentence_id,
+            at[0] + 1,
+            at[-1] + 1,
+            number not in layer.standing,
+        )
+        for number, at in layer.placed.items()
+        if only is None or number in only
     )
-    copy_rows(connection, "store.placement", _PLACEMENT, placements)
-    copy_rows(connection, "store.block_correction", _BLOCK_CORRECTION, _blocks(aligned, layer))
+    copy_rows(connection, "store.placement", _PLACEMENT, rows)
 
 
-def _blocks(aligned: Aligned, layer: Layer) -> Iterator[tuple[Any, ...]]:
-    words, corrected = aligned.words, layer.labels.keys() | layer.spans.keys()
-    for block_id, group in groupby(range(len(words)), lambda index: words[index].block_id):
-        indexes = list(group)
-        excluded = sorted({words[index].sentence_id for index in indexes} & layer.excluded.keys())
+def read_marks(connection: Connection, aligned: Aligned, blocks: Collection[int]) -> Marks:
+    """Return what stored corrections set in these blocks."""
+    query = """
+        select block_id, relabelled::text, emphatic::text, excluded_sentences, positions, starts, ends
+        from store.block_correction where block_id = any(%b::int[])
+    """
+    marks = Marks()
+    for block_id, relabelled, emphatic, excluded, positions, starts, ends in connection.execute(
+        query, [list(blocks)], binary=True
+    ):
+        timed = (index for index in aligned.block(block_id) if aligned.words[index].slot is not None)
+        flags = zip(timed, relabelled, emphatic, strict=True)
+        marks.labels |= {index: label == "1" for index, is_set, label in flags if is_set == "1"}
+        marks.spans |= {
+            position - 1: (start, end) for position, start, end in zip(positions, starts, ends, strict=True)
+        }
+        marks.excluded.update(excluded)
+    return marks
+
+
+def write_marks(connection: Connection, aligned: Aligned, marks: Marks, blocks: Collection[int]) -> None:
+    """Replace what stored corrections set in these blocks."""
+    connection.execute("delete from store.block_correction where block_id = any(%b::int[])", [list(blocks)])
+    copy_rows(connection, "store.block_correction", _BLOCK_CORRECTION, _blocks(aligned, marks, blocks))
+
+
+def _blocks(aligned: Aligned, marks: Marks, blocks: Collection[int]) -> Iterator[tuple[Any, ...]]:
+    words, corrected = aligned.words, marks.labels.keys() | marks.spans.keys()
+    for block_id in sorted(blocks):
+        indexes = aligned.block(block_id)
+        excluded = sorted({words[index].sentence_id for index in indexes} & marks.excluded)
         if not excluded and corrected.isdisjoint(indexes):
             continue
         slots = {index: slot for index in indexes if (slot := words[index].slot) is not None}
-        retimed = [index for index in slots if index in layer.spans]
+        retimed = [index for index in slots if index in marks.spans]
         yield (
             aligned.id,
             block_id,
-            mask([index in layer.labels for index in slots]),
-            mask([layer.labels.get(index, False) for index in slots]),
+            mask([index in marks.labels for index in slots]),
+            mask([marks.labels.get(index, False) for index in slots]),
             mask([index in corrected for index in slots]),
-            mask([words[index].sentence_id in layer.excluded for index in slots]),
+            mask([words[index].sentence_id in marks.excluded for index in slots]),
             int_array(excluded),
             int_array([slots[index] for index in retimed]),
             int_array([index + 1 for index in retimed]),
-            *(float_array([layer.spans[index][side] for index in retimed]) for side in (0, 1)),
+            *(float_array([marks.spans[index][side] for index in retimed]) for side in (0, 1)),
             *(float_array([words[index].time(edge) for index in retimed]) for edge in ("start", "end")),
         )

@@ -34,7 +34,7 @@ class FoundWords(NamedTuple):
 
 
 class WordMap:
-    """Words are in lower case, and a range of them counts from 0."""
+    """Maps ranges of words, counted from 0, from an old wording to a new one. Both are in lower case."""
 
     def __init__(self, old: Sequence[str], new: Sequence[str]) -> None:
         parts = [[_PART.findall(word) or [word] for word in words] for words in (old, new)]
@@ -42,7 +42,7 @@ class WordMap:
         self._stretches = list(_common_stretches(*(list(chain.from_iterable(each)) for each in parts)))
 
     def find(self, words: range) -> FoundWords | None:
-        """None unless every letter of the words is still there."""
+        """Find the words in the new wording, or return None unless every letter of them is still there."""
         spans = list(self._spans(words))
         if len(spans) != 1 or len(spans[0]) != self._letters(words):
             return None
@@ -55,7 +55,7 @@ class WordMap:
         )
 
     def remains(self, words: range) -> list[int]:
-        """The words that hold what is left of these, if that is at least half."""
+        """Return the new words that hold what is left of these, if that is at least half of their letters."""
         spans = list(self._spans(words))
         if 2 * sum(map(len, spans)) < self._letters(words):
             return []
@@ -75,7 +75,7 @@ class WordMap:
 
 @lru_cache(maxsize=16)
 def word_map(old: tuple[str, ...], new: tuple[str, ...]) -> WordMap:
-    """Kept, since each correction of a passage has all its others placed again."""
+    """Compare two wordings, once for all the corrections that are made on them."""
     return WordMap(old, new)
 
 

@@ -12,7 +12,15 @@ from psycopg.rows import namedtuple_row
 from corpus.annotations.corrections.layer import SAME_S, neighbour
 from corpus.annotations.corrections.placing import Action, add_corrections, undo_corrections
 from corpus.db.connection import Connection, reading, scalar, show_run, writing
-from corpus.db.corrections import Aligned, Edit, read_aligned
+from corpus.db.corrections import (
+    Aligned,
+    Edit,
+    last_action,
+    read_aligned,
+    read_undone,
+    sentence_text,
+    shown_alignment,
+)
 from corpus.errors import EmphoraError, UsageError
 from corpus.records.rows import Rows
 from corpus.support.paths import Paths
@@ -37,7 +45,7 @@ class Corrections:
             raise UsageError("an author's name is 1 to 100 printable characters")
 
     def set_label(self, sentence_id: int, position: int, emphatic: bool) -> int:
-        """Returns the correction's id, as the next two do."""
+        """Mark a word as emphatic or plain, and return the correction's id."""
         with self._acting() as action:
             aligned, word = self._word(sentence_id, position)
             was = None if word.emphatic is None else str(word.emphatic).lower()
@@ -64,7 +72,7 @@ class Corrections:
             words = self._sentence(sentence_id)
             if words[0].excluded:
                 raise EmphoraError("the sentence is already excluded; undo that correction to take it back")
-            text = scalar(self._connection, "select text from store.sentence where id = %s", sentence_id)
+            text = sentence_text(self._connection, sentence_id)
             edit = Edit("exclude", words[0].position, words[-1].position, text)
             return add_corrections(self._connection, action, self._aligned(words[0]), [edit])[0]
 
@@ -72,8 +80,7 @@ class Corrections:
         """Undo these, or else the author's last action: one correction, or all those of an import."""
         wanted = [ids] if isinstance(ids, int) else list(dict.fromkeys(ids))
         with self._acting() as action:
-            query = "select id, undone_at is not null from store.correction where id = any(%s::numeric[])"
-            undone: dict[int, bool] = dict(self._connection.execute(query, [wanted]).fetchall())
+            undone = read_undone(self._connection, wanted)
             for each in wanted:
                 if undone.get(each, True):
                     fault = "is already undone" if each in undone else "does not exist"
@@ -85,7 +92,7 @@ class Corrections:
     def rows(
         self, passage_id: int | None = None, undone: bool = False, limit: int | None = None, offset: int = 0
     ) -> Rows:
-        """Everyone's rows of the view `corrections`, the newest first."""
+        """Return everyone's rows of the view `corrections`, the newest first."""
         with reading(self._connection, self._run):
             found = self._connection.execute(
                 """
@@ -139,7 +146,7 @@ class Corrections:
     def import_textgrids(
         self, paths: Paths, *, overrule: bool = False, on_mp3: bool = False
     ) -> "list[ImportedGrid]":
-        """The same for files and folders, as one action. A bad file raises nothing, and has an `error`."""
+        """Import files and folders as one action. A bad file raises nothing: its result has an `error`."""
         from corpus.annotations.corrections.praat import import_textgrids
 
         with self._acting() as action:
@@ -166,19 +173,10 @@ class Corrections:
         return known or self._aligned(words[0]), words[position - first]
 
     def _aligned(self, word: Any) -> Aligned:
-        query = "select alignment_id from store.shown where passage_id = %s"
-        return read_aligned(self._connection, scalar(self._connection, query, word.passage_id))
+        return read_aligned(self._connection, shown_alignment(self._connection, word.passage_id))
 
     def _last_action(self) -> list[int]:
-        ids: list[int] | None = scalar(
-            self._connection,
-            """
-            select array_agg(id order by id) from store.correction where author = %s and undone_at is null
-            group by created_at order by max(id) desc limit 1
-            """,
-            self.author,
-        )
-        if ids is None:
+        if not (ids := last_action(self._connection, self.author)):
             raise EmphoraError(
                 f"{self.author} has no correction to undo; name one from `emphora corrections list`"
             )

@@ -14,7 +14,14 @@ from corpus.annotations.corrections.layer import build_layer
 from corpus.browse.excerpts import passage_details
 from corpus.datasets.parts import read_phones
 from corpus.db.connection import Connection, reading
-from corpus.db.corrections import Aligned, Layer, read_aligned, read_corrections, read_labelled_sentences
+from corpus.db.corrections import (
+    Aligned,
+    Layer,
+    read_aligned,
+    read_corrections,
+    read_labelled_sentences,
+    shown_labels,
+)
 from corpus.db.runs import digest_of
 from corpus.errors import EmphoraError
 from corpus.formats.exports.dataset_grids import format_part
@@ -43,17 +50,7 @@ class Exported:
 
 
 def passage_textgrid(connection: Connection, passage_id: int) -> str:
-    shown = connection.execute(
-        """
-        select alignment_id, label_run_id, (
-            select max(greatest(created_at, undone_at)) from store.correction
-            where passage_id = shown.passage_id
-        )
-        from store.shown where passage_id = %s and label_run_id is not null
-        """,
-        [passage_id],
-    ).fetchone()
-    if shown is None:
+    if (shown := shown_labels(connection, passage_id)) is None:
         raise EmphoraError(f"the run shown has no labelled passage {passage_id}")
     return format_part(passage_export(connection, *shown).part)
 

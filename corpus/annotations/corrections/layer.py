@@ -1,9 +1,9 @@
-"""What a passage's corrections make of one of its alignments."""
+"""Work out the labels, times and exclusions that a passage's corrections give one of its alignments."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from corpus.annotations.corrections.anchors import word_map
+from corpus.annotations.corrections.anchors import WordMap, word_map
 from corpus.db.corrections import Aligned, Correction, Layer, Setting, StoredWord
 
 # Times closer than this are one boundary.
@@ -43,7 +43,7 @@ class _Times:
         }
 
     def refusals(self) -> dict[int, str]:
-        """The latest correction of each word that is left with no time."""
+        """Refuse the latest correction of each word that is left with no time."""
         return {
             max(self.set_by.get((index, edge), 0) for edge in _OPPOSITE): (
                 f"that would leave no time for {self.words[index].text!r}; move its other boundary first"
@@ -54,28 +54,32 @@ class _Times:
 
 
 def neighbour(words: Sequence[StoredWord], index: int, edge: str) -> int | None:
-    """The same speaker's timed word on that side."""
+    """Return the index of the same speaker's nearest timed word on that side."""
     others = range(index + 1, len(words)) if edge == "end" else range(index - 1, -1, -1)
     speaker = words[index].speaker_id
     return next((i for i in others if words[i].slot is not None and words[i].speaker_id == speaker), None)
 
 
 def build_layer(aligned: Aligned, corrections: Iterable[Correction]) -> Layer:
-    """Later corrections win. One that cannot hold here is left out, with the reason."""
+    """Apply corrections in the order in which they were made. One that cannot hold here is refused."""
     words, layer = aligned.words, Layer()
     moves: list[tuple[int, Correction]] = []
+    # Corrections share their wordings, and hashing a wording takes as long as it has words.
+    maps: dict[int, WordMap] = {}
     for correction in sorted(corrections, key=lambda each: each.id):
-        targets = _targets(aligned, correction)
+        if id(correction.wording) not in maps:
+            maps[id(correction.wording)] = word_map(correction.wording, aligned.wording)
+        targets = targets_of(aligned, correction, maps[id(correction.wording)])
         if isinstance(targets, str):
             layer.refused[correction.id] = targets
             continue
-        layer.placed[correction.id] = targets[0]
+        layer.placed[correction.id] = targets
         if correction.time_s is None:
             layer.settings |= _settings(words, correction, targets)
         if correction.kind == "label":
             layer.labels |= dict.fromkeys(targets, bool(correction.emphatic))
         elif correction.kind == "exclude":
-            layer.excluded |= {words[index].sentence_id: correction.id for index in targets}
+            layer.excluded |= {words[index].sentence_id for index in targets}
         else:
             moves.append((targets[0], correction))
     times = _moved(words, moves, layer)
@@ -86,7 +90,7 @@ def build_layer(aligned: Aligned, corrections: Iterable[Correction]) -> Layer:
 
 def settings_of(aligned: Aligned, correction: Correction) -> dict[tuple[str, int], Setting]:
     """Return what one correction sets by itself, without the words that it would push aside."""
-    targets = _targets(aligned, correction)
+    targets = targets_of(aligned, correction)
     return {} if isinstance(targets, str) else _settings(aligned.words, correction, targets)
 
 
@@ -104,7 +108,7 @@ def _settings(
 
 
 def _moved(words: Sequence[StoredWord], moves: list[tuple[int, Correction]], layer: Layer) -> _Times:
-    """Judged once all are made, since a word that moves whole has its start past its end on the way."""
+    """Make all the moves before judging any, since a word may have its start past its end on the way."""
     while True:
         times = _Times(words)
         for index, correction in moves:
@@ -117,10 +121,11 @@ def _moved(words: Sequence[StoredWord], moves: list[tuple[int, Correction]], lay
             del layer.placed[correction_id]
 
 
-def _targets(aligned: Aligned, correction: Correction) -> list[int] | str:
-    """The indexes of the words that it corrects, or why there are none."""
+def targets_of(aligned: Aligned, correction: Correction, mapping: WordMap | None = None) -> list[int] | str:
+    """Return the indexes of the words that a correction applies to, or the reason why there are none."""
     words, anchor = aligned.words, range(correction.first_word - 1, correction.last_word)
-    mapping, gone = word_map(correction.wording, aligned.wording), "the text no longer has those words"
+    mapping = mapping or word_map(correction.wording, aligned.wording)
+    gone = "the text no longer has those words"
     if correction.kind == "exclude":
         return mapping.remains(anchor) or gone
     if (found := mapping.find(anchor)) is None:

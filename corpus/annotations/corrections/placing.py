@@ -1,18 +1,32 @@
-"""Keep the layer over every alignment true to its passage's corrections. The caller holds the write lock."""
+"""Store corrections, and keep every alignment of their passage in step. The caller holds the write lock.
+
+A single correction changes only the words around it, so only those are worked out again. An import, a new
+alignment, and a boundary that leaves some word no time need all of the passage's corrections.
+"""
 
 from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from corpus.annotations.corrections.layer import build_layer
+from corpus.annotations.corrections.layer import build_layer, neighbour, targets_of
 from corpus.db.connection import Connection
 from corpus.db.corrections import (
     Aligned,
+    Correction,
     Edit,
+    Marks,
+    alignments_of,
+    mark_undone,
     read_aligned,
+    read_correction,
     read_corrections,
+    read_marks,
+    read_placed,
+    read_unplaced_boundaries,
+    with_corrections,
     write_corrections,
-    write_layer,
+    write_marks,
+    write_placements,
 )
 from corpus.errors import EmphoraError
 
@@ -27,7 +41,7 @@ class Action(NamedTuple):
 def add_corrections(
     connection: Connection, action: Action, aligned: Aligned, edits: Sequence[Edit], source: str | None = None
 ) -> list[int]:
-    """Raises unless all of them hold in the alignment that they were made on."""
+    """Store the edits and return their ids. Raise unless all hold in the alignment that they were made on."""
     for edit in edits:
         # Without a recording, nothing is known of where a passage ends.
         latest = aligned.duration_s if aligned.audio_digest else max(aligned.duration_s, 0) + 60
@@ -38,45 +52,112 @@ def add_corrections(
     if not edits:
         return []
     made = write_corrections(connection, aligned, edits, action.author, source, action.at)
-    refused = _place(connection, aligned)
+    refused = _place(connection, aligned, made)
     if reason := next((refused[each] for each in made if each in refused), None):
         raise EmphoraError(reason)
-    query = "select id from store.alignment where passage_id = %s and id <> %s"
-    for (other,) in connection.execute(query, [aligned.passage_id, aligned.id]).fetchall():
-        _place(connection, read_aligned(connection, other))
+    for other in alignments_of(connection, [aligned.passage_id]):
+        if other != aligned.id:
+            _place(connection, read_aligned(connection, other), made)
     return made
 
 
 def undo_corrections(connection: Connection, action: Action, ids: Sequence[int]) -> None:
-    alignments = connection.execute(
-        """
-        with undone as (
-            update store.correction set undone_by = %s, undone_at = %s where id = any(%b::int[])
-            returning passage_id
-        )
-        select id from store.alignment where passage_id in (table undone)
-        """,
-        [*action, list(ids)],
-    )
-    for (alignment_id,) in alignments.fetchall():
-        _place(connection, read_aligned(connection, alignment_id))
+    for alignment_id in alignments_of(connection, mark_undone(connection, ids, *action)):
+        _place(connection, read_aligned(connection, alignment_id), ids, undone=True)
 
 
 def carry_over(connection: Connection, alignments: Sequence[int]) -> None:
-    """Lay their passages' corrections over new alignments."""
-    corrected = connection.execute(
-        """
-        select id from store.alignment
-        where id = any(%b::int[])
-            and exists (select from store.correction where passage_id = alignment.passage_id)
-        """,
-        [list(alignments)],
-    )
-    for (alignment_id,) in corrected.fetchall():
-        _place(connection, read_aligned(connection, alignment_id))
+    """Apply to new alignments the corrections that their passages already have."""
+    for alignment_id in with_corrections(connection, alignments):
+        _place_all(connection, read_aligned(connection, alignment_id))
 
 
-def _place(connection: Connection, aligned: Aligned) -> dict[int, str]:
+def _place(
+    connection: Connection, aligned: Aligned, ids: Sequence[int], undone: bool = False
+) -> dict[int, str]:
+    """Take in corrections that were just made or undone, and return the reasons for any refusals."""
+    if len(ids) > 1:
+        return _place_all(connection, aligned)
+    correction = read_correction(connection, ids[0])
+    targets = targets_of(aligned, correction)
+    if isinstance(targets, str):
+        return {correction.id: targets}
+    if correction.time_s is None:
+        _place_label_or_exclusion(connection, aligned, correction, undone)
+    elif not _place_boundary(connection, aligned, correction, targets[0], undone):
+        return _place_all(connection, aligned)
+    return {}
+
+
+def _place_all(connection: Connection, aligned: Aligned) -> dict[int, str]:
     layer = build_layer(aligned, read_corrections(connection, aligned.passage_id))
-    write_layer(connection, aligned, layer)
+    write_placements(connection, aligned, layer)
+    write_marks(connection, aligned, layer, {word.block_id for word in aligned.words})
     return layer.refused
+
+
+def _place_label_or_exclusion(
+    connection: Connection, aligned: Aligned, correction: Correction, undone: bool
+) -> None:
+    """Work out again the corrections of its kind that overlap it, and those that overlap them in turn."""
+    words, rivals, near = aligned.words, list[Correction](), range(0)
+    while near != (reach := _reach(aligned, [correction, *rivals])):
+        near, rivals = reach, read_placed(connection, aligned, [correction.kind], reach)
+    layer = build_layer(aligned, rivals if undone else [*rivals, correction])
+    write_placements(connection, aligned, layer, {correction.id, *layer.placed})
+    blocks = {words[index].block_id for index in near}
+    marks = read_marks(connection, aligned, blocks)
+    if correction.kind == "label":
+        marks.labels = {
+            index: label for index, label in marks.labels.items() if index not in near
+        } | layer.labels
+    else:
+        marks.excluded = marks.excluded - {words[index].sentence_id for index in near} | layer.excluded
+    write_marks(connection, aligned, marks, blocks)
+
+
+def _reach(aligned: Aligned, corrections: list[Correction]) -> range:
+    """Return the stretch of words that these corrections cover. An exclusion covers whole sentences."""
+    words = aligned.words
+    covered = [index for targets in build_layer(aligned, corrections).placed.values() for index in targets]
+    first, last = min(covered), max(covered)
+    if corrections[0].kind == "exclude":
+        while first > 0 and words[first - 1].sentence_id == words[first].sentence_id:
+            first -= 1
+        while last + 1 < len(words) and words[last + 1].sentence_id == words[last].sentence_id:
+            last += 1
+    return range(first, last + 1)
+
+
+def _place_boundary(
+    connection: Connection, aligned: Aligned, correction: Correction, index: int, undone: bool
+) -> bool:
+    """Work out again the two words that meet at a boundary. Return False where that is not enough.
+
+    A move reads and sets only the times at its own boundary. Boundaries bear on each other only through a
+    word that is left with no time, so the shortcut holds as long as no move is refused for that reason.
+    """
+    words, edge = aligned.words, correction.kind
+    for each in read_unplaced_boundaries(connection, aligned):
+        if each.id != correction.id and not isinstance(targets_of(aligned, each), str):
+            return False
+    sides = {(edge, index)}
+    if (other := neighbour(words, index, edge)) is not None:
+        sides.add(("start" if edge == "end" else "end", other))
+    pair = {each for _, each in sides}
+    beside = pair.union(
+        n for each in pair for side in ("start", "end") if (n := neighbour(words, each, side)) is not None
+    )
+    moves = read_placed(connection, aligned, ["start", "end"], range(min(beside), max(beside) + 1))
+    moves += [] if undone else [correction]
+    layer = build_layer(aligned, moves)
+    if layer.refused:
+        return False
+    rivals = {each.id for each in moves if (each.kind, layer.placed[each.id][0]) in sides}
+    write_placements(connection, aligned, layer, {correction.id, *rivals})
+    blocks = {words[each].block_id for each in pair}
+    marks = read_marks(connection, aligned, blocks)
+    spans = {each: span for each, span in marks.spans.items() if each not in pair}
+    spans |= {each: layer.spans[each] for each in pair & layer.spans.keys()}
+    write_marks(connection, aligned, Marks(marks.labels, spans, marks.excluded), blocks)
+    return True

@@ -20,8 +20,8 @@ from corpus.annotations.corrections.placing import Action
 from corpus.books.files import find_files
 from corpus.datasets.dataset import find_dataset
 from corpus.datasets.parts import read_part
-from corpus.db.connection import Connection, scalar
-from corpus.db.corrections import Edit, StoredWord, read_aligned, recording_path
+from corpus.db.connection import Connection
+from corpus.db.corrections import Edit, StoredWord, is_labelled, read_aligned, recording_path
 from corpus.db.grid_imports import frozen_at
 from corpus.errors import EmphoraError
 from corpus.formats.alignments.grid_edits import GridEdits, read_edits
@@ -152,11 +152,7 @@ def _find_export(connection: Connection, origin: str, name: str) -> Export:
     export = None
     if match := _OF_DATASET.fullmatch(origin):
         export = _of_dataset(connection, *match.groups()[:3])
-    elif (match := _OF_PASSAGE.fullmatch(origin)) and scalar(
-        connection,
-        "select true from store.labelling where (alignment_id, run_id) = (%s, %s)",
-        *match.groups()[:2],
-    ):
+    elif (match := _OF_PASSAGE.fullmatch(origin)) and is_labelled(connection, int(match[1]), int(match[2])):
         try:
             at = None if match[3] == "none" else datetime.fromisoformat(match[3])
         except ValueError:

@@ -131,7 +131,7 @@ class GridImportTable(Base):
 
 
 class PlacementTable(Base):
-    """Where a correction falls in an alignment. Made anew whenever the passage's corrections change."""
+    """Where a correction falls in an alignment. It sets no word past `last_position`."""
 
     __tablename__ = "placement"
     alignment_id: Mapped[int] = owner("alignment", primary_key=True)
@@ -139,6 +139,7 @@ class PlacementTable(Base):
     sentence_id: Mapped[int]
     position: Mapped[int]
     replaced: Mapped[bool]
+    last_position: Mapped[int]
 
 
 class BlockCorrectionTable(Base):
