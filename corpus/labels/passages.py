@@ -51,12 +51,20 @@ class Labels(NamedTuple):
     prominence: Floats | None = None
 
 
-def label_words(words: SpokenWords, recipe: LabelRecipe, by_speaker: Percentiles | None = None) -> Labels:
+def label_words(
+    words: SpokenWords,
+    recipe: LabelRecipe,
+    by_speaker: Percentiles | None = None,
+    syllables: Ints | None = None,
+) -> Labels:
     """Label words by the paper's method.
 
     The scope `speaker` needs `by_speaker`, from `speaker_percentiles`.
+
+
+    The words' `syllables` are counted unless they are given.
     """
-    syllables = _syllables(words, recipe)
+    syllables = _syllables(words, recipe) if syllables is None else syllables
     counted = words.aligned & (syllables > 0)
     standard_durations = paper.standard_durations(words.durations, syllables)
     durations = standard_durations[counted]

@@ -59,22 +59,15 @@ def measure_contours(speech: SpokenRows, tracks: Tracks, overlaps: Floats) -> Co
     edges = np.searchsorted(speakers, np.arange(speech.speakers[-1] + 2))
     alone = overlaps[frames.words] < 0.5
 
-    rows = own_channels(speech, tracks)[speakers]
+    rows = _channels(speech, tracks)[speakers]
     hertz, power = (track[rows, at].astype(np.float64) for track in tracks.rows())
     semitones, power = 12 * np.log2(hertz), np.maximum(power, _SILENCE)
     baselines, levels = np.full((2, len(edges) - 1), np.nan)
     pitch_accents, energy_accents = np.full((2, len(at)), np.nan)
-    for speaker in np.flatnonzero(np.diff(edges)):
+    for speaker in np.flatnonzero(np.diff(edges)).tolist():
         own = slice(edges[speaker], edges[speaker + 1])
-        levels[speaker] = _typical(power[own], alone[own]).mean()
-        energy_accents[own] = _standing_out(power[own] ** 0.25)
-        pitch = semitones[own]
-        if len(typical := _typical(pitch, alone[own])):
-            median = _quantile(typical, 0.5)
-            pitch[(pitch < median + _LOWEST) | (pitch > median + _HIGHEST)] = np.nan
-            baselines[speaker] = _quantile(_typical(pitch, alone[own]), _BASELINE_QUANTILE)
-            known = np.flatnonzero(~np.isnan(pitch))
-            pitch_accents[own] = _standing_out(np.interp(np.arange(len(pitch)), known, pitch[known]))
+        levels[speaker], energy_accents[own] = _energy_of(speech, speaker, power[own], alone[own])
+        baselines[speaker], pitch_accents[own] = _pitch_of(speech, speaker, semitones[own], alone[own])
 
     voiced = ~np.isnan(semitones)
     voice = _Frames(frames.words[voiced], len(speech))
@@ -85,6 +78,36 @@ def measure_contours(speech: SpokenRows, tracks: Tracks, overlaps: Floats) -> Co
         "f0_accent": frames.extreme(np.maximum, pitch_accents),
         "energy_accent": frames.extreme(np.maximum, energy_accents),
     }
+
+
+def _channels(speech: SpokenRows, tracks: Tracks) -> Ints:
+    def estimate() -> dict[str, int]:
+        return dict(zip(map(str, speech.speaker_names), own_channels(speech, tracks).tolist(), strict=True))
+
+    rows = speech.baseline("channels", estimate)
+    return np.array([rows[str(name)] for name in speech.speaker_names])
+
+
+def _energy_of(speech: SpokenRows, speaker: int, power: Floats, alone: Flags) -> tuple[float, Floats]:
+    """Return a speaker's usual power, and how far each of their frames stands out."""
+    level = speech.baseline("power", lambda: float(_typical(power, alone).mean()), speaker)
+    contour = power**0.25
+    return level, _standing_out(
+        contour, speech.baseline("energy spread", lambda: float(contour.std()), speaker)
+    )
+
+
+def _pitch_of(speech: SpokenRows, speaker: int, pitch: Floats, alone: Flags) -> tuple[float, Floats | float]:
+    """Return a speaker's baseline, and how far each of their frames stands out. Stray pitches become NaN."""
+    if np.isnan(pitch).all():
+        return np.nan, np.nan
+    median = speech.baseline("median pitch", lambda: _quantile(_typical(pitch, alone), 0.5), speaker)
+    pitch[(pitch < median + _LOWEST) | (pitch > median + _HIGHEST)] = np.nan
+    if not len(known := np.flatnonzero(~np.isnan(pitch))):
+        return np.nan, np.nan
+    low = speech.baseline("low pitch", lambda: _quantile(_typical(pitch, alone), _BASELINE_QUANTILE), speaker)
+    contour = np.interp(np.arange(len(pitch)), known, pitch[known])
+    return low, _standing_out(contour, speech.baseline("pitch spread", lambda: float(contour.std()), speaker))
 
 
 def _pitch(
@@ -133,9 +156,8 @@ def _quantile(values: Floats, share: float) -> float:
     return float(np.partition(values, rank)[rank])
 
 
-def _standing_out(contour: Floats) -> Floats:
+def _standing_out(contour: Floats, spread: float) -> Floats:
     """A speaker's contour, pauses left out, over its surroundings; in standard deviations of the contour."""
-    spread = contour.std()
     difference = _smoothed(contour, _ACCENT_FRAMES) - _smoothed(contour, _AROUND_FRAMES)
     return difference / spread if spread > 1e-9 else np.zeros(len(contour))
 

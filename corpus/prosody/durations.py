@@ -29,12 +29,15 @@ _Phone = tuple[str, bool]  # its name, and whether it is a vowel
 
 def measure_durations(speech: SpokenRows) -> Columns:
     size, owners, durations = len(speech), speech.phone_words, speech.phone_durations
-    vowels = find_vowels(speech.pronunciations)
+    vowels = set(speech.baseline("vowels", lambda: sorted(find_vowels(speech.pronunciations))))
     symbols = chain.from_iterable(speech.pronunciations)
     phones, kinds = _kinds([(phone_name(symbol), symbol in vowels) for symbol in symbols])
     is_vowel = np.array([vowel for _, vowel in phones], dtype=bool)[kinds]
     priors = np.array([_usual_phone(*phone) for phone in phones])[kinds]
     usual = _usual(durations, priors, kinds, speech.speakers[owners])
+    usual = _held(
+        speech, usual, [f"phone {name} {vowel}" for name, vowel in phones], kinds, speech.speakers[owners]
+    )
 
     index = np.arange(len(owners))
     last_vowels, longest_vowels = np.full(size, -1), np.full(size, np.nan)
@@ -89,7 +92,18 @@ def _usual(durations: Floats, priors: Floats, kinds: Ints, speakers: Ints) -> Fl
 def _usual_by_spelling(speech: SpokenRows) -> Floats:
     lengths = np.array([spelt_length(text) for text in speech.texts])
     priors = _built_in()["one_letter_s"] * lengths ** _built_in()["letters_exponent"]
-    return _usual(speech.durations, priors, np.unique(lengths, return_inverse=True)[1], speech.speakers)
+    distinct, kinds = np.unique(lengths, return_inverse=True)
+    usual = _usual(speech.durations, priors, kinds, speech.speakers)
+    return _held(speech, usual, [f"{length} letters" for length in distinct], kinds, speech.speakers)
+
+
+def _held(speech: SpokenRows, usual: Floats, names: Sequence[str], kinds: Ints, speakers: Ints) -> Floats:
+    """Treat each speaker's usual duration of each kind of unit as a baseline."""
+    if speech.baselines is None:
+        return usual
+    _, firsts, pairs = np.unique(speakers * len(names) + kinds, return_index=True, return_inverse=True)
+    held = [speech.baseline(names[kinds[row]], usual[row].item, speakers[row]) for row in firsts]
+    return np.array(held, np.float64)[pairs]
 
 
 def _stretch(taken: Floats, expected: Floats) -> Floats:

@@ -1,8 +1,9 @@
 """The timed words of one recording as columns, and sums over stretches of them."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,10 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 Columns = dict[str, Floats]
+# What is usual in a whole recording, such as a speaker's pitch or a phone's duration, by name.
+Baselines = dict[str, Any]
+
+_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,7 @@ class SpokenRows:
     speaker_names: Sequence[Hashable]
     pronunciations: Sequence[Sequence[str]]
     phone_durations: Floats
+    baselines: Baselines | None = None
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -39,6 +45,16 @@ class SpokenRows:
     def phone_words(self) -> Ints:
         """The row of the word that each phone belongs to."""
         return np.repeat(np.arange(len(self)), [len(phones) for phones in self.pronunciations])
+
+    def baseline(self, name: str, estimate: Callable[[], _Value], speaker: int | None = None) -> _Value:
+        """Return the baseline that was given, or else estimate it and record it. It must be fit for JSON."""
+        if self.baselines is None:
+            return estimate()
+        key = name if speaker is None else f"{name} of {self.speaker_names[speaker]}"
+        if key not in self.baselines:
+            self.baselines[key] = estimate()
+        value: _Value = self.baselines[key]
+        return value
 
     def shifted(self, values: Floats, step: int) -> Floats:
         return shifted(values, self.speakers, step)

@@ -12,7 +12,7 @@ from corpus.prosody.channels import own_channels
 from corpus.prosody.contours import measure_contours
 from corpus.prosody.durations import measure_durations
 from corpus.prosody.features import NAMES
-from corpus.prosody.speech import SpokenRows
+from corpus.prosody.speech import Baselines, SpokenRows
 from corpus.prosody.turns import measure_turns
 from corpus.records.timing import Phone
 
@@ -29,10 +29,16 @@ class TimedWord(NamedTuple):
     phones: Sequence[Phone] = ()
 
 
-def measure_words(words: Sequence[TimedWord], audio: Path | Tracks | None = None) -> Measures:
-    """A row per word, in the order given, and a column per feature. NaN is what cannot be known."""
+def measure_words(
+    words: Sequence[TimedWord], audio: Path | Tracks | None = None, *, baselines: Baselines | None = None
+) -> Measures:
+    """A row per word, in the order given, and a column per feature. NaN is what cannot be known.
+
+    `baselines` receives what is usual for each speaker. Passed again, with some of the words or with other
+    times, it holds those values fixed.
+    """
     measures = np.full((len(words), len(NAMES)), np.nan, np.float32)
-    speech, rows = _speech(words)
+    speech, rows = _speech(words, baselines)
     if not rows:
         return measures
     columns = measure_turns(speech) | measure_durations(speech)
@@ -51,7 +57,7 @@ def tracks_of_speaker(words: Sequence[TimedWord], tracks: Tracks, speaker: Hasha
     return Tracks(*(each[row] for each in tracks.rows()))
 
 
-def _speech(words: Sequence[TimedWord]) -> tuple[SpokenRows, list[int]]:
+def _speech(words: Sequence[TimedWord], baselines: Baselines | None = None) -> tuple[SpokenRows, list[int]]:
     """The timed words, and their places among all."""
     starts, ends = np.array([(word.start_s, word.end_s) for word in words], np.float64).reshape(-1, 2).T
     timed = np.flatnonzero(np.isfinite(starts) & np.isfinite(ends))
@@ -70,5 +76,6 @@ def _speech(words: Sequence[TimedWord]) -> tuple[SpokenRows, list[int]]:
         speaker_names=list(numbers),
         pronunciations=[[symbol for symbol, _, _ in word.phones] for word in ordered],
         phone_durations=np.array([max(end - start, 0) for _, start, end in phones], np.float64),
+        baselines=baselines,
     )
     return speech, rows
