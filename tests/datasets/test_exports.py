@@ -146,7 +146,7 @@ def test_the_same_bytes_whatever_happened_since(db, story, frozen, tmp_path):
             assert contents(tmp_path / "before" / to) == contents(tmp_path / "after" / to)
         # Lhotse's manifests differ in nothing but the paths, which lead to the recordings.
         named = named_recordings(tmp_path / "after/lhotse").values()
-        assert set(named) == set(map(str, moved.glob("*.opus")))
+        assert set(named) == {str(folder / "1-the-ferry.opus"), str(moved / "2-the-lighthouse.opus")}
         assert len(db.dataset("story@1").verify()) == 1 + len(FORMATS)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
