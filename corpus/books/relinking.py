@@ -9,20 +9,11 @@ from corpus.audio import AUDIO_SUFFIXES
 from corpus.audio.fingerprint import Fingerprint, file_digest, file_sound, holds
 from corpus.books.files import find_files
 from corpus.db.connection import Connection, reading, writing
+from corpus.db.recordings import read_audio_files, set_audio_files
 from corpus.errors import EmphoraError
 from corpus.records.report import Report
 from corpus.records.rows import Rows
 from corpus.support.paths import Paths
-
-_REVISIONS = """
-    select revision.id, recording, sound, audio, title, passage.name, alignment.revision_id = revision.id
-    from store.revision
-    join store.passage on passage.id = revision.passage_id
-    join store.book on book.id = passage.book_id
-    join store.alignment on alignment.id = passage.alignment_id
-    where audio is not null
-    order by title collate "C", reader collate "C", passage.name collate "C", revision.id
-"""
 
 
 def relink(connection: Connection, paths: Paths) -> Rows:
@@ -38,14 +29,14 @@ def relink(connection: Connection, paths: Paths) -> Rows:
     if failures := [each for each in report.outcomes if not each.file.is_dir()]:
         raise EmphoraError(failures[0].message)
     with reading(connection):
-        revisions = connection.execute(_REVISIONS).fetchall()
+        revisions = read_audio_files(connection)
     # A name that is not UTF-8 cannot be stored.
     found = [path for path in found if not re.search("[\ud800-\udfff]", str(path))]
-    copies, wanted = defaultdict(list), {row[1] for row in revisions}
+    copies, wanted = defaultdict(list), {each.recording for each in revisions}
     for path in found:
         with suppress(OSError):
             copies[file_digest(path) if file_digest(path) in wanted else file_sound(path)].append(path)
-    searched, rows, moves = set(found), [], []
+    searched, rows, moves = set(found), [], {}
     for revision_id, recording, sound, audio, book, passage, current in revisions:
         old = Path(audio)
         choices = [path for key in filter(None, (recording, sound)) for path in copies.get(key, ())]
@@ -55,10 +46,10 @@ def relink(connection: Connection, paths: Paths) -> Rows:
             continue
         new = min(choices, key=lambda path: (path.name != old.name, path), default=None)
         if new:
-            moves.append((str(new), revision_id))
+            moves[revision_id] = new
         if current:
             status = "relinked" if new else "changed" if old.is_file() else "missing"
             rows.append((book, passage, status, str(new or old)))
     with writing(connection):
-        connection.cursor().executemany("update store.revision set audio = %s where id = %s", moves)
+        set_audio_files(connection, moves)
     return Rows(("book", "passage", "status", "audio"), rows)

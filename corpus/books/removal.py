@@ -4,29 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from corpus.books.book_file import tidy
-from corpus.db.connection import Connection, scalar, writing
-from corpus.db.erasure import Stored, delete_runs, documents_near, forget_unused_text, read_stored
+from corpus.db import removal
+from corpus.db.connection import Connection, writing
+from corpus.db.erasure import Stored, documents_near, forget_unused_text, read_stored
 from corpus.db.upkeep import refresh_statistics
 from corpus.errors import EmphoraError, UsageError
 from corpus.records.rows import Rows
 from corpus.runs.label import complete_labels
-from corpus.runs.manage import remove_unused
-
-_DATASETS = """
-    select string_agg(distinct name || '@' || version.number, ', ')
-    from store.dataset_source
-    join store.alignment on alignment.id = alignment_id
-    join store.dataset_version as version on version.id = version_id
-    join store.dataset on dataset.id = dataset_id
-    where passage_id = any(%b::int[])
-"""
-_CORRECTIONS = "select count(*) from store.correction where passage_id = any(%b::int[]) and undone_at is null"
-# Percentiles that were pooled over a speaker would go on counting what has gone.
-_UNLABEL_POOLED = """
-    update store.passage set label_run_id = null
-    from (select * from store.run where chosen_at is not null order by chosen_at desc limit 1) as chosen
-    where label_run_id = chosen.id and parameters ? 'inputs'
-"""
 
 
 class Target(NamedTuple):
@@ -43,12 +27,12 @@ def remove(connection: Connection, target: Target, force: bool) -> Rows:
         found = find_passages([each for each in read_stored(connection) if each.words], target)
         ids = [each.passage_id for each in found]
         name = repr(target.passage or target.speaker or target.book or target.reader)
-        if datasets := scalar(connection, _DATASETS, ids):
+        if datasets := removal.datasets_made_from(connection, ids):
             raise EmphoraError(
                 f"{name} cannot be removed, since a dataset was made from it: {datasets}\n"
                 "Drop those with `emphora dataset drop`, or add --erase."
             )
-        if not force and (corrections := scalar(connection, _CORRECTIONS, ids)):
+        if not force and (corrections := removal.count_corrections(connection, ids)):
             raise EmphoraError(
                 f"{name} has {corrections} correction(s), which would leave the corpus with it; "
                 "add --force if you mean it"
@@ -61,23 +45,16 @@ def remove(connection: Connection, target: Target, force: bool) -> Rows:
 def delete_passages(connection: Connection, ids: list[int], emptied_runs: Sequence[int] = ()) -> None:
     """Delete the passages' rows in every run, and their words wherever no other passage has them."""
     documents = documents_near(connection, ids)
-    connection.execute(
-        """
-        update store.passage set (alignment_id, label_run_id, measure_run_id) = (null, null, null)
-        where id = any(%b::int[])
-        """,
-        [ids],
-    )
-    connection.execute("delete from store.alignment where passage_id = any(%b::int[])", [ids])
-    delete_runs(connection, list(emptied_runs))
-    remove_unused(connection)
+    removal.delete_alignments(connection, ids)
+    removal.delete_runs(connection, list(emptied_runs))
+    removal.remove_unused(connection)
     forget_unused_text(connection, documents)
-    if connection.execute(_UNLABEL_POOLED).rowcount:
+    if removal.unlabel_pooled(connection):
         complete_labels(connection)
 
 
 def find_passages(passages: list[Stored], target: Target) -> list[Stored]:
-    """Names must be exact: a second book often differs from the first by one capital letter."""
+    """Match names exactly, since a second book often differs from the first by one capital letter."""
     book, passage, reader, speaker = (None if name is None else tidy(name) for name in target)
     if book is not None:
         passages = _of_book(passages, book, reader, one_reader=speaker is None)

@@ -27,7 +27,7 @@ class Line:
 
     @property
     def words(self) -> list[ShownWord]:
-        """Those that matched."""
+        """The words that matched."""
         return [self.sentence.words[piece.word] for piece in self.match if piece.word is not None]
 
     @property
@@ -36,7 +36,7 @@ class Line:
 
 
 def page_of_query(url: str, query: str, limit: int, offset: int, seconds: float, run: str | None) -> Rows:
-    """The server is told the limit where it can be, and then sorts or reads no more than it must."""
+    """Run a query for one page of rows. The server gets the limit where possible, so that it reads less."""
     started = time.monotonic()
     try:
         limited = f"select * from (\n{query.strip().rstrip(';')}\n) as page limit {limit:d} offset {offset:d}"

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from psycopg.rows import dict_row
 
 from corpus.db.blocks import BLOCK_WORDS
+from corpus.db.browsing import read_print
 from corpus.db.connection import Connection, reading, scalar
 from corpus.errors import EmphoraError
 from corpus.labels.scores import Scale, Score, score_of
@@ -24,24 +25,10 @@ _SENTENCES = """
         text, tokens, is_word
     from sentences where sentence_id = any(%(ids)s)
 """
-# The print from the start of the first sentence to the end of the last, and where each lies in it.
-_PRINT = """
-    with wanted as (
-        select transcript_id, number, char_starts[1] as start, char_ends[cardinality(char_ends)] as stop
-        from store.sentence where id = any(%s)
-    ), extent as (
-        select min(transcript_id) as transcript_id, min(start) as first, max(stop) as last,
-            array_agg(start order by number) as starts, array_agg(stop order by number) as stops
-        from wanted
-    )
-    select substring(document.text from first + 1 for last - first), first, starts, stops
-    from extent
-    join store.transcript on transcript.id = transcript_id join store.document on document.id = document_id
-"""
 
 
 class ShownWord(NamedTuple):
-    """Columns of `words`."""
+    """The columns of `words` that a page shows."""
 
     sentence_id: int
     position: int
@@ -97,7 +84,7 @@ class Excerpt:
 
 
 def span_of(words: Iterable[ShownWord]) -> Span | None:
-    """None if none of them was spoken."""
+    """Return the time that the words take up, or None if none of them was spoken."""
     times = [time for word in words for time in (word.start_s, word.end_s) if time is not None]
     return Span(min(times), max(times)) if times else None
 
@@ -135,7 +122,7 @@ def read_excerpt(
 def read_sentences(
     connection: Connection, ids: Iterable[int], run: str | None = None
 ) -> dict[int, ShownSentence]:
-    """Those of the sentences that the run shows, by id."""
+    """Read those of the sentences that the run shows, by id."""
     with reading(connection, run):
         return {each.id: each for each in _sentences(connection, "sentence_id = any(%s)", [list(ids)])}
 
@@ -181,7 +168,7 @@ def _sentences(connection: Connection, condition: str, parameters: list[Any]) ->
 
 
 def _page_of(connection: Connection, passage_id: int, position: int, size: int) -> int | None:
-    """A sentence is on the page of its first word."""
+    """Return the page of the word at `position`. A sentence is on the page of its first word."""
     query = "select position - number from words where passage_id = %s and position = %s"
     before: int | None = scalar(connection, query, passage_id, position)
     return None if before is None else before // size + 1
@@ -190,7 +177,7 @@ def _page_of(connection: Connection, passage_id: int, position: int, size: int) 
 def _in_paragraphs(connection: Connection, sentences: list[ShownSentence]) -> list[ShownSentence]:
     if not sentences:
         return []
-    [(text, first, starts, stops)] = connection.execute(_PRINT, [[each.id for each in sentences]])
+    text, first, starts, stops = read_print(connection, [each.id for each in sentences])
     # In text that is wrapped, only a blank line ends a paragraph.
     wrapped = any(
         "\n" in text[start - first : stop - first] for start, stop in zip(starts, stops, strict=True)

@@ -18,7 +18,8 @@ from corpus.browse.excerpts import (
 from corpus.browse.listening import Playback, open_audio, sentence_pitch
 from corpus.browse.side_by_side import SideBySide, runs_covering, side_by_side
 from corpus.browse.voices import VoiceSummary, read_voices
-from corpus.db.connection import Connection, reading, scalar
+from corpus.db.browsing import shown_passages
+from corpus.db.connection import Connection, reading
 from corpus.errors import UsageError
 from corpus.records.rows import Rows
 from corpus.records.timing import Phone, Span
@@ -57,7 +58,7 @@ class Listing:
 
 
 class Library:
-    """Under one run, or the current ones."""
+    """Read the corpus as one run shows it, or as the current runs do."""
 
     def __init__(self, connection: Connection, url: str, run: str | None) -> None:
         self._connection, self._url, self._run = connection, url, run
@@ -66,11 +67,11 @@ class Library:
         return self._rows(f"select count(distinct book_id) as books, {_QUALITY} from passages")[0]
 
     def book(self, book_id: int) -> dict[str, Any] | None:
-        """Its row of `books`."""
+        """Return a book's row of `books`."""
         return next(iter(self._rows("select * from books where book_id = %(id)s", id=book_id)), None)
 
     def passage(self, passage_id: int) -> dict[str, Any]:
-        """Its row of `passages`."""
+        """Return a passage's row of `passages`."""
         with reading(self._connection, self._run):
             return passage_details(self._connection, passage_id)
 
@@ -91,7 +92,7 @@ class Library:
         among = None
         if also_in:
             with reading(self._connection, also_in):
-                among = scalar(self._connection, "select array(select passage_id from store.shown)::text")
+                among = shown_passages(self._connection)
         order = f"{'fit, ' if worst_first else ''}{_ORDERS[of]}"
         query = _LISTING.format(columns=_LISTED[of], quality=_QUALITY, order=order)
         rows = self._rows(query, book_id=book_id, named=named, among=among, limit=limit, offset=offset)

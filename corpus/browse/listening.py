@@ -26,7 +26,7 @@ _KEPT_OPEN = 8
 
 
 class Playback:
-    """Times are the corpus's own. It may be used from any thread."""
+    """An open recording, read at the times that the corpus has for its words. Any thread may use it."""
 
     def __init__(self, tape: Tape) -> None:
         self.rate = tape.rate
@@ -77,7 +77,7 @@ def _check_stretch(start_s: float, end_s: float) -> None:
 def sentence_pitch(
     connection: Connection, sentence: ShownSentence, span: Span, run: str | None = None
 ) -> tuple[list[float], list[float]]:
-    """Return what `Audio.pitch` does, for the speaker of a sentence that lies within `span`."""
+    """Return what `Playback.pitch` does, for the speaker of a sentence that lies within `span`."""
     with reading(connection, run):
         rows = connection.execute(
             """

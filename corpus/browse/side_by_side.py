@@ -15,6 +15,7 @@ from corpus.browse.excerpts import (
     span_of,
 )
 from corpus.db.blocks import BLOCK_WORDS
+from corpus.db.browsing import runs_of_passage
 from corpus.db.connection import Connection, reading, show_run
 from corpus.runs.diff import same_words, shifts
 
@@ -52,18 +53,7 @@ class SideBySide:
 
 def runs_covering(connection: Connection, passage_id: int) -> list[str]:
     with reading(connection):
-        rows = connection.execute(
-            """
-            select name from store.run where id in (
-                select unnest(array[alignment.run_id, labelling.run_id])
-                from store.alignment left join store.labelling on alignment_id = alignment.id
-                where passage_id = %s
-            )
-            order by id
-            """,
-            [passage_id],
-        )
-        return [name for (name,) in rows]
+        return runs_of_passage(connection, passage_id)
 
 
 def side_by_side(connection: Connection, passage_id: int, a: str, b: str, page: int = 1) -> SideBySide:
@@ -97,7 +87,7 @@ def side_by_side(connection: Connection, passage_id: int, a: str, b: str, page: 
 
 
 def _same_stretch(connection: Connection, passage_id: int, excerpt: Excerpt) -> list[ShownSentence]:
-    """The very sentences, where the runs share a transcript; otherwise those of that time, and some more."""
+    """Read the excerpt's sentences under the other run or, if it has other sentences, those at that time."""
     ids = [each.id for each in excerpt.sentences]
     if same := sentences_where(connection, passage_id, "sentence_id = any(%s)", [ids]):
         return same

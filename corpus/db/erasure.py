@@ -175,10 +175,6 @@ def runs_only_of(connection: Connection, passages: list[int]) -> list[int]:
     return [run for (run,) in rows]
 
 
-def delete_runs(connection: Connection, runs: list[int]) -> None:
-    connection.execute("delete from store.run where id = any(%b::int[])", [runs])
-
-
 def set_parameters(connection: Connection, run: int, parameters: dict[str, Any]) -> None:
     """Rewrite what a run records. Its digest stays, so the same recipe still finds it."""
     connection.execute("update store.run set parameters = %s where id = %s", [Jsonb(parameters), run])

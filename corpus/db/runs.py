@@ -70,5 +70,11 @@ def run_name(connection: Connection, run: int) -> str:
     return str(scalar(connection, "select name from store.run where id = %s", run))
 
 
+def count_measured_with_audio(connection: Connection, run: int) -> int:
+    """Count the passages whose recordings a measure run could read."""
+    query = "select count(*) filter (where with_audio) from store.measuring where run_id = %s"
+    return int(scalar(connection, query, run))
+
+
 def _recipe_digest(kind: str, parameters: Mapping[str, Any], parents: Iterable[int], name: str | None) -> str:
     return digest_of([kind, dict(parameters), sorted(parents), name])
