@@ -61,6 +61,13 @@ VARIANTS = Limit("a lexicon's word", 1000, "pronunciations", "Keep the likeliest
 COMPRESSED_SENTENCE = Limit("a sentence or its compression", 1000, "tokens", "Put one sentence on each line")
 TIERS = Limit("a TextGrid or table", 1000, "tiers", _RIGHT_FILE)
 
+ANNOTATION_FILE = Limit("a table, TextGrid or ELAN file of annotations", 128 * MEGABYTE, "bytes")
+WORKBOOK = Limit("an XLSX workbook, unpacked", 256 * MEGABYTE, "bytes", "Save it as CSV")
+ANNOTATION_CELLS = Limit("a table of annotations", 20_000_000, "cells")
+TABLE_COLUMNS = Limit("a table's width", 500, "columns", _RIGHT_FILE)
+ATTACHED_COLUMNS = Limit("what is attached to a corpus", 200, "columns", "Drop some, or attach fewer")
+ANNOTATION = Limit("an annotation", 500, "characters", "Shorten it")
+
 _ANY_GAP = "Use * or + for a gap of any length"
 
 PATTERN = Limit("a search pattern", 20_000, "characters", "Split it up, or use SQL")

@@ -3,14 +3,14 @@
 import csv
 import math
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from corpus.errors import EmphoraError
 
 # None is any run of white space.
 _SEPARATORS = ("\t", ",", ";", "|", None)
-_HEADER_WITHIN = 50  # lines
+HEADER_WITHIN = 50  # lines
 _LONGEST_CELL = 50  # lines
 _MISSING = frozenset(
     {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "--", "*", "--undefined--"}
@@ -47,7 +47,7 @@ def parse_table(
     lines = text.split("\n")
     wanted = {column: [heading_key(each) for each in headings] for column, headings in columns.items()}
     closest: dict[str, int] = {}
-    for index, line in enumerate(lines[:_HEADER_WITHIN]):
+    for index, line in enumerate(lines[:HEADER_WITHIN]):
         for separator in _SEPARATORS:
             header = _split(line[:10_000], separator)
             keys = [heading_key(cell) for cell in header]
@@ -59,7 +59,8 @@ def parse_table(
                 if twice := [header[place] for place in places.values() if keys.count(keys[place]) > 1]:
                     raise EmphoraError(f"{name}, line {index + 1}: two columns are {twice[0]!r}; rename one.")
                 headings = {column: header[place].strip() for column, place in places.items()}
-                return Table(headings, _rows(lines, index, separator, header, places, name))
+                records = _records(lines, index, separator, len(header), name)
+                return Table(headings, (_row(*record, places) for record in records))
             closest = max(closest, places, key=len)
     if not text.strip():
         raise EmphoraError(f"{name} is empty.")
@@ -67,6 +68,34 @@ def parse_table(
     raise EmphoraError(
         f"{name}, line 1: no header names a {missing!r} column. Head it {' or '.join(columns[missing][:3])}."
     )
+
+
+def split_table(
+    text: str, name: object, is_header: Callable[[Sequence[str]], bool]
+) -> tuple[list[str], Iterator[tuple[int, list[str]]]] | None:
+    """Return a table's header and its numbered rows with all their cells, or None if no line is a header."""
+    lines = text.split("\n")
+    headers = [
+        (index, separator, header)
+        for index, line in enumerate(lines[:HEADER_WITHIN])
+        for separator in _SEPARATORS
+        if (separator or not re.search("[,;|\t]", line)) and is_header(header := _split(line, separator))
+    ]
+    if not headers:
+        return None
+
+    def is_doubtful(found: tuple[int, str | None, list[str]]) -> tuple[bool, bool]:
+        """A title may hold the words of a header, but the next line is seldom as wide."""
+        index, separator, header = found
+        following = "".join(lines[index + 1 : index + 2])
+        return separator is None, len(_split(following, separator)) != len(header)
+
+    # A later line is a better header only if it has the same keys, which no row of values has.
+    index, separator, header = min(headers, key=lambda each: is_doubtful(each)[0])
+    keys = {heading_key(cell) for cell in header if is_header([cell, cell])}
+    rivals = [each for each in headers if keys <= set(map(heading_key, each[2]))]
+    index, separator, header = min(rivals, key=is_doubtful)
+    return header, _records(lines, index, separator, len(header), name)
 
 
 def _quoted(lines: Sequence[str], separator: str | None) -> tuple[list[str], int] | None:
@@ -88,16 +117,11 @@ def _split(line: str, separator: str | None) -> list[str]:
     return record[0] if record else line.split(separator)
 
 
-def _rows(
-    lines: list[str],
-    index: int,
-    separator: str | None,
-    header: list[str],
-    places: dict[str, int],
-    name: object,
-) -> Iterator[Row]:
-    header_line, width = lines[index], len(header)
-    columns = list(places.items())
+def _records(
+    lines: list[str], index: int, separator: str | None, width: int, name: object
+) -> Iterator[tuple[int, list[str]]]:
+    """Yield the line number and the cells of each row under the header, which is `lines[index]`."""
+    header_line = lines[index]
     index += 1
     while index < len(lines):
         line = lines[index]
@@ -121,7 +145,11 @@ def _rows(
                 f"{name}, line {number}: {len(cells)} cells under {width} headings. "
                 "Put quotes around a cell that holds the separator."
             )
-        yield Row(number, {column: cells[place].strip() for column, place in columns if place < len(cells)})
+        yield number, cells
+
+
+def _row(line: int, cells: list[str], places: dict[str, int]) -> Row:
+    return Row(line, {column: cells[place].strip() for column, place in places.items() if place < len(cells)})
 
 
 class Thousands:

@@ -1,7 +1,7 @@
 """Praat's TextGrid, in its long and short text forms."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from operator import le
@@ -26,11 +26,12 @@ class Tier(NamedTuple):
 
 
 class TextGrid(NamedTuple):
-    """Point tiers are left out."""
+    """`tiers` are the interval tiers. In `points`, each point is an interval that ends where it starts."""
 
     start_s: float
     end_s: float
     tiers: list[Tier]
+    points: Sequence[Tier] = ()
 
 
 class _Values:
@@ -95,7 +96,7 @@ def parse_textgrid(text: str, name: object) -> TextGrid:
         raise EmphoraError(f"{name}, line 1: not a TextGrid. In Praat, use Save as text file.")
     values.at = 2
     start, end = values.number(), values.number()
-    tiers = []
+    tiers, points = [], []
     for _ in range(0 if re.match("[^<]{0,300}<absent>", text) else int(values.number())):
         kind = values.text()
         if kind not in ("IntervalTier", "TextTier"):
@@ -104,11 +105,11 @@ def parse_textgrid(text: str, name: object) -> TextGrid:
         if kind == "IntervalTier":
             tiers.append(Tier(title, values.intervals(count)))
         else:
-            for _ in range(count):
-                values.number(), values.text()
+            marks = [(values.number(), values.text()) for _ in range(count)]
+            points.append(Tier(title, [(time_s, time_s, mark) for time_s, mark in marks]))
     if values.at < len(values.values):
         raise values.error("there are more intervals or tiers than the sizes above say", values.at)
-    return TextGrid(start, end, tiers)
+    return TextGrid(start, end, tiers, points)
 
 
 def format_textgrid(tiers: Mapping[str, Iterable[Interval]], start_s: float = 0.0, end_s: float = 0.0) -> str:

@@ -15,7 +15,7 @@ from corpus.records.timing import Phone
 # Best first: Praat users' and MFA's names, then those of WebMAUS, SPPAS and other languages.
 WORD_TIERS = "words word wrd ort-mau ort tokensalign tokens token mots wort palabras slova".split()
 PHONE_TIERS = "phones phone phonemes phoneme phn phon mau phonalign".split()
-_TEXT_TIERS = "sentences sentence utterances utterance phrases phrase transcription transcript text".split()
+TEXT_TIERS = "sentences sentence utterances utterance phrases phrase transcription transcript text".split()
 _PAUSES = frozenset({"", "sp", "sil", "<sil>", "<p:>", "<eps>", "pau", "h#", "#", "_"})
 _SLACK_S = 0.002
 
@@ -122,6 +122,6 @@ def words_of_tiers(
                 first, stop = bisect_left(starts, start - _SLACK_S), bisect_left(starts, end - _SLACK_S)
                 inside = phones[first:stop] if stop - first <= PRONUNCIATION.most else []
                 words.append(ImportedWord(_label(label), start, end, speaker, None, tuple(inside)))
-    texts = _named(others, _TEXT_TIERS) if len(chosen) == 1 else []
+    texts = _named(others, TEXT_TIERS) if len(chosen) == 1 else []
     text = " ".join(label for _, _, label in _labelled(texts[0].tier)) if texts else None
     return TimedText(words, recording, end_s, text)

@@ -12,16 +12,16 @@ from corpus.formats.tables import Row, Thousands, heading_key, parse_number, par
 from corpus.records.timed import ImportedWord, TimedText
 
 
-def _with_units(*headings: str) -> list[str]:
+def time_headings(*headings: str) -> list[str]:
     units = ("", "_s", "_sec", "_seconds", "_ms")
     return [f"{heading}{time}{unit}" for heading in headings for time in ("", "_time") for unit in units]
 
 
 _COLUMNS = {
     "word": "word token text label words ortho orthography transcript content".split(),
-    "start": _with_units("start", "begin", "onset", "tmin", "xmin", "word_start", "from", "ts"),
-    "end": _with_units("end", "stop", "offset", "tmax", "xmax", "word_end", "to", "end_ts"),
-    "duration": _with_units("duration", "dur"),
+    "start": time_headings("start", "begin", "onset", "tmin", "xmin", "word_start", "from", "ts"),
+    "end": time_headings("end", "stop", "offset", "tmax", "xmax", "word_end", "to", "end_ts"),
+    "duration": time_headings("duration", "dur"),
     "recording": "recording recording_id passage file filename file_id audio utterance_id utt_id".split(),
     "speaker": "speaker speaker_id speaker_label spk talker participant".split(),
     "confidence": "confidence conf score probability prob".split(),
@@ -38,7 +38,7 @@ def parse_word_table(text: str, name: object, tiers: Sequence[str] = ()) -> list
     ending = next((column for column in ("end", "duration") if column in headings), None)
     if ending is None:
         raise EmphoraError(f"{name}: no header names an 'end' column. Head it end or duration.")
-    start_unit, end_unit = (_unit(headings[column]) for column in ("start", ending))
+    start_unit, end_unit = (time_unit(headings[column]) for column in ("start", ending))
     recordings: dict[str, list[ImportedWord]] = defaultdict(list)
     layers: dict[str, list[str]] = defaultdict(list)
     recording, thousands, backwards = "", Thousands(), None
@@ -52,7 +52,7 @@ def parse_word_table(text: str, name: object, tiers: Sequence[str] = ()) -> list
             continue
         thousands.see(cells.get("start", ""), row.line)
         thousands.see(cells.get(ending, ""), row.line)
-        start, end = _seconds(row, "start", start_unit, name), _seconds(row, ending, end_unit, name)
+        start, end = read_seconds(row, "start", start_unit, name), read_seconds(row, ending, end_unit, name)
         if start is None or end is None:
             start = end = None
         elif (end := round(start + end, 6) if ending == "duration" else end) < start:
@@ -82,7 +82,7 @@ def parse_word_table(text: str, name: object, tiers: Sequence[str] = ()) -> list
     return [TimedText(words, key or None) for key, words in recordings.items()]
 
 
-def _unit(heading: str) -> float:
+def time_unit(heading: str) -> float:
     return 0.001 if re.search(r"(?i)(?:ms|msec|milliseconds)\W*$", heading) else 1.0
 
 
@@ -93,12 +93,12 @@ def _number(row: Row, column: str, name: object) -> float | None:
         raise _not_a_number(row, column, name) from error
 
 
-def _seconds(row: Row, column: str, unit: float, name: object) -> float | None:
+def read_seconds(row: Row, column: str, unit: float, name: object) -> float | None:
     cell = row.cells.get(column, "")
     if ":" in cell and (clock := _CLOCK.fullmatch(cell)):
         return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3].replace(",", "."))
     if cell[-1:].isalpha() and (match := _WITH_UNIT.fullmatch(cell)):
-        cell, unit = match[1], _unit(match[2])
+        cell, unit = match[1], time_unit(match[2])
     try:
         value = parse_number(cell)
     except ValueError as error:

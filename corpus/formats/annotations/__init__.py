@@ -1,0 +1,1 @@
+"""Read the tables and tiers that people attach to a corpus."""
