@@ -1,22 +1,25 @@
-"""`book.toml`: what a folder of recordings says about itself."""
+"""Read `book.toml`, which describes the recordings of a folder: their title, reader, language and more."""
 
 import os
 import unicodedata
 from collections.abc import Mapping
-from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from corpus import limits
-from corpus.errors import EmphoraError, UsageError
+from corpus.errors import EmphoraError
 from corpus.formats.toml import parse_toml
 from corpus.records.passages import Book
+from corpus.support.validation import Rule, checked, in_file
 from corpus.text.decoding import encoding_name, read_bytes
 from corpus.text.languages.codes import language_code
 
 NAME = "book.toml"
-_BOOK_KEYS = ["title", "reader", "author", "genre", "language", "license", "source", "encoding"]
-_KEYS = [*_BOOK_KEYS, "speakers"]
+_BOOK_KEYS = dict.fromkeys(
+    ("title", "reader", "author", "genre", "language", "license", "source", "encoding"), str
+)
+_SPEAKERS = 'a table: [speakers], then lines such as A = "Ann"'
+_KEYS = _BOOK_KEYS | {"speakers": Annotated[dict[str, str], Rule(_SPEAKERS)]}
 _SYNONYMS = {"narrator": "reader", "speaker": "reader", "name": "title", "lang": "language", "url": "source"}
 _SYNONYMS |= {"charset": "encoding"}
 
@@ -29,7 +32,7 @@ class BookFile(NamedTuple):
 def read_book(
     folder: Path, overrides: Mapping[str, str | None] | None = None, top: Path | None = None
 ) -> BookFile:
-    """The book that the files in `folder` belong to. Overrides that are None do not count.
+    """Return the book that the files in `folder` belong to. An override that is None is ignored.
 
     A folder without a book.toml takes the nearest one above it, so that a subfolder is in the same book
     whether it is given alone or with the rest. The search ends at `top`, if that is given.
@@ -55,10 +58,8 @@ def folder_title(folder: Path) -> str:
 
 
 def checked_overrides(overrides: Mapping[str, str | None]) -> dict[str, str]:
-    for key in overrides:
-        if key not in _BOOK_KEYS:
-            raise UsageError(_unknown(key))
-    return _with_standard_names({key: value for key, value in overrides.items() if value is not None})
+    """Check the options that override book.toml, and return those that were given."""
+    return _with_standard_names(checked(overrides, _BOOK_KEYS, synonyms=_SYNONYMS))
 
 
 def _with_standard_names(settings: dict[str, Any]) -> dict[str, Any]:
@@ -77,35 +78,20 @@ def _read(path: Path) -> dict[str, Any]:
         settings = parse_toml(read_bytes(path, limits.SETTINGS_FILE).decode("utf-8-sig"), path)
     except UnicodeDecodeError as error:
         raise EmphoraError(f"{path}: not UTF-8, as TOML must be; save it as UTF-8") from error
-    for key, value in settings.items():
-        if key not in _KEYS:
-            raise EmphoraError(f"{path}: {_unknown(key)}")
-        if key == "speakers":
-            _check_speakers(path, value)
-        elif not isinstance(value, str):
-            raise EmphoraError(f'{path}: {key} must be one text in quotes: {key} = "..."')
-    try:
+    with in_file(path):
+        checked(settings, _KEYS, synonyms=_SYNONYMS)
+        _check_speakers(settings.get("speakers", {}))
         return _with_standard_names(settings)
-    except UsageError as error:
-        raise EmphoraError(f"{path}: {error}") from None
 
 
-def _check_speakers(path: Path, speakers: Any) -> None:
-    if not isinstance(speakers, dict) or not all(
-        isinstance(name, str) and name.strip() for name in speakers.values()
-    ):
-        raise EmphoraError(f'{path}: speakers must be a table: [speakers], then lines such as A = "Ann"')
+def _check_speakers(speakers: Mapping[str, str]) -> None:
     # In TOML, whatever follows a table's heading belongs to the table.
     if strays := [label for label in speakers if label in _BOOK_KEYS and label not in ("reader", "author")]:
-        raise EmphoraError(f"{path}: {strays[0]} stands inside the [speakers] table; move it above")
-
-
-def _unknown(key: str) -> str:
-    guess = _SYNONYMS.get(key) or next(iter(get_close_matches(key, _KEYS, 1)), None)
-    remedy = f"did you mean {guess!r}?" if guess else f"the keys are {', '.join(_KEYS)}"
-    return f"unknown key {key!r}; {remedy}"
+        raise EmphoraError(f"{strays[0]} stands inside the [speakers] table; move it above")
+    if unnamed := [label for label, name in speakers.items() if not name.strip()]:
+        raise EmphoraError(f"in [speakers], {unnamed[0]} has no name; give one, or remove the line")
 
 
 def tidy(text: str) -> str:
-    """One spelling for names that look the same, since a book is known by its title and reader."""
+    """Normalise spaces and Unicode in a name, so that names that look the same identify the same book."""
     return unicodedata.normalize("NFC", " ".join(text.split()))

@@ -1,4 +1,4 @@
-"""TOML, for `book.toml` and recipes."""
+"""Parse the TOML of `book.toml` and of recipes."""
 
 import re
 import tomllib
@@ -13,7 +13,7 @@ _NUL = re.compile(r"\\(?:u|U0000)0000")
 
 
 def parse_toml(text: str, name: object) -> dict[str, Any]:
-    """The outermost keys are in lower case."""
+    """Return the top-level table, with its keys in lower case. `name` is the file's name in messages."""
     try:
         if _DEEP_KEY.search(text):
             raise RecursionError

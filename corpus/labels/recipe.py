@@ -4,9 +4,10 @@ import hashlib
 from dataclasses import asdict, dataclass, fields
 from enum import StrEnum
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, get_type_hints
 
 from corpus.errors import UsageError
+from corpus.support.validation import Rule, checked
 
 # Raise it when the same recipe would give other labels, as after a change to a built-in stop list.
 LABELS_VERSION = 1
@@ -35,6 +36,10 @@ class SyllableSource(StrEnum):
     PYPHEN = "pyphen"
 
 
+_Percentile = Annotated[float, Rule(least=0, most=100)]
+_Levels = Annotated[float, Rule("a number of levels", 0, TOP_LEVEL)]
+
+
 @dataclass(frozen=True)
 class LabelRecipe:
     """The parameters of a label run, with Chen and Pan's values as defaults.
@@ -43,31 +48,20 @@ class LabelRecipe:
     """
 
     scope: Scope = Scope.SENTENCE
-    low_percentile: float = 5
-    high_percentile: float = 95
-    threshold: int = 15
-    rise: int = 4
-    fall: int = 2
-    stop_words: tuple[str, ...] | None = None
+    low_percentile: _Percentile = 5
+    high_percentile: _Percentile = 95
+    threshold: _Levels = 15
+    rise: _Levels = 4
+    fall: _Levels = 2
+    stop_words: Annotated[tuple[str, ...] | None, Rule("a list of words")] = None
     syllables: SyllableSource = SyllableSource.PHONES
     method: Method = Method.PAPER
-    cutoff: float = 1.5
+    cutoff: Annotated[float, Rule("a prominence", 0, TOP_PROMINENCE)] = 1.5
 
     def __post_init__(self) -> None:
-        for name, choices in (
-            ("method", list(Method)),
-            ("scope", list(Scope)),
-            ("syllables", list(SyllableSource)),
-        ):
-            if getattr(self, name) not in choices:
-                raise UsageError(f"{name} cannot be {getattr(self, name)!r}; choose {' or '.join(choices)}")
-        if not 0 <= self.low_percentile < self.high_percentile <= 100:
-            raise UsageError("the percentiles must lie between 0 and 100, the low one below the high one")
-        for name in ("threshold", "rise", "fall"):
-            if not 0 <= getattr(self, name) <= TOP_LEVEL:
-                raise UsageError(f"{name} counts levels; give a number from 0 to {TOP_LEVEL}")
-        if not 0 <= self.cutoff <= TOP_PROMINENCE:
-            raise UsageError(f"the cutoff is a prominence; give a number from 0 to {TOP_PROMINENCE}")
+        checked(vars(self), _KEYS)
+        if self.low_percentile >= self.high_percentile:
+            raise UsageError("the low percentile must be below the high one")
         for name in self._unused():
             if getattr(self, name) != getattr(LabelRecipe, name):
                 raise UsageError(
@@ -95,10 +89,13 @@ class LabelRecipe:
         """Make the recipe that a user means: by prominence, unless a parameter of the paper's is given."""
         means_paper = parameters and "cutoff" not in parameters
         parameters.setdefault("method", Method.PAPER if means_paper else Method.PROMINENCE)
-        return cls(**parameters)
+        return cls(**checked(parameters, _KEYS))
 
     @classmethod
     def from_parameters(cls, parameters: dict[str, Any]) -> "LabelRecipe":
         values = {field.name: parameters[field.name] for field in fields(cls) if field.name in parameters}
         stop_words = values.pop("stop_words", "default")
         return cls(**values, stop_words=None if stop_words == "default" else tuple(stop_words))
+
+
+_KEYS = get_type_hints(LabelRecipe, include_extras=True)
