@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from corpus.errors import EmphoraError
 from corpus.support.extras import require
-from training.experiments.results import run_experiment
+from corpus.support.validation import checked
+from training.experiments.workflow import run_experiment
 
 if TYPE_CHECKING:
     from corpus.records.rows import Rows
@@ -49,8 +50,8 @@ def evaluate(
     device: str | None = None,
 ) -> "Rows":
     """Score a saved model on a split, less what it has seen. A tagger is set beside a per-word lookup."""
+    from training.data.folders import read_about
     from training.data.sources import open_source
-    from training.folders import read_about
 
     if read_about(Path(model).expanduser())["task"] == "boundaries":
         with open_source(dataset, db) as source:
@@ -63,7 +64,7 @@ def evaluate(
 
 def load_labeller(folder: str | Path, device: str | None = None) -> "Predictor":
     """A saved emphasis or compression model."""
-    from training.folders import read_about
+    from training.data.folders import read_about
 
     if read_about(Path(folder).expanduser())["task"] == "boundaries":
         raise EmphoraError(f"{folder} is a boundary model; this needs an emphasis or compression model")
@@ -82,12 +83,15 @@ def train_segmenter(
     db: str | Path | None = None,
     **options: Any,
 ) -> "Segmenter":
-    """Train a boundary model, and save it to `out`. Other keywords go to `segmentation.models.train`."""
+    """Train a boundary model, and save it to `out`. Other keywords go to `segmentation.fit.train`."""
     from training.data.sources import open_source
-    from training.segmentation import models
+    from training.segmentation import fit
 
+    if isinstance(options.get("model"), str):
+        options["model"] = options["model"].lower()
+    options = checked(options, fit.OPTION_KEYS)
     with open_source(dataset, db) as source, nullcontext() if aux is None else open_source(aux, db) as other:
-        return models.train(source, Path(out).expanduser(), aux=other, **options)
+        return fit.train(source, Path(out).expanduser(), aux=other, **options)
 
 
 def load_segmenter(folder: str | Path, device: str | None = None) -> "Segmenter":

@@ -31,8 +31,9 @@ from corpus.text.lexicon import Lexicon, pronounce, read_lexicon
 from corpus.text.patterns.automaton import build
 from corpus.text.patterns.parser import parse
 from corpus.text.sentences import split_sentences
-from training.experiments.grid import parse_grid, read_recipe
+from training.experiments.recipes import read_recipe
 from training.experiments.segmentation.recipe import parse_recipe
+from training.experiments.tagging.recipe import parse_grid
 from training.tagger.inputs import read_input
 from training.tagger.vectors import read_vectors
 

@@ -16,7 +16,7 @@ from made_up import recording, store
 
 from corpus.errors import EmphoraError
 from corpus.support.atomic import scratch_folder, settle, whole_file, whole_folder
-from training.folders import check_free, checkpoint_beside, writing_model
+from training.data.folders import check_free, checkpoint_beside, writing_model
 
 OLD = {"index": "old", "both": "old", "gone": "old"}
 NEW = {"index": "new", "both": "new", "part/deep": "new"}

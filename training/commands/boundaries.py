@@ -81,15 +81,13 @@ def predict_boundaries(
     if str(file) == "-":
         raise UsageError("a boundary model needs a file: a recording, a CTM or a word table")
     segmenter = training.load_segmenter(model, device)
-    from training.segmentation.predict import read_input, segment
-
-    inputs = read_input(segmenter, file, audio, recording, tier or (), say)
+    inputs = segmenter.read(file, audio, recording, tier or (), say)
     if output in ("srt", "textgrid") and len(inputs) > 1:
         raise UsageError(
             f"{file} holds {len(inputs)} recordings, and --format {output} one; "
             f"choose it, as in --recording {inputs[0].name}"
         )
-    results = segment(segmenter, inputs)
+    results = segmenter.segment(inputs)
     if output == "json":
         print_rows(Rows(("tokens", "labels"), ((each.tokens, each.labels) for each in results)), Output.JSON)
     elif output in ("table", "csv"):

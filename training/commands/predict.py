@@ -56,7 +56,7 @@ def predict(
     db: Db = None,
 ) -> None:
     """Compress sentences, mark their emphasis, or find where they end, with a trained model."""
-    from training.folders import read_about
+    from training.data.folders import read_about
 
     if read_about(model)["task"] == "boundaries":
         from training.commands.boundaries import predict_boundaries
@@ -75,7 +75,7 @@ def predict(
 
 
 def _predict_text(model: Path, file: Path, output: Shape, by_line: bool, device: str | None) -> None:
-    from training.folders import read_about
+    from training.data.folders import read_about
     from training.tagger.inputs import read_input
 
     texts = read_input(file, read_about(model)["task"], by_line)

@@ -11,7 +11,7 @@ from corpus.commands.render import print_rows, say
 from corpus.support.extras import require
 from training.commands.boundaries import boundaries
 from training.commands.options import Dataset, Device, ModelFolder, Out, Overwrite, Seed
-from training.tagger.settings import DEFAULT_ENCODER, DEFAULT_VECTORS, MODELS
+from training.tagger.settings import DEFAULT_ENCODER, DEFAULT_VECTORS, MODELS, Settings
 
 app = group("Train a model on a dataset.")
 
@@ -72,6 +72,7 @@ def _command(task: str) -> Callable[..., None]:
         }
         settings |= {"vectors": vectors, "encoder": encoder, "feeding": feeding}
         settings |= {"batch_size": batch_size, "learning_rate": learning_rate}
+        Settings.of(**settings)  # refuse wrong usage before saying that training has begun
         require("train")
         say(f"Training {model} on {dataset}. If it is stopped, the same command goes on from the last epoch.")
         trained = training.train(

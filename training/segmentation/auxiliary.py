@@ -1,6 +1,6 @@
 """More streams to learn from: books, tagged text from CoNLL-U, and recordings with no speakers marked."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -13,8 +13,16 @@ from corpus.formats.labelled.conllu import is_conllu, read_conllu
 from corpus.formats.texts import read_document
 from corpus.records.timed import ImportedWord
 from training.data.seen import RUN, covered, letters, run_starts, runs
-from training.segmentation.hmm.text_sources import dev_loss, word_source
-from training.segmentation.streams import Stream, bare, marks_of, streams_of, text_stream
+from training.data.sources import Source
+from training.segmentation.streams import (
+    Stream,
+    bare,
+    dataset_streams,
+    labelled_streams,
+    marks_of,
+    streams_of,
+    text_stream,
+)
 
 
 def read_streams(paths: Iterable[Path], language: str = "en") -> list[Stream]:
@@ -61,18 +69,22 @@ def without_overlap(aux: Sequence[Stream], held_out: Sequence[Stream]) -> list[S
     return streams
 
 
-def helpful(corpora: Mapping[str, Sequence[Stream]], dev: Sequence[Stream]) -> list[str]:
-    """The corpora to pool: the best alone on dev, then each next best that improves the pool."""
-
-    def loss(names: Sequence[str]) -> float:
-        return dev_loss(word_source([stream for name in names for stream in corpora[name]]), dev)
-
-    pool: list[str] = []
-    best = np.inf
-    for name in sorted((name for name in corpora if corpora[name]), key=lambda name: loss([name])):
-        if (joined := loss([*pool, name])) < best:
-            pool, best = [*pool, name], joined
-    return pool
+def auxiliary_streams(
+    source: Source, aux: Source | None, texts: Sequence[Path], language: str, report: Callable[[str], None]
+) -> list[Stream]:
+    """Read the auxiliary text, less whatever is also in dev or test."""
+    if aux is None and not texts:
+        return []
+    streams = read_streams(texts, language) + ([] if aux is None else labelled_streams(aux, "train"))
+    held_out = [*dataset_streams(source.examples("dev")), *dataset_streams(source.examples("test"))]
+    kept = without_overlap(streams, held_out)
+    total, left = sum(map(len, streams)), sum(map(len, kept))
+    if left < total:
+        report(
+            f"Left {total - left:,} of {total:,} words out of the auxiliary text, "
+            f"because their sentences are in dev or test of {source}."
+        )
+    return kept
 
 
 def without_speakers(streams: Sequence[Stream]) -> list[Stream]:

@@ -1,10 +1,12 @@
 """The numbers that describe each word of a stream and the boundary after it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from corpus.errors import EmphoraError
 from corpus.prosody.features import FEATURES as MEASURED
 from corpus.prosody.features import Feature
 
@@ -18,12 +20,19 @@ _OF_UNTIMED = (
 FEATURES = (*MEASURED, *_OF_UNTIMED)
 NAMES = tuple(feature.name for feature in FEATURES)
 GROUPS = tuple(feature.group for feature in FEATURES)
+RICHER = ("phones", "audio")  # what a measure may need beyond the words' times
 _STRETCH = 100  # words
 
 
 def columns_needing(needs: Collection[str]) -> list[int]:
     """The columns that come from `times`, `phones` or `audio`."""
     return [column for column, feature in enumerate(FEATURES) if feature.needs in needs]
+
+
+def check_known(names: Iterable[str], folder: Path) -> None:
+    """Refuse a saved model that reads a measure which this version of Emphora lacks."""
+    if unknown := [name for name in names if name not in NAMES]:
+        raise EmphoraError(f"{folder} needs the measure {unknown[0]}; upgrade Emphora, or train it again")
 
 
 def with_untimed(measures: Matrix, starts: NDArray[np.float64], ends: NDArray[np.float64]) -> Matrix:

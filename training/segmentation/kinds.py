@@ -1,9 +1,13 @@
 """The kinds of boundary model, by the names that `--model` takes."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from corpus.support.validation import Rule
 
 # Raise it when the same data would give other models or scores: checkpoints and trials then start afresh.
 METHOD_VERSION = 3
+
+Seed = Annotated[int, Rule(least=0, most=2**31 - 1)]  # LightGBM takes no larger one
 
 NEURAL = ("transformer", "bilstm")
 # Whether each reads the words, and which prosody.

@@ -1,17 +1,16 @@
-"""Train and load boundary models of every kind. A heavy library is imported when a model needs it."""
+"""Load, apply and score boundary models of every kind. Heavy libraries are imported when one needs them."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corpus.errors import EmphoraError, UsageError
+from corpus.errors import EmphoraError
 from corpus.ingest.imports.words import spoken_with_places
 from corpus.prosody.features import MEASURES_VERSION
 from corpus.records.rows import Rows
@@ -20,21 +19,18 @@ from corpus.support.extras import require
 from corpus.support.hashing import digest
 from corpus.text.forms import base_language
 from corpus.text.sentences import STOPS
+from training.data.folders import check_whole, read_about
 from training.data.origins import open_origins
 from training.data.seen import Seen, is_own_train, load_seen, log
 from training.data.sources import Listed, Source, check_split, run_parameters
-from training.folders import check_free, check_whole, checkpoint_beside, read_about, writing_model
-from training.segmentation.features import columns_needing
+from training.segmentation.auxiliary import auxiliary_streams
+from training.segmentation.features import RICHER
 from training.segmentation.held_out import account, seen_in, without_seen
-from training.segmentation.kinds import DEFAULT_KIND, HMMS, KINDS, NEURAL, PROSODY_ONLY
+from training.segmentation.inputs import Input, read_input
+from training.segmentation.kinds import HMMS, KINDS, PROSODY_ONLY
 from training.segmentation.scores import BoundaryScore, score
-from training.segmentation.streams import Stream, bare, dataset_streams, streams_of
-
-if TYPE_CHECKING:
-    from training.segmentation.predict import Segmented
-
-_RICHER = ("phones", "audio")
-_SPEAKERLESS_WORDS = 15_000
+from training.segmentation.segmented import Segmented, with_breaks
+from training.segmentation.streams import Stream, bare, labelled_streams, streams_of
 
 
 class Scorer(Protocol):
@@ -71,7 +67,7 @@ class Segmenter:
     @property
     def listens(self) -> bool:
         """Whether it has learnt anything that needs the audio."""
-        return bool(self.about.get("uses", _RICHER))
+        return bool(self.about.get("uses", RICHER))
 
     @property
     def threshold(self) -> float:
@@ -90,7 +86,7 @@ class Segmenter:
             if note := account(whole, streams, split, source):
                 log.warning(note)
         scored = [stream for stream in streams if stream.scored.any()]
-        return self.score_rows(split, _score(self._scorer(), scored)._asdict())
+        return self.score_rows(split, score_streams(self._scorer(), scored)._asdict())
 
     def seen(self, source: Source, db: str | Path | None = None) -> Seen:
         """Return the model's fingerprints. For one that has none, look for its datasets and make them."""
@@ -99,7 +95,7 @@ class Segmenter:
         with open_origins(self.about, source, db) as (main, aux):
             if main is None:
                 return seen_in(labelled_streams(aux, "train") if aux else [], [])
-            others = _auxiliary(main, aux, (), self.language, lambda _: None)
+            others = auxiliary_streams(main, aux, (), self.language, lambda _: None)
             return seen_in([*labelled_streams(main, "train"), *others], labelled_streams(main, "dev"))
 
     def new_words(self, streams: Sequence[Stream], seen: Seen, split: str) -> list[Stream]:
@@ -117,17 +113,36 @@ class Segmenter:
         audio: str | Path | None = None,
         recording: str | None = None,
         tiers: Sequence[str] = (),
-    ) -> "list[Segmented]":
-        """The sentences of an audio file, or of each recording in a file of timed words."""
-        from training.segmentation.predict import read_input, segment
+    ) -> list[Segmented]:
+        """Find the sentences of an audio file, or of each recording in a file of timed words."""
+        return list(self.segment(self.read(path, audio, recording, tiers, lambda _: None)))
 
-        sound = None if audio is None else Path(audio).expanduser()
-        return list(segment(self, read_input(self, Path(path).expanduser(), sound, recording, tiers)))
+    def read(
+        self,
+        path: str | Path,
+        audio: str | Path | None,
+        recording: str | None,
+        tiers: Sequence[str],
+        report: Callable[[str], None],
+    ) -> list[Input]:
+        """Read a file's recordings, and check that they have what this model needs."""
+        path, sound = Path(path).expanduser(), None if audio is None else Path(audio).expanduser()
+        inputs = read_input(path, self.language, sound, recording, tiers, report)
+        for name, words, _ in inputs:
+            if self.about["model"] != "text" and not any(word.start_s is not None for word in words):
+                raise EmphoraError(
+                    f"{path}: {name!r} has no words with times; check that it is the right file"
+                )
+        if self.about.get("uses") and not all(each.audio for each in inputs):
+            report("No audio was found, so pitch and energy are not used; --audio names it.")
+        return inputs
+
+    def segment(self, inputs: Sequence[Input]) -> Iterator[Segmented]:
+        for name, words, audio in inputs:
+            yield Segmented(name, words, self.labels(words, audio), self.english)
 
     def sentence_ends(self, words: Sequence[ImportedWord], audio: Path | None = None) -> list[int]:
         """Where `import` cuts: at the `labels`, and where a sentence is left hanging."""
-        from training.segmentation.predict import with_breaks
-
         return with_breaks(words, self.labels(words, audio), self.english)
 
     def labels(self, words: Sequence[ImportedWord], audio: Path | None = None) -> list[int]:
@@ -203,151 +218,7 @@ def load(folder: str | Path, device: str | None = None) -> Segmenter:
     return Segmenter(folder.resolve(), about, device)
 
 
-def train(
-    source: Source,
-    out: Path,
-    *,
-    model: str | None = None,
-    epochs: int | None = None,
-    seed: int = 1,
-    encoder: str | None = None,
-    aux: Source | None = None,
-    texts: Sequence[Path] = (),
-    tagger: str | None = None,
-    overwrite: bool = False,
-    device: str | None = None,
-    report: Callable[[str], None] | None = None,
-) -> Segmenter:
-    """Learn from train, choose weights and the threshold on dev, and save to `out`."""
-    kind = (model or DEFAULT_KIND).lower()
-    _check_options(kind, seed, encoder=encoder, tagger=tagger, aux=aux, text=texts)
-    check_free(out, overwrite)
-    require("train")
-    streams = {split: labelled_streams(source, split) for split in ("train", "dev")}
-    report = report or (lambda _: None)
-    if unpunctuated := [
-        each["passage"] for each in source.examples("train") if STOPS.isdisjoint(each["text"])
-    ]:
-        report(
-            f"{len(unpunctuated)} passage(s) have no punctuation, such as {unpunctuated[0]}. "
-            "If `import` cut them at pauses, the model learns only that rule from them."
-        )
-    language = next(source.examples("train"))["language"]
-    others = _auxiliary(source, aux, texts, language, log.warning)
-    seen = seen_in([*streams["train"], *others], streams["dev"])
-    dev = without_seen(streams["dev"], seen.barred_from("dev"), kind not in PROSODY_ONLY)
-    if note := account(streams["dev"], dev, "dev", source):
-        log.warning(note)
-    streams["dev"] = dev
-    used = {
-        role: {"name": str(each), "hash": each.hash}
-        for role, each in (("main", source), ("aux", aux))
-        if each
-    }
-    about = {"task": "boundaries", "model": kind, "language": language, "seed": seed, "datasets": used}
-    about["texts"] = {digest(path).hex(): path.name for path in texts}
-    about["uses"] = [] if kind in ("text", "pause") else _found_in(streams["train"])
-    scorer: Scorer
-    checkpoint = None
-    if kind in HMMS:
-        from training.segmentation.hmm import model as hmm
-
-        text, prosody = HMMS[kind]
-        scorer = hmm.fit(**streams, text=text, prosody=prosody, aux=others, tagger=tagger, seed=seed)
-        found = _score(scorer, streams["dev"])
-    else:
-        from training.segmentation.learned import blend
-
-        network = None
-        streams["train"] += _speakerless(streams["train"])
-        if kind in NEURAL:
-            from training.segmentation.learned import neural
-
-            settings = neural.settings_for(kind, streams["train"], language, epochs, encoder, seed)
-            about["fingerprint"] = neural.fingerprint(about, settings)
-            checkpoint = checkpoint_beside(out, str(about["fingerprint"]))
-            network = neural.fit(
-                streams["train"], streams["dev"], others, settings, checkpoint, device, report
-            )
-        scorer, found = blend.fit(streams["train"], streams["dev"], network, seed, report)
-    with writing_model(out, about | {"dev": found._asdict()}, overwrite) as draft:
-        scorer.save(draft)
-        seen.save(draft)
-    if checkpoint:
-        checkpoint.unlink(missing_ok=True)
-    return load(out, device)
-
-
-def labelled_streams(source: Source, split: str) -> list[Stream]:
-    if source.holds != "passages":
-        raise EmphoraError(f"{source} holds no whole passages; create a dataset with --of passages")
-    streams = dataset_streams(source.examples(split))
-    if len({label for stream in streams for label in stream.labels[stream.scored]}) < 2:
-        raise EmphoraError(
-            f"{source} has no sentences of two words or more in {split}; "
-            "create it from more recordings, with a share for each split"
-        )
-    return streams
-
-
-def _check_options(kind: str, seed: int, **given: object) -> None:
-    if kind not in KINDS:
-        raise UsageError(f"there is no boundary model {kind!r}; choose one of {', '.join(KINDS)}")
-    if not 0 <= seed < 2**31:
-        raise UsageError(f"the seed must be from 0 to {2**31 - 1}, not {seed}")
-    reading = ("hmm", "text")
-    takers = {
-        "encoder": ("transformer",),
-        "tagger": reading,
-        "aux": NEURAL + reading,
-        "text": NEURAL + reading,
-    }
-    for option, kinds in takers.items():
-        if given[option] and kind not in kinds:
-            raise UsageError(f"--{option} is only for --model {' or '.join(kinds)}")
-
-
-def _auxiliary(
-    source: Source, aux: Source | None, texts: Sequence[Path], language: str, report: Callable[[str], None]
-) -> list[Stream]:
-    """Read the auxiliary text, less whatever is also in dev or test."""
-    if aux is None and not texts:
-        return []
-    from training.segmentation.auxiliary import read_streams, without_overlap
-
-    streams = read_streams(texts, language) + ([] if aux is None else labelled_streams(aux, "train"))
-    held_out = [*dataset_streams(source.examples("dev")), *dataset_streams(source.examples("test"))]
-    kept = without_overlap(streams, held_out)
-    total, left = sum(map(len, streams)), sum(map(len, kept))
-    if left < total:
-        report(
-            f"Left {total - left:,} of {total:,} words out of the auxiliary text, "
-            f"because their sentences are in dev or test of {source}."
-        )
-    return kept
-
-
-def _speakerless(streams: Sequence[Stream]) -> list[Stream]:
-    """Some conversations again as a recogniser gives them, or the model would lean on changes of speaker."""
-    from training.segmentation.auxiliary import without_speakers
-
-    recordings = (list(own) for _, own in groupby(streams, lambda stream: stream.name))
-    copies: list[Stream] = []
-    for own in recordings:
-        if len(own) > 1 and sum(map(len, copies)) < _SPEAKERLESS_WORDS:
-            copies += without_speakers(own)
-    return copies
-
-
-def _found_in(streams: Sequence[Stream]) -> list[str]:
-    return [
-        need
-        for need in _RICHER
-        if any(np.isfinite(s.features[:, columns_needing([need])]).any() for s in streams)
-    ]
-
-
-def _score(scorer: Scorer, streams: Sequence[Stream]) -> BoundaryScore:
+def score_streams(scorer: Scorer, streams: Sequence[Stream]) -> BoundaryScore:
     scored = np.concatenate([stream.scored for stream in streams])
     decided = np.concatenate(scorer.posteriors(streams)) >= scorer.threshold
     return score(np.concatenate([stream.labels for stream in streams])[scored], decided[scored])

@@ -16,12 +16,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from corpus.errors import EmphoraError
 from corpus.prosody import words as prosody
 from corpus.prosody.features import NAMES as MEASURES
 from corpus.records.examples import Example
 from corpus.records.timed import ImportedWord
 from corpus.text.sentences import STOPS
-from training.segmentation.features import NAMES, Matrix, columns_needing, with_untimed
+from training.data.sources import Source
+from training.segmentation.features import NAMES, RICHER, Matrix, columns_needing, with_untimed
 
 _APOSTROPHES = str.maketrans("’‘ʼ‐‑", "'''--")
 _STRONG_BREAK = re.compile("[;:—–]|--")
@@ -98,7 +100,7 @@ def streams_of(
     plain = [prosody.TimedWord(spelt[p], words[p].start_s, words[p].end_s, words[p].speaker) for p in order]
     # What needs only times is measured without phones, so that a word table gives the very same values.
     measures = prosody.measure_words(plain)
-    richer = columns_needing(("phones", "audio"))
+    richer = columns_needing(RICHER)
     if measured is not None:
         measures[:, richer] = measured[order][:, richer]
     elif audio or any(word.phones for word in words):
@@ -175,3 +177,16 @@ def printed_ends(passage: Example) -> list[int]:
 def dataset_streams(passages: Iterable[Example]) -> list[Stream]:
     """The streams of `source.examples(split)`."""
     return [stream for passage in passages for stream in passage_streams(passage)]
+
+
+def labelled_streams(source: Source, split: str) -> list[Stream]:
+    """Return the streams of a split, and refuse one that cannot be trained or scored on."""
+    if source.holds != "passages":
+        raise EmphoraError(f"{source} holds no whole passages; create a dataset with --of passages")
+    streams = dataset_streams(source.examples(split))
+    if len({label for stream in streams for label in stream.labels[stream.scored]}) < 2:
+        raise EmphoraError(
+            f"{source} has no sentences of two words or more in {split}; "
+            "create it from more recordings, with a share for each split"
+        )
+    return streams

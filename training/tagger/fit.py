@@ -147,7 +147,7 @@ def survey(source: Source, task: str, settings: Settings) -> TrainingTask:
 def new_tagger(tasks: dict[str, TrainingTask], settings: Settings) -> Tagger:
     torch.manual_seed(settings.seed)
     classes, features = {role: task.classes for role, task in tasks.items()}, tasks["main"].features
-    if settings.model == "transformer" and tasks["main"].name == "boundaries":
+    if settings.cloze:
         from training.tagger.cloze import cloze_tagger
 
         sample = islice(tasks["main"].source.examples("train"), _SAMPLE)

@@ -4,7 +4,7 @@ import errno
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,9 +18,9 @@ from safetensors.torch import load_file, save_file
 from corpus.errors import EmphoraError, says_disk_full
 from corpus.records.examples import Example
 from training.data.batches import TaggerSentence, chunks, sentences
+from training.data.folders import check_whole, read_about, writing_model
 from training.data.seen import Seen, load_seen
 from training.data.sources import Source
-from training.folders import check_whole, read_about, writing_model
 from training.tagger.lstm import LstmEncoder
 from training.tagger.network import Tagger, choose_device, mixed_precision
 from training.tagger.scores import score
@@ -61,7 +61,8 @@ class Model:
 
     def save(self, folder: Path, overwrite: bool = False) -> None:
         shape = {"classes": self.tagger.classes, "features": self.tagger.features}
-        about = self.about | {"model": self.settings.model, "settings": asdict(self.settings), **shape}
+        built = {"model": self.settings.model, "settings": self.settings.recorded()}
+        about = self.about | built | {"cloze": self.settings.cloze, **shape}
         with writing_model(folder, about, overwrite) as draft:
             self.tagger.encoder.save(draft)
             save_tensors(self.tagger.state_dict(), draft / WEIGHTS)
@@ -94,12 +95,12 @@ def load(folder: str | Path, device: str | None = None) -> Model:
     about, place = read_about(folder), choose_device(device)
     check_whole(folder, about)
     try:
-        settings = Settings(**about["settings"])
+        settings = Settings(**about["settings"], cloze=bool(about.get("cloze")))
         if settings.model == "transformer":
             from training.tagger.cloze import ClozeEncoder
             from training.tagger.transformer import TransformerEncoder
 
-            kind = ClozeEncoder if about.get("cloze") else TransformerEncoder
+            kind = ClozeEncoder if settings.cloze else TransformerEncoder
             tagger = Tagger(kind.saved(settings, folder), about["classes"], about["features"])
         else:
             tagger = Tagger(LstmEncoder.saved(settings, folder), about["classes"], about["features"])

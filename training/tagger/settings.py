@@ -1,11 +1,11 @@
-"""What a training run can be told, and the defaults of each model."""
+"""The settings of a training run, and the defaults of each model."""
 
-import os
 import re
-from dataclasses import dataclass, fields
-from typing import Any, NamedTuple
+from dataclasses import asdict, dataclass
+from typing import Annotated, Any, Literal, NamedTuple, get_type_hints
 
 from corpus.errors import UsageError
+from corpus.support.validation import Rule, checked
 
 DEFAULT_VECTORS = "sentence-transformers/all-MiniLM-L6-v2"
 DEFAULT_ENCODER = "FacebookAI/roberta-base"
@@ -21,20 +21,10 @@ FEEDING = {
 MODELS = tuple(FEEDING)
 _LSTM = {"epochs": 30, "learning_rate": 1.0, "dropout": 0.3}
 _TRANSFORMER = {"epochs": 2, "learning_rate": 8e-5, "dropout": 0.0}
-_RANGES = {
-    "epochs": (1, 10_000),
-    "patience": (1, 10_000),
-    "batch_size": (1, 100_000),
-    "max_words": (2, 100_000),
-    "width": (1, 4096),
-    "seed": (0, 2**32 - 1),
-    "learning_rate": (1e-12, 100),
-    "dropout": (0, 0.95),
-}
 
 
 class EpochPart(NamedTuple):
-    """Part of an epoch: so many random examples of one task, or all of them."""
+    """A part of an epoch: a number of random examples of one task, or None for all of them."""
 
     task: str
     examples: int | None
@@ -42,51 +32,46 @@ class EpochPart(NamedTuple):
 
 @dataclass(frozen=True)
 class Settings:
-    """A field left at -1 or empty takes the model's own default."""
+    """How to build and train a tagger. A field left at -1 or empty takes the model's own default.
+
+    With `cloze`, the transformer is a masked language model that fills gaps with punctuation marks.
+    Boundary models choose it; users do not.
+    """
 
     model: str = "bilstm"
-    seed: int = 1
-    epochs: int = -1
-    patience: int = 3
-    batch_size: int = 32
-    learning_rate: float = -1.0
-    dropout: float = -1.0
-    max_words: int = 50
-    width: int = 300
+    seed: Annotated[int, Rule(least=0, most=2**32 - 1)] = 1
+    epochs: Annotated[int, Rule(least=1, most=10_000)] = -1
+    patience: Annotated[int, Rule(least=1, most=10_000)] = 3
+    batch_size: Annotated[int, Rule(least=1, most=100_000)] = 32
+    learning_rate: Annotated[float, Rule(least=1e-12, most=100)] = -1.0
+    dropout: Annotated[float, Rule(least=0, most=0.95)] = -1.0
+    max_words: Annotated[int, Rule(least=2, most=100_000)] = 50
+    width: Annotated[int, Rule(least=1, most=4096)] = 300
     vectors: str = DEFAULT_VECTORS
     encoder: str = DEFAULT_ENCODER
     feeding: str = ""
-    select_by: str = "accuracy"
+    select_by: Literal["accuracy", "f1"] = "accuracy"
+    cloze: bool = False
 
     def __post_init__(self) -> None:
-        if self.model not in MODELS:
-            raise UsageError(f"there is no model {self.model!r}; choose one of {', '.join(MODELS)}")
         defaults = _TRANSFORMER if self.model == "transformer" else _LSTM
-        for name, value in (defaults | {"feeding": FEEDING[self.model]}).items():
+        for name, value in (defaults | {"feeding": FEEDING.get(self.model)}).items():
             if getattr(self, name) in (-1, ""):
                 object.__setattr__(self, name, value)
-        for field in fields(self):
-            value = getattr(self, field.name)
-            if type(value) not in ((int, float) if field.type is float else (field.type,)):
-                kind = {str: "text", int: "a whole number"}.get(type(field.default), "a number")
-                raise UsageError(f"{field.name} must be {kind}, not {value!r}")
-        for name, (least, most) in _RANGES.items():
-            if not least <= getattr(self, name) <= most:
-                raise UsageError(f"{name} must be from {least} to {most}, not {getattr(self, name)}")
-        if self.select_by not in ("accuracy", "f1"):
-            raise UsageError(f"select_by must be accuracy or f1, not {self.select_by!r}")
+        checked(self.recorded(), SETTINGS_KEYS)
         self.turns(with_aux=True)
 
     @classmethod
     def of(cls, **given: Any) -> "Settings":
-        """From a user's keywords, where None means the default."""
-        known = [field.name for field in fields(cls)]
-        if unknown := [name for name in given if name not in known]:
-            raise UsageError(f"there is no setting {unknown[0]!r}; the settings are {', '.join(known)}")
-        given |= {name: os.fspath(value) for name, value in given.items() if isinstance(value, os.PathLike)}
-        return cls(**{name: value for name, value in given.items() if value is not None})
+        """Make settings from a user's keywords, where None means the default."""
+        return cls(**checked(given, SETTINGS_KEYS))
+
+    def recorded(self) -> dict[str, Any]:
+        """Return the settings that a user can choose, as models and experiments record them."""
+        return {name: value for name, value in asdict(self).items() if name in SETTINGS_KEYS}
 
     def turns(self, with_aux: bool) -> list[EpochPart]:
+        """Return the parts of an epoch, in the feeding order."""
         if not with_aux:
             return [EpochPart("main", None)]
         turns = []
@@ -98,3 +83,7 @@ class Settings:
         if {turn.task for turn in turns} != {"aux", "main"}:
             raise UsageError("a feeding order needs both tasks, as in A:2000 C:full")
         return turns
+
+
+SETTINGS_KEYS = get_type_hints(Settings, include_extras=True) | {"model": Literal[MODELS]}
+del SETTINGS_KEYS["cloze"]

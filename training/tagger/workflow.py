@@ -3,7 +3,6 @@
 import hashlib
 import json
 from contextlib import ExitStack
-from dataclasses import asdict
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -13,10 +12,10 @@ from corpus.errors import EmphoraError, UsageError
 from corpus.records.rows import Rows
 from corpus.support.hashing import digest
 from training.data.batches import sentences
+from training.data.folders import check_free, checkpoint_beside
 from training.data.origins import open_origins
 from training.data.seen import is_own_train, log
 from training.data.sources import Source, check_split, open_source
-from training.folders import check_free, checkpoint_beside
 from training.tagger.fit import Report, fit
 from training.tagger.held_out import Separated, Subset, fingerprints, seen_in, separate, unseen
 from training.tagger.model import Model
@@ -136,9 +135,9 @@ def by_content(settings: Settings) -> tuple[dict[str, Any], str | None]:
     path = Path(getattr(settings, key)).expanduser()
     files = [each for each in (path, *(path / name for name in _PRETRAINED_FILES)) if each.is_file()]
     if not files or getattr(settings, key) == NO_VECTORS:
-        return asdict(settings), None
+        return settings.recorded(), None
     digests = b"".join(_digest(each.resolve(), each.stat().st_mtime_ns) for each in files)
-    return asdict(settings) | {key: path.name}, hashlib.sha256(digests).hexdigest()
+    return settings.recorded() | {key: path.name}, hashlib.sha256(digests).hexdigest()
 
 
 @cache

@@ -34,7 +34,7 @@ def pretrained(request, tmp_path):
     )
     network = AutoModelForMaskedLM.from_config(config).eval()
     network.save_pretrained(folder)
-    settings = Settings(model="transformer", encoder=str(folder))
+    settings = Settings(model="transformer", encoder=str(folder), cloze=True)
     return network, settings, cloze_tagger(settings, {"main": 4}, 3, [SAID])
 
 
@@ -58,7 +58,7 @@ def test_only_the_top_layers_learn_and_the_saved_model_gives_the_same_answers(pr
     assert "add_features.weight" in changed and any("layer" in name and ".2." in name for name in changed)
     assert not [name for name in changed if "embeddings" in name or ("layer" in name and ".0." in name)]
 
-    model = Model(tagger, settings, {"task": "boundaries", "cloze": True})
+    model = Model(tagger, settings, {"task": "boundaries"})
     model.save(tmp_path / "model")
     example = {"tokens": SAID.tokens, "features": SAID.features}
     (expected,), (found,) = (each.probabilities([example]) for each in (model, load(tmp_path / "model")))

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from corpus.errors import EmphoraError
-from training.experiments.grid import read_recipe
-from training.experiments.segmentation import trials as experiment
+from training.experiments.recipes import read_recipe
+from training.experiments.segmentation import fitting, trials
 from training.experiments.segmentation.recipe import parse_recipe
 
 RECIPE = """
@@ -77,7 +77,7 @@ def recipe(db, emphora, tmp_path):
 def test_one_recipe_gives_every_table_and_goes_on_where_it_stopped(recipe, db, emphora, monkeypatch):
     out = recipe.parent / "out"
     command = ("experiment", recipe, "--out", out, "--format", "json")
-    metrics = experiment._Judge.metrics
+    metrics = trials.Judge.metrics
 
     def stopping(judge, cell):
         if cell.trained == "quick":
@@ -85,10 +85,10 @@ def test_one_recipe_gives_every_table_and_goes_on_where_it_stopped(recipe, db, e
         return metrics(judge, cell)
 
     with monkeypatch.context() as patched:
-        patched.setattr(experiment._Judge, "metrics", stopping)
+        patched.setattr(trials.Judge, "metrics", stopping)
         assert "stopped" in emphora(*command).err
     stored = len(db.experiment("small").trials())
-    monkeypatch.delattr(experiment, "fit_systems")  # nothing may be fitted twice
+    monkeypatch.delattr(fitting, "fit_systems")  # nothing may be fitted twice
     done = emphora(*command)
     assert stored and f"{len(done.rows) - stored} of {len(done.rows)} trials" in done.err
     assert emphora(*command).rows == done.rows and len(db.experiment("small@1").trials()) == len(done.rows)
@@ -104,9 +104,9 @@ def test_one_recipe_gives_every_table_and_goes_on_where_it_stopped(recipe, db, e
     assert ("tagged", "tagged", "reference", "tags+words") in rows
     assert ("slow", "slow", "reference", "tags") not in rows  # no tagger was named
 
-    trials = db.experiment("small").trials()
-    first = trials[0]
-    left_out = {t.cell["transcript"]: t.metrics["left_out"] for t in trials if t.cell["tested"] == "slow"}
+    finished = db.experiment("small").trials()
+    first = finished[0]
+    left_out = {t.cell["transcript"]: t.metrics["left_out"] for t in finished if t.cell["tested"] == "slow"}
     assert left_out == {"reference": 2, "recognised": 2, "with splices": 0}
     report = (out / "report.md").read_text()
     assert f"| text+pause | {both['F']} |" in report and "pause, from quick" in report
@@ -147,7 +147,7 @@ def test_a_cluster_gives_the_same_table(recipe, emphora):
         ({"neural": "yes"}, "true or false"),
         ({"auxiliary": [1]}, "list of files"),
         ({"auxiliary": ["$NO_SUCH_VARIABLE/a.txt"]}, "set the variable"),
-        ({"genres": {"a": {"dataset": "a", "splice": "x"}}}, "no key 'splice'"),
+        ({"genres": {"a": {"dataset": "a", "splice": "x"}}}, "unknown key 'splice'; did you mean 'splices'"),
         ({"genres": {"../a": {"dataset": "a"}}}, "letters, digits"),
         ({"genres": {"a": {"train": ["r.toml"]}}}, "needs a `dataset`"),
         ({"genres": {"a": {split: ["r.toml"] for split in ("train", "dev", "test")}}}, "trained and tested"),

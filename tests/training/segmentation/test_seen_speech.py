@@ -12,7 +12,7 @@ from corpus import EmphoraError
 from corpus.datasets.manifest import read_export
 from corpus.records.timed import ImportedWord
 from training.data.sources import Listed
-from training.segmentation import models
+from training.segmentation import fit
 from training.segmentation.auxiliary import without_overlap
 from training.segmentation.held_out import fingerprints, without_seen
 from training.segmentation.streams import streams_of, text_stream
@@ -65,7 +65,7 @@ OWN = dataset("own", train=[TRAIN], dev=[DEV], test=[TEST])
 
 @pytest.mark.parametrize("kind", ["bilstm", "boosted", "hmm", "text", "prosody", "pause"])
 def test_each_kind_leaves_out_what_it_saw_even_when_realigned(kind, tmp_path, caplog):
-    model = models.train(OWN, tmp_path / "m", model=kind, epochs=1)
+    model = fit.train(OWN, tmp_path / "m", model=kind, epochs=1)
     expected = model.evaluate(dataset("new", test=[NEW]), "test").dicts()
     assert not caplog.text
     realigned = spoken(text(0), jitter=0.04, now=12.0)
@@ -87,17 +87,17 @@ def test_each_kind_leaves_out_what_it_saw_even_when_realigned(kind, tmp_path, ca
 
 def test_dev_loses_what_train_holds(tmp_path, caplog):
     twice = dataset("twice", train=[TRAIN], dev=[DEV, spoken(text(0), reader=1)])
-    first, second = (models.train(each, tmp_path / str(each), model="boosted") for each in (OWN, twice))
+    first, second = (fit.train(each, tmp_path / str(each), model="boosted") for each in (OWN, twice))
     assert (first.about["dev"], first.threshold) == (second.about["dev"], second.threshold)
     assert f"Left {len(TRAIN)} of {len(TRAIN) + len(DEV)} words out of the dev score" in caplog.text
     with pytest.raises(EmphoraError, match="nothing is left to score in the dev split"):
-        models.train(dataset("same", train=[TRAIN], dev=[TRAIN]), tmp_path / "m", model="boosted")
+        fit.train(dataset("same", train=[TRAIN], dev=[TRAIN]), tmp_path / "m", model="boosted")
 
 
 def test_auxiliary_text_loses_dev_and_test_and_counts_as_seen(tmp_path, caplog):
     (tmp_path / "book.txt").write_text(" ".join(text(3) + text(2)))
     aux = dataset("aux", train=[spoken(text(1), reader=1), spoken(text(4))])
-    model = models.train(OWN, tmp_path / "m", model="text", aux=aux, texts=[tmp_path / "book.txt"])
+    model = fit.train(OWN, tmp_path / "m", model="text", aux=aux, texts=[tmp_path / "book.txt"])
     assert f"Left {len(DEV) + len(TEST)} of" in caplog.text
     caplog.clear()
     assert model.evaluate(OWN, "test").dicts() and not caplog.text
@@ -148,7 +148,7 @@ def import_table(db, path, recordings, **options):
 
 
 def test_a_model_is_not_scored_on_the_sentences_that_it_cut(db, tmp_path):
-    model = models.train(OWN, tmp_path / "m", model="boosted")
+    model = fit.train(OWN, tmp_path / "m", model="boosted")
     bare = [word._replace(label=word.label.lower().rstrip(".")) for word in NEW]
     import_table(db, tmp_path / "t.csv", {"bare": bare}, segmenter=model)
     db.create_dataset("cut", of="passages", shares=(1, 0, 0))

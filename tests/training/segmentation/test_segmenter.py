@@ -15,8 +15,8 @@ import training
 from corpus.formats.alignments.textgrid import parse_textgrid
 from corpus.records.timed import ImportedWord
 from training.segmentation.auxiliary import read_streams, without_overlap
-from training.segmentation.predict import Segmented
 from training.segmentation.recognised import carry_over, recognised_streams
+from training.segmentation.segmented import Segmented
 from training.segmentation.streams import bare, dataset_streams
 
 DEMO = Path(corpus.__file__).parent / "ingest" / "data"
@@ -171,7 +171,7 @@ def test_mistakes_are_named(talks, emphora, tmp_path):
         (["predict", model, untimed], "no words with times"),
         (["predict", tmp_path / "cut", two], "damaged"),
         ([*train, model], "already holds a model"),
-        ([*train, tmp_path / "m", "--model", "crf"], "choose one of transformer"),
+        ([*train, tmp_path / "m", "--model", "crf"], "model must be transformer, bilstm"),
         ([*train, tmp_path / "m", "--tagger", "en"], "only for --model hmm"),
         ([*train, tmp_path / "m", "--encoder", tmp_path], "--model boosted"),
     ]:

@@ -9,7 +9,8 @@ from scipy import stats
 import corpus
 from corpus.experiments.trials import Trial, summarise
 from corpus.support.jobs.pool import run_jobs
-from training.experiments.grid import parse_grid, read_recipe
+from training.experiments.recipes import read_recipe
+from training.experiments.tagging.recipe import parse_grid
 from training.experiments.workers import choose_devices, count_workers, own_device
 from training.tagger.settings import Settings
 
@@ -134,9 +135,9 @@ def test_a_failed_trial_spares_the_others(run):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("task", "tusk", "no key 'tusk'"),
+        ("task", "tusk", "unknown key 'tusk'; did you mean 'task'?"),
         ("seeds = 2", "seeds = 0", "seeds"),
-        ("width", "wide", "no setting 'wide'"),
+        ("width", "wide", "in [settings], unknown key 'wide'; did you mean 'width'?"),
         ("epochs = 1", 'epochs = "1"', "whole number"),
         ('"stress"', '"absent"', "no dataset"),
         ("{ bilstm = {}, narrow", "[] #", "no models"),

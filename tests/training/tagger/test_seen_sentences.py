@@ -11,7 +11,8 @@ import training
 from corpus import EmphoraError
 from corpus.datasets.manifest import read_manifest, write_manifest
 from training.data.sources import Listed
-from training.experiments.grid import parse_grid, read_recipe
+from training.experiments.recipes import read_recipe
+from training.experiments.tagging.recipe import parse_grid
 from training.tagger.held_out import fingerprints, separate, unseen
 from training.tagger.model import load
 

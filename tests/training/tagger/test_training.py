@@ -249,7 +249,7 @@ def test_from_the_corpus_to_a_model_by_command(db, emphora, tmp_path):
 @pytest.mark.parametrize(
     ("options", "code", "message"),
     [
-        (["--model", "gru"], 2, "choose one of"),
+        (["--model", "gru"], 2, "lstm, bilstm, stacked or transformer"),
         (["--feeding", "A:many"], 2, "A:2000"),
         (["--feeding", "A:5"], 2, "both tasks"),
         (["--batch-size", "0"], 2, "batch_size"),

@@ -4,37 +4,24 @@ import glob
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from corpus.errors import EmphoraError
 from corpus.records.examples import SPLITS
+from corpus.support.validation import Rule, checked, in_file
+from training.experiments.recipes import COMMON_KEYS
+from training.segmentation.kinds import Seed
 
-_KEYS = {
-    "name": str,
-    "task": str,
-    "seed": int,
-    "tagger": str,
-    "neural": bool,
-    "auxiliary": list,
-    "genres": dict,
-}
-_TEXT_KEYS = {"language": str, "tagger": str, "auxiliary": list} | dict.fromkeys(SPLITS, list)
-_SPEECH_KEYS = dict.fromkeys(("dataset", "tagger", "transcripts", "splices"), str) | {
-    "auxiliary": list,
-    "recognise": bool,
-}
-_KINDS = {
-    str: "text in quotes",
-    int: "a number",
-    bool: "true or false",
-    list: "a list of files",
-    dict: "a table",
-}
+_Files = Annotated[list[str], Rule("a list of files")]
+_SHARED_KEYS = {"tagger": str, "auxiliary": _Files}
+_KEYS = {**COMMON_KEYS, **_SHARED_KEYS, "seed": Seed, "neural": bool, "genres": dict}
+_TEXT_KEYS = {**_SHARED_KEYS, "language": str, **dict.fromkeys(SPLITS, _Files)}
+_SPEECH_KEYS = {**_SHARED_KEYS, "dataset": str, "transcripts": str, "splices": str, "recognise": bool}
 
 
 @dataclass(frozen=True)
 class GenreRecipe:
-    """A dataset of passages, or else files of text for each split."""
+    """One genre's data: a dataset of passages, or else files of text for each split."""
 
     auxiliary: list[Path]
     tagger: str | None
@@ -55,25 +42,24 @@ class SegmentationRecipe:
 
 
 def parse_recipe(content: dict[str, Any], path: Path) -> SegmentationRecipe:
-    """Paths are relative to the recipe, and may hold `*` and `$VARIABLES`."""
-    try:
-        _check(content, _KEYS, "the recipe")
+    """Check a recipe read from `path`. Paths are relative to it, and may hold `*` and `$VARIABLES`."""
+    with in_file(path):
+        checked(content, _KEYS)
         if not content.get("genres"):
             raise EmphoraError('it names no genres; add [genres.NAME] with `dataset = "NAME"`')
-        if not 0 <= (seed := content.get("seed", 1)) < 2**31:
-            raise EmphoraError(f"the seed must be from 0 to {2**31 - 1}")
+        checked(content["genres"], dict.fromkeys(content["genres"], dict), "genres")
         genres = {name: _genre(name, own, content, path.parent) for name, own in content["genres"].items()}
-    except (EmphoraError, OSError, RuntimeError) as error:  # a path may be too long, or start with `~nobody`
-        raise EmphoraError(f"{path}: {error}") from None
-    return SegmentationRecipe(content["name"], genres, content.get("neural", True), seed)
+    return SegmentationRecipe(content["name"], genres, content.get("neural", True), content.get("seed", 1))
 
 
-def _genre(name: str, table: Any, shared: dict[str, Any], folder: Path) -> GenreRecipe:
+def _genre(name: str, table: dict[str, Any], shared: dict[str, Any], folder: Path) -> GenreRecipe:
     if not name.replace("-", "_").replace(" ", "_").isidentifier() or len(name) > 100:
         raise EmphoraError(f"the genre {name!r} names a folder too, so use letters, digits and dashes")
-    if not isinstance(table, dict) or not ("dataset" in table or all(table.get(split) for split in SPLITS)):
+    # Against the keys of both kinds first, so that a misspelt `dataset` is named as such.
+    checked(table, _SPEECH_KEYS | _TEXT_KEYS, f"genres.{name}")
+    if not ("dataset" in table or all(table.get(split) for split in SPLITS)):
         raise EmphoraError(f"[genres.{name}] needs a `dataset`, or files for `train`, `dev` and `test`")
-    _check(table, _SPEECH_KEYS if "dataset" in table else _TEXT_KEYS, f"[genres.{name}]")
+    checked(table, _SPEECH_KEYS if "dataset" in table else _TEXT_KEYS, f"genres.{name}")
     auxiliary = _files((shared | table).get("auxiliary", []), folder)
     tagger = (shared | table).get("tagger") or None
     if "dataset" not in table:
@@ -84,14 +70,6 @@ def _genre(name: str, table: Any, shared: dict[str, Any], folder: Path) -> Genre
     transcripts, splices = (_folder(table.get(key), folder) for key in ("transcripts", "splices"))
     recognise = table.get("recognise", transcripts is not None)
     return GenreRecipe(auxiliary, tagger, table["dataset"], recognise, transcripts, splices)
-
-
-def _check(table: dict[str, Any], kinds: dict[str, Any], place: str) -> None:
-    for key, value in table.items():
-        if key not in kinds:
-            raise EmphoraError(f"{place} has no key {key!r}; its keys are {', '.join(kinds)}")
-        if type(value) is not kinds[key] or (type(value) is list and {str} < {str, *map(type, value)}):
-            raise EmphoraError(f"in {place}, {key} must be {_KINDS[kinds[key]]}")
 
 
 def _files(patterns: list[str], folder: Path) -> list[Path]:

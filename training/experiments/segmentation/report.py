@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from corpus.experiments.trials import Trial
-from corpus.records.cells import write_csv
 from corpus.records.rows import Rows
 from training.experiments.segmentation import figures
 from training.experiments.segmentation.genres import REFERENCE, WITH_SPLICES
@@ -49,9 +48,6 @@ def write_report(trials: Sequence[Trial], out: Path) -> Path:
     ]
     text = "# Sentence segmentation\n" + "".join(f"\n## {title}\n\n{body}\n" for title, body in sections)
     (out / "report.md").write_text(text, encoding="utf-8")
-    rows = results_table(trials)
-    with (out / "results.csv").open("w", encoding="utf-8", newline="") as file:
-        write_csv(rows, file)
     return out / "report.md"
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from corpus.errors import EmphoraError
 from corpus.support.compiled import Doubles
 from training.segmentation.auxiliary import without_speakers
-from training.segmentation.features import NAMES
+from training.segmentation.features import check_known
 from training.segmentation.hmm import lattice
 from training.segmentation.hmm.ngrams import Trigrams
 from training.segmentation.hmm.prosody_model import Column, ProsodyModel, fit_prosody
@@ -132,7 +132,7 @@ def load(folder: Path, stem: str = "hmm") -> Hmm:
     try:
         saved = json.loads((folder / f"{stem}.json").read_text(encoding="utf-8"))
         with np.load(folder / f"{stem}.npz", allow_pickle=False) as arrays:
-            parts = {name: _part(name, details, arrays) for name, details in saved["parts"].items()}
+            parts = {name: _part(name, details, arrays, folder) for name, details in saved["parts"].items()}
         speakerless = load(folder, f"{stem}-speakerless") if saved["speakerless"] else None
         return Hmm(**saved | {"parts": parts, "speakerless": speakerless})
     except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
@@ -141,13 +141,14 @@ def load(folder: Path, stem: str = "hmm") -> Hmm:
         ) from error
 
 
-def _part(name: str, details: dict[str, Any], arrays: Mapping[str, Any]) -> Part:
+def _part(name: str, details: dict[str, Any], arrays: Mapping[str, Any], folder: Path) -> Part:
     """Compiled loops do not check their indexes, so files that do not belong together are refused here."""
     if "columns" in details:
         forest = Forest(*(arrays[f"{name}.{field}"] for field in Forest._fields))
         columns = [Column(*column) for column in details["columns"]]
-        if forest.column.max() >= len(columns) or any(column.feature not in NAMES for column in columns):
-            raise ValueError("its trees ask for features that are not known")
+        check_known((column.feature for column in columns), folder)
+        if forest.column.max() >= len(columns):
+            raise ValueError("hmm.json and hmm.npz are from different models")
         return ProsodyModel(columns, forest)
     tokens, trigrams = Tokens(**details), Trigrams(*(arrays[f"{name}.{f}"] for f in Trigrams._fields))
     if tokens.size != len(trigrams.unigram):

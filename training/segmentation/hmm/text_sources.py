@@ -107,6 +107,20 @@ def dev_loss(source: TextSource, dev: Sequence[Stream]) -> float:
     return lattice.weigh([source.evidence(dev)], dev)[2]
 
 
+def helpful(corpora: Mapping[str, Sequence[Stream]], dev: Sequence[Stream]) -> list[str]:
+    """The corpora to pool: the best alone on dev, then each next best that improves the pool."""
+
+    def loss(names: Sequence[str]) -> float:
+        return dev_loss(word_source([stream for name in names for stream in corpora[name]]), dev)
+
+    pool: list[str] = []
+    best = np.inf
+    for name in sorted((name for name in corpora if corpora[name]), key=lambda name: loss([name])):
+        if (joined := loss([*pool, name])) < best:
+            pool, best = [*pool, name], joined
+    return pool
+
+
 def _by_frequency(texts: Iterable[Iterable[str]]) -> list[str]:
     counts = Counter(chain.from_iterable(texts))
     return sorted((item for item in counts if counts[item] >= _LEAST_SEEN), key=lambda i: (-counts[i], i))

@@ -11,11 +11,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from training.segmentation.features import Matrix, alone, columns_needing, shifted, thinned
+from training.segmentation.features import (
+    NAMES,
+    Matrix,
+    alone,
+    check_known,
+    columns_needing,
+    shifted,
+    thinned,
+)
 from training.segmentation.learned.booster import Booster, grow
 from training.segmentation.streams import Stream
 
-_TREES, _WORDS = "boosted.txt", "boosted.json"
+_TREES, _WORDS, _FEATURES = "boosted.txt", "boosted.json", "boosted-features.json"
+# The features of every model that was saved without their names, as Emphora 0.2.0 and earlier did.
+_FIRST_FEATURES = """
+    pause_before_s pause_after_s silence_after_s since_pause_s word_s word_stretch last_vowel_s
+    last_vowel_stretch rhyme_s rhyme_stretch onset_stretch longest_vowel_s tempo_change f0_hz f0_mean_st
+    f0_min_st f0_max_st f0_first_st f0_last_st f0_range_st f0_slope f0_end_slope f0_reset_st f0_accent
+    voiced_s rms_db energy_mean_db energy_max_db energy_end_db energy_reset_db energy_accent speaker_change
+    others_after_s overlap turn_s untimed_after untimed_gap_s
+""".split()
 _CONTEXTS = ((0,), (1,), (-1,), (2,), (-1, 0), (0, 1), (1, 2), (-2, -1, 0), (1, 2, 3))  # from the word before
 _FOLDS, _FOLD_S = 5, 60
 _MOST_TREES, _PATIENCE = 1000, 30
@@ -37,21 +53,28 @@ Counts = dict[str, tuple[int, int]]  # of each context: how often it was seen, a
 
 @dataclass(frozen=True)
 class Boosted:
+    """`features` names the features that the trees were grown on. Measures added since then are not read."""
+
     trees: Booster
     counts: Counts
+    features: Sequence[str]
 
     def log_odds(self, stream: Stream) -> NDArray[np.float64]:
-        rows = np.hstack([_prosody(stream.features), _rates(_contexts(stream.words), self.counts)])
-        return self.trees.log_odds(rows)
+        rates = _rates(_contexts(stream.words), self.counts)
+        return self.trees.log_odds(np.hstack([_prosody(stream.features, self.features), rates]))
 
     def save(self, folder: Path) -> None:
         (folder / _TREES).write_text(self.trees.text, encoding="utf-8")
         (folder / _WORDS).write_text(json.dumps(self.counts), encoding="utf-8")
+        (folder / _FEATURES).write_text(json.dumps(self.features), encoding="utf-8")
 
 
 def load(folder: Path) -> Boosted:
     text = (folder / _TREES).read_text(encoding="utf-8")
-    return Boosted(Booster(text), json.loads((folder / _WORDS).read_bytes()))
+    named = (folder / _FEATURES).exists()
+    features = json.loads((folder / _FEATURES).read_bytes()) if named else _FIRST_FEATURES
+    check_known(features, folder)
+    return Boosted(Booster(text), json.loads((folder / _WORDS).read_bytes()), features)
 
 
 def fit(train: Sequence[Stream], dev: Sequence[Stream], seed: int) -> Boosted:
@@ -73,7 +96,7 @@ def fit(train: Sequence[Stream], dev: Sequence[Stream], seed: int) -> Boosted:
         ),
         np.concatenate([stream.labels[stream.scored] for stream in dev]),
     )
-    return Boosted(grow(_GROWTH | {"seed": seed}, data, held_out, _MOST_TREES, _PATIENCE), counts)
+    return Boosted(grow(_GROWTH | {"seed": seed}, data, held_out, _MOST_TREES, _PATIENCE), counts, NAMES)
 
 
 def _folds(stream: Stream) -> NDArray[np.int64]:
@@ -82,11 +105,11 @@ def _folds(stream: Stream) -> NDArray[np.int64]:
     return np.asarray((minutes + zlib.crc32(stream.name.encode())) % _FOLDS, np.int64)
 
 
-def _prosody(features: Matrix) -> Matrix:
-    timing = features[:, columns_needing(["times"])]
-    return np.hstack(
-        [features, shifted(features, 1), shifted(timing, -1), shifted(timing, 2), alone(features)]
-    )
+def _prosody(features: Matrix, names: Sequence[str] = NAMES) -> Matrix:
+    """Return the named features of each word and of the next, and the timing of two more neighbours."""
+    columns, of_times = [NAMES.index(name) for name in names], columns_needing(["times"])
+    own, timing = features[:, columns], features[:, [column for column in columns if column in of_times]]
+    return np.hstack([own, shifted(own, 1), shifted(timing, -1), shifted(timing, 2), alone(features)])
 
 
 def _contexts(words: Sequence[str]) -> NDArray[Any]:

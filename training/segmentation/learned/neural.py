@@ -16,7 +16,7 @@ from corpus.prosody.features import MEASURES_VERSION
 from corpus.records.examples import Example
 from corpus.text.forms import base_language
 from training.data.batches import GAP
-from training.segmentation.features import NAMES, Matrix, thinned
+from training.segmentation.features import NAMES, Matrix, check_known, thinned
 from training.segmentation.kinds import ENGLISH_ENCODER, METHOD_VERSION, OTHER_ENCODER
 from training.segmentation.learned.scaling import FeatureScale
 from training.segmentation.streams import Stream
@@ -67,9 +67,7 @@ class Neural:
 
     def log_odds(self, stream: Stream) -> NDArray[np.float64]:
         """Of one stream alone: in low precision, what else is in a batch would blur the result."""
-        tokens, features, asked = _read(
-            stream, stream.features, self.scale, bool(self.model.about.get("cloze"))
-        )
+        tokens, features, asked = _read(stream, stream.features, self.scale, self.model.settings.cloze)
         step = WINDOW - 2 * _MARGIN
         starts = range(0, len(tokens), step)
         firsts = [max(min(start - _MARGIN, len(tokens) - WINDOW), 0) for start in starts]
@@ -86,6 +84,7 @@ class Neural:
 
 def load(folder: Path, device: str | None) -> Neural:
     model = load_tagger(folder, device)
+    check_known(model.about["quantiles"], folder)
     return Neural(model, FeatureScale(model.about["quantiles"]))
 
 
@@ -158,6 +157,7 @@ def settings_for(
         encoder=encoder or (ENGLISH_ENCODER if english else OTHER_ENCODER),
         feeding="A:2000 C:full",
         select_by="f1",
+        cloze=kind == "transformer",
     )
 
 
@@ -187,12 +187,11 @@ def fit(
         f"Training {settings.model} on {sum(map(len, train)):,} words, up to {settings.epochs} epoch(s). "
         "If it is stopped, the same command goes on from the last epoch."
     )
-    scale, cloze = FeatureScale.of(train), settings.model == "transformer"
+    scale, cloze = FeatureScale.of(train), settings.cloze
     random = np.random.default_rng(settings.seed)
     main = _Windows(train, dev, scale, cloze)
     other = _Windows([_as_if_read(text, random) for text in aux], (), scale, cloze) if aux else None
     model = fit_tagger(main, settings, other, checkpoint, say_epoch, device=device)
-    model.about["cloze"] = cloze
     return Neural(model, scale)
 
 

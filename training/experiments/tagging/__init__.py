@@ -1,0 +1,1 @@
+"""The experiments of Chen and Pan: a grid of datasets, taggers, auxiliary tasks and seeds."""
