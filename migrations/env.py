@@ -1,14 +1,17 @@
 """Alembic's entry point, for Emphora itself and for the `alembic` command."""
 
 from contextlib import nullcontext
+from typing import cast
 
 from alembic import context
 
+from corpus.db.connection import Connection, known_schemas, stored_schema
 from corpus.db.migrate import engine
 from corpus.db.models import datasets as dataset_models  # noqa: F401 (add their tables to Base)
 from corpus.db.models import experiments as experiment_models  # noqa: F401 (add their tables to Base)
 from corpus.db.models.passages import Base
 from corpus.db.server import resolve
+from corpus.db.views import apply_schema
 
 given = context.config.attributes.get("connection")
 place = context.get_x_argument(as_dictionary=True).get("db")
@@ -21,3 +24,6 @@ with nullcontext(given) if given else engine(resolve(place)).connect() as connec
     )
     with context.begin_transaction():
         context.run_migrations()
+        driver = cast(Connection, connection.connection.driver_connection)
+        if context.get_context().opts.get("destination_rev") and stored_schema(driver) == known_schemas()[-1]:
+            apply_schema(driver)

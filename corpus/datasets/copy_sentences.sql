@@ -29,8 +29,13 @@ select
                 )
                 from unnest(%(measures)s::text[]) with ordinality as wanted (name, nth)
                 left join lateral (
-                    select amounts from store.block_measure
-                    where (measure, block_id, run_id) = (name, aligned.block_id, each.measure_run_id) offset 0
+                    select amounts from store.block_value
+                    where column_id = (select id from store.layer_column where (name, unit) = (wanted.name, 'word'))
+                        and block_id = aligned.block_id and edition = store.edition(each.measure_run_id, (
+                            select run_id from store.corrected_block
+                            where (block_id, run_id) = (aligned.block_id, each.measure_run_id)
+                        ))
+                    offset 0
                 ) as measured on true
             )
         ) end,
@@ -70,7 +75,7 @@ cross join lateral (
         aligned.block_id, aligned.first_position, label.levels, label.syllables, fix.corrected, fix.slots, fix.starts,
         fix.ends, label.prominence, label.scored, label.emphatic, fix.relabelled, fix.emphatic as set_emphatic
     from store.aligned_sentence as aligned
-    join store.block_label as label on (label.block_id, label.run_id) = (aligned.block_id, each.label_run_id)
+    join store.shown_label as label on (label.block_id, label.run_id) = (aligned.block_id, each.label_run_id)
     left join store.block_correction as fix on fix.block_id = aligned.block_id
     where aligned.sentence_id = each.sentence_id and label.alignment_id = each.alignment_id
     offset 0

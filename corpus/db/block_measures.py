@@ -1,75 +1,80 @@
-"""Write and read a measure run's values. `blocks` holds each block's alignment, id and number of words."""
+"""Write and read a measure run's values, which only spoken words have."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corpus.db.blocks import AMOUNT_SCALE, NO_AMOUNT
-from corpus.db.connection import Connection, scalar
-from corpus.db.copy import amounts, copy_rows, typed
-from corpus.prosody.features import NAMES
+from corpus.db.catalogue import MEASURE_LAYER, Column, add_columns, read_columns
+from corpus.db.connection import Connection
+from corpus.db.copy import copy_rows, typed
+from corpus.db.layers import Block, list_blocks, read_values, write_corrected_values, write_values
+from corpus.prosody.features import FEATURES, NAMES
 
-Blocks = Sequence[tuple[int, int, int]]
+# Each block's alignment, id and number of spoken words.
+Blocks = Sequence[tuple[int, int, int] | Block]
+Measures = Mapping[str, NDArray[Any]]
 
 _MEASURING = typed(int4="run_id alignment_id", bool="with_audio")
-_BLOCK_MEASURE = typed(int4="run_id alignment_id block_id", text="measure", encoded="known amounts")
-_ARRAY_HEADER_BYTES = 20
+
+
+def measure_columns() -> list[Column]:
+    """Describe each measure as a column of the catalogue."""
+    return [
+        Column(
+            each.name,
+            MEASURE_LAYER,
+            "word",
+            "flag" if each.unit == "0 or 1" else "number",
+            f"{each.meaning} ({each.unit})",
+            rounded=True,
+        )
+        for each in FEATURES
+    ]
 
 
 def write_block_measures(
-    connection: Connection, run: int, blocks: Blocks, measures: Mapping[str, NDArray[Any]], with_audio: bool
+    connection: Connection, run: int, blocks: Blocks, measures: Measures, with_audio: bool
 ) -> None:
-    """Of whole alignments. Each array has an entry per spoken word, NaN where there is no value."""
-
-    def rows() -> Iterator[tuple[Any, ...]]:
-        # Measure by measure, so that a query of one finds its rows on few pages.
-        for name, values in measures.items():
-            start = 0
-            for alignment_id, block_id, size in blocks:
-                part = values[start : (start := start + size)]
-                if np.isfinite(part).any():
-                    yield run, alignment_id, block_id, name, *amounts(part)
-
+    """Store a run's measures of whole alignments: an entry per spoken word, NaN where there is no value."""
     alignments = dict.fromkeys(block[0] for block in blocks)
     copy_rows(connection, "store.measuring", _MEASURING, [(run, each, with_audio) for each in alignments])
-    copy_rows(connection, "store.block_measure", _BLOCK_MEASURE, rows())
+    write_values(connection, _as_blocks(blocks), _by_column(connection, measures), run)
+
+
+def write_corrected_measures(connection: Connection, run: int, blocks: Blocks, measures: Measures) -> None:
+    """Lay all the measures of some blocks over a run's own. `layers.clear_corrected` takes them away."""
+    write_corrected_values(connection, _as_blocks(blocks), _by_column(connection, measures), run)
 
 
 def read_block_measures(
-    connection: Connection, run: int, blocks: Blocks, names: Sequence[str] = NAMES
+    connection: Connection, run: int, blocks: Blocks, names: Sequence[str] = NAMES, corrected: bool = False
 ) -> dict[str, NDArray[np.float64]]:
-    starts = list(accumulate((block[2] for block in blocks), initial=0))
-    start_of = {block[1]: start for block, start in zip(blocks, starts, strict=False)}
-    measures = {name: np.full(starts[-1], np.nan) for name in names}
-    rows = connection.execute(
-        """
-        select measure, block_id, array_send(amounts) from store.block_measure
-        where measure = any(%b::text[]) and block_id = any(%b::int[]) and run_id = %s
-        """,
-        [list(names), list(start_of), run],
-        binary=True,
-        prepare=False,
-    )
-    for name, block_id, encoded in rows:
-        whole = np.frombuffer(encoded, ">i4", offset=_ARRAY_HEADER_BYTES)[1::2]  # each after its length
-        values = np.where(whole == NO_AMOUNT, np.nan, whole / AMOUNT_SCALE)
-        measures[name][start_of[block_id] :][: len(values)] = values
-    return measures
+    """Read a run's own measures, or with `corrected`, those that the views show."""
+    return _read(connection, run, _as_blocks(blocks), names, corrected)
 
 
 def measures_by_position(connection: Connection, alignment_id: int, run: int | None) -> NDArray[np.float64]:
-    """A row for each of an alignment's words, spoken or not, and a column for each measure."""
-    query = "select aligned + doubtful + unspoken from store.alignment where id = %s"
-    table = np.full((scalar(connection, query, alignment_id), len(NAMES)), np.nan)
-    query = """
-        select id, position from store.block join store.block_arrays on block_id = id where alignment_id = %s
-    """
-    spoken = connection.execute(query, [alignment_id], binary=True).fetchall()
-    if run is not None and spoken:
-        blocks = [(alignment_id, block_id, len(positions)) for block_id, positions in spoken]
-        indexes = np.concatenate([positions for _, positions in spoken]) - 1
-        table[indexes] = np.column_stack(list(read_block_measures(connection, run, blocks).values()))
-    return table
+    """Read a run's own measures: a row for each of an alignment's words, spoken or not, and a column each."""
+    blocks = list_blocks(connection, [alignment_id])
+    return np.column_stack(list(_read(connection, run or 0, blocks, NAMES, False).values()))
+
+
+def _read(
+    connection: Connection, run: int, blocks: Sequence[Block], names: Sequence[str], corrected: bool
+) -> dict[str, NDArray[np.float64]]:
+    columns = [each for each in read_columns(connection, layer=MEASURE_LAYER) if each.name in names]
+    found = read_values(connection, blocks, columns, run, corrected)
+    size = sum(block.size for block in blocks)
+    return {name: found[name] if name in found else np.full(size, np.nan) for name in names}
+
+
+def _as_blocks(blocks: Blocks) -> list[Block]:
+    return [Block(*block) for block in blocks]
+
+
+def _by_column(connection: Connection, measures: Measures) -> dict[Column, NDArray[Any]]:
+    """A measure that is new to this corpus enters its catalogue with its first values."""
+    columns = {column.name: column for column in add_columns(connection, measure_columns())}
+    return {columns[name]: values for name, values in measures.items()}

@@ -71,6 +71,22 @@ def amounts(values: ArrayLike) -> tuple[bytes, bytes]:
     return mask(known), _header(1, 0, _INT4, len(scaled), 1) + fields.tobytes()
 
 
+def codes(values: ArrayLike) -> bytes:
+    """Whole numbers as an array, with 0 for NaN."""
+    whole = np.nan_to_num(values)
+    fields = np.full((len(whole), 2), 4, dtype=">i4")
+    fields[:, 1] = whole
+    return _header(1, 0, _INT4, len(whole), 1) + fields.tobytes()
+
+
+def numbers(values: ArrayLike) -> bytes:
+    """Real values as an array, with NaN for what is not finite."""
+    real = np.asarray(values, dtype=np.float64)
+    fields = np.empty(len(real), dtype=">i4, >f8")
+    fields["f0"], fields["f1"] = 8, np.where(np.isfinite(real), real, np.nan)
+    return _header(1, 0, _FLOAT8, len(real), 1) + fields.tobytes()
+
+
 def text_array(values: Sequence[str]) -> bytes:
     return _header(1, 0, _TEXT, len(values), 1) + b"".join(map(_text_element, values))
 

@@ -165,6 +165,7 @@ def runs_only_of(connection: Connection, passages: list[int]) -> list[int]:
             select id as alignment_id, run_id from store.alignment
             union all select alignment_id, run_id from store.labelling
             union all select alignment_id, run_id from store.measuring
+            union all select alignment_id, run_id from store.layering
         ) as each
         join store.alignment on alignment.id = each.alignment_id
         group by each.run_id having bool_and(passage_id = any(%b::int[]))
@@ -197,6 +198,8 @@ def documents_near(connection: Connection, passages: list[int]) -> list[int]:
 
 def forget_unused_text(connection: Connection, documents: Iterable[int]) -> None:
     """Blank out what no transcript covers of these documents, and forget the terms that no word has."""
+    from corpus.db.layers import forget_unused_terms
+
     allow_erasing(connection)
     for document in documents:
         query = "select char_start, char_end from store.transcript where document_id = %s order by 1"
@@ -208,6 +211,7 @@ def forget_unused_text(connection: Connection, documents: Iterable[int]) -> None
                 query = "update store.document set text = %s, digest = %s where id = %s"
                 connection.execute(query, [kept, digest, document])
     connection.execute(_FORGET_TERMS)
+    forget_unused_terms(connection)
 
 
 def _only(text: str, spans: Sequence[tuple[int, int]]) -> str:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -65,6 +66,25 @@ def read_spoken_words(connection: Connection, alignments: Sequence[int]) -> Iter
 
 
 def write_labels(connection: Connection, run: int, batch: Batch, labels: Labels) -> None:
+    """Store a run's labels of whole alignments."""
+    rows, totals = _label_rows(run, batch.blocks, labels)
+    copy_rows(connection, "store.labelling", _LABELLING, [(run, *total) for total in totals.items()])
+    copy_rows(connection, "store.block_label", _BLOCK_LABEL, rows)
+
+
+def write_corrected_labels(
+    connection: Connection, run: int, blocks: Sequence[tuple[int, int, int]], labels: Labels
+) -> None:
+    """Lay the labels of some blocks over a run's own. `layers.clear_corrected` takes them away."""
+    query = "delete from store.corrected_label where block_id = any(%b::int[]) and run_id = %s"
+    connection.execute(query, [[block[1] for block in blocks], run])
+    copy_rows(connection, "store.corrected_label", _BLOCK_LABEL, _label_rows(run, blocks, labels)[0])
+
+
+def _label_rows(
+    run: int, blocks: Sequence[tuple[int, int, int]], labels: Labels
+) -> tuple[list[tuple[Any, ...]], Counter[int]]:
+    """Encode a row for each block, and count each alignment's emphatic words."""
     levels, syllables = labels.levels.astype(np.uint8), labels.syllables.astype(np.uint8)
     sliced = [
         _binary_digits(labels.levels, SLICED["level"]),
@@ -73,15 +93,14 @@ def write_labels(connection: Connection, run: int, batch: Batch, labels: Labels)
     ]
     rows, start = [], 0
     totals: Counter[int] = Counter()
-    for alignment_id, block_id, size in batch.blocks:
+    for alignment_id, block_id, size in blocks:
         words = slice(start, start := start + size)
         totals[alignment_id] += int(np.count_nonzero(labels.emphatic[words]))
         masks = mask(labels.emphatic[words]), *(mask_array(digits[:, words]) for digits in sliced)
         scores = (None, None) if labels.prominence is None else amounts(labels.prominence[words])
         by_slot = levels[words].tobytes(), syllables[words].tobytes()
         rows.append((run, alignment_id, block_id, *by_slot, *masks, *scores))
-    copy_rows(connection, "store.labelling", _LABELLING, [(run, *total) for total in totals.items()])
-    copy_rows(connection, "store.block_label", _BLOCK_LABEL, rows)
+    return rows, totals
 
 
 def _binary_digits(values: Ints | Floats, column: Sliced) -> Flags:

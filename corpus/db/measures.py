@@ -69,15 +69,6 @@ def read_sources(connection: Connection, alignments: Sequence[int]) -> list[Alig
     )
 
 
-def list_blocks(connection: Connection, alignments: Sequence[int]) -> list[tuple[int, int, int]]:
-    """List each block's alignment, id and number of spoken words, in order."""
-    query = """
-        select alignment_id, id, length(aligned) from store.block where alignment_id = any(%b::int[])
-        order by 1, 2
-    """
-    return connection.execute(query, [list(alignments)]).fetchall()
-
-
 def read_timed_words(connection: Connection, alignments: Sequence[int]) -> dict[int, Spoken]:
     rows = connection.execute(_WORDS, [list(alignments)], binary=True).fetchall()
     phones: defaultdict[tuple[int, int], list[Phone]] = defaultdict(list)

@@ -15,9 +15,9 @@ from corpus.audio.fingerprint import Fingerprint, check_recording
 from corpus.audio.tracks import Tracks, read_tracks
 from corpus.db.block_measures import write_block_measures
 from corpus.db.connection import Connection, reading, scalar, writing
+from corpus.db.layers import list_spoken_blocks
 from corpus.db.measures import (
     AlignedRecording,
-    list_blocks,
     make_current,
     measured_in,
     read_sources,
@@ -129,7 +129,7 @@ def measure_alignments(
             outcomes |= _store(connection, batch)
     if due:
         with writing(connection):
-            connection.execute("analyze store.measuring, store.block_measure, store.passage")
+            connection.execute("analyze store.measuring, store.block_value, store.passage")
     return Measured([outcomes[source.alignment] for source in sources])
 
 
@@ -144,7 +144,9 @@ def store_measures(connection: Connection, alignment_run: int, recordings: Mappi
         if tables:
             run, table = _run_for(connection, alignment_run, True), np.concatenate(list(tables.values()))
             columns = dict(zip(NAMES, table.T, strict=True))
-            write_block_measures(connection, run, list_blocks(connection, list(tables)), columns, with_audio)
+            write_block_measures(
+                connection, run, list_spoken_blocks(connection, list(tables)), columns, with_audio
+            )
             make_current(connection, run, list(tables))
 
 

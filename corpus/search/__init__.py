@@ -6,6 +6,7 @@ from pathlib import Path
 
 import psycopg
 
+from corpus.db.catalogue import read_columns
 from corpus.db.connection import Connection, plain_errors, reading, scalar
 from corpus.db.query import stream_query
 from corpus.db.search.masks import whole_text_regex
@@ -58,6 +59,7 @@ class Search:
                 where attrelid = 'words'::regclass order by attnum
                 """
             ).fetchall()
+            self._catalogue = read_columns(connection, "words")
             self._pattern = parse(pattern, {name: _KINDS.get(group, "text") for name, group in columns})
             build(self._pattern.node)
             self._check_regexes(pattern)
@@ -91,7 +93,7 @@ class Search:
 
     def sentences(self) -> Rows:
         """The ids of the sentences that have a hit."""
-        statement = sentences_statement(self._pattern, self._filters)
+        statement = sentences_statement(self._pattern, self._catalogue, self._filters)
         return stream_query(self._url, *statement, self._run, self._seconds)
 
     def unknown_filters(self) -> list[tuple[str, str]]:
@@ -108,12 +110,12 @@ class Search:
         return self._statement(limit, offset, None)
 
     def count_sql(self) -> Statement:
-        return count_statement(self._pattern, self._filters)
+        return count_statement(self._pattern, self._catalogue, self._filters)
 
     def _statement(self, limit: int | None, offset: int, first_passages: int | None) -> Statement:
         if offset < 0 or (limit or 0) < 0:
             raise UsageError("limit and offset cannot be negative")
-        return hits_statement(self._pattern, self._filters, limit, offset, first_passages)
+        return hits_statement(self._pattern, self._catalogue, self._filters, limit, offset, first_passages)
 
     def _check_regexes(self, pattern: str) -> None:
         for test in self._pattern.tests:

@@ -77,7 +77,11 @@ def assert_same_rows(db, columns, then, ignored):
 
 def test_every_row_is_migrated(old, expected):
     assert stored_schema(old.connection) == known_schemas()[-1]
-    assert {name: len(rows) for name, rows in tables(old.url).items()}.items() >= expected["rows"].items()
+    counts = {name: len(rows) for name, rows in tables(old.url).items()}
+    counts["block_measure"] = old.connection.execute(
+        "select count(*) from store.block_value where edition > 0"
+    ).fetchone()[0]
+    assert counts.items() >= expected["rows"].items()
     assert old.search('[word="the"] [emphatic]').count() == expected["search"]
 
 

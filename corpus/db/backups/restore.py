@@ -23,7 +23,9 @@ _END_OF_ROWS = b"\\.\n"
 _NOT_FOR_THE_SERVER = re.compile(rb"(\\(un)?restrict \w+|SET transaction_timeout = 0;)\n")
 _OTHER_SCHEMA = re.compile(rb"^CREATE SCHEMA (?!store;)")
 _COLLATION = MIGRATIONS / "versions/0006_collation.sql"
-_STORE = "select tablename from pg_tables where schemaname = 'store' and tablename <> 'reader'"
+_STORE = """
+    select tablename from pg_tables where schemaname = 'store' and tablename not in ('reader', 'layer_column')
+"""
 _COLUMNS = """
     select relname, attname from pg_class join pg_attribute on attrelid = pg_class.oid
     where relkind in ('r', 'p', 'v', 'm') and not attisdropped and relnamespace::regnamespace::text <> 'store'

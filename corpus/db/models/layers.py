@@ -2,11 +2,11 @@
 
 from datetime import datetime
 
-from sqlalchemy import CheckConstraint, Enum, ForeignKey, Index, Text, func
+from sqlalchemy import CheckConstraint, Enum, ForeignKey, Index, UniqueConstraint, func
 from sqlalchemy.dialects.postgresql import BIT, JSONB
 from sqlalchemy.orm import Mapped, mapped_column
 
-from corpus.db.models.passages import RUN_KIND, Base, Id, Key, Mask, Masks, equal, owned_by, owner
+from corpus.db.models.passages import Base, Id, Key, Mask, Masks, equal, owned_by, owner
 
 CORRECTION_KIND = Enum("label", "start", "end", "exclude", name="correction_kind", schema="store")
 
@@ -18,25 +18,89 @@ class MeasuringTable(Base):
     __table_args__ = (CheckConstraint("run_kind = 'measure'"), owned_by("run", run_id="id", run_kind="kind"))
     alignment_id: Mapped[int] = owner("alignment", primary_key=True)
     run_id: Mapped[Key]
-    run_kind: Mapped[str] = mapped_column(RUN_KIND, server_default="measure")
+    run_kind: Mapped[str] = mapped_column(server_default="measure")
     with_audio: Mapped[bool]
 
 
-class BlockMeasureTable(Base):
-    """One measure of a block's words, an entry per slot. There is no row where no word has a value."""
+class LayerColumnTable(Base):
+    """The catalogue. `corpus.db.catalogue.Column` explains its fields."""
 
-    __tablename__ = "block_measure"
+    __tablename__ = "layer_column"
     __table_args__ = (
-        owned_by("measuring", alignment_id="alignment_id", run_id="run_id"),
-        CheckConstraint("length(known) = cardinality(amounts)", "amounts_agree"),
-        Index("block_measure_alignment_id_idx", "alignment_id", "run_id"),
+        UniqueConstraint("name", "unit"),
+        CheckConstraint("unit in ('word', 'syllable', 'phone', 'sentence')"),
+        CheckConstraint("type in ('number', 'flag', 'text')"),
     )
-    alignment_id: Mapped[int]
-    measure: Mapped[str] = mapped_column(Text(collation="C"), primary_key=True)
-    block_id: Mapped[Key]
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    name: Mapped[str]
+    layer: Mapped[str]
+    unit: Mapped[str]
+    type: Mapped[str]
+    meaning: Mapped[str]
+    attached: Mapped[bool]
+    rounded: Mapped[bool]
+
+
+class TermTable(Base):
+    """One of the values of a text column, and the code by which blocks hold it."""
+
+    __tablename__ = "term"
+    column_id: Mapped[int] = owner("layer_column", primary_key=True)
+    code: Mapped[Key]
+    term: Mapped[str]
+
+
+class LayeringTable(Base):
+    """An alignment that a run of any further layer covers. Of a layer's runs, the last chosen is current."""
+
+    __tablename__ = "layering"
+    __table_args__ = (owned_by("run", run_id="id", layer="kind"),)
+    alignment_id: Mapped[int] = owner("alignment", primary_key=True)
     run_id: Mapped[Key]
+    layer: Mapped[str]
+    chosen_at: Mapped[datetime]
+
+
+class BlockValueTable(Base):
+    """One column's values in a block. There is no row where no unit has a value.
+
+    `edition` is the run's id for its own values, the negative of it for corrected ones, and 0 for attached
+    ones. Words and sentences have an entry per slot, and then one for each `unspoken` position; their
+    `sentence_id` is 0. Phones and syllables have a row per sentence. `amounts` holds rounded numbers, flags
+    or the codes of texts.
+    """
+
+    __tablename__ = "block_value"
+    __table_args__ = (
+        CheckConstraint("abs(edition) = coalesce(run_id, 0)", "edition_of_the_run"),
+        CheckConstraint("num_nonnulls(amounts, numbers) = 1", "one_array"),
+        CheckConstraint(
+            "length(known) + coalesce(cardinality(unspoken), 0) "
+            "= coalesce(cardinality(amounts), cardinality(numbers))",
+            "values_agree",
+        ),
+        Index("block_value_alignment_id_idx", "alignment_id", "edition"),
+    )
+    column_id: Mapped[Key]
+    block_id: Mapped[Key]
+    edition: Mapped[Key]
+    sentence_id: Mapped[Key]
+    alignment_id: Mapped[int] = owner("alignment")
+    run_id: Mapped[int | None] = owner("run")
     known: Mapped[Mask]
-    amounts: Mapped[list[int]]
+    unspoken: Mapped[list[int] | None]
+    amounts: Mapped[list[int] | None]
+    numbers: Mapped[list[float] | None]
+
+
+class CorrectedBlockTable(Base):
+    """A block that shows corrected values in place of a run's own."""
+
+    __tablename__ = "corrected_block"
+    __table_args__ = (owned_by("block", alignment_id="alignment_id", block_id="id"),)
+    block_id: Mapped[Key]
+    run_id: Mapped[int] = owner("run", primary_key=True)
+    alignment_id: Mapped[int]
 
 
 class LabellingTable(Base):
@@ -46,22 +110,21 @@ class LabellingTable(Base):
     __table_args__ = (CheckConstraint("run_kind = 'label'"), owned_by("run", run_id="id", run_kind="kind"))
     alignment_id: Mapped[int] = owner("alignment", primary_key=True)
     run_id: Mapped[Key]
-    run_kind: Mapped[str] = mapped_column(RUN_KIND, server_default="label")
+    run_kind: Mapped[str] = mapped_column(server_default="label")
     emphatic: Mapped[int]
 
 
-class BlockLabelTable(Base):
-    """A byte per slot for reading (0 is none); for searching, a mask per binary digit."""
-
-    __tablename__ = "block_label"
-    __table_args__ = (
-        owned_by("labelling", alignment_id="alignment_id", run_id="run_id"),
-        owned_by("block", alignment_id="alignment_id", block_id="id"),
+def _label_checks() -> tuple[CheckConstraint, ...]:
+    return (
         equal("labels_agree", "length", "emphatic", "levels", "syllables"),
         CheckConstraint("length(scored) is not distinct from cardinality(prominence)", "scores_agree"),
         CheckConstraint(rf"btrim(levels, '\x{bytes(range(31)).hex()}') = ''", "levels_up_to_30"),
-        Index("block_label_alignment_id_idx", "alignment_id", "run_id"),
     )
+
+
+class _Labels:
+    """A byte per slot for reading (0 is none); for searching, a mask per binary digit."""
+
     alignment_id: Mapped[int]
     block_id: Mapped[Key]
     run_id: Mapped[Key]
@@ -73,6 +136,25 @@ class BlockLabelTable(Base):
     duration_masks: Mapped[Masks]
     scored: Mapped[str | None] = mapped_column(BIT(varying=True))
     prominence: Mapped[list[int] | None]
+
+
+class BlockLabelTable(_Labels, Base):
+    """A run's own labels of a block."""
+
+    __tablename__ = "block_label"
+    __table_args__ = (
+        owned_by("labelling", alignment_id="alignment_id", run_id="run_id"),
+        owned_by("block", alignment_id="alignment_id", block_id="id"),
+        *_label_checks(),
+        Index("block_label_alignment_id_idx", "alignment_id", "run_id"),
+    )
+
+
+class CorrectedLabelTable(_Labels, Base):
+    """The labels that a run's recipe gives a block once its boundaries are corrected."""
+
+    __tablename__ = "corrected_label"
+    __table_args__ = (owned_by("block_label", block_id="block_id", run_id="run_id"), *_label_checks())
 
 
 class WordingTable(Base):

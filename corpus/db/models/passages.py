@@ -28,7 +28,6 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, registry
 from corpus.db.blocks import BLOCK_WORDS
 from corpus.records.timing import Status
 
-RUN_KIND = Enum("alignment", "measure", "label", name="run_kind", schema="store")
 WORD_STATUS = Enum(*(status.value for status in Status), name="word_status", schema="store")
 
 Id = Annotated[int, mapped_column(Identity(), primary_key=True)]
@@ -76,7 +75,7 @@ class RunTable(Base):
     __table_args__ = (UniqueConstraint("id", "kind"), CheckConstraint("name <> ''"))
     id: Mapped[Id]
     name: Mapped[str] = mapped_column(unique=True)
-    kind: Mapped[str] = mapped_column(RUN_KIND)
+    kind: Mapped[str]
     parameters: Mapped[dict[str, Any]]
     digest: Mapped[str] = mapped_column(unique=True)
     created_at: Mapped[datetime] = mapped_column(server_default=func.now())
@@ -266,7 +265,7 @@ class AlignmentTable(Base):
     )
     id: Mapped[Id]
     run_id: Mapped[int]
-    run_kind: Mapped[str] = mapped_column(RUN_KIND, server_default="alignment")
+    run_kind: Mapped[str] = mapped_column(server_default="alignment")
     passage_id: Mapped[int]
     revision_id: Mapped[int]
     transcript_id: Mapped[int]

@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import Any
 
 from corpus.db.blocks import AMOUNT_SCALE, SLICED, Sliced
-from corpus.prosody.features import NAMES
+from corpus.db.catalogue import Column
 from corpus.text.forms import lowercase
 from corpus.text.patterns.parser import Choice, Combination, Condition, Node, Repeat, Test
 
@@ -50,10 +50,11 @@ class Masks:
     Labels and flags are stored as masks, and named words are found in an index. Other tests read an array.
     """
 
-    def __init__(self, few_passages: bool) -> None:
+    def __init__(self, few_passages: bool, catalogue: Sequence[Column]) -> None:
+        self._catalogue = {column.name: column for column in catalogue}
         self.parameters: dict[str, Any] = {}
         self.joins: dict[str, str] = {}
-        self.measures: dict[str, None] = {}
+        self.layer_columns: dict[Column, None] = {}
         self._written: dict[Test, str] = {}
         self._among_chosen = f"\n            and {_IN_CHOSEN}" if few_passages else ""
 
@@ -100,9 +101,8 @@ class Masks:
             return self._retimed(test, self._of_array(test, f"arrays.{column}"))
         if column == "prominence":
             return self._of_amounts(test, "label.prominence", "label.scored")
-        if column in NAMES:
-            self.measures[column] = None
-            return self._of_amounts(test, f"{column}.amounts", f"{column}.known")
+        if column in self._catalogue:
+            return self._of_layer(test, self._catalogue[column])
         if column in _FLAGS:
             return _either_way(test, *_FLAGS[column])
         if column in SLICED:
@@ -118,15 +118,34 @@ class Masks:
             return self.of_speakers(self._predicate(test, _OF_SPEAKER[column]))
         if column == "sentence_id" and float(test.value).is_integer():
             test = replace(test, value=int(test.value))  # as the index has it
+        if column != "sentence_id":  # a column that was dropped, and is kept for users' own views
+            return _NONE
         return self._joined(f"store.shown_word where {self._predicate(test, column)}")
+
+    def _of_layer(self, test: Test, column: Column) -> str:
+        self.layer_columns[column] = None
+        row = f"values{column.id}"
+        if column.type == "text":
+            # The predicate is tried once on each of the column's texts. Code 0 stands for none.
+            passes = f"case when {self._predicate(test, 'term')} then '1' else '0' end"
+            terms = f"store.term where column_id = {column.id}"
+            wanted = (
+                f"select string_agg({passes}, '' order by code)::varbit "
+                f"from generate_series(0, (select max(code) from {terms})) as code "
+                f"left join (select * from {terms}) as known using (code)"
+            )
+            return _cut(f"store.among({row}.amounts, ({wanted}))")
+        if column.rounded or column.type == "flag":
+            test = replace(test, value=_scaled(test))
+            return f"({row}.known & {_cut(self._of_array(test, f'{row}.amounts'))})"
+        return f"({row}.known & {_cut(self._of_array(test, f'{row}.numbers'))})"
 
     def _of_array(self, test: Test, array: str) -> str:
         function = _COMPARISONS[test.operator][test.negated]
         return f"store.{function}({array}, {self.parameter(test.value)})"
 
     def _of_amounts(self, test: Test, amounts: str, known: str) -> str:
-        scaled = float(Fraction(str(float(test.value))) * AMOUNT_SCALE)
-        return f"({known} & {self._of_array(replace(test, value=scaled), amounts)})"
+        return f"({known} & {self._of_array(replace(test, value=_scaled(test)), amounts)})"
 
     def _retimed(self, test: Test, mask: str) -> str:
         """The mask, with the words whose boundaries were corrected tested anew."""
@@ -196,6 +215,10 @@ def _named_words(test: Test) -> list[str]:
     if test.operator == "==":
         return [lowercase(text)]
     return [] if _REGEX_SYNTAX.search(text.replace("|", "")) else list(map(lowercase, text.split("|")))
+
+
+def _scaled(test: Test) -> float:
+    return float(Fraction(str(float(test.value))) * AMOUNT_SCALE)
 
 
 def _cut(mask: str) -> str:

@@ -4,11 +4,13 @@ Each condition becomes a bit mask over a block's words. Blocks are strung into l
 words, and `store.match` runs the pattern's automaton on a whole line at once.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
 from typing import Any, NamedTuple
 
+from corpus.db.catalogue import Column
 from corpus.db.search.masks import Masks
+from corpus.db.views import edition_of, values_join
 from corpus.text.patterns.automaton import build
 from corpus.text.patterns.parser import Pattern
 
@@ -29,7 +31,7 @@ with chosen as not materialized (
     from chosen
     join store.block on block.alignment_id = chosen.alignment_id
     left join store.block_arrays as arrays on arrays.block_id = block.id
-    left join store.block_label as label on label.block_id = block.id and run_id = label_run_id
+    left join store.shown_label as label on label.block_id = block.id and label.run_id = label_run_id
     left join store.block_correction as fix on fix.block_id = block.id{joins}
     where length(block.aligned) > 0{sieves}
     offset 0  -- so that the masks are made before the sort, where workers can share them
@@ -44,9 +46,6 @@ with chosen as not materialized (
     from (select * from blocks order by place) as blocks group by blocks.place / {line_words}
 )"""
 _FIRST_PASSAGES = ' order by book.title collate "C", reader collate "C", passage.name collate "C" limit {}'
-_MEASURE = """
-    left join store.block_measure as {name}
-        on ({name}.measure, {name}.block_id, {name}.run_id) = ('{name}', block.id, chosen.measure_run_id)"""
 _MATCH = """store.match(
         masks, sentence_starts, %(state_masks)s::int[], %(first_states)s::int[], %(last_states)s::int[],
         %(moves_from)s::int[], %(moves_to)s::int[], %(starts_sentence)s, %(ends_sentence)s
@@ -72,7 +71,7 @@ select
     (select aligned::text from store.block where id = hits.block_id) as aligned,
     (
         select array(select store.amount(label.prominence, own) from unnest(hit.slots) as own)
-        from store.block_label as label
+        from store.shown_label as label
         where (label.block_id, label.run_id) = (hits.block_id, hits.run_id) and label.prominence is not null
     ) as prominence,
     (select relabelled::text from store.block_correction where block_id = hits.block_id) as relabelled,
@@ -96,31 +95,42 @@ class Filters:
     speaker: Sequence[str] = ()
 
 
-def count_statement(pattern: Pattern, filters: Filters) -> Statement:
-    lines = _lines(pattern, filters, None)
+def count_statement(pattern: Pattern, catalogue: Sequence[Column], filters: Filters) -> Statement:
+    lines = _lines(pattern, catalogue, filters, None)
     return Statement(lines.text + _COUNT, lines.parameters)
 
 
 def hits_statement(
     pattern: Pattern,
+    catalogue: Sequence[Column],
     filters: Filters,
     limit: int | None,
     offset: int,
     first_passages: int | None = None,
 ) -> Statement:
-    lines = _lines(pattern, filters, first_passages)
+    lines = _lines(pattern, catalogue, filters, first_passages)
     return Statement(lines.text + _HITS, lines.parameters | {"limit": limit, "offset": offset})
 
 
-def sentences_statement(pattern: Pattern, filters: Filters) -> Statement:
+def sentences_statement(pattern: Pattern, catalogue: Sequence[Column], filters: Filters) -> Statement:
     """The ids of the sentences that have a hit."""
-    lines = _lines(pattern, filters, None)
+    lines = _lines(pattern, catalogue, filters, None)
     return Statement(lines.text + _SENTENCES, lines.parameters | {"limit": None, "offset": 0})
 
 
-def _lines(pattern: Pattern, filters: Filters, first_passages: int | None) -> Statement:
+def _layer_joins(columns: Iterable[Column]) -> dict[str, None]:
+    joins: dict[str, None] = {}
+    for column in columns:
+        edition, needed = edition_of(column, "chosen.alignment_id", "block.id", "chosen.measure_run_id")
+        joins |= dict.fromkeys([*needed, values_join(column, "block.id", edition)])
+    return joins
+
+
+def _lines(
+    pattern: Pattern, catalogue: Sequence[Column], filters: Filters, first_passages: int | None
+) -> Statement:
     automaton = build(pattern.node)
-    masks = Masks(few_passages=bool(first_passages) or any(astuple(filters)))
+    masks = Masks(bool(first_passages) or any(astuple(filters)), catalogue)
     numbers = {condition: number for number, condition in enumerate(dict.fromkeys(automaton.conditions), 1)}
 
     def among(name: str, column: str) -> str:
@@ -143,7 +153,7 @@ def _lines(pattern: Pattern, filters: Filters, first_passages: int | None) -> St
             f"\n    left join (\n        {query}\n    ) as {name} on {name}.block_id = block.id"
             for query, name in masks.joins.items()
         )
-        + "".join(_MEASURE.format(name=name) for name in masks.measures),
+        + "".join(f"\n    {join}" for join in _layer_joins(masks.layer_columns)),
         strung=", ".join(f"store.strung(mask{number})" for number in numbers.values()),
         order=_ORDER,
         line_words=_LINE_WORDS,

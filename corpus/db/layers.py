@@ -1,0 +1,318 @@
+"""Write and read the values of any layer's columns, for whole blocks.
+
+    [column] = add_columns(connection, [Column("accent", "annotation", "word", "text", "...", attached=True)])
+    blocks = list_blocks(connection, alignments)
+    write_values(connection, blocks, {column: accents})
+    read_values(connection, blocks, [column])[column.name]
+
+A column's values are one sequence, with an entry for each unit of the blocks, in their order. Numbers and
+flags are read as floats, with NaN for none; text is read as objects, with None for none. Writing needs the
+write lock.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate, groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpus.db.blocks import AMOUNT_SCALE, NO_AMOUNT
+from corpus.db.catalogue import MEASURE_LAYER, Column, Unit
+from corpus.db.connection import Connection
+from corpus.db.copy import amounts, codes, copy_rows, int_array, mask, numbers, typed
+
+Values = Sequence[Any] | NDArray[Any]
+
+_BLOCK_VALUE = typed(
+    int4="column_id block_id edition sentence_id alignment_id run_id",
+    encoded="known unspoken amounts numbers",
+)
+_ARRAY_HEADER_BYTES = 20
+_SENTENCES = """
+    select alignment_id, block.id, sentence_id, {}
+    from store.block join store.aligned_sentence as aligned on aligned.block_id = block.id {}
+    where alignment_id = any(%b::int[]) order by 1, 2, 3
+"""
+_WORDS_BY_SENTENCE = _SENTENCES.format("first_position, slots", "")
+_SIZES = {
+    "phone": _SENTENCES.format(
+        "cardinality(symbols)", "join store.sentence_phones using (block_id, sentence_id)"
+    ),
+    "syllable": _SENTENCES.format(
+        """(
+            select sum(vowels)::int from store.word
+            where (word.block_id, word.sentence_id) = (block.id, aligned.sentence_id)
+        )""",
+        "join store.sentence_phones using (block_id, sentence_id)",
+    ),
+}
+_READ = """
+    select column_id, value.block_id, sentence_id, array_send(amounts), array_send(numbers)
+    from unnest(%(blocks)b::int[], %(runs)b::int[]) as wanted (block_id, run_id)
+    left join store.corrected_block as fixed
+        on (fixed.block_id, fixed.run_id) = (wanted.block_id, wanted.run_id) and %(corrected)s
+    cross join lateral (
+        select * from store.block_value
+        where column_id = any(%(columns)b::int[]) and block_id = wanted.block_id
+            and edition = store.edition(wanted.run_id, fixed.run_id)
+        offset 0
+    ) as value
+"""
+
+
+class Block(NamedTuple):
+    """A block and its number of units. For phones and syllables, it is one `sentence` of a block.
+
+    Values are stored by word: the spoken words first, and then the `unspoken`, given here by position.
+    `places` says which unit's value each stored one is. Without it, the units are the spoken words.
+    """
+
+    alignment: int
+    id: int
+    size: int
+    sentence: int = 0
+    places: NDArray[np.intp] | None = None
+    unspoken: tuple[int, ...] = ()
+
+
+def list_blocks(connection: Connection, alignments: Sequence[int], unit: Unit = "word") -> list[Block]:
+    """List the alignments' blocks, by alignment id and then in order. Every word counts, spoken or not."""
+    if unit in _SIZES:
+        rows = connection.execute(_SIZES[unit], [list(alignments)]).fetchall()
+        return [Block(alignment, block, size, sentence) for alignment, block, sentence, size in rows]
+    rows = connection.execute(_WORDS_BY_SENTENCE, [list(alignments)], binary=True).fetchall()
+    blocks = []
+    for (alignment, block), group in groupby(rows, lambda row: row[:2]):
+        sentences = list(group)
+        is_unspoken = np.array([slot < 0 for row in sentences for slot in row[4]])
+        order = np.argsort(is_unspoken, kind="stable")
+        unspoken = tuple((np.flatnonzero(is_unspoken) + sentences[0][3]).tolist())
+        if unit == "sentence":
+            owners = np.repeat(np.arange(len(sentences)), [len(row[4]) for row in sentences])
+            blocks.append(Block(alignment, block, len(sentences), 0, owners[order], unspoken))
+        else:
+            blocks.append(Block(alignment, block, len(order), 0, order, unspoken))
+    return blocks
+
+
+def list_spoken_blocks(connection: Connection, alignments: Sequence[int]) -> list[Block]:
+    """List the alignments' blocks for values that only spoken words have, as measures are."""
+    query = """
+        select alignment_id, id, length(aligned) from store.block where alignment_id = any(%b::int[])
+        order by 1, 2
+    """
+    return [Block(*row) for row in connection.execute(query, [list(alignments)])]
+
+
+def write_values(
+    connection: Connection, blocks: Sequence[Block], values: Mapping[Column, Values], run: int | None = None
+) -> None:
+    """Store a run's values of whole alignments, or replace the values that attached columns have in blocks.
+
+    The columns are those that the catalogue returned. None and NaN stand for no value. A run of a layer
+    other than the measures becomes current for the alignments.
+    """
+    if any(column.attached != (run is None) for column in values):
+        raise ValueError("attached columns belong to no run, and all others to one")
+    if run is None:
+        connection.execute(
+            """
+            delete from store.block_value
+            where column_id = any(%b::int[]) and edition = 0
+                and (block_id, sentence_id) in (select * from unnest(%b::int[], %b::int[]))
+            """,
+            [[each.id for each in values], [each.id for each in blocks], [each.sentence for each in blocks]],
+        )
+    elif any(column.layer != MEASURE_LAYER for column in values):
+        connection.execute(
+            """
+            insert into store.layering
+            select unnest(%b::int[]), id, kind, clock_timestamp() from store.run where id = %s
+            on conflict do nothing
+            """,
+            [sorted({block.alignment for block in blocks}), run],
+        )
+    _copy(connection, blocks, values, run, run or 0)
+
+
+def write_corrected_values(
+    connection: Connection, blocks: Sequence[Block], values: Mapping[Column, Values], run: int
+) -> None:
+    """Lay values over a run's own, which stay. Give all of its columns: the others show as null there."""
+    ids = list(dict.fromkeys(block.id for block in blocks))
+    _clear_values(connection, ids, run)
+    connection.execute(
+        "insert into store.corrected_block select id, %s, alignment_id from store.block where id = any(%b)",
+        [run, ids],
+    )
+    _copy(connection, blocks, values, run, -run)
+
+
+def clear_corrected(connection: Connection, block_ids: Sequence[int], run: int | None = None) -> None:
+    """Let blocks show a run's own values and labels again; without `run`, those of every run."""
+    _clear_values(connection, block_ids, run)
+    connection.execute(
+        "delete from store.corrected_label where block_id = any(%b::int[]) and run_id = coalesce(%s, run_id)",
+        [list(block_ids), run],
+    )
+
+
+def read_values(
+    connection: Connection,
+    blocks: Sequence[Block],
+    columns: Sequence[Column],
+    run: int | None = None,
+    corrected: bool = True,
+) -> dict[str, NDArray[Any]]:
+    """Read columns by name, from `run` or else as the views show them. Attached columns have no run.
+
+    Without `corrected`, a run's own values are read even where others have been laid over them.
+    """
+    starts = list(accumulate((block.size for block in blocks), initial=0))
+    found = {(block.id, block.sentence): (block, start) for block, start in zip(blocks, starts, strict=False)}
+    read = {column.id: np.full(starts[-1], np.nan) for column in columns}
+    scales = {column.id: 1 if column.type == "text" else AMOUNT_SCALE for column in columns}
+    for layer in {None if column.attached else column.layer for column in columns}:
+        runs = _runs_of(connection, blocks, layer, run)
+        ids = [column.id for column in columns if (None if column.attached else column.layer) == layer]
+        wanted = {"blocks": list(runs), "runs": list(runs.values()), "columns": ids, "corrected": corrected}
+        rows = connection.execute(_READ, wanted, binary=True, prepare=False)
+        for column_id, block_id, sentence, whole, real in rows:
+            if (block_id, sentence) in found:
+                block, start = found[block_id, sentence]
+                stored, part = _decode(whole, real, scales[column_id]), read[column_id][start:][: block.size]
+                if block.places is None:
+                    part[:] = stored[: block.size]
+                else:
+                    part[block.places[: len(stored)]] = stored
+    return {
+        column.name: _terms(connection, column, read[column.id]) if column.type == "text" else read[column.id]
+        for column in columns
+    }
+
+
+def forget_unused_terms(connection: Connection) -> None:
+    """Delete the texts that are no longer any unit's value. It reads every value of every text column."""
+    connection.execute(
+        """
+        delete from store.term where not exists (
+            select from (
+                select distinct column_id, unnest(amounts) as code from store.block_value
+                where column_id in (select id from store.layer_column where type = 'text')
+            ) as used
+            where (used.column_id, used.code) = (term.column_id, term.code)
+        )
+        """
+    )
+
+
+def _clear_values(connection: Connection, block_ids: Sequence[int], run: int | None) -> None:
+    connection.execute(
+        """
+        with cleared as (
+            delete from store.corrected_block
+            where block_id = any(%b::int[]) and run_id = coalesce(%s, run_id)
+            returning *
+        )
+        delete from store.block_value as value using cleared
+        where (value.alignment_id, edition, value.block_id)
+            = (cleared.alignment_id, -cleared.run_id, cleared.block_id)
+        """,
+        [list(block_ids), run],
+    )
+
+
+def _copy(
+    connection: Connection,
+    blocks: Sequence[Block],
+    values: Mapping[Column, Values],
+    run: int | None,
+    edition: int,
+) -> None:
+    size = sum(block.size for block in blocks)
+    if any(len(each) != size for each in values.values()):
+        raise ValueError(f"the blocks take {size} values of each column")
+    floats = {
+        column: _coded(connection, column, each) if column.type == "text" else np.asarray(each, np.float64)
+        for column, each in values.items()
+    }
+
+    def rows() -> Iterator[tuple[Any, ...]]:
+        # Column by column, so that a query of one finds its rows on few pages.
+        for column, entries in floats.items():
+            start = 0
+            for block in blocks:
+                part = entries[start : (start := start + block.size)]
+                part = part if block.places is None else part[block.places]
+                if (known := np.isfinite(part)).any():
+                    key = column.id, block.id, edition, block.sentence, block.alignment, run
+                    unspoken = int_array(block.unspoken) if block.unspoken else None
+                    spoken = known[: len(known) - len(block.unspoken)]
+                    yield *key, mask(spoken), unspoken, *_encode(column, part)
+
+    copy_rows(connection, "store.block_value", _BLOCK_VALUE, rows())
+
+
+def _encode(column: Column, values: NDArray[np.float64]) -> tuple[bytes | None, bytes | None]:
+    if column.type == "text":
+        return codes(values), None
+    return (amounts(values)[1], None) if column.rounded or column.type == "flag" else (None, numbers(values))
+
+
+def _decode(whole: bytes | None, real: bytes | None, scale: int) -> NDArray[np.float64]:
+    """In an array's binary form, each element follows its length."""
+    if real is not None:
+        return np.frombuffer(real, ">i4, >f8", offset=_ARRAY_HEADER_BYTES)["f1"].astype(np.float64)
+    assert whole is not None
+    scaled = np.frombuffer(whole, ">i4", offset=_ARRAY_HEADER_BYTES)[1::2]
+    return np.where(scaled == (NO_AMOUNT if scale > 1 else 0), np.nan, scaled / scale)
+
+
+def _coded(connection: Connection, column: Column, texts: Values) -> NDArray[np.float64]:
+    """Replace each text by its code in the column's dictionary, from 1. New texts are added to it."""
+    distinct = sorted({text for text in texts if isinstance(text, str)})
+    rows = connection.execute(
+        """
+        with wanted as (
+            select term, code, nth from unnest(%(terms)b::text[]) with ordinality as given (term, nth)
+            left join (select term, code from store.term where column_id = %(id)s) as known using (term)
+        ), learnt as (
+            insert into store.term
+            select %(id)s, last + row_number() over (order by nth), term
+            from wanted,
+                (select coalesce(max(code), 0) as last from store.term where column_id = %(id)s) as used
+            where code is null
+            returning term, code
+        )
+        select term, code from wanted where code is not null union all table learnt
+        """,
+        {"terms": distinct, "id": column.id},
+        prepare=False,
+    )
+    code_of = dict(rows.fetchall())
+    return np.array([code_of.get(text, np.nan) for text in texts], np.float64)
+
+
+def _terms(connection: Connection, column: Column, coded: NDArray[np.float64]) -> NDArray[Any]:
+    used, places = np.unique(np.nan_to_num(coded).astype(np.int64), return_inverse=True)
+    query = "select code, term from store.term where column_id = %s and code = any(%b::int[])"
+    term_of = dict(connection.execute(query, [column.id, used.tolist()]).fetchall())
+    return np.array([term_of.get(code) for code in used.tolist()], object)[places]
+
+
+def _runs_of(
+    connection: Connection, blocks: Sequence[Block], layer: str | None, run: int | None
+) -> dict[int, int]:
+    """Find the run to read of each block. Attached columns, which are asked for with no layer, have 0."""
+    if layer is None or run is not None:
+        return {block.id: 0 if layer is None else run or 0 for block in blocks}
+    query = """
+        select alignment_id, run_id
+        from (
+            select 'measure', alignment_id, measure_run_id from store.shown union all table store.shown_layer
+        ) as shown (layer, alignment_id, run_id)
+        where layer = %s and alignment_id = any(%b::int[]) and run_id is not null
+    """
+    shown = dict(connection.execute(query, [layer, list({block.alignment for block in blocks})]).fetchall())
+    return {block.id: shown[block.alignment] for block in blocks if block.alignment in shown}

@@ -1,0 +1,62 @@
+-- Small functions that the views, the searches and Emphora's own queries share.
+
+-- Lower case, letter by letter, as a private server has always had it. The two letters that are replaced
+-- first are those that ICU would treat otherwise.
+create or replace function store.fold(text) returns text immutable parallel safe language sql as $$
+    select pg_catalog.lower(replace(replace($1, 'İ', 'i'), 'Σ', 'σ') collate store.unicode)
+$$;
+
+-- Two sentences are the same if their words are, whatever the case and punctuation.
+create or replace function store.text_key(tokens text[], is_word boolean[]) returns uuid
+stable parallel safe language sql as $$
+    select md5(store.fold(replace(string_agg(token, ' '), '’', '''')))::uuid
+    from (select unnest(tokens) as token, unnest(is_word) as counts) as each where counts
+$$;
+
+create or replace function store.name_digest(name text) returns bytea stable
+return sha256(convert_to(name, 'UTF8'));
+
+-- The length of each of some equal parts. It starts from whole microseconds, so that words of one length
+-- have one duration wherever in the file they lie.
+create or replace function store.seconds(start_s double precision, end_s double precision, parts integer default 1)
+returns double precision immutable parallel safe
+return round((end_s - start_s) * 1e6::double precision) / (1e6::double precision * parts);
+
+-- Measures and scores are kept as whole ten-thousandths, the least integer standing for none.
+create or replace function store.amount(amounts integer[], slot integer) returns double precision immutable parallel safe
+return nullif(amounts[slot + 1], -2147483648) / 1e4::double precision;
+
+-- In the functions below, what comes from `block_correction` is null for a block that nobody corrected.
+
+-- A block's emphatic words, once corrected.
+create or replace function store.amended(labels bit varying, relabelled bit varying, emphatic bit varying)
+returns bit varying immutable parallel safe
+return coalesce((labels & (~relabelled)) | emphatic, labels);
+
+-- A word's start or end, once corrected.
+create or replace function store.retimed(time_s double precision, slot integer, slots integer[], times double precision[])
+returns double precision immutable parallel safe
+return coalesce(times[array_position(slots, slot)], time_s);
+
+-- A time inside the nth retimed word: phones keep their shares of it.
+create or replace function store.stretched(
+    time_s double precision, nth integer, run_starts double precision[], run_ends double precision[],
+    starts double precision[], ends double precision[]
+) returns double precision immutable parallel safe
+return coalesce(
+    starts[nth] + (ends[nth] - starts[nth]) * (time_s - run_starts[nth]) / nullif(run_ends[nth] - run_starts[nth], 0),
+    starts[nth], time_s
+);
+
+-- Whether a word is emphatic, once corrected. It has a label if it has a level or a score, or a person gave it one.
+create or replace function store.word_label(
+    slot integer, levels bytea, scored bit varying, labels bit varying, relabelled bit varying, emphatic bit varying
+) returns boolean immutable parallel safe
+return case when get_byte(levels, slot) > 0 or get_bit(scored, slot) = 1 or get_bit(relabelled, slot) = 1 then
+    get_bit(store.amended(labels, relabelled, emphatic), slot) = 1
+end;
+
+-- A word's place in a row of `block_value`, from 0. The unspoken words, which have no slot, come last.
+create or replace function store.place(slot integer, "position" integer, known bit varying, unspoken integer[])
+returns integer immutable parallel safe
+return coalesce(slot, length(known) + array_position(unspoken, "position") - 1);

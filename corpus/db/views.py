@@ -1,0 +1,234 @@
+"""Apply the files in schema/, which define every view and function, with the catalogue's columns added."""
+
+import re
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import psycopg
+from psycopg import sql
+
+from corpus.db.catalogue import MEASURE_LAYER, Column, enter_columns, read_columns
+from corpus.db.connection import Connection, scalar
+from corpus.errors import EmphoraError
+
+SCHEMA = Path(__file__).with_name("schema")
+# Queries queue behind a request for a view's lock, so it is made again and again, briefly, and not kept up.
+_LOCK_WAIT_MS, _LOCK_PAUSE_S, _LOCK_PATIENCE_S = 200, 0.5, 600
+_GONE = "No longer has values. It stays because other views are built on this one."
+_GRANTS = """
+    select format('grant %%s on %%s to %%s%%s', privilege_type, oid::regclass,
+        coalesce(nullif(grantee, 0)::regrole::text, 'public'),
+        case when is_grantable then ' with grant option' end)
+    from pg_class, aclexplode(relacl) where oid = %s::regclass
+"""
+
+
+class _Keys(NamedTuple):
+    """How a view's row finds its values, in the terms of the view's own file."""
+
+    alignment: str
+    block: str
+    measure_run: str
+    sentence: str
+    slot: str
+    position: str = "null"
+
+
+_OF_SENTENCE = ("shown.alignment_id", "block.id", "shown.measure_run_id")
+_KEYS = {
+    "words": _Keys(
+        "word.alignment_id", "word.block_id", "word.measure_run_id", "0", "word.slot", "word.position"
+    ),
+    "sentences": _Keys(*_OF_SENTENCE, "0", "nullif(aligned.slots[1], -1)", "aligned.first_position"),
+    "phones": _Keys(*_OF_SENTENCE, "phones.sentence_id", "phone.nth - 1"),
+    "syllables": _Keys(*_OF_SENTENCE, "phones.sentence_id", "syllable.nth - 1"),
+}
+
+
+def apply_schema(connection: Connection) -> None:
+    """Bring every view and function up to date. The tables must be those of the last migration."""
+    from corpus.db.block_measures import measure_columns
+
+    measures_are_listed = False
+    for path in sorted(SCHEMA.glob("*.sql")):
+        if (view := _view_of(path)) in _KEYS:
+            if not measures_are_listed:
+                measures_are_listed = bool(enter_columns(connection, measure_columns()))
+            _define(connection, view)
+        else:
+            connection.execute(path.read_bytes())
+
+
+def refresh_views(connection: Connection, views: Iterable[str]) -> None:
+    """Make these views show the columns that the catalogue has now."""
+    if not (due := sorted(view for view in views if _file_of(view))):
+        return
+    deadline = time.monotonic() + _LOCK_PATIENCE_S
+    while True:
+        try:
+            with connection.transaction():
+                before = connection.execute(
+                    "select current_setting('lock_timeout'), current_setting('role')"
+                ).fetchone()
+                connection.execute(f"set local lock_timeout = {_LOCK_WAIT_MS}")
+                for view in due:
+                    _define(connection, view)
+                connection.execute(
+                    "select set_config('lock_timeout', %s, true), set_config('role', %s, true)", before
+                )
+            return
+        except psycopg.errors.LockNotAvailable:
+            if time.monotonic() > deadline:
+                raise EmphoraError(
+                    f"the columns of {' and '.join(due)} cannot change while another program reads them; "
+                    "end its query or transaction, and try again"
+                ) from None
+            time.sleep(_LOCK_PAUSE_S)
+
+
+def own_columns(connection: Connection, view: str) -> list[str]:
+    """Name the columns that a view's file gives it."""
+    if not _file_of(view):
+        return []
+    found = connection.execute(f"select * from ({_query(view)}) as view limit 0", prepare=False)
+    return [column.name for column in found.description or ()]
+
+
+def _view_of(path: Path) -> str:
+    return path.stem.partition("_")[2]
+
+
+def _file_of(view: str) -> Path | None:
+    return next((path for path in SCHEMA.glob("*.sql") if _view_of(path) == view), None)
+
+
+def _query(view: str) -> str:
+    """Read the query out of a view's file, which holds that one statement."""
+    path = _file_of(view)
+    assert path is not None
+    return re.split(rf"create or replace view {view} as\s", path.read_text("utf-8"))[1].rstrip().rstrip(";")
+
+
+def _define(connection: Connection, view: str) -> None:
+    """Replace a view. Its columns keep their places, so that views which are built on it stay valid."""
+    from corpus.db.rights import act_as_owner
+
+    act_as_owner(connection)
+    columns = read_columns(connection, view)
+    query = _with_layers(_query(view), columns, _KEYS[view])
+    found = connection.execute(f"select * from ({query}) as view limit 0", prepare=False).description or []
+    wanted = {column.name: column.type_code for column in found}
+    present = _present_columns(connection, view)
+    differs = [(name, kind) for name, (kind, _) in present.items()] != list(wanted.items())[: len(present)]
+    if differs and _replace_whole(connection, view, query):
+        present = {}
+    else:
+        for name, (kind, type_name) in present.items():
+            if wanted.get(name, kind) != kind:
+                raise EmphoraError(
+                    f"{view}.{name} must stay of type {type_name} while other views are built on {view}; "
+                    "drop those views, or choose another name"
+                )
+        listed = [
+            _quoted(name) if name in wanted else f"null::{present[name][1]} as {_quoted(name)}"
+            for name in {**present, **wanted}
+        ]
+        connection.execute(f"create or replace view {view} as select {', '.join(listed)} from ({query}) as v")
+    meanings = {name: _GONE for name in present if name not in wanted}
+    meanings |= {column.name: column.meaning for column in columns}
+    comment = sql.SQL("comment on column {} is {};")
+    connection.execute(
+        sql.Composed([comment.format(sql.Identifier(view, n), m) for n, m in meanings.items()])
+    )
+
+
+def _present_columns(connection: Connection, view: str) -> dict[str, tuple[int, str]]:
+    rows = connection.execute(
+        """
+        select attname, atttypid, format_type(atttypid, atttypmod) from pg_attribute
+        where attrelid = to_regclass(%s) order by attnum
+        """,
+        [view],
+    )
+    return {name: (kind, type_name) for name, kind, type_name in rows}
+
+
+def _replace_whole(connection: Connection, view: str, query: str) -> bool:
+    """Drop a view and make it again, with its grants and comments, unless others' views are built on it."""
+    grants = [grant for (grant,) in connection.execute(_GRANTS, [view])]
+    about = scalar(connection, "select obj_description(%s::regclass)", view)
+    meanings = connection.execute(
+        "select attname, col_description(attrelid, attnum) from pg_attribute where attrelid = %s::regclass",
+        [view],
+    ).fetchall()
+    try:
+        with connection.transaction():
+            connection.execute(f"drop view {view}")
+    except psycopg.errors.DependentObjectsStillExist:
+        return False
+    connection.execute(";".join([f"create view {view} as {query}", *grants]))
+    kept = _present_columns(connection, view)
+    comments = [sql.SQL("comment on view {} is {};").format(sql.Identifier(view), about)]
+    comments += [
+        sql.SQL("comment on column {} is {};").format(sql.Identifier(view, name), meaning)
+        for name, meaning in meanings
+        if name in kept
+    ]
+    connection.execute(sql.Composed(comments))
+    return True
+
+
+def _with_layers(query: str, columns: Sequence[Column], keys: _Keys) -> str:
+    """Give each column an outer join to a key, which costs nothing in a query that does not name it."""
+    joins: dict[str, None] = {}
+    selected = []
+    for column in columns:
+        edition, run_joins = edition_of(column, keys.alignment, keys.block, keys.measure_run)
+        row = f"values{column.id}"
+        joins |= dict.fromkeys([*run_joins, values_join(column, keys.block, edition, keys.sentence)])
+        slot = keys.slot
+        if (column.attached or column.layer != MEASURE_LAYER) and keys.sentence == "0":
+            slot = f"store.place({slot}, {keys.position}, {row}.known, {row}.unspoken)"
+        if column.type == "text":
+            term = f"term{column.id}"
+            key = f"({term}.column_id, {term}.code) = ({column.id}, {row}.amounts[{slot} + 1])"
+            joins[f"left join store.term as {term} on {key}"] = None
+            value = f"{term}.term"
+        elif column.type == "flag":
+            value = f"store.amount({row}.amounts, {slot}) > 0"
+        elif column.rounded:
+            value = f"store.amount({row}.amounts, {slot})"
+        else:
+            value = f"nullif({row}.numbers[{slot} + 1], 'NaN')"
+        selected.append(f", {value} as {_quoted(column.name)}")
+    return query.replace("/* joins */", "\n".join(joins)).replace("/* columns */", "\n".join(selected))
+
+
+def edition_of(column: Column, alignment: str, block: str, measure_run: str) -> tuple[str, list[str]]:
+    """Write the expression for the edition of a column that a block shows, and the joins that it needs."""
+    if column.attached:
+        return "0", []
+    layer = column.layer.encode().hex()[:48]  # any name makes an alias
+    run, joins = measure_run, []
+    if column.layer != MEASURE_LAYER:
+        shown, key = f"run{layer}", f"({sql.quote(column.layer)}, {alignment})"
+        joins = [f"left join store.shown_layer as {shown} on ({shown}.layer, {shown}.alignment_id) = {key}"]
+        run = f"{shown}.run_id"
+    fixed = f"fixed{layer}"
+    joins.append(
+        f"left join store.corrected_block as {fixed} on ({fixed}.block_id, {fixed}.run_id) = ({block}, {run})"
+    )
+    return f"store.edition({run}, {fixed}.run_id)", joins
+
+
+def values_join(column: Column, block: str, edition: str, sentence: str = "0") -> str:
+    """Write the join that finds a column's row of `block_value`, under the name values1 for column 1."""
+    row = f"values{column.id}"
+    key = f"({row}.column_id, {row}.block_id, {row}.edition, {row}.sentence_id)"
+    return f"left join store.block_value as {row} on {key} = ({column.id}, {block}, {edition}, {sentence})"
+
+
+def _quoted(name: str) -> str:
+    return sql.Identifier(name).as_string(None)
