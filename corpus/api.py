@@ -42,10 +42,11 @@ class Corpus:
         self.close()
 
     def close(self) -> None:
+        """Close the connection. A private server stays up."""
         self.connection.close()
 
     def is_open(self) -> bool:
-        """False once it is closed, or its server has gone."""
+        """Return False once the corpus is closed, or its server has gone."""
         try:
             with plain_errors():
                 self.connection.execute("select")
@@ -96,12 +97,16 @@ class Corpus:
             )
 
     def sql(self, query: str, parameters: "Parameters" = None, *, run: str | None = None) -> Rows:
-        """The result of one read-only statement. Parameters fill its `%s` or `%(name)s` places."""
+        """Run one read-only statement, and return its rows.
+
+        Parameters fill its `%s` or `%(name)s` places; with parameters, write a literal `%` as `%%`. Here as
+        in other calls, `run` names a run to show in place of the current ones.
+        """
         result = self.stream(query, parameters, run=run)
         return Rows(result.columns, list(result))
 
     def stream(self, query: str, parameters: "Parameters" = None, *, run: str | None = None) -> Rows:
-        """Like `sql`, for results of any size: the rows arrive as they are read, once."""
+        """Run a statement as `sql` does, for results of any size: the rows arrive as they are read, once."""
         from corpus.db.query import stream_query
 
         return stream_query(self.url, query, parameters, run)
@@ -109,7 +114,10 @@ class Corpus:
     def restricted_sql(
         self, query: str, parameters: "Parameters" = None, *, run: str | None = None, seconds: float = 10
     ) -> Rows:
-        """Like `stream`, for SQL that is not your own: it can read only the views, and only for so long."""
+        """Run SQL that is not your own, as `stream` does.
+
+        It can read only the views, for at most `seconds`.
+        """
         from corpus.db.query import stream_query
 
         return stream_query(self.url, query, parameters, run, seconds, restricted=True)
@@ -176,9 +184,11 @@ class Corpus:
         progress: "Progress | None" = None,
         **parameters: Any,
     ) -> str:
-        """Make a label run with the fields of `LabelRecipe`, and make it current. Returns its name.
+        """Make a label run, make it current, and return its name.
 
-        Without `method` it is by prominence, unless a parameter of the paper's method is given.
+        The keywords are the options of `emphora label`, such as `method`, `cutoff` and `low_percentile`;
+        `stop_words` may also be a list. Without `method` it is by prominence, unless a parameter of the
+        paper's method is given.
         """
         from corpus.labels.recipe import LabelRecipe
         from corpus.runs.label import label_corpus
@@ -191,17 +201,19 @@ class Corpus:
         return label_corpus(self.connection, recipe, name, jobs, progress)
 
     def runs(self) -> Rows:
+        """List the runs, with the number of passages that each covers and is current for."""
         from corpus.runs.manage import list_runs
 
         return list_runs(self.connection)
 
     def run(self, name: str) -> dict[str, Any]:
-        """A run's recipe and what it holds."""
+        """Return a run's recipe, and counts of what it holds."""
         from corpus.runs.manage import describe_run
 
         return describe_run(self.connection, name)
 
     def diff_runs(self, a: str, b: str, examples: int = 5) -> "RunDiff":
+        """Compare two runs over the passages that both cover, with `examples` of each kind of change."""
         from corpus.runs.diff import diff_runs
 
         return diff_runs(self.connection, a, b, examples)
@@ -229,7 +241,7 @@ class Corpus:
         run: str | None = None,
         seconds: float | None = None,
     ) -> "SavableSearch":
-        """A search for a token pattern. Ask it for its `count()`, `rows()` or `hits()`."""
+        """Prepare a search for a token pattern. Each filter takes one name or a list of them."""
         from corpus.datasets.from_search import SavableSearch
         from corpus.db.search.statement import Filters
 
@@ -296,7 +308,7 @@ class Corpus:
         return create_from_files(self.connection, name, files, annotator, shares, credit)
 
     def dataset(self, reference: str) -> "Dataset":
-        """NAME@VERSION, or the latest version of NAME: to read, export or verify."""
+        """Return the version `NAME@VERSION`, or the latest version of `NAME`."""
         from corpus.datasets.dataset import find_dataset
 
         return find_dataset(self.connection, reference)
@@ -314,12 +326,16 @@ class Corpus:
         drop_dataset(self.connection, reference, confirm)
 
     def datasets(self) -> Rows:
+        """List every version of every dataset, with the number of examples in each split."""
         from corpus.datasets.dataset import list_datasets
 
         return list_datasets(self.connection)
 
     def experiment(self, reference: str, recipe: dict[str, Any] | None = None) -> "Experiment":
-        """NAME@VERSION or the latest NAME. With `recipe`, the version that has it, made if need be."""
+        """Return the experiment `NAME@VERSION`, or the latest version of `NAME`.
+
+        With `recipe`, return the version that has this recipe, and make one if there is none.
+        """
         from corpus.experiments.stored import ensure_experiment, find_experiment
 
         if recipe is None:
@@ -327,18 +343,19 @@ class Corpus:
         return ensure_experiment(self.connection, reference, recipe)
 
     def experiments(self) -> Rows:
+        """List every version of every experiment, with its number of trials."""
         from corpus.experiments.stored import list_experiments
 
         return list_experiments(self.connection)
 
     def stats(self, *, run: str | None = None) -> dict[str, Any]:
-        """The figures of Chen and Pan's Table 1, with hours and the share of emphatic words."""
+        """Return the figures of Chen and Pan's Table 1, with hours and the share of emphatic words."""
         from corpus.browse.stats import corpus_stats
 
         return corpus_stats(self.connection, run)
 
     def library(self, *, run: str | None = None) -> "Library":
-        """What the explorer shows: listings, plots' figures, pages of text, sound, and runs side by side."""
+        """Return what the explorer shows: listings, plots' figures, pages of text, and sound."""
         from corpus.browse.library import Library
 
         return Library(self.connection, self.url, run)
@@ -346,7 +363,7 @@ class Corpus:
     def show(
         self, passage: str, *, book: str | None = None, reader: str | None = None, run: str | None = None
     ) -> "PassageView":
-        """A passage's quality report, words and printed sentences."""
+        """Return a passage's quality report, words and printed sentences."""
         from corpus.browse.passages import read_passage
 
         return read_passage(self.connection, passage, book, reader, run)

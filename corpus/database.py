@@ -11,7 +11,7 @@ from corpus.support.urls import as_url
 
 
 def status(db: str | Path | None = None) -> dict[str, Any]:
-    """Where the corpus is and whether its server runs. Starts and changes nothing, and shows no password."""
+    """Return where the corpus is and whether its server runs. This starts nothing, and shows no password."""
     place = locate(db)
     found: dict[str, Any] = dict.fromkeys(("location", "state", "postgresql", "size_mb", "pid", "log"))
     if isinstance(place, str):

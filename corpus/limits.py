@@ -1,4 +1,4 @@
-"""How large an input may be. A test compares these limits with docs/reference/limits.md."""
+"""How large an input may be. docs/reference/limits.md lists these limits for users."""
 
 from typing import NamedTuple
 

@@ -31,7 +31,11 @@ def train(
     report: "Report | None" = None,
     **settings: Any,
 ) -> "Model":
-    """Train for `emphasis` or `compression`, and save to `out`. Other keywords are fields of `Settings`."""
+    """Train a tagger for the task `emphasis` or `compression`, and save it to `out`.
+
+    Other keywords are settings: `model`, `seed`, `epochs`, `patience`, `batch_size`, `learning_rate`,
+    `dropout`, `max_words`, `width`, `vectors`, `encoder` and `feeding`.
+    """
     from training.tagger.settings import Settings
 
     chosen = Settings.of(**settings)
@@ -63,7 +67,7 @@ def evaluate(
 
 
 def load_labeller(folder: str | Path, device: str | None = None) -> "Predictor":
-    """A saved emphasis or compression model."""
+    """Load a saved emphasis or compression model."""
     from training.data.folders import read_about
 
     if read_about(Path(folder).expanduser())["task"] == "boundaries":
@@ -83,7 +87,10 @@ def train_segmenter(
     db: str | Path | None = None,
     **options: Any,
 ) -> "Segmenter":
-    """Train a boundary model, and save it to `out`. Other keywords go to `segmentation.fit.train`."""
+    """Train a boundary model on a dataset of passages, and save it to `out`.
+
+    Other keywords are `model`, `epochs`, `seed`, `encoder`, `texts`, `tagger`, `overwrite` and `device`.
+    """
     from training.data.sources import open_source
     from training.segmentation import fit
 
@@ -95,7 +102,7 @@ def train_segmenter(
 
 
 def load_segmenter(folder: str | Path, device: str | None = None) -> "Segmenter":
-    """A saved boundary model."""
+    """Load a saved boundary model."""
     from training.segmentation import models
 
     return models.load(folder, device)

@@ -58,20 +58,21 @@ class Listing:
 
 
 class Library:
-    """Read the corpus as one run shows it, or as the current runs do."""
+    """What the explorer shows, under one run or the current ones."""
 
     def __init__(self, connection: Connection, url: str, run: str | None) -> None:
         self._connection, self._url, self._run = connection, url, run
 
     def totals(self) -> dict[str, Any]:
+        """Return the number of books, and the length, words and fit of the whole corpus."""
         return self._rows(f"select count(distinct book_id) as books, {_QUALITY} from passages")[0]
 
     def book(self, book_id: int) -> dict[str, Any] | None:
-        """Return a book's row of `books`."""
+        """Return a book's row of the view `books`, or None."""
         return next(iter(self._rows("select * from books where book_id = %(id)s", id=book_id)), None)
 
     def passage(self, passage_id: int) -> dict[str, Any]:
-        """Return a passage's row of `passages`."""
+        """Return a passage's row of the view `passages`."""
         with reading(self._connection, self._run):
             return passage_details(self._connection, passage_id)
 
@@ -107,13 +108,15 @@ class Library:
         return read_excerpt(self._connection, passage_id, page, position, self._run)
 
     def sentence(self, sentence_id: int) -> ShownSentence | None:
+        """Return a printed sentence with its words, or None."""
         return read_sentences(self._connection, [sentence_id], self._run).get(sentence_id)
 
     def phones(self, sentence_id: int) -> list[Phone]:
+        """Return a sentence's phones, with their times."""
         return read_phones(self._connection, sentence_id, self._run)
 
     def audio(self, passage_id: int) -> Playback:
-        """Refuses a recording that has moved, or changed since it was aligned."""
+        """Open a passage's recording. One that has moved, or changed since it was aligned, is refused."""
         return open_audio(self._connection, passage_id, self._run)
 
     def pitch(self, sentence: ShownSentence, span: Span) -> tuple[list[float], list[float]]:
@@ -136,6 +139,7 @@ class Library:
         return runs_covering(self._connection, passage_id)
 
     def side_by_side(self, passage_id: int, a: str, b: str, *, page: int = 1) -> SideBySide:
+        """Return a page of a passage under the runs `a` and `b`, with each word's difference."""
         return side_by_side(self._connection, passage_id, a, b, page)
 
     def _rows(self, query: str, **parameters: Any) -> list[dict[str, Any]]:

@@ -20,7 +20,11 @@ _CHOICES_NAMED = 5
 
 @dataclass(frozen=True)
 class PassageView:
-    """`details` is its row of `passages`; `sentences` holds each sentence's pieces by its id."""
+    """A passage as `emphora show` prints it.
+
+    `details` is its row of `passages`, `sentences` holds each sentence's pieces by its id, and `unmatched` is
+    the speech that is not in the text.
+    """
 
     details: dict[str, Any]
     words: Rows

@@ -44,6 +44,7 @@ class DatasetDiff:
 
     @property
     def same(self) -> bool:
+        """True if the versions have the same settings and the same sentences."""
         return not self.settings and not self.sentences.rows
 
 

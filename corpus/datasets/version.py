@@ -35,10 +35,12 @@ class Version:
 
     @property
     def task(self) -> str:
+        """What the labels say: `emphasis`, `boundaries`, `compression`, `gaze` or `tagging`."""
         return str(self.details["task"])
 
     @property
     def fields(self) -> dict[str, str]:
+        """The fields of an example, each with its type."""
         numbers = [*self.details.get("scores", ()), *self.details.get("measures", ())]
         return fields_of(self.holds, self.task, numbers)
 
@@ -76,11 +78,13 @@ class Version:
         return read_parts(self, audio, phones)
 
     def to_arrow(self, split: str | None = None) -> "pyarrow.Table":
+        """Return the examples of a split, or of all splits, as an Arrow table."""
         from corpus.formats.exports.parquet import to_table
 
         return to_table(self.lines(split), self.fields)
 
     def to_pandas(self, split: str | None = None) -> "pandas.DataFrame":
+        """Return the examples of a split, or of all splits, as a data frame. It needs pandas."""
         from corpus.records.rows import as_pandas
 
         return as_pandas(self.to_arrow(split))

@@ -13,6 +13,8 @@ from corpus.records.rows import Rows
 
 @dataclass(frozen=True)
 class Experiment:
+    """One version of an experiment: its recipe, and the trials that have finished."""
+
     connection: Connection = field(repr=False, compare=False)
     id: int = field(repr=False)
     name: str
@@ -30,10 +32,15 @@ class Experiment:
             )
 
     def trials(self) -> list[Trial]:
+        """Return the finished trials, each with its `cell`, `seed`, `metrics`, `curve` and `model`."""
         with plain_errors():
             return [Trial(*row) for row in experiments.read_trials(self.connection, self.id)]
 
     def summary(self, readable: bool = False) -> Rows:
+        """Return a row per cell of the grid, with mean scores, their intervals and tests.
+
+        With `readable`, each interval and p-value is written as text beside its mean.
+        """
         return summarise(self.trials(), readable)
 
 

@@ -29,6 +29,7 @@ class ExportedGrids:
 
     @property
     def ok(self) -> bool:
+        """True if every passage has its TextGrid."""
         return not self.errors
 
 

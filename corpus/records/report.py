@@ -41,6 +41,8 @@ class Outcome:
 
 @dataclass
 class Report:
+    """What `ingest` or `import_alignments` did with each input."""
+
     outcomes: list[Outcome] = field(default_factory=list)
     run: str | None = None
 
@@ -68,7 +70,7 @@ class Report:
 
     @property
     def ok(self) -> bool:
-        """Nothing failed, and there was something to take in."""
+        """True if no input failed, and there was at least one."""
         fates = {each.fate for each in self.outcomes}
         return Fate.FAILED not in fates and bool(fates & {Fate.STORED, Fate.REPLACED, Fate.SKIPPED})
 

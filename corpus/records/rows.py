@@ -46,16 +46,19 @@ class Rows:
         return keys
 
     def dicts(self) -> list[dict[str, Any]]:
+        """Return each row as a dictionary."""
         keys = self.keys
         return [dict(zip(keys, row, strict=True)) for row in self]
 
     def to_arrow(self) -> "pyarrow.Table":
+        """Return the rows as an Arrow table."""
         import pyarrow
 
         columns = list(zip(*self, strict=True)) or [() for _ in self.columns]
         return pyarrow.table([pyarrow.array(_without_decimals(column)) for column in columns], self.keys)
 
     def to_pandas(self) -> "pandas.DataFrame":
+        """Return the rows as a data frame. It needs pandas."""
         return as_pandas(self.to_arrow())
 
 

@@ -102,7 +102,11 @@ class Changes:
 
 @dataclass
 class RunDiff:
-    """`parameters` holds those that differ, each with its value in A and in B."""
+    """How two runs differ.
+
+    `parameters` has those that differ, each with its value in A and in B. `changes` has counts such as
+    `labels_changed` and `boundaries_moved`, and `examples` some of the words that changed.
+    """
 
     parameters: dict[str, tuple[Any, Any]]
     changes: Changes

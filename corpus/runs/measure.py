@@ -58,13 +58,17 @@ class MeasureOutcome(NamedTuple):
 
 @dataclass(frozen=True)
 class Measured:
+    """What `measure` did with each passage."""
+
     outcomes: list[MeasureOutcome]
 
     @property
     def ok(self) -> bool:
+        """True if no passage failed."""
         return all(each.status != MeasureFate.FAILED for each in self.outcomes)
 
     def rows(self) -> Rows:
+        """Return a row per passage, with its status and the reason for any failure."""
         return Rows(MeasureOutcome._fields, self.outcomes)
 
     def check(self) -> None:

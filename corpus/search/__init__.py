@@ -65,11 +65,13 @@ class Search:
             self._check_regexes(pattern)
 
     def count(self) -> int:
+        """Return the number of hits."""
         with reading(self._connection, self._run, self._seconds):
             [(hits,)] = self._connection.execute(*self.count_sql())
         return int(hits)
 
     def hits(self, limit: int | None = None, offset: int = 0) -> Iterator[Hit]:
+        """Yield the hits, in the order of book, passage and position."""
         if limit is None or limit > _LARGEST_PAGE:
             return map(
                 Hit.from_row, stream_query(self._url, *self.sql(limit, offset), self._run, self._seconds)
@@ -107,6 +109,7 @@ class Search:
             ]
 
     def sql(self, limit: int | None = None, offset: int = 0) -> Statement:
+        """Return the SQL statement behind `hits`, and its parameters."""
         return self._statement(limit, offset, None)
 
     def count_sql(self) -> Statement:

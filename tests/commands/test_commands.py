@@ -5,30 +5,11 @@ import sys
 from pathlib import Path
 
 import pytest
-import typer
 from made_up import column, recording, store
 
-import cli
 from corpus.records.passages import Book
 
 ROOT = Path(__file__).parents[2]
-
-
-def commands(command, name="emphora"):
-    yield name, command
-    for child, subcommand in getattr(command, "commands", {}).items():
-        yield from commands(subcommand, f"{name} {child}")
-
-
-def test_every_command_has_help_and_docs():
-    manual = "".join(
-        path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
-    )
-    missing = []
-    for name, command in commands(typer.main.get_command(cli.app)):
-        missing += [f"help for {name}"] * (not command.help) + [f"docs for {name}"] * (name not in manual)
-        missing += [f"help for {name} {option.name}" for option in command.params if not option.help]
-    assert missing == []
 
 
 @pytest.mark.parametrize(

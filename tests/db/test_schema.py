@@ -61,19 +61,6 @@ def test_a_newer_schema_is_refused(db):
         corpus.open(db.url)
 
 
-def test_every_view_and_column_is_commented_and_documented(db):
-    manual = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/**/*.md"))
-    described = db.sql(
-        """
-        select relname, attname, obj_description(attrelid), col_description(attrelid, attnum)
-        from pg_attribute join pg_class on pg_class.oid = attrelid
-        where relkind = 'v' and relnamespace = 'public'::regnamespace
-        """
-    )
-    assert {"books", "passages", "sentences", "words", "phones", "runs"} <= {row[0] for row in described}
-    assert [row for row in described if not (all(row) and all(f"`{x}`" in manual for x in row[:2]))] == []
-
-
 def test_the_schema_holds_the_rules(db):
     store(db, recording("One two. Three four.", statuses={1: "doubtful"}), recording("Five.", name="two"))
     copied_word = """

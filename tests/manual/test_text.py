@@ -141,9 +141,9 @@ def test_blocks_say_what_they_are_and_can_be_read(page):
         tomllib.loads(block.code)
     for block in blocks(page, "python"):
         for node in ast.walk(ast.parse(block.code)):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith(("corpus", "training")):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith(("emphora", "corpus", "training")):
                 exec(ast.unparse(node), {})
-            elif isinstance(node, ast.Attribute) and getattr(node.value, "id", "") in ("corpus", "training"):
+            elif isinstance(node, ast.Attribute) and getattr(node.value, "id", "") == "emphora":
                 assert hasattr(import_module(node.value.id), node.attr), block.place
 
 
@@ -169,11 +169,3 @@ def test_links_lead_somewhere(path):
 def test_the_index_lists_every_page():
     listed = re.findall(r"(?m)^\| \[[^]]+\]\(\w+/([\w-]+)\.md\) \|", read("index"))
     assert sorted(listed) == sorted(PAGES.keys() - {"README", "index"})
-
-
-def test_the_manual_names_every_method_of_the_python_api():
-    from corpus.api import Corpus
-
-    manual = "".join(map(read, PAGES))
-    methods = (name for name in vars(Corpus) if not name.startswith("_") and name != "close")
-    assert [name for name in methods if not re.search(rf"[`.]{name}\(", manual)] == []

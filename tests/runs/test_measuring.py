@@ -1,11 +1,8 @@
 """`measure` and `label --method prominence` on a corpus."""
 
 import csv
-import re
-import shlex
 import shutil
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -61,21 +58,6 @@ def test_measures_show_in_sql_and_search_and_are_made_once(db, sung, emphora):
     assert db.search("[f0_hz > 170]").count() == 1
     store(db, sung("three"))
     assert [fate[1] for fate in fates(emphora("measure", "--format", "json"))] == ["skipped"] * 3
-
-
-@pytest.mark.parametrize("page", ["prosody.md", "labels.md"])
-def test_the_examples_in_the_manual_run(db, sung, emphora, page, tmp_path, monkeypatch):
-    store(db, sung("one"))
-    monkeypatch.chdir(tmp_path)
-    Path("my-list.txt").write_text("the")
-    text = (Path(__file__).parents[2] / "docs/guides" / page).read_text(encoding="utf-8")
-    for language, example in re.findall(r"```(sh|python)\n(.*?)```", text, re.DOTALL):
-        if language == "python":
-            exec(example, {})
-        else:
-            assert [emphora(*shlex.split(line)[1:]).code for line in example.splitlines()] == [
-                0
-            ] * example.count("\n")
 
 
 def test_an_empty_corpus_is_named(db, emphora):

@@ -58,6 +58,7 @@ class Segmenter:
 
     @property
     def language(self) -> str:
+        """The language code of the dataset that the model was trained on."""
         return str(self.about.get("language") or "en")
 
     @property
@@ -71,6 +72,7 @@ class Segmenter:
 
     @property
     def threshold(self) -> float:
+        """The posterior from which a word ends a sentence, as chosen on dev."""
         return self._scorer().threshold
 
     def posteriors(self, streams: Sequence[Stream]) -> list[NDArray[np.float64]]:

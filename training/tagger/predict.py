@@ -27,17 +27,21 @@ class Labelled(NamedTuple):
 
 @dataclass(frozen=True)
 class Predictor:
+    """A saved emphasis or compression model. A label of 1 means emphatic, or kept."""
+
     model: Model
 
     @property
     def task(self) -> str:
+        """`emphasis` or `compression`."""
         return self.model.task
 
     def label_text(self, text: str) -> list[dict[str, Any]]:
-        """The `tokens` and `labels` of each sentence."""
+        """Cut text into sentences, and return the `tokens` and `labels` of each."""
         return [each.record for each in self.label(in_sentences(clean(text), self.task))]
 
     def label_tokens(self, sentences: Iterable[Sequence[str]]) -> list[list[int]]:
+        """Return a label for each token of each sentence."""
         given = list(sentences)
         if any(isinstance(tokens, str) for tokens in given):
             raise UsageError('give a list of tokens for each sentence, as in [["It", "rains", "."]]')

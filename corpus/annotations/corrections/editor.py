@@ -146,7 +146,10 @@ class Corrections:
     def import_textgrids(
         self, paths: Paths, *, overrule: bool = False, on_mp3: bool = False
     ) -> "list[ImportedGrid]":
-        """Import files and folders as one action. A bad file raises nothing: its result has an `error`."""
+        """Import files and folders as `import_textgrid` does, as one action.
+
+        A bad file raises nothing: its result has an `error`.
+        """
         from corpus.annotations.corrections.praat import import_textgrids
 
         with self._acting() as action:
