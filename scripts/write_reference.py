@@ -43,6 +43,7 @@ _INTERNAL = {
         "new_words",
         "score_rows",
         "seen",
+        "segment",
         "sentence_ends",
     },
 }
@@ -52,7 +53,8 @@ _INTERNAL_FIELDS = {"connection", "id", "model"}
 _FIRST_VIEWS = ["words", "sentences", "phones", "passages", "books", "speakers"]
 _COLUMNS = """
     select relname, obj_description(attrelid), attname,
-        case typtype when 'e' then 'text' else format_type(atttypid, null) end, col_description(attrelid, attnum)
+        case typtype when 'e' then 'text' else format_type(atttypid, null) end,
+        col_description(attrelid, attnum)
     from pg_attribute join pg_class on pg_class.oid = attrelid join pg_type on pg_type.oid = atttypid
     where relkind = 'v' and relnamespace = 'public'::regnamespace
     order by relname collate "C", attnum
