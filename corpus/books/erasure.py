@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 
 from corpus.books.mentions import Names, strings_in
 from corpus.books.removal import Target, delete_passages, find_passages
+from corpus.books.tracing import Trace, trace_recordings
 from corpus.datasets.dataset import Dataset, read_versions
 from corpus.datasets.drop import drop_version
 from corpus.datasets.earlier import last_selection
@@ -23,12 +24,13 @@ _ERASED = "(erased)"
 
 @dataclass(frozen=True)
 class Erasure:
-    """What erasing deletes: passages, dataset versions and experiments. `notes` say what it leaves."""
+    """What erasing deletes: passages, dataset versions and experiments. `notes` say what else to know."""
 
     passages: list[Stored]
     versions: list[Dataset]
     experiments: dict[int, str]
     notes: list[str]
+    trace: Trace = field(repr=False)
     names: Names = field(compare=False, repr=False)
 
     @property
@@ -57,11 +59,14 @@ def erase(connection: Connection, target: Target, confirm: Callable[[Erasure], b
 
 def _plan(connection: Connection, target: Target) -> Erasure:
     everything = stored.read_stored(connection)
-    passages = find_passages(everything, target)
-    ids = {each.passage_id for each in passages}
-    kept = [each for each in everything if each.passage_id not in ids]
-    names = Names(passages, kept)
-    holding = stored.versions_holding(connection, list(ids))
+    named = find_passages(everything, target)
+    trace = trace_recordings(connection, (each.passage_id for each in named))
+    passages = [each for each in everything if each.passage_id in trace.passages]
+    leaving = stored.speakers_only_in(connection, list(trace.trimmed), trace.revisions)
+    kept = [each for each in stored.read_stored(connection, leaving) if each.passage_id not in trace.passages]
+    trimmed = [each for each in everything if each.passage_id in trace.trimmed]
+    names = Names([*passages, *trimmed], kept, stored.frozen_names(connection, trace.revisions))
+    holding = stored.versions_holding(connection, trace.revisions)
     versions = [
         version
         for version in read_versions(connection, None)
@@ -74,8 +79,10 @@ def _plan(connection: Connection, target: Target) -> Erasure:
         for key, name, record in stored.read_experiments(connection)
         if names.are_in(strings_in(record), only_people=hashes.isdisjoint(strings_in(record)))
     }
-    plan = Erasure(passages, versions, experiments, [], names)
-    return replace(plan, notes=_what_stays(connection, plan, kept))
+    plan = Erasure(passages, versions, experiments, [], trace, names)
+    return replace(
+        plan, notes=[*_what_follows(plan, named, kept), *_what_stays(connection, plan, named, kept)]
+    )
 
 
 def _written_in(version: Dataset) -> list[str]:
@@ -84,14 +91,40 @@ def _written_in(version: Dataset) -> list[str]:
     return [*quoted_in(version.details["query"] or ""), *tiers]
 
 
-def _what_stays(connection: Connection, plan: Erasure, kept: list[Stored]) -> list[str]:
-    people = {name for each in plan.passages for name in each.speakers}
+def _what_follows(plan: Erasure, named: list[Stored], kept: list[Stored]) -> list[str]:
+    """Say what the recordings lead to, beyond the passages that were named."""
+    trace, ids = plan.trace, {each.passage_id for each in named}
+    people = {name for each in named for name in each.speakers}
+    notes = []
+    for each in plan.passages:
+        if each.passage_id not in ids:
+            others = ", ".join(sorted(set(each.speakers) - people))
+            whose = f", with the words of {others}" if others else ""
+            notes.append(f"{_title(each)} has the same recording, so it goes too{whose}.")
+    for each in kept:
+        if each.passage_id in trace.trimmed:
+            notes.append(
+                f"{_title(each)} stays, but once had an erased recording, whose words and corrections go."
+            )
+        if each.passage_id in trace.successors:
+            notes.append(
+                f"{_title(each)} stays; it is a recording that an erased passage had before its present one."
+            )
+    return notes
+
+
+def _title(passage: Stored) -> str:
+    return f"The passage {passage.passage!r} of {passage.book!r}"
+
+
+def _what_stays(connection: Connection, plan: Erasure, named: list[Stored], kept: list[Stored]) -> list[str]:
+    people = {name for each in named for name in each.speakers}
     notes = [
         f"{person} also speaks in other passages, which stay; --speaker with no book erases all of them."
         for person in sorted(people & {name for each in kept for name in each.speakers})
     ]
     datasets = {each.name for each in read_versions(connection, None) if each not in plan.versions}
-    going = stored.runs_only_of(connection, [each.passage_id for each in plan.passages])
+    going = stored.runs_only_of(connection, plan.trace.revisions)
     runs = {name for run, name, _ in stored.read_runs(connection) if run not in going}
     for kind, chosen in (("dataset", datasets), ("run", runs)):
         notes += [
@@ -103,16 +136,18 @@ def _what_stays(connection: Connection, plan: Erasure, kept: list[Stored]) -> li
 
 
 def _carry_out(connection: Connection, plan: Erasure) -> None:
-    ids = [each.passage_id for each in plan.passages]
+    ids, revisions = list(plan.trace.passages), plan.trace.revisions
     stored.allow_erasing(connection)
     stored.delete_experiments(connection, list(plan.experiments))
     for version in plan.versions:
         drop_version(version, keep_its_selection=True)
     _clear_dataset_names(connection, plan.names)
-    stored.delete_groups(connection, ids)
-    stored.delete_corrections(connection, ids)
+    stored.delete_groups(connection, revisions)
+    stored.delete_corrections(connection, ids, plan.trace.digests)
     spellings = spellings_in_corpus(connection)
-    delete_passages(connection, ids, emptied_runs=stored.runs_only_of(connection, ids))
+    speakers = stored.speakers_only_in(connection, list(plan.trace.trimmed), revisions)
+    delete_passages(connection, ids, revisions, stored.runs_only_of(connection, revisions))
+    stored.delete_speakers(connection, speakers)
     forget_pronunciations(connection, spellings - spellings_in_corpus(connection))
     for run, _, parameters in stored.read_runs(connection):
         if plan.names.are_in(tiers := parameters.get("tiers", ())):

@@ -21,7 +21,7 @@ from corpus.text.forms import base_language
 Speech = Sequence[tuple[str, float]]
 
 # Two people who read fewer words than these may do it to the same times by chance.
-_CONVINCING_WORDS = 20
+CONVINCING_WORDS = 20
 # How far apart two aligners put a word, and how far one aligner does in two encodings of a recording.
 _SAME_START_S, _VERY_SAME_START_S = 0.15, 0.02
 
@@ -182,4 +182,4 @@ def names_for(passage: Passage) -> list[str]:
 
 
 def is_convincing(candidate: Candidate) -> bool:
-    return len(candidate.speech or ()) >= _CONVINCING_WORDS
+    return len(candidate.speech or ()) >= CONVINCING_WORDS

@@ -11,14 +11,20 @@ _SHORTEST = 3
 
 
 class Names:
-    """The names that only the erased passages have, whatever their letter case and punctuation."""
+    """The names that only the erased passages have, whatever their letter case and punctuation.
 
-    def __init__(self, erased: Sequence[Stored], kept: Sequence[Stored]) -> None:
+    `former` holds other names that they have had, each as a book, a passage and a speaker.
+    """
+
+    def __init__(
+        self, erased: Sequence[Stored], kept: Sequence[Stored], former: Sequence[tuple[str, str, str | None]]
+    ) -> None:
         self._kept = _folded(name for each in kept for name in (*_people(each), *_others(each), each.book))
         self._kept |= _folded(name for each in kept for name in (each.genre, each.author))
-        self._people = _folded(name for each in erased for name in _people(each)) - self._kept
-        self._titles = _folded(each.book for each in erased) - self._kept
-        others = _folded(name for each in erased for name in _others(each)) - self._kept
+        titles, passages, people = ([each[column] for each in former] for column in range(3))
+        self._people = _folded([*people, *(name for each in erased for name in _people(each))]) - self._kept
+        self._titles = _folded([*titles, *(each.book for each in erased)]) - self._kept
+        others = _folded([*passages, *(name for each in erased for name in _others(each))]) - self._kept
         self._others = {name for name in others if len(name) >= _SHORTEST and not name.isdigit()}
 
     def are_in(self, texts: Iterable[str], *, only_people: bool = False) -> bool:

@@ -42,10 +42,12 @@ def remove(connection: Connection, target: Target, force: bool) -> Rows:
     return Rows(Stored._fields[1:5], [tuple(each[1:5]) for each in found])
 
 
-def delete_passages(connection: Connection, ids: list[int], emptied_runs: Sequence[int] = ()) -> None:
-    """Delete the passages' rows in every run, and their words wherever no other passage has them."""
-    documents = documents_near(connection, ids)
-    removal.delete_alignments(connection, ids)
+def delete_passages(
+    connection: Connection, ids: list[int], revisions: Sequence[int] = (), emptied_runs: Sequence[int] = ()
+) -> None:
+    """Delete the passages and revisions from every run, and their words wherever nothing else has them."""
+    documents = documents_near(connection, ids, list(revisions))
+    removal.delete_alignments(connection, ids, list(revisions))
     removal.delete_runs(connection, list(emptied_runs))
     removal.remove_unused(connection)
     forget_unused_text(connection, documents)

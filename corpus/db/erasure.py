@@ -12,8 +12,8 @@ from corpus.db.connection import Connection, scalar
 # Shorter sentences recur by chance, and say nothing of where a file came from.
 _TELLING_WORDS = 5
 _SENTENCES = """
-    select passage_id, store.text_key(tokens, is_word), cardinality(array_positions(is_word, true)) as words
-    from store.sentence join store.speaker on speaker.id = speaker_id
+    select revision_id, store.text_key(tokens, is_word), cardinality(array_positions(is_word, true)) as words
+    from store.sentence join store.transcript on transcript.id = transcript_id
 """
 _VERSIONS_HOLDING = f"""
     with copied as (
@@ -23,16 +23,16 @@ _VERSIONS_HOLDING = f"""
             join store.dataset on dataset.id = dataset_id where holds = 'text'
         ) and text_key in (
             select text_key from ({_SENTENCES}) as each
-            where passage_id = any(%(passages)b::int[]) and words >= {_TELLING_WORDS}
+            where revision_id = any(%(revisions)b::int[]) and words >= {_TELLING_WORDS}
         )
     )
     select version_id from copied where text_key not in (
         select text_key from ({_SENTENCES}) as each
-        where passage_id <> all(%(passages)b::int[]) and text_key in (select text_key from copied)
+        where revision_id <> all(%(revisions)b::int[]) and text_key in (select text_key from copied)
     )
     union
     select version_id from store.dataset_source join store.alignment on alignment.id = alignment_id
-    where passage_id = any(%(passages)b::int[])
+    where revision_id = any(%(revisions)b::int[])
 """
 # Datasets of the corpus were once dealt by names, which nothing reads any more. Files name their documents.
 _DELETE_NAMED_GROUPS = """
@@ -44,7 +44,7 @@ _DELETE_NAMED_GROUPS = """
 """
 _DELETE_SENTENCE_GROUPS = f"""
     delete from store.dataset_group as dealt using ({_SENTENCES}) as each
-    where passage_id = any(%b::int[]) and key = replace(each.text_key::text, '-', '') and not exists (
+    where revision_id = any(%b::int[]) and key = replace(each.text_key::text, '-', '') and not exists (
         select from store.example join store.dataset_version as version on version.id = version_id
         where (version.dataset_id, example.text_key) = (dealt.dataset_id, each.text_key)
     )
@@ -81,26 +81,57 @@ class Stored(NamedTuple):
     labels: list[str]
 
 
-def read_stored(connection: Connection) -> list[Stored]:
+def read_stored(connection: Connection, but_speakers: Sequence[int] = ()) -> list[Stored]:
     rows = connection.execute(
         """
+        with speaker as not materialized (select * from store.speaker where id <> all(%b::int[]))
         select
             passage.id, title, reader, passage.name, coalesce(aligned + doubtful + unspoken, 0),
             (select count(*) from store.correction where passage_id = passage.id), chapter, author, genre,
-            array(select name from store.speaker where passage_id = passage.id and name is not null),
-            array(select label from store.speaker where passage_id = passage.id and label <> '')
+            array(select name from speaker where passage_id = passage.id and name is not null),
+            array(select label from speaker where passage_id = passage.id and label <> '')
         from store.passage
         join store.book on book.id = book_id
         left join store.alignment on alignment.id = passage.alignment_id
         order by title collate "C", reader collate "C", passage.name collate "C"
-        """
+        """,
+        [list(but_speakers)],
     )
     return [Stored(*row) for row in rows]
 
 
-def versions_holding(connection: Connection, passages: list[int]) -> set[int]:
-    """Find the versions made from the passages, or from files with a sentence that no other passage has."""
-    return {row[0] for row in connection.execute(_VERSIONS_HOLDING, {"passages": passages})}
+def speakers_only_in(connection: Connection, passages: list[int], revisions: list[int]) -> list[int]:
+    """Find the speakers of these passages who say nothing outside these revisions."""
+    query = """
+        select id from store.speaker where passage_id = any(%b::int[]) and not exists (
+            select from store.sentence join store.transcript on transcript.id = transcript_id
+            where speaker_id = speaker.id and revision_id <> all(%b::int[])
+        )
+        order by id
+    """
+    return [speaker for (speaker,) in connection.execute(query, [passages, revisions])]
+
+
+def delete_speakers(connection: Connection, speakers: list[int]) -> None:
+    connection.execute("delete from store.speaker where id = any(%b::int[])", [speakers])
+
+
+def frozen_names(connection: Connection, revisions: list[int]) -> list[tuple[str, str, str | None]]:
+    """List each book, passage and speaker under which a dataset froze the revisions."""
+    query = """
+        select distinct about->>'book', about->>'passage', about->>'speaker'
+        from store.alignment
+        join store.dataset_source as frozen on alignment_id = alignment.id
+        join store.example on (example.version_id, example.source) = (frozen.version_id, frozen.number),
+        cast(content as json) as about
+        where revision_id = any(%b::int[])
+    """
+    return connection.execute(query, [revisions]).fetchall()
+
+
+def versions_holding(connection: Connection, revisions: list[int]) -> set[int]:
+    """Find the versions made from the revisions, or from files with a sentence that no other revision has."""
+    return {row[0] for row in connection.execute(_VERSIONS_HOLDING, {"revisions": revisions})}
 
 
 def read_experiments(connection: Connection) -> list[tuple[int, str, list[Any]]]:
@@ -137,27 +168,25 @@ def delete_experiments(connection: Connection, ids: list[int]) -> None:
     connection.execute("delete from store.experiment where id = any(%b::int[])", [ids])
 
 
-def delete_corrections(connection: Connection, passages: list[int]) -> None:
-    """Delete the passages' corrections, undone ones too, and the wordings that only they referred to."""
-    connection.execute(
-        """
-        delete from store.placement
-        where correction_id in (select id from store.correction where passage_id = any(%b::int[]))
-        """,
-        [passages],
+def delete_corrections(connection: Connection, passages: list[int], recordings: Iterable[str]) -> None:
+    """Delete the corrections of these passages or recordings, and the wordings that only they referred to."""
+    chosen = (
+        "select id from store.correction where passage_id = any(%b::int[]) or audio_digest = any(%b::text[])"
     )
-    connection.execute("delete from store.correction where passage_id = any(%b::int[])", [passages])
+    parameters = [passages, list(recordings)]
+    connection.execute(f"delete from store.placement where correction_id in ({chosen})", parameters)
+    connection.execute(f"delete from store.correction where id in ({chosen})", parameters)
     connection.execute("delete from store.wording where id not in (select wording_id from store.correction)")
 
 
-def delete_groups(connection: Connection, passages: list[int]) -> None:
-    """Delete what datasets remember of splits by names, or by the hashes of the passages' sentences."""
+def delete_groups(connection: Connection, revisions: list[int]) -> None:
+    """Delete what datasets remember of splits by names, or by the hashes of the revisions' sentences."""
     connection.execute(_DELETE_NAMED_GROUPS)
-    connection.execute(_DELETE_SENTENCE_GROUPS, [passages])
+    connection.execute(_DELETE_SENTENCE_GROUPS, [revisions])
 
 
-def runs_only_of(connection: Connection, passages: list[int]) -> list[int]:
-    """Find the runs that hold nothing but these passages. The label recipe in use is not among them."""
+def runs_only_of(connection: Connection, revisions: list[int]) -> list[int]:
+    """Find the runs that hold nothing but these revisions. The label recipe in use is not among them."""
     rows = connection.execute(
         """
         select each.run_id
@@ -168,10 +197,10 @@ def runs_only_of(connection: Connection, passages: list[int]) -> list[int]:
             union all select alignment_id, run_id from store.layering
         ) as each
         join store.alignment on alignment.id = each.alignment_id
-        group by each.run_id having bool_and(passage_id = any(%b::int[]))
+        group by each.run_id having bool_and(revision_id = any(%b::int[]))
         except (select id from store.run where kind = 'label' order by chosen_at desc nulls last limit 1)
         """,
-        [passages],
+        [revisions],
     )
     return [run for (run,) in rows]
 
@@ -181,17 +210,20 @@ def set_parameters(connection: Connection, run: int, parameters: dict[str, Any])
     connection.execute("update store.run set parameters = %s where id = %s", [Jsonb(parameters), run])
 
 
-def documents_near(connection: Connection, passages: list[int]) -> list[int]:
-    """Find the texts of the passages' books, any of which may hold the passages' words."""
+def documents_near(connection: Connection, passages: list[int], revisions: list[int]) -> list[int]:
+    """Find the texts of the books that have these passages or revisions. Any of them may hold their words."""
     rows = connection.execute(
         """
         select distinct document_id
         from store.transcript
         join store.revision on revision.id = revision_id
         join store.passage on passage.id = passage_id
-        where book_id in (select book_id from store.passage where id = any(%b::int[]))
+        where book_id in (
+            select book_id from store.passage where id = any(%b::int[])
+                or id in (select passage_id from store.revision where id = any(%b::int[]))
+        )
         """,
-        [passages],
+        [passages, revisions],
     )
     return [document for (document,) in rows]
 

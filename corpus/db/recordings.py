@@ -1,4 +1,4 @@
-"""Where the recordings of stored passages are kept."""
+"""Which recordings the stored passages have, and where their files are."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,6 +15,49 @@ _REVISIONS = """
     where audio is not null
     order by title collate "C", reader collate "C", passage.name collate "C", revision.id
 """
+# Without a recording, the same imported words at the same times stand for one, unless they are very few.
+_USES = """
+    with aligned as (
+        select revision_id, max(duration_s) as duration_s, max(aligned + doubtful) as words,
+            bool_or(alignment.id = passage.alignment_id) as shown
+        from store.alignment join store.passage on passage.id = passage_id group by 1
+    ), corrected as (
+        select revision_id, array_agg(distinct audio_digest) as digests
+        from store.placement
+        join store.correction on correction.id = correction_id
+        join store.alignment on alignment.id = alignment_id
+        where audio_digest is not null group by 1
+    )
+    select passage_id, id, shown or not superseded,
+        array_remove(array[recording, sound, timeline, case when words >= %(convincing)s and content in (
+            select content from store.revision where imported and recording is null
+        ) then content end] || digests, null),
+        recording, sound, audio, duration_s
+    from store.revision join aligned on revision_id = id left join corrected using (revision_id)
+    union all
+    select passage_id, null,
+        count(*) over (partition by passage_id) = 1
+            and passage_id in (select id from store.passage where alignment_id is null),
+        array[audio_digest], null, null, null, null
+    from store.correction where audio_digest is not null group by passage_id, audio_digest
+"""
+
+
+class RecordingUse(NamedTuple):
+    """A passage's use of a recording: by a revision, or by corrections if `revision_id` is None.
+
+    It is `present` if the passage is that recording now, or was when it was removed. Uses that share one
+    of their `digests` are of one recording.
+    """
+
+    passage_id: int
+    revision_id: int | None
+    present: bool
+    digests: list[str]
+    recording: str | None
+    sound: str | None
+    audio: str | None
+    duration_s: float | None
 
 
 class AudioFile(NamedTuple):
@@ -27,6 +70,11 @@ class AudioFile(NamedTuple):
     book: str
     passage: str
     current: bool
+
+
+def read_recording_uses(connection: Connection, convincing_words: int) -> list[RecordingUse]:
+    rows = connection.execute(_USES, {"convincing": convincing_words})
+    return list(map(RecordingUse._make, rows))
 
 
 def read_audio_files(connection: Connection) -> list[AudioFile]:

@@ -44,8 +44,8 @@ def count_corrections(connection: Connection, passages: list[int]) -> int:
     return int(scalar(connection, query, passages))
 
 
-def delete_alignments(connection: Connection, passages: list[int]) -> None:
-    """Delete every alignment of the passages, with all that rests on it."""
+def delete_alignments(connection: Connection, passages: list[int], revisions: list[int]) -> None:
+    """Delete every alignment of the passages or of the revisions, with all that rests on it."""
     connection.execute(
         """
         update store.passage set (alignment_id, label_run_id, measure_run_id) = (null, null, null)
@@ -53,7 +53,8 @@ def delete_alignments(connection: Connection, passages: list[int]) -> None:
         """,
         [passages],
     )
-    connection.execute("delete from store.alignment where passage_id = any(%b::int[])", [passages])
+    query = "delete from store.alignment where passage_id = any(%b::int[]) or revision_id = any(%b::int[])"
+    connection.execute(query, [passages, revisions])
 
 
 def delete_runs(connection: Connection, runs: list[int]) -> None:
