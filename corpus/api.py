@@ -150,12 +150,13 @@ class Corpus:
         Corrected passages need `force`. With `erase`, their corrections go too, and so do the dataset
         versions that hold or name them; `confirm` is shown all that first, and may refuse.
         """
+        from corpus.annotations.corrections.placing import place_again
         from corpus.books import erasure
         from corpus.books.removal import Target, remove
 
         target = Target(book, passage, reader, speaker)
         return (
-            erasure.erase(self.connection, target, confirm)
+            erasure.erase(self.connection, target, confirm, place_again)
             if erase
             else remove(self.connection, target, force)
         )

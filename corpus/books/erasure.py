@@ -38,7 +38,13 @@ class Erasure:
         return Rows(Stored._fields[1:6], [tuple(each[1:6]) for each in self.passages])
 
 
-def erase(connection: Connection, target: Target, confirm: Callable[[Erasure], bool] | None) -> Rows:
+def erase(
+    connection: Connection,
+    target: Target,
+    confirm: Callable[[Erasure], bool] | None,
+    place_again: Callable[[Connection, list[int]], None],
+) -> Rows:
+    """Erase the target. `place_again` is given the passages that stay but may have lost corrections."""
     agreed = None
     # Before the write lock, so that no other command waits for the answer.
     if confirm:
@@ -53,6 +59,7 @@ def erase(connection: Connection, target: Target, confirm: Callable[[Erasure], b
                 "nothing was erased, since the corpus changed meanwhile; run the command again"
             )
         _carry_out(connection, plan)
+        place_again(connection, sorted(plan.trace.trimmed))
     refresh_statistics(connection, sum(each.words for each in plan.passages))
     return plan.rows
 

@@ -21,19 +21,13 @@ _USES = """
         select revision_id, max(duration_s) as duration_s, max(aligned + doubtful) as words,
             bool_or(alignment.id = passage.alignment_id) as shown
         from store.alignment join store.passage on passage.id = passage_id group by 1
-    ), corrected as (
-        select revision_id, array_agg(distinct audio_digest) as digests
-        from store.placement
-        join store.correction on correction.id = correction_id
-        join store.alignment on alignment.id = alignment_id
-        where audio_digest is not null group by 1
     )
     select passage_id, id, shown or not superseded,
         array_remove(array[recording, sound, timeline, case when words >= %(convincing)s and content in (
             select content from store.revision where imported and recording is null
-        ) then content end] || digests, null),
+        ) then content end], null),
         recording, sound, audio, duration_s
-    from store.revision join aligned on revision_id = id left join corrected using (revision_id)
+    from store.revision join aligned on revision_id = id
     union all
     select passage_id, null,
         count(*) over (partition by passage_id) = 1

@@ -61,6 +61,15 @@ def test_a_recording_that_the_erased_passage_had_hidden_stays_as_its_own_passage
     assert left(discs, "walrus firstdisc quokka seconddisc") == ["walrus", "firstdisc"]
 
 
+def test_another_take_of_the_same_text_stays_without_the_erased_takes_label(db):
+    store(db, heard("The walrus slept.", "1"))
+    correct(db, "slept")
+    store(db, heard("The walrus slept.", "2"), heard("The walrus slept.", "1", name="first take"))
+    assert column(db, "select passage from words where corrected") == ["one"]
+    assert [row[2] for row in db.remove("Tales", passage="first take", erase=True)] == ["first take"]
+    assert column(db, "select corrected from words") == [False] * 3 and left(db, "fan") == []
+
+
 def test_the_speakers_of_an_erased_revision_go_with_it(db, tmp_path):
     for name, person in [("hidden", "Zelda"), ("own", "Zelda"), ("hidden", "Bo")]:
         made = heard(f"This is {person}.", person, name=name, speakers={person: person})

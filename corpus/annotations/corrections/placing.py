@@ -72,6 +72,12 @@ def carry_over(connection: Connection, alignments: Sequence[int]) -> None:
         _place_all(connection, read_aligned(connection, alignment_id))
 
 
+def place_again(connection: Connection, passages: Sequence[int]) -> None:
+    """Work out every alignment of these passages anew, after some of their corrections were erased."""
+    for alignment_id in alignments_of(connection, passages):
+        _place_all(connection, read_aligned(connection, alignment_id))
+
+
 def _place(
     connection: Connection, aligned: Aligned, ids: Sequence[int], undone: bool = False
 ) -> dict[int, str]:
