@@ -7,31 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpus.db.catalogue import MEASURE_LAYER, Column, add_columns, read_columns
+from corpus.db.columns import measure_columns
 from corpus.db.connection import Connection
 from corpus.db.copy import copy_rows, typed
 from corpus.db.layers import Block, list_blocks, read_values, write_corrected_values, write_values
-from corpus.prosody.features import FEATURES, NAMES
+from corpus.prosody.features import NAMES
 
 # Each block's alignment, id and number of spoken words.
 Blocks = Sequence[tuple[int, int, int] | Block]
 Measures = Mapping[str, NDArray[Any]]
 
 _MEASURING = typed(int4="run_id alignment_id", bool="with_audio")
-
-
-def measure_columns() -> list[Column]:
-    """Describe each measure as a column of the catalogue."""
-    return [
-        Column(
-            each.name,
-            MEASURE_LAYER,
-            "word",
-            "flag" if each.unit == "0 or 1" else "number",
-            f"{each.meaning} ({each.unit})",
-            rounded=True,
-        )
-        for each in FEATURES
-    ]
 
 
 def write_block_measures(

@@ -1,47 +1,21 @@
 """The catalogue of the layers' columns, from which views, searches, datasets and exports take theirs."""
 
-import re
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
 
+from corpus.db.columns import MEASURE_LAYER, Column, Type, Unit, enter_columns, read_columns
 from corpus.db.connection import Connection
-from corpus.errors import EmphoraError
+from corpus.db.views import built_in_names, refresh_views
 
-Unit = Literal["word", "syllable", "phone", "sentence"]
-Type = Literal["number", "flag", "text"]
-
-MEASURE_LAYER = "measure"
-_LONGEST_NAME = 63  # bytes, as PostgreSQL has it
-
-
-class Column(NamedTuple):
-    """A column of a layer.
-
-    An `attached` column belongs to no run: its values are people's own, and can be replaced. The values of
-    any other belong to runs whose kind is `layer`. A `rounded` number keeps four decimals and lies within
-    ±214,748, which halves its size; any other number is a double. `id` is given by the catalogue.
-    """
-
-    name: str
-    layer: str
-    unit: Unit
-    type: Type
-    meaning: str
-    attached: bool = False
-    rounded: bool = False
-    id: int = 0
-
-    @property
-    def views(self) -> tuple[str, ...]:
-        """The views that show the column. A sentence's value is also each of its words'."""
-        return ("words", "sentences") if self.unit == "sentence" else (f"{self.unit}s",)
-
-
-def read_columns(connection: Connection, view: str | None = None, layer: str | None = None) -> list[Column]:
-    """List the layers' columns, oldest first. The view `catalogue` has the built-in ones too."""
-    rows = connection.execute(f"select {', '.join(Column._fields)} from store.layer_column order by id")
-    columns = map(Column._make, rows.fetchall())
-    return [each for each in columns if view in (None, *each.views) and layer in (None, each.layer)]
+__all__ = [
+    "MEASURE_LAYER",
+    "Column",
+    "Type",
+    "Unit",
+    "add_columns",
+    "built_in_names",
+    "drop_columns",
+    "read_columns",
+]
 
 
 def add_columns(connection: Connection, columns: Iterable[Column]) -> list[Column]:
@@ -50,39 +24,9 @@ def add_columns(connection: Connection, columns: Iterable[Column]) -> list[Colum
     A known column may get a new meaning; to change anything else of it, drop it first. This needs the write
     lock. If anything is new, queries of the changed views wait until the transaction ends.
     """
-    from corpus.db.views import refresh_views
-
-    stored, changed = enter_columns(connection, columns)
+    stored, changed = enter_columns(connection, columns, built_in_names)
     refresh_views(connection, {view for column in changed for view in column.views})
     return stored
-
-
-def enter_columns(connection: Connection, columns: Iterable[Column]) -> tuple[list[Column], list[Column]]:
-    """Write columns into the catalogue alone. Returns them with their ids, and those that changed it."""
-    known = {(each.name, each.unit): each for each in read_columns(connection)}
-    stored, changed = [], []
-    for wanted in columns:
-        old = known.get((wanted.name, wanted.unit))
-        column = wanted._replace(id=old.id if old else _next_id(connection))
-        if old is None:
-            _check_name(connection, column, known.values())
-        elif column._replace(meaning=old.meaning) != old:
-            raise EmphoraError(
-                f"{old.name} is already a {old.type} column of the layer {old.layer}; choose another name"
-            )
-        if column != old:
-            connection.execute(
-                f"""
-                insert into store.layer_column ({", ".join(Column._fields)})
-                values (%s, %s, %s, %s, %s, %s, %s, %s)
-                on conflict (id) do update set meaning = excluded.meaning
-                """,
-                column,
-            )
-            changed.append(column)
-        known[column.name, column.unit] = column
-        stored.append(column)
-    return stored, changed
 
 
 def drop_columns(connection: Connection, columns: Sequence[Column]) -> None:
@@ -90,33 +34,7 @@ def drop_columns(connection: Connection, columns: Sequence[Column]) -> None:
 
     Where users have built views of their own on one of ours, the column stays in it, and is always null.
     """
-    from corpus.db.views import refresh_views
-
     ids = [column.id for column in columns]
     connection.execute("delete from store.block_value where column_id = any(%s::int[])", [ids])
     connection.execute("delete from store.layer_column where id = any(%s::int[])", [ids])
     refresh_views(connection, {view for column in columns for view in column.views})
-
-
-def built_in_names(connection: Connection, unit: Unit) -> set[str]:
-    """Name the columns that the unit's views have of themselves, which no layer's column can be called."""
-    from corpus.db.views import own_columns
-
-    return {name for view in Column("", "", unit, "text", "").views for name in own_columns(connection, view)}
-
-
-def _next_id(connection: Connection) -> int:
-    [(last,)] = connection.execute("select coalesce(max(id), 0) from store.layer_column")
-    return int(last) + 1
-
-
-def _check_name(connection: Connection, column: Column, others: Iterable[Column]) -> None:
-    name = column.name
-    if not re.fullmatch(r"[^\W\d]\w*", name) or name != name.lower() or len(name.encode()) > _LONGEST_NAME:
-        raise EmphoraError(
-            f"{name!r} cannot name a column; use up to {_LONGEST_NAME} small letters, digits and _, "
-            "starting with a letter"
-        )
-    taken = {other.name for other in others if set(other.views) & set(column.views)}
-    if name in taken or name in built_in_names(connection, column.unit):
-        raise EmphoraError(f"{' or '.join(column.views)} already has a column {name}; choose another name")

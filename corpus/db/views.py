@@ -9,7 +9,7 @@ from typing import NamedTuple
 import psycopg
 from psycopg import sql
 
-from corpus.db.catalogue import MEASURE_LAYER, Column, enter_columns, read_columns
+from corpus.db.columns import MEASURE_LAYER, Column, Unit, enter_columns, measure_columns, read_columns
 from corpus.db.connection import Connection, scalar
 from corpus.errors import EmphoraError
 
@@ -49,13 +49,11 @@ _KEYS = {
 
 def apply_schema(connection: Connection) -> None:
     """Bring every view and function up to date. The tables must be those of the last migration."""
-    from corpus.db.block_measures import measure_columns
-
     measures_are_listed = False
     for path in sorted(SCHEMA.glob("*.sql")):
         if (view := _view_of(path)) in _KEYS:
             if not measures_are_listed:
-                measures_are_listed = bool(enter_columns(connection, measure_columns()))
+                measures_are_listed = bool(enter_columns(connection, measure_columns(), built_in_names))
             _define(connection, view)
         else:
             connection.execute(path.read_bytes())
@@ -86,6 +84,11 @@ def refresh_views(connection: Connection, views: Iterable[str]) -> None:
                     "end its query or transaction, and try again"
                 ) from None
             time.sleep(_LOCK_PAUSE_S)
+
+
+def built_in_names(connection: Connection, unit: Unit) -> set[str]:
+    """Name the columns that the unit's views have of themselves, which no layer's column can be called."""
+    return {name for view in Column("", "", unit, "text", "").views for name in own_columns(connection, view)}
 
 
 def own_columns(connection: Connection, view: str) -> list[str]:
