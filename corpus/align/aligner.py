@@ -7,14 +7,14 @@ import numpy as np
 from corpus.align.adaptation import Statistics
 from corpus.align.follow import follow
 from corpus.align.mend import fill_gaps, mend
-from corpus.align.script import Readings, compile_script
+from corpus.align.script import compile_script
 from corpus.align.speech import Placed, Speech
 from corpus.align.sphinx.features import RATE, Cepstra, compute_cepstra
 from corpus.align.sphinx.model import load_model
 from corpus.align.trust import believable, heaviest_chain, in_text_order
 from corpus.align.turns import adapt_to_turns
 from corpus.align.verdicts import judge_words, unmatched_speech
-from corpus.records.document import Pronunciation
+from corpus.records.document import Pronunciation, Readings
 from corpus.records.timing import Alignment
 from corpus.support.blas import one_blas_thread
 

@@ -1,15 +1,12 @@
 """The text as the search sees it: each word's readings, in flat arrays."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from corpus.align.sphinx.model import FIRST, LAST, PHONE_IDS, SPOKEN_NOISE
-from corpus.records.document import Pronunciation
+from corpus.records.document import Pronunciation, Readings
 from corpus.support.compiled import Flags, Ints
-
-Readings = Sequence[tuple[Pronunciation, ...]]
 
 # Stands in for a word that has no reading, such as one in another script.
 UNREADABLE = Pronunciation("", (("+SPN+",) * 3,), guessed=True)

@@ -1,5 +1,6 @@
 """Printed text, cut into sentences and tokens."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -49,3 +50,7 @@ class Pronunciation(NamedTuple):
     spoken: str
     phones: tuple[tuple[str, ...], ...]
     guessed: bool = False
+
+
+# For each word of a text, the ways in which it may be said.
+Readings = Sequence[tuple[Pronunciation, ...]]

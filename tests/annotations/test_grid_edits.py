@@ -3,9 +3,9 @@
 import pytest
 from in_praat import Grid
 
-from corpus.formats.alignments.grid_edits import GridEdits, read_edits
 from corpus.formats.alignments.textgrid import parse_textgrid
 from corpus.formats.exports.dataset_grids import format_part
+from corpus.formats.exports.grid_edits import GridEdits, read_edits
 from corpus.records.examples import Part
 from corpus.records.timing import Phone
 from corpus.text.decoding import read_text

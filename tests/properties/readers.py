@@ -14,10 +14,10 @@ from typing import NamedTuple
 from made_up import BOOK
 
 from corpus.books.book_file import BookFile, read_book
-from corpus.formats.alignments.grid_edits import read_edits
 from corpus.formats.alignments.ljspeech_metadata import read_clips
 from corpus.formats.alignments.textgrid import format_textgrid, parse_textgrid
 from corpus.formats.exports.dataset_grids import format_part
+from corpus.formats.exports.grid_edits import read_edits
 from corpus.formats.labelled.conllu import read_conllu
 from corpus.formats.labelled.reading import read_labelled
 from corpus.formats.texts import read_document

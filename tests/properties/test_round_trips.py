@@ -18,13 +18,13 @@ from properties.readers import epub_of
 from properties.seeded import seeded
 
 from corpus.books.book_file import read_book, tidy
-from corpus.formats.alignments.grid_edits import GridEdits, read_edits
 from corpus.formats.alignments.reading import read_alignments
 from corpus.formats.alignments.textgrid import format_textgrid, parse_textgrid
 from corpus.formats.documents.subtitles import format_subrip
 from corpus.formats.exports import lhotse as manifests
 from corpus.formats.exports import parquet, token_table
 from corpus.formats.exports.dataset_grids import format_part
+from corpus.formats.exports.grid_edits import GridEdits, read_edits
 from corpus.formats.labelled import conll, jsonl
 from corpus.formats.labelled.compression import keep_labels
 from corpus.formats.labelled.conllu import parse_conllu

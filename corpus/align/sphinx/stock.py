@@ -7,11 +7,10 @@ from pathlib import Path
 
 from pocketsphinx import Decoder
 
-from corpus.align.script import Readings
 from corpus.align.sphinx.features import FRAME_RATE, RATE
 from corpus.audio.clips import read_spans, to_int16
 from corpus.audio.decode import Samples
-from corpus.records.document import Document
+from corpus.records.document import Document, Readings
 from corpus.records.timing import AlignedWord, Alignment, Phone, Span, Status
 
 # The decoder's phone pass needs memory in the square of the length.

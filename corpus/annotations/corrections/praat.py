@@ -24,9 +24,9 @@ from corpus.db.connection import Connection
 from corpus.db.corrections import Edit, StoredWord, is_labelled, read_aligned, recording_path
 from corpus.db.grid_imports import frozen_at
 from corpus.errors import EmphoraError
-from corpus.formats.alignments.grid_edits import GridEdits, read_edits
 from corpus.formats.alignments.textgrid import TextGrid, parse_textgrid
 from corpus.formats.exports.dataset_grids import ORIGIN_TIER, format_part
+from corpus.formats.exports.grid_edits import GridEdits, read_edits
 from corpus.records.report import Report
 from corpus.support.paths import Paths
 from corpus.text.decoding import clean, read_text
