@@ -18,7 +18,7 @@ from corpus.search.hits import Hit
 
 @dataclass(frozen=True)
 class Line:
-    """The sentence's pieces lie in `left`, `match` and `right`."""
+    """A sentence of a concordance, with its pieces divided into `left`, `match` and `right`."""
 
     sentence: ShownSentence
     left: list[Piece]

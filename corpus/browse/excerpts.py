@@ -53,7 +53,7 @@ class ShownWord(NamedTuple):
 
 @dataclass(frozen=True)
 class ShownSentence:
-    """A piece's `word` is an index into `words`."""
+    """A sentence as printed, with its words. A piece's `word` is an index into `words`."""
 
     id: int
     passage_id: int
@@ -144,7 +144,7 @@ def passage_details(connection: Connection, passage_id: int) -> dict[str, Any]:
 def sentences_where(
     connection: Connection, passage_id: int, condition: str, parameters: list[Any]
 ) -> list[ShownSentence]:
-    """The condition is on `words`, and must take each sentence whole or not at all."""
+    """Read a passage's sentences by a condition on `words`, which must take each whole or not at all."""
     return _sentences(connection, f"passage_id = %s and {condition}", [passage_id, *parameters])
 
 

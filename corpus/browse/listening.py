@@ -36,7 +36,7 @@ class Playback:
         self._tape.close()
 
     def samples(self, start_s: float, end_s: float) -> Samples:
-        """Mono, at `rate`; short or empty where the recording ends first."""
+        """Return mono samples at `rate`, fewer or none if the recording ends first."""
         _check_stretch(start_s, end_s)
         with self._lock:
             return self._tape.read(round(start_s * self.rate), round(end_s * self.rate))

@@ -98,6 +98,12 @@ def find_alignments(connection: Connection, passages: Sequence[Passage], run: in
     return [row[0] for row in rows]
 
 
+def alignments_of_revisions(connection: Connection, revisions: list[int], run: int) -> dict[int, int]:
+    """Return the run's alignment of each of these revisions that it has, by the revision's id."""
+    query = "select revision_id, id from store.alignment where revision_id = any(%b::int[]) and run_id = %s"
+    return dict(connection.execute(query, [revisions, run]).fetchall())
+
+
 def enter_speakers(
     connection: Connection, voices: Iterable[tuple[int, str, Passage]]
 ) -> dict[tuple[int, str], int]:

@@ -1,5 +1,7 @@
 """Change which runs are current for each passage. The caller holds the write lock."""
 
+from collections.abc import Iterable
+
 from corpus.db.connection import Connection, scalar
 
 # Each passage that loses its current run falls back on the same content's latest alignment, and on the
@@ -87,3 +89,41 @@ def fall_back(connection: Connection, runs: list[int]) -> tuple[int, int]:
 def superseded_in_use(connection: Connection) -> list[int]:
     """List the superseded revisions that are some passage's current content."""
     return scalar(connection, _SUPERSEDED) or []
+
+
+def make_current(
+    connection: Connection, alignments: Iterable[int], over_other_revisions_only: bool = False
+) -> None:
+    """Make alignments current.
+
+    With `over_other_revisions_only`, a run that the user chose for the same content stays in use.
+    """
+    connection.execute(
+        """
+        update store.passage set alignment_id = alignment.id, label_run_id = null, measure_run_id = (
+            select run_id from store.measuring where measuring.alignment_id = alignment.id
+            order by run_id = passage.measure_run_id desc, run_id desc limit 1
+        )
+        from store.alignment
+        where alignment.id = any(%b::int[]) and passage.id = alignment.passage_id
+            and not (%s and alignment.revision_id is not distinct from (
+                select revision_id from store.alignment as present where present.id = passage.alignment_id
+            ))
+        """,
+        [list(alignments), over_other_revisions_only],
+    )
+
+
+def emphatic_words(connection: Connection, alignments: list[int]) -> dict[int, int | None]:
+    """Count the emphatic words of those of these alignments that are current."""
+    rows = connection.execute(
+        """
+        select alignment_id, (
+            select emphatic from store.labelling
+            where (alignment_id, run_id) = (passage.alignment_id, passage.label_run_id)
+        )
+        from store.passage where alignment_id = any(%b::int[])
+        """,
+        [alignments],
+    )
+    return dict(rows.fetchall())

@@ -44,7 +44,7 @@ def by_cell(trials: Iterable[Trial]) -> dict[Cell, list[Trial]]:
 
 
 def mean_curve(trials: Sequence[Trial], measure: str) -> list[float]:
-    """Over the epochs that every trial reached; later ones would average only those that stopped late."""
+    """Average the trials' curves over the epochs that every one of them reached."""
     return [fmean(row[measure] for row in rows) for rows in zip(*(t.curve for t in trials), strict=False)]
 
 

@@ -1,12 +1,13 @@
 """Put aligned recordings into the corpus: the last step of both `ingest` and `import`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from corpus.annotations.corrections.placing import carry_over
 from corpus.db import books
 from corpus.db.alignments import quality_of, write_alignments
 from corpus.db.connection import Connection, plain_errors, writing
+from corpus.db.current import emphatic_words, make_current
 from corpus.db.ids import next_ids
 from corpus.db.runs import ensure_run, find_run, run_name
 from corpus.db.transcripts import write_transcripts
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from corpus.support.jobs.pool import Jobs
 
 _NUMBERED = "book passage revision speaker document transcript sentence alignment block".split()
-_STORED = "select revision_id, id from store.alignment where revision_id = any(%b::int[]) and run_id = %s"
 
 
 class Store:
@@ -59,7 +59,7 @@ class Store:
             if known:
                 with next_ids(connection, *_NUMBERED):  # or upserts would wear the ids out, run after run
                     books.correct(connection, known)
-                self._make_current(filter(None, found), over_other_revisions_only=True)
+                make_current(connection, filter(None, found), over_other_revisions_only=True)
         self.alignments += filter(None, found)
         return [alignment is not None for alignment in found]
 
@@ -72,55 +72,23 @@ class Store:
             run = ensure_run(connection, "alignment", self._recipe, stem=self._name)
             entries = books.enter(connection, [recording.passage for recording in recordings])
             # Another command may have stored some of them since `already_stored` was asked.
-            ids: dict[int, int] = dict(
-                connection.execute(_STORED, [[entry.revision_id for entry in entries], run]).fetchall()
-            )
+            ids = books.alignments_of_revisions(connection, [entry.revision_id for entry in entries], run)
             new = {e: each for e, each in zip(entries, recordings, strict=True) if e.revision_id not in ids}
             if new:
                 transcripts = write_transcripts(connection, list(new.values()), list(new))
                 made = write_alignments(connection, run, list(new.values()), list(new), transcripts)
                 carry_over(connection, made)
                 ids.update(zip((entry.revision_id for entry in new), made, strict=True))
-            self._make_current({entry.passage_id: ids[entry.revision_id] for entry in entries}.values())
+            make_current(connection, {entry.passage_id: ids[entry.revision_id] for entry in entries}.values())
             store_measures(connection, run, {ids[entry.revision_id]: each for entry, each in new.items()})
             extend_labels(connection, list(ids.values()))
-            emphatic = self._emphatic_words(list(ids.values()))
+            emphatic = emphatic_words(connection, list(ids.values()))
         self.alignments += ids.values()
         self.words_added += sum(len(recording.alignment.words) for recording in new.values())
         return [
             quality_of(recording, emphatic.get(ids[entry.revision_id]))
             for recording, entry in zip(recordings, entries, strict=True)
         ]
-
-    def _make_current(self, alignments: Iterable[int], over_other_revisions_only: bool = False) -> None:
-        """With `over_other_revisions_only`, a run that the user chose for the same content stays in use."""
-        self._connection.execute(
-            """
-            update store.passage set alignment_id = alignment.id, label_run_id = null, measure_run_id = (
-                select run_id from store.measuring where measuring.alignment_id = alignment.id
-                order by run_id = passage.measure_run_id desc, run_id desc limit 1
-            )
-            from store.alignment
-            where alignment.id = any(%b::int[]) and passage.id = alignment.passage_id
-                and not (%s and alignment.revision_id is not distinct from (
-                    select revision_id from store.alignment as present where present.id = passage.alignment_id
-                ))
-            """,
-            [list(alignments), over_other_revisions_only],
-        )
-
-    def _emphatic_words(self, alignments: list[int]) -> dict[int, int | None]:
-        rows = self._connection.execute(
-            """
-            select alignment_id, (
-                select emphatic from store.labelling
-                where (alignment_id, run_id) = (passage.alignment_id, passage.label_run_id)
-            )
-            from store.passage where alignment_id = any(%b::int[])
-            """,
-            [alignments],
-        )
-        return dict(rows.fetchall())
 
 
 def finish_storing(connection: Connection, stores: Sequence[Store], jobs: "Jobs" = None) -> None:

@@ -13,7 +13,7 @@ from corpus.records.rows import Rows, spreadsheet_safe
 
 
 def readable(value: Any) -> str:
-    """For people: numbers are rounded."""
+    """Format a value for people to read, with numbers rounded."""
     if isinstance(value, float | Decimal):
         return f"{float(value):.3g}" if abs(float(value)) < 0.01 else f"{value:.4f}".rstrip("0").rstrip(".")
     return _as_text(value)

@@ -13,7 +13,7 @@ class Piece(NamedTuple):
 
 
 def pieces(text: str, tokens: Sequence[str], is_word: Sequence[bool]) -> Iterator[Piece]:
-    """A sentence's text is its tokens, some with a space before them."""
+    """Split a sentence's text into its tokens, each with the space that stands before it."""
     words = offset = 0
     for token, word in zip(tokens, is_word, strict=True):
         space = " " if text[offset : offset + 1] == " " else ""

@@ -65,7 +65,7 @@ class Report:
         self.outcomes.append(Outcome(file, Fate.IGNORED, reason="not a kind of file that this command reads"))
 
     def having(self, *fates: Fate) -> list[Outcome]:
-        """In the order of the files' names, whatever the order of the work was."""
+        """List the outcomes of this kind in the order of the files' names."""
         return sorted((each for each in self.outcomes if each.fate in fates), key=lambda each: str(each.file))
 
     @property
@@ -91,5 +91,5 @@ def _row(outcome: Outcome) -> tuple[object, ...]:
 
 
 def _legible(text: str) -> str:
-    """File names need not be valid UTF-8."""
+    """Make a text printable, though it holds a file name that is not valid UTF-8."""
     return text.encode(errors="backslashreplace").decode()

@@ -77,7 +77,7 @@ def spreadsheet_safe(text: str) -> str:
 
 
 def _without_decimals(column: Sequence[Any]) -> Sequence[Any]:
-    """SQL's `avg` gives decimals, which pandas could only hold as objects."""
+    """Turn the decimals that SQL's `avg` gives into floats, since pandas would hold them as objects."""
     if isinstance(next((value for value in column if value is not None), None), Decimal):
         return [None if value is None else float(value) for value in column]
     return column

@@ -38,7 +38,7 @@ def cached(dispatcher: _Function) -> _Function:
 
 
 def kernel(function: _Function) -> _Function:
-    """For a part of a compiled loop that makes no array, and so need not count references to any."""
+    """Compile a part of an inner loop. It must make no array, since it counts no references."""
     return _compile(function, no_cpython_wrapper=True, _nrt=False)
 
 

@@ -30,14 +30,14 @@ def require(extra: str) -> None:
 
 
 def install_command(*arguments: str) -> str:
-    """For this very Python, whose environment need not be the active one. uv's have no pip."""
+    """Write the command that installs an extra for this Python, which may be inactive or lack pip."""
     if find_spec("pip") is None:
         return shlex.join(["uv", "pip", "install", "--python", sys.executable, *arguments])
     return shlex.join([sys.executable, "-m", "pip", "install", *arguments])
 
 
 def _arguments_for(extra: str) -> list[str]:
-    """Never `emphora[extra]`: that name is not ours on PyPI, and the wheel or URL may be long gone."""
+    """List what to install. `emphora[extra]` will not do, since that name is not ours on PyPI."""
     from importlib.metadata import distribution
 
     installed = distribution("emphora")

@@ -15,5 +15,5 @@ def visible(folder: Path) -> list[os.DirEntry[str]]:
 
 
 def stem(path: Path) -> str:
-    """A passage's name. macOS and Linux spell accents in file names differently."""
+    """Return a file's stem in one Unicode form, since macOS and Linux spell accents differently."""
     return unicodedata.normalize("NFC", path.stem)

@@ -50,7 +50,7 @@ def is_garbled(url: str) -> bool:
 
 
 def without_password(url: str) -> str:
-    """For a URL that libpq has accepted."""
+    """Take the password and other secrets out of a URL that libpq has accepted."""
     scheme, user, place, query = _parts(url)
     kept = "&".join(
         each for each in query.split("&") if unquote(each.partition("=")[0]).strip() not in SECRETS

@@ -32,7 +32,7 @@ _RECOUNT_S = 1
 
 @contextmanager
 def connect(scheduler: str | DaskCluster, most: int | None, extra: str | None) -> Iterator["ClusterJobs"]:
-    """Leaving the block cancels what is left of the work, as does the death of this process."""
+    """Connect to a scheduler. Leaving the block, or the death of this process, cancels the rest."""
     address = scheduler if isinstance(scheduler, str) else scheduler.scheduler_address
     form = "give the scheduler's address, as in tcp://HOST:8786"
     if not address.rpartition(":")[2].rstrip("/").isdecimal() and not address.startswith("inproc://"):
@@ -64,7 +64,7 @@ def connect(scheduler: str | DaskCluster, most: int | None, extra: str | None) -
 
 
 def _client(scheduler: str | DaskCluster) -> Client:
-    """Dask's time limit leaves out the greeting, which it would await for ever on a dashboard's port."""
+    """Connect within a time limit. Dask's own would wait for ever for a greeting from a dashboard's port."""
     made: Future[Client] = Future()
 
     def make() -> None:
@@ -103,7 +103,7 @@ class ClusterJobs:
                 executor.shutdown(wait=False)
 
     def _room(self) -> int:
-        """Two tasks a thread, so that none waits for the network. With no workers, one to wait for them."""
+        """Allow two batches per thread, so that none waits for the network, or one if there is no worker."""
         if time.monotonic() > self._counted + _RECOUNT_S:
             self._check(self._client.status == "running")
             try:

@@ -44,7 +44,7 @@ class Session(NamedTuple):
 
 
 def software() -> dict[str, str]:
-    """What a worker must share with the command for a run's recipe to be true."""
+    """Describe the code and libraries, which must be the same in the command and in every worker."""
     # Two checkouts can differ under one version number.
     files = sorted(path for pattern in _SOURCES for path in _PACKAGES.glob(pattern))
     code = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:8]
@@ -119,7 +119,7 @@ class _Child:
 
     @classmethod
     def lend(cls, session: Session) -> "_Child":
-        """One that has the aligner loaded already, if there is one."""
+        """Take an idle child of this session, which has the aligner loaded, or start a new one."""
         with _idle_lock:
             for child in reversed(_idle):
                 if child._session == session.id:
@@ -128,7 +128,7 @@ class _Child:
         return cls(session)
 
     def work(self, job: bytes, task: bytes, check_wanted: Callable[[], None]) -> bytes:
-        """Raises EOFError or OSError if the child dies."""
+        """Have the child run one task. Raise EOFError or OSError if it dies."""
         try:
             self._pipe.send((None if job == self._job else job, task))
             self._job = job
@@ -155,7 +155,7 @@ class _Child:
 
 
 def _serve(pipe: "Connection[Any, Any]", folder: str) -> None:
-    """The child's life."""
+    """Run tasks in the child process until the pipe is closed."""
     threading.Thread(target=_end_with_worker, daemon=True).start()
     keep_to_one_thread()
     with suppress(OSError):  # only a relative path needs it, and that is reported when it is missed

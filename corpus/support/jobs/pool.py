@@ -83,7 +83,7 @@ def run_jobs(
 
 
 def in_batches(tasks: Iterable[Task], size: Callable[[Task], float], most: float) -> list[list[Task]]:
-    """Neighbours go together up to a size of `most`: a small task costs more to send than to do."""
+    """Group consecutive tasks up to a size of `most`, since a small task costs more to send than to do."""
     batches: list[list[Task]] = []
     filled = 0.0
     for task in tasks:
@@ -169,7 +169,7 @@ def _until_broken(
 
 
 def attempt(job: Callable[[Task], Result], task: Task) -> Result | EmphoraError:
-    """The job's result, or its failure in words."""
+    """Run the job on one task. Return its result, or its failure as an error for the user."""
     try:
         return job(task)
     except Unreadable as error:
