@@ -53,7 +53,7 @@ def evaluate(
     db: str | Path | None = None,
     device: str | None = None,
 ) -> "Rows":
-    """Score a saved model on a split, less what it has seen. A tagger is set beside a per-word lookup."""
+    """Score a saved model on a split, leaving out what it has seen. A tagger also gets a baseline row."""
     from training.data.folders import read_about
     from training.data.sources import open_source
 

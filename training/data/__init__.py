@@ -1,1 +1,1 @@
-"""Examples to train on: where they come from, their batches, and what a model has seen of them."""
+"""What every model shares: sources of examples, batches, fingerprints of seen text, and model folders."""

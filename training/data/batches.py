@@ -1,4 +1,4 @@
-"""Examples to shuffled batches of like length, in bounded memory."""
+"""Turn examples into shuffled batches of similar length, in bounded memory."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -27,7 +27,7 @@ class TaggerSentence(NamedTuple):
 
 
 def sentences(examples: Iterable[Example], task: str, max_words: int) -> Iterator[TaggerSentence]:
-    """The examples as they are trained on and scored: cut after `max_words` labelled tokens.
+    """Yield the examples as they are trained and scored on: cut after `max_words` labelled tokens.
 
     Punctuation has no emphasis to learn or to score. In compression it counts, as in the paper.
     """
@@ -55,7 +55,7 @@ def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
 def shuffled_batches(
     source: "Source", task: str, places: Sequence[int], size: int, max_words: int, random: np.random.Generator
 ) -> Iterator[list[TaggerSentence]]:
-    """The training examples at `places`. Like length leaves almost no padding to compute."""
+    """Yield the training examples at `places` in batches of similar length, which need little padding."""
     for pool in chunks(sentences(source.pick("train", places), task, max_words), _POOL * size):
         batches = list(chunks(sorted(pool, key=lambda sentence: len(sentence.tokens)), size))
         yield from (batches[index] for index in random.permutation(len(batches)))

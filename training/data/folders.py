@@ -15,7 +15,7 @@ ABOUT = "model.json"
 
 
 def check_free(folder: Path, overwrite: bool) -> None:
-    """Refuse before the work, not after it. Only a model is ever overwritten."""
+    """Refuse, before any training, a folder that cannot take the model. Only a model is ever overwritten."""
     settle(folder.resolve())
     if (folder / ABOUT).is_file():
         if not overwrite:
@@ -34,7 +34,7 @@ def check_free(folder: Path, overwrite: bool) -> None:
 
 @contextmanager
 def writing_model(folder: Path, about: Mapping[str, Any], overwrite: bool = False) -> Iterator[Path]:
-    """A hidden folder to write in, which becomes `folder` if all goes well. `about` names task and model."""
+    """Yield a hidden draft folder that becomes `folder` on success. `about` goes into its model.json."""
     check_free(folder, overwrite)
     old = read_about(folder)["files"] if (folder / ABOUT).is_file() else ()
     with whole_folder(folder.resolve(), last=ABOUT, replacing=old) as draft:
@@ -70,6 +70,6 @@ def checkpoint_beside(folder: Path, fingerprint: str) -> Path:
 
 
 def _drop_spent_checkpoint(folder: Path) -> None:
-    """A command that is killed just after it saved its model leaves the checkpoint that led to it."""
+    """Delete the checkpoint that is left when a command is killed just after it has saved its model."""
     with suppress(EmphoraError, KeyError, ValueError, OSError):
         checkpoint_beside(folder, read_about(folder)["fingerprint"]).unlink()

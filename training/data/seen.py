@@ -1,4 +1,4 @@
-"""What a model has seen, kept with it as fingerprints of the words, so that no score includes it.
+"""Fingerprints of the words that a model has seen, saved with it so that scores can leave those out.
 
 A fingerprint is a 64-bit hash. Names, labels, letter case and punctuation have no part in it.
 """
@@ -32,13 +32,13 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Seen:
-    """`learnt` comes from the train split and the auxiliary data, and `tuned` from the dev split."""
+    """A model's fingerprints: `learnt` of its train split and auxiliary data, `tuned` of its dev split."""
 
     learnt: Fingerprints
     tuned: Fingerprints
 
     def barred_from(self, split: str) -> list[Fingerprints]:
-        """Return what a score of this split must leave out. A dev score is of the data tuned on."""
+        """Return what a score of this split must leave out. A dev score may include what was tuned on."""
         return [self.learnt] if split == "dev" else [self.learnt, self.tuned]
 
     def save(self, folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""Datasets as files for a cluster's workers, which cannot reach a private server and are sent no password."""
+"""Export datasets for a cluster's workers, which cannot reach a private server and are sent no password."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -25,7 +25,7 @@ class Datasets(Protocol):
 
 
 def shipped(dataset: "Dataset", out: Path) -> Path:
-    """Its export in an experiment's folder, made once."""
+    """Export a dataset into an experiment's folder unless it is already there, and return the export."""
     folder = out / "datasets" / f"{dataset}-{dataset.hash[:12]}"
     if not (folder / manifest.NAME).exists():
         dataset.export(folder, "jsonl")
@@ -34,7 +34,7 @@ def shipped(dataset: "Dataset", out: Path) -> Path:
 
 @dataclass(frozen=True)
 class Shipment:
-    """Stands in for the corpus. An export has no recordings, so the parts that are needed come beside it."""
+    """Takes the corpus's place in a worker. Exports have no recordings, so `parts` says where those are."""
 
     exports: dict[str, Path]
     parts: dict[str, list[Part]] = field(default_factory=dict)

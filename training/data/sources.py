@@ -19,7 +19,7 @@ _TRAINED_ON = ("tokens", "is_word", "labels")
 
 
 class Source(Protocol):
-    """Frozen examples. `str()` of one is its name and version."""
+    """A dataset version that examples can be read from. `str()` gives its name and version."""
 
     @property
     def hash(self) -> str: ...
@@ -33,7 +33,7 @@ class Source(Protocol):
     def examples(self, split: str) -> Iterator[Example]: ...
 
     def pick(self, split: str, places: Sequence[int]) -> Iterator[Example]:
-        """The examples at these places of a split, counted from 0, in this order."""
+        """Yield the examples at these positions of a split, counted from 0, in the order given."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class ExportedSource:
             yield json.loads(file.readline())
 
     def _spool(self, split: str) -> tuple[IO[bytes], Sequence[int]]:
-        """Parquet cannot be read a row at a time, so shuffling goes through a temporary file."""
+        """Copy a split to a temporary file for random access, which Parquet does not offer by row."""
         file, offsets = self._closing.enter_context(tempfile.TemporaryFile()), array("q")  # noqa: SIM115
         for example in self.examples(split):
             offsets.append(file.tell())
@@ -107,14 +107,14 @@ def run_parameters(source: Source, kind: str) -> list[dict[str, Any]]:
 
 
 def is_folder(reference: str | Path) -> bool:
-    """A plain name means a dataset in the corpus, unless an export of that name is at hand."""
+    """Tell whether a reference names an export. A plain name does only if such an export exists."""
     path = Path(reference).expanduser()
     return isinstance(reference, Path) or "/" in reference or (path / "manifest.json").exists()
 
 
 @contextmanager
 def open_source(reference: str | Path, db: str | Path | None = None) -> Iterator[Source]:
-    """NAME or NAME@VERSION in the corpus at `db`, or an exported folder."""
+    """Open NAME or NAME@VERSION in the corpus at `db`, or an exported folder."""
     path = Path(reference).expanduser()
     if path.is_file() and (path.suffix or is_folder(reference)):
         raise EmphoraError(

@@ -11,5 +11,5 @@ def plain(token: str) -> str:
 
 
 def fold(token: str) -> str:
-    """The form under which a word is counted and looked up."""
+    """Return the form under which a word is counted and looked up."""
     return plain(token).lower()

@@ -1,4 +1,4 @@
-"""How many trials run side by side, and on which device each."""
+"""Decide how many trials run at once, and which device each one uses."""
 
 import fcntl
 import itertools
@@ -28,12 +28,12 @@ def choose_devices(name: str | None) -> tuple[str, ...]:
 
 
 def choose_workers(trials: Sequence[Settings], device: str | None, jobs: Jobs) -> Jobs:
-    """A cluster has its own size and its own GPUs, whatever this machine has."""
+    """Return the number of local workers, or else the cluster, which has its own size and GPUs."""
     return count_workers(trials, choose_devices(device), jobs) if isinstance(jobs, int | None) else jobs
 
 
 def count_workers(trials: Sequence[Settings], devices: Sequence[str], jobs: int | None) -> int:
-    """An LSTM leaves a GPU mostly idle, so each GPU takes several. A transformer fills one."""
+    """Return how many trials fit on the devices. A GPU takes several LSTMs, or one transformer."""
     # Even on the CPU, PyTorch's optimisers start CUDA where there is a GPU.
     if trials and torch.cuda.device_count():
         ((_, error),) = run_jobs(_start_cuda, [None], 1)
@@ -49,7 +49,7 @@ def count_workers(trials: Sequence[Settings], devices: Sequence[str], jobs: int 
 
 
 def begin_trial(folder: Path, device: str | None) -> str:
-    """In a worker: check that it shares the command's `folder`, and give the device to work on."""
+    """Check that this worker can write to the command's `folder`, and return the device it should use."""
     if not os.access(folder, os.W_OK):
         raise Unreadable(f"{folder}: cannot write there", str(folder))
     torch.set_num_threads(1)  # so that no result depends on the number of workers
@@ -57,13 +57,13 @@ def begin_trial(folder: Path, device: str | None) -> str:
 
 
 def own_device(devices: Sequence[str]) -> str:
-    """A worker keeps to one, since it holds memory on every GPU that it has used."""
+    """Return this worker's device. It keeps to one, because it holds memory on every GPU it has used."""
     return devices[_seat(os.getpid()) % len(devices)] if len(devices) > 1 else devices[0]
 
 
 @cache
 def _seat(_process: int) -> int:
-    """The lowest number that no other worker on these GPUs holds. A cluster's workers know of no others."""
+    """Claim the lowest worker number that is free on these GPUs. Lock files do this for a cluster too."""
     gpus = zlib.crc32(os.environ.get("CUDA_VISIBLE_DEVICES", "").encode())
     for number in itertools.count():
         lock = Path(tempfile.gettempdir(), f"emphora-{os.getuid()}-gpus-{gpus:x}-{number}.lock")

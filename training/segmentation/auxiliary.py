@@ -26,7 +26,7 @@ from training.segmentation.streams import (
 
 
 def read_streams(paths: Iterable[Path], language: str = "en") -> list[Stream]:
-    """A stream for each file: CoNLL-U, with its tags, or any text that `ingest` reads."""
+    """Read a stream from each file: CoNLL-U with its tags, or any text that `ingest` reads."""
     streams = []
     for path in paths:
         tags = marks = None
@@ -47,7 +47,7 @@ def read_streams(paths: Iterable[Path], language: str = "en") -> list[Stream]:
 
 
 def without_overlap(aux: Sequence[Stream], held_out: Sequence[Stream]) -> list[Stream]:
-    """The auxiliary text, less each sentence that has a part in eight words running of the held-out text.
+    """Remove from auxiliary text each sentence that overlaps a run of eight words of the held-out text.
 
     An audiobook's own book would otherwise teach the model the very boundaries that it is tested on.
     """
@@ -72,7 +72,7 @@ def without_overlap(aux: Sequence[Stream], held_out: Sequence[Stream]) -> list[S
 def auxiliary_streams(
     source: Source, aux: Source | None, texts: Sequence[Path], language: str, report: Callable[[str], None]
 ) -> list[Stream]:
-    """Read the auxiliary text, less whatever is also in dev or test."""
+    """Read the auxiliary text, and leave out whatever is also in dev or test."""
     if aux is None and not texts:
         return []
     streams = read_streams(texts, language) + ([] if aux is None else labelled_streams(aux, "train"))
@@ -88,7 +88,7 @@ def auxiliary_streams(
 
 
 def without_speakers(streams: Sequence[Stream]) -> list[Stream]:
-    """Each recording as one stream, as a recogniser gives it. One that has a single voice stays as it is."""
+    """Merge the speakers of each recording into one stream, as a recogniser would transcribe it."""
     recordings: list[list[Stream]] = []
     for stream in streams:
         # Two books may each have a `chapter-1`, but within a recording no two words have one place.

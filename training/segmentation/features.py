@@ -25,7 +25,7 @@ _STRETCH = 100  # words
 
 
 def columns_needing(needs: Collection[str]) -> list[int]:
-    """The columns that come from `times`, `phones` or `audio`."""
+    """Return the columns of the features that need any of `needs`: times, phones or audio."""
     return [column for column, feature in enumerate(FEATURES) if feature.needs in needs]
 
 
@@ -36,7 +36,7 @@ def check_known(names: Iterable[str], folder: Path) -> None:
 
 
 def with_untimed(measures: Matrix, starts: NDArray[np.float64], ends: NDArray[np.float64]) -> Matrix:
-    """One speaker's measures, and the columns about words that have no times."""
+    """Append to one speaker's measures the two features that describe words without times."""
     count = len(starts)
     places, timed = np.arange(count), ~np.isnan(starts)
     # For the boundary after each word: the last timed word up to it, and the first beyond it.
@@ -49,13 +49,13 @@ def with_untimed(measures: Matrix, starts: NDArray[np.float64], ends: NDArray[np
 
 
 def shifted(matrix: Matrix, step: int) -> Matrix:
-    """Each word's row replaced by that of the word `step` places on, or NaN beyond the stream."""
+    """Give each word the row of the word `step` places later, or NaN where the stream has none."""
     padded = np.pad(matrix, ((abs(step), abs(step)), (0, 0)), constant_values=np.nan)
     return padded[abs(step) + step :][: len(matrix)]
 
 
 def thinned(matrix: Matrix, random: np.random.Generator) -> Matrix:
-    """A copy with stretches that lack phones, audio or both, so that a model learns to do without them."""
+    """Hide phones, audio or both in random stretches of a copy, so that a model learns to do without them."""
     thin = matrix.copy()
     chances = random.random(len(matrix) // _STRETCH + 1).repeat(_STRETCH)[: len(matrix)]
     for need, hidden in (("phones", chances < 0.25), ("audio", (chances > 0.05) & (chances < 0.3))):
@@ -64,6 +64,6 @@ def thinned(matrix: Matrix, random: np.random.Generator) -> Matrix:
 
 
 def alone(matrix: Matrix) -> Matrix:
-    """A column of 1 if nobody else is heard: one voice, or several that were not told apart."""
+    """Return a column that is 1 throughout if the stream shows no other speaker, and otherwise 0."""
     others = matrix[:, [NAMES.index("others_after_s"), NAMES.index("overlap")]] > 0
     return np.full((len(matrix), 1), not others.any(), np.float32)

@@ -128,7 +128,7 @@ def _check_options(kind: str, **given: object) -> None:
 
 
 def _speakerless(streams: Sequence[Stream]) -> list[Stream]:
-    """Some conversations again as a recogniser gives them, or the model would lean on changes of speaker."""
+    """Copy some conversations without their speakers, so that the model does not rely on speaker changes."""
     recordings = (list(own) for _, own in groupby(streams, lambda stream: stream.name))
     copies: list[Stream] = []
     for own in recordings:

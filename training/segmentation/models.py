@@ -67,7 +67,7 @@ class Segmenter:
 
     @property
     def listens(self) -> bool:
-        """Whether it has learnt anything that needs the audio."""
+        """Tell whether the model uses features that need the audio."""
         return bool(self.about.get("uses", RICHER))
 
     @property
@@ -76,7 +76,7 @@ class Segmenter:
         return self._scorer().threshold
 
     def posteriors(self, streams: Sequence[Stream]) -> list[NDArray[np.float64]]:
-        """For each word, the chance that a sentence ends after it."""
+        """Return for each word the probability that a sentence ends after it."""
         return self._scorer().posteriors(streams)
 
     def evaluate(self, source: Source, split: str, db: str | Path | None = None) -> Rows:
@@ -144,11 +144,11 @@ class Segmenter:
             yield Segmented(name, words, self.labels(words, audio), self.english)
 
     def sentence_ends(self, words: Sequence[ImportedWord], audio: Path | None = None) -> list[int]:
-        """Where `import` cuts: at the `labels`, and where a sentence is left hanging."""
+        """Return where `import` ends sentences: at the model's boundaries, and where a speaker breaks off."""
         return with_breaks(words, self.labels(words, audio), self.english)
 
     def labels(self, words: Sequence[ImportedWord], audio: Path | None = None) -> list[int]:
-        """For each entry of a recording, in the order given, 1 if a sentence ends with it."""
+        """Return a label for each entry of a recording, in the order given: 1 if a sentence ends with it."""
         spoken, places = spoken_with_places(words, self.english)
         # An entry may hold several words, which share its times, as they do when they are imported.
         parts = [
@@ -200,7 +200,7 @@ class Segmenter:
 
 @lru_cache(maxsize=1)
 def _read(folder: Path, kind: str, device: str | None, _content: str) -> Scorer:
-    """Kept by the process, since a worker is sent a new copy of the `Segmenter` with each job."""
+    """Load a model's weights. They are cached, because a worker gets a new `Segmenter` with each job."""
     if kind in HMMS:
         from training.segmentation.hmm import model as hmm
 

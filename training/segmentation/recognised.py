@@ -1,4 +1,4 @@
-"""What a recogniser hears in a dataset's recordings, with the reference's boundaries carried over to it."""
+"""Recognise a dataset's recordings, and carry the reference's boundaries over to the recognised words."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -54,7 +54,7 @@ def recognised_streams(
     jobs: int | None = None,
     report: Callable[[str], None] | None = None,
 ) -> Recognised:
-    """Streams with no speakers, as `predict` has of a recording.
+    """Return a split's recognised words as streams without speakers, and their word errors.
 
     The words are pocketsphinx's, kept in `cache`, and passages with no audio are passed over. Or they are
     those of `transcripts`: a folder that `import` could read, or a dataset of passages frozen from an import.
@@ -83,7 +83,7 @@ def recognised_streams(
 
 
 def carry_over(passage: Example, heard: Sequence[ImportedWord]) -> Carried:
-    """A boundary stays beside a word that was heard right, or else goes to the word that ends nearest it."""
+    """Put each reference boundary beside a correctly recognised word, or else at the nearest word end."""
     said, boundaries = _reference(passage)
     parts = [_as_spoken(word.label, _is_english(passage)) for word in heard]
     owners = [place for place, own in enumerate(parts) for _ in own]
@@ -100,7 +100,7 @@ def carry_over(passage: Example, heard: Sequence[ImportedWord]) -> Carried:
 
 
 def _reference(passage: Example) -> tuple[list[str], list[tuple[int, float]]]:
-    """The words as they were spoken, and for each sentence the place of its last and the time of its end."""
+    """Return the spoken words, and for each sentence the index of its last word and its end time."""
     said: list[str] = []
     boundaries = []
     reached = 0.0
@@ -117,7 +117,7 @@ def _reference(passage: Example) -> tuple[list[str], list[tuple[int, float]]]:
 
 
 def _as_spoken(label: str, english: bool) -> list[str]:
-    """So that `42`, `forty-two` and `forty two` are no error."""
+    """Split a label into spoken words, so that `42`, `forty-two` and `forty two` count as the same."""
     word = bare(label)
     if english and any(map(str.isdigit, word)):
         readings = pronounce(split_sentences(word), Lexicon())

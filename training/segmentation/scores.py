@@ -21,7 +21,7 @@ def score(truth: ArrayLike, decided: ArrayLike) -> BoundaryScore:
 
 
 def best_threshold(truth: ArrayLike, posteriors: NDArray[np.floating[Any]]) -> tuple[float, float]:
-    """The threshold at which `posteriors >= threshold` has the highest F, and that F."""
+    """Return the threshold at which `posteriors >= threshold` has the highest F, and that F."""
     real = np.asarray(truth, bool)
     if not real.any():
         return 0.5, 0.0
@@ -35,19 +35,22 @@ def best_threshold(truth: ArrayLike, posteriors: NDArray[np.floating[Any]]) -> t
 
 
 def steady_threshold(truth: NDArray[np.bool_], chances: NDArray[np.floating[Any]]) -> float:
-    """For true probabilities the best threshold is half of F. A small dev split is a worse guide."""
+    """Return a mean of dev's best threshold and half of its F, which is best for calibrated probabilities.
+
+    The more boundaries dev has, the more its own threshold counts.
+    """
     tuned, f = best_threshold(truth, chances)
     trust = truth.sum() / (truth.sum() + _TRUSTED_BOUNDARIES)
     return float(trust * tuned + (1 - trust) * f / 2)
 
 
 def error_reduction(f1: float, f2: float) -> float:
-    """The share of the first system's error, 1 - F, that the second removes. Negative if it adds to it."""
+    """Return the share of the first system's error, 1 - F, that the second removes. It may be negative."""
     return (f2 - f1) / (1 - f1) if f1 < 1 else 0.0 if f2 == 1 else -np.inf
 
 
 def sign_test(truth: ArrayLike, first: ArrayLike, second: ArrayLike) -> float:
-    """The two-sided p that, where two systems decide differently, each is as likely to be right."""
+    """Return the two-sided p-value that both systems are equally often right where they disagree."""
     from scipy.stats import binomtest
 
     real, one, other = (np.asarray(each, bool) for each in (truth, first, second))

@@ -16,7 +16,7 @@ _BREAK_S = 3
 
 
 class PredictedSentence(NamedTuple):
-    """One whose words all lack times is put, with no length, where its speaker had got to."""
+    """A sentence. If none of its words has times, it starts and ends where its speaker last stopped."""
 
     start_s: float
     end_s: float
@@ -26,7 +26,7 @@ class PredictedSentence(NamedTuple):
 
 @dataclass(frozen=True)
 class Segmented:
-    """One recording. `labels` has 1 for each of `words`, the input's, that ends a sentence."""
+    """One recording's words as they were given, with the label 1 on each that ends a sentence."""
 
     name: str
     words: list[ImportedWord]
@@ -39,7 +39,7 @@ class Segmented:
 
     @property
     def sentences(self) -> list[PredictedSentence]:
-        """In the order of their starts. Each speaker's words make their own."""
+        """Return the sentences in order of their start. Each has the words of one speaker."""
         words, places = spoken_with_places(self.words, self.english)
         ends = with_breaks(self.words, self.labels, self.english)
         sentences = []
@@ -68,7 +68,7 @@ class Segmented:
         )
 
     def as_textgrid(self) -> str:
-        """A tier of sentences and one of words, for each speaker."""
+        """Return a TextGrid with a tier of sentences and a tier of words for each speaker."""
         words = spoken_with_places(self.words, self.english)[0]
         named = len({word.speaker for word in words}) > 1
         spans = [("sentences", *sentence) for sentence in self.sentences]
@@ -81,7 +81,7 @@ class Segmented:
 
 
 def with_breaks(words: Sequence[ImportedWord], labels: Sequence[int], english: bool) -> list[int]:
-    """The labels, and 1 wherever a speaker breaks off for long: no line or cue should span another's turn."""
+    """Return the labels with a boundary added at each long pause, so that no sentence spans a turn."""
     spoken, places = spoken_with_places(words, english)
     ends = list(labels)
     for voice in voices(spoken, (index for index, word in enumerate(spoken) if bare(word.label))):

@@ -54,21 +54,21 @@ class Stream:
 
 @lru_cache(maxsize=1 << 16)
 def bare(label: str) -> str:
-    """A word in lower case, with no marks but those inside `it's`, `mm-hmm` and `7.1`. It may be empty."""
+    """Lower-case a word, and remove all marks but those inside `it's`, `mm-hmm` and `7.1`. It may vanish."""
     folded = unicodedata.normalize("NFKC", label).translate(_APOSTROPHES).upper().lower()
     kept = "".join(c for c in folded if c in "'.-" or unicodedata.category(c)[0] in "LNM")
     return _NO_DECIMAL_POINT.sub("", kept.strip("'.-"))
 
 
 def marks_of(between: Iterable[str]) -> NDArray[np.int8]:
-    """From what is printed between each word and the next."""
+    """Classify the punctuation after each word: 1 for a comma, 2 for a stronger break, otherwise 0."""
     return np.array([2 if _STRONG_BREAK.search(each) else "," in each for each in between], np.int8)
 
 
 def text_stream(
     name: str, words: Sequence[str], labels: Sequence[int], tags: Sequence[str] | None = None
 ) -> Stream:
-    """A stream with no times, from words without their punctuation tokens."""
+    """Make a stream without times from a text's words, which must not include punctuation tokens."""
     unknown = np.full(len(words), np.nan)
     return Stream(
         name,
@@ -91,7 +91,7 @@ def streams_of(
     audio: Path | None = None,
     measured: Matrix | None = None,
 ) -> list[Stream]:
-    """A recording's streams. Pitch, energy and vowels come from `measured`, or from `audio` and phones."""
+    """Make each speaker's stream. Pitch, energy and vowels come from `measured`, or `audio` and phones."""
     spelt = [bare(word.label) for word in words]
     speakers = voices(words, (place for place, word in enumerate(spelt) if word))
     if not speakers:
@@ -126,7 +126,7 @@ def streams_of(
 
 
 def voices(words: Sequence[ImportedWord], places: Iterable[int]) -> list[list[int]]:
-    """Each speaker's words in order of time. One with no times stays behind the word that it followed."""
+    """Return the indexes of each speaker's words in time order. An untimed word keeps its predecessor."""
     keyed: dict[str | None, list[tuple[float, float, int]]] = defaultdict(list)
     for place in places:
         word, own = words[place], keyed[words[place].speaker]
@@ -138,7 +138,7 @@ def voices(words: Sequence[ImportedWord], places: Iterable[int]) -> list[list[in
 
 
 def passage_streams(passage: Example) -> list[Stream]:
-    """The streams of an example in a dataset of passages."""
+    """Return the streams of one example in a dataset of passages."""
     places = [place for place, is_word in enumerate(passage["is_word"]) if is_word]
     tokens, starts, ends, speakers = (passage[key] for key in ("tokens", "starts", "ends", "speakers"))
     words = [ImportedWord(tokens[place], starts[place], ends[place], speakers[place]) for place in places]
@@ -158,7 +158,7 @@ def passage_streams(passage: Example) -> list[Stream]:
 
 
 def printed_ends(passage: Example) -> list[int]:
-    """The tokens' labels, less those that `import` worked out from the times of a punctuated conversation.
+    """Return the tokens' labels, without those that `import` inferred from times in a punctuated dialogue.
 
     It ends a sentence where a speaker loses the floor, which a model that sees the times finds too easily.
     """
@@ -175,7 +175,7 @@ def printed_ends(passage: Example) -> list[int]:
 
 
 def dataset_streams(passages: Iterable[Example]) -> list[Stream]:
-    """The streams of `source.examples(split)`."""
+    """Return the streams of all the passages, as `source.examples(split)` gives them."""
     return [stream for passage in passages for stream in passage_streams(passage)]
 
 

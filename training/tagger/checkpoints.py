@@ -1,4 +1,4 @@
-"""All that training needs to go on after an epoch, in one file that is replaced whole."""
+"""Save and restore the state of training after an epoch, in one file that is replaced atomically."""
 
 import json
 from dataclasses import dataclass, field

@@ -45,7 +45,7 @@ class ClozeEncoder(TransformerEncoder):
         layers[frozen].register_forward_pre_hook(self._add)
 
     def _answer_with_marks(self) -> None:
-        """Of the vocabulary's output layer, keep the marks, and put "no mark" before them."""
+        """Cut the model's output layer down to the punctuation marks, preceded by a row for "no mark"."""
         whole = self.network.get_output_embeddings()
         marks = [self.tokenizer.token_to_id(mark) or 0 for mark in "".join(_MARKS)]
         answers = nn.Linear(whole.in_features, 1 + len(marks))
@@ -58,7 +58,7 @@ class ClozeEncoder(TransformerEncoder):
 
     @torch.no_grad()
     def calibrate(self, sentences: Sequence[Sequence[str]]) -> None:
-        """Each model's scores have a level of their own, so "no mark" is set against those of real gaps."""
+        """Set the score of "no mark" relative to the scores of marks in real gaps, which vary by model."""
         inputs = self.inputs([[*tokens, GAP] for tokens in sentences])
         at_gaps = [
             row[1:].logsumexp(0)
@@ -92,7 +92,7 @@ class ClozeEncoder(TransformerEncoder):
 def cloze_tagger(
     settings: Settings, classes: Mapping[str, int], features: int, sample: Sequence[TaggerSentence]
 ) -> Tagger:
-    """One that starts out giving the language model's own answers."""
+    """Make a tagger whose first predictions are those of the pretrained language model."""
     encoder = ClozeEncoder.pretrained(settings)
     encoder.calibrate([sentence.tokens for sentence in sample])
     tagger = Tagger(encoder, classes, features)

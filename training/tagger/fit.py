@@ -33,7 +33,7 @@ _SELECTED_BY = {"accuracy": "W.Acc", "f1": "F1_1"}
 
 @dataclass(frozen=True)
 class TrainingTask:
-    """A source, and what one pass over its training split found."""
+    """A source, with the sizes and word counts of its training split."""
 
     source: Source
     name: str
@@ -95,7 +95,7 @@ def fit(
 def train_epoch(
     tagger: Tagger, optimiser: Optimiser, tasks: dict[str, TrainingTask], settings: Settings, epoch: int
 ) -> tuple[dict[str, float], dict[str, torch.Tensor]]:
-    """The epoch's row of the curve, and its weights.
+    """Train for one epoch, and return its row of the learning curve and its weights.
 
     Adadelta's steps never shrink, so an LSTM's weights are their mean over the second half of the last turn.
     """
@@ -175,7 +175,7 @@ def _borrowing(tagger: Tagger, weights: dict[str, torch.Tensor]) -> Iterator[Non
 def _feed(
     tasks: dict[str, TrainingTask], settings: Settings, random: np.random.Generator
 ) -> Iterator[tuple[str, Sequence[TaggerSentence], float, bool]]:
-    """Each batch with its task, the share of the epoch fed, and whether half of the last turn is past."""
+    """Yield each batch with its task, the share of the epoch done, and whether weights are now averaged."""
     turns = [
         (turn.task, random.permutation(tasks[turn.task].size)[: turn.examples].tolist())
         for turn in settings.turns(with_aux="aux" in tasks)

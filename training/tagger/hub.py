@@ -49,6 +49,6 @@ def read_tokenizer(path: Path) -> Tokenizer:
 
 
 def word_pieces(tokenizer: Tokenizer, word: str) -> list[int]:
-    """As the word is cut in running text, after a space."""
+    """Return the ids of a word's pieces, as it would be split after a space in running text."""
     pieces: list[int] = tokenizer.encode(f" {word}", add_special_tokens=False).ids
     return pieces

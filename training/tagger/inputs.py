@@ -30,7 +30,7 @@ class Text(NamedTuple):
 
 
 def read_input(path: Path, task: str, by_line: bool = False) -> Iterator[Text]:
-    """From a file, or from standard input if `path` is `-`."""
+    """Read the sentences of a file, or of standard input if `path` is `-`."""
     if path.suffix.lower() in set(TEXT_SUFFIXES) - {".txt", ".lab"}:
         return _sentences(read_document(path), task)
     name = "standard input" if str(path) == "-" else str(path)
@@ -49,7 +49,7 @@ def read_input(path: Path, task: str, by_line: bool = False) -> Iterator[Text]:
 
 
 def in_sentences(text: str, task: str) -> Iterator[Text]:
-    """A block at a time, since tokens take forty times the memory of their text."""
+    """Split text into sentences a block at a time, because tokens take forty times its memory."""
     start = 0
     while start < len(text):
         document, step = split_sentences(text[start : start + _BLOCK]), _BLOCK
@@ -62,7 +62,7 @@ def in_sentences(text: str, task: str) -> Iterator[Text]:
 
 
 def whole(text: str, task: str) -> Text:
-    """Text that is one sentence, cut into tokens as the task's datasets are."""
+    """Treat the text as one sentence, and split it into tokens as the task's datasets are split."""
     if task == "compression":
         tokens = list(tokenise(text))
     else:
@@ -96,7 +96,7 @@ def _record(record: dict[str, Any], task: str, place: str) -> Text:
 
 
 def _token_lists(text: str, name: str) -> Iterator[Text]:
-    """A list on each line, or one list of lists."""
+    """Read JSON lists of tokens: one on each line, or a single list of lists."""
     nested = re.match(r"\s*\[\s*\[", text)
     for number, line in enumerate([text] if nested else text.split("\n"), 1):
         try:

@@ -45,7 +45,7 @@ class LstmEncoder(nn.Module):
 
     @classmethod
     def pretrained(cls, settings: Settings, counts: Counter[str]) -> "LstmEncoder":
-        """The paper's vocabulary: words that occur twice or more and have a vector."""
+        """Make an encoder with the paper's vocabulary: words that occur twice or more and have a vector."""
         folded: Counter[str] = Counter()
         for word, count in counts.items():
             folded[fold(word)] += count
@@ -94,7 +94,7 @@ class LstmEncoder(nn.Module):
         return self._drop(states)
 
     def _drop(self, states: Tensor) -> Tensor:
-        """One mask for a whole sentence: drawing one for every word would take a tenth of the time."""
+        """Apply dropout with one mask for each sentence. A mask per word would take a tenth of the time."""
         return states * nn.functional.dropout(torch.ones_like(states[:, :1]), self.dropout, self.training)
 
 

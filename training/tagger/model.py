@@ -45,7 +45,7 @@ class Model:
         return str(self.about["task"])
 
     def probabilities(self, examples: Iterable[Example], fast: bool = False) -> Iterator[NDArray[np.float32]]:
-        """For each example, by token and class. `fast` allows mixed precision, good to two digits."""
+        """Yield each example's probabilities by token and class. `fast` allows two-digit mixed precision."""
         given = (TaggerSentence(each["tokens"], [], each.get("features")) for each in examples)
         for pool in chunks(given, _POOL):
             yield from self._probabilities(pool, fast)
@@ -70,7 +70,7 @@ class Model:
                 self.seen.save(draft)
 
     def _probabilities(self, pool: Sequence[TaggerSentence], fast: bool) -> list[NDArray[np.float32]]:
-        """Text much longer than any in training is read in overlapping windows, each for its middle."""
+        """Run the sentences in batches. Very long ones are read in overlapping windows."""
         size = min(2 * self.settings.max_words, getattr(self.tagger.encoder, "longest", 1 << 30))
         results = [np.empty((len(each.tokens), self.tagger.classes["main"]), np.float32) for each in pool]
         windows = [
@@ -124,7 +124,7 @@ def save_tensors(
 
 
 def _windows(length: int, longest: int, size: int) -> Iterator[tuple[slice, slice]]:
-    """What to read, and which part of that to keep."""
+    """Yield the windows of a long sentence: the tokens to read, and those whose labels are kept."""
     if length <= longest:
         yield from [(slice(0, length),) * 2] if length else ()
         return

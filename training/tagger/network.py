@@ -19,7 +19,7 @@ _FEATURE_WIDTH = 128
 
 
 class Tagger(nn.Module):
-    """Numeric features of the words, such as prosody, join both the encoder's input and its output."""
+    """An encoder with a head for each task. Numeric features join both the encoder's input and its output."""
 
     def __init__(
         self, encoder: "LstmEncoder | TransformerEncoder", classes: Mapping[str, int], features: int
@@ -43,7 +43,7 @@ class Tagger(nn.Module):
         return next(self.heads.parameters()).device
 
     def forward(self, batch: Sequence[TaggerSentence], task: str = "main") -> Tensor:
-        """Scores by sentence, token and class."""
+        """Return scores by sentence, token and class."""
         inputs = self.encoder.inputs([sentence.tokens for sentence in batch])
         inputs = {name: self._sent(tensor) for name, tensor in inputs.items()}
         if self.features:
@@ -60,12 +60,12 @@ class Tagger(nn.Module):
         return scores.float()
 
     def loss(self, batch: Sequence[TaggerSentence], task: str) -> Tensor:
-        """Summed over the labelled tokens."""
+        """Return the cross-entropy, summed over the labelled tokens."""
         labels = self._sent(torch.from_numpy(padded([each.labels for each in batch], UNLABELLED, np.int64)))
         return nn.functional.cross_entropy(self(batch, task).flatten(0, 1), labels.flatten(), reduction="sum")
 
     def _sent(self, tensor: Tensor) -> Tensor:
-        """From pinned memory, a copy to the GPU makes nobody wait."""
+        """Copy a tensor to the device, through pinned memory so that a copy to a GPU does not block."""
         device = self.device
         return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
 
@@ -83,7 +83,7 @@ def choose_device(name: str | None = None) -> torch.device:
 
 @contextmanager
 def working_on(device: torch.device) -> Iterator[None]:
-    """Optimisers and pinned memory start the current GPU, which would otherwise be the first."""
+    """Make `device` the current GPU, so that optimisers and pinned memory do not start the first one."""
     try:
         with torch.cuda.device(device if device.type == "cuda" else -1):
             yield
@@ -94,7 +94,7 @@ def working_on(device: torch.device) -> Iterator[None]:
 
 
 def mixed_precision(device: torch.device) -> AbstractContextManager[Any]:
-    """bfloat16 where the hardware has it. Its range is float32's, so the loss needs no scaling.
+    """Use bfloat16 where the hardware has it. Its range is float32's, so the loss needs no scaling.
 
     cuDNN runs an LSTM in float16 all the same. The loss is a sum over words, which keeps gradients in range.
     """

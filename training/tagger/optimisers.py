@@ -37,7 +37,7 @@ class Optimiser:
             self.parts.append(torch.optim.AdamW(groups, fused=tagger.device.type != "meta"))
 
     def step(self, progress: float) -> None:
-        """`progress` runs from 0 to 1 over the whole training."""
+        """Update the weights. `progress` runs from 0 to 1 over the whole training."""
         if self.scheduled:
             torch.nn.utils.clip_grad_norm_(self.weights, 1.0)
             for group in self.parts[0].param_groups:
@@ -55,7 +55,7 @@ class Optimiser:
         }
 
     def fits(self, tensors: dict[str, Tensor]) -> bool:
-        """An LSTM's optimiser has two parts on the CPU, and one on a GPU."""
+        """Tell whether a saved state suits this device. An LSTM's has two parts on a CPU, one on a GPU."""
         return len({key.partition(".")[0] for key in tensors}) == len(self.parts)
 
     def restore(self, tensors: dict[str, Tensor]) -> None:
@@ -68,7 +68,7 @@ class Optimiser:
 
 
 class RowAdadelta(torch.optim.Optimizer):
-    """Adadelta for a table of which a batch uses few rows, with the result of updating them all.
+    """Adadelta that touches only the rows of a table that a batch used, with the result of a dense update.
 
     A step without a gradient only decays a row's two averages, so that can wait until the row is next used.
     """

@@ -37,7 +37,7 @@ class Predictor:
         return self.model.task
 
     def label_text(self, text: str) -> list[dict[str, Any]]:
-        """Cut text into sentences, and return the `tokens` and `labels` of each."""
+        """Split text into sentences, and return the `tokens` and `labels` of each."""
         return [each.record for each in self.label(in_sentences(clean(text), self.task))]
 
     def label_tokens(self, sentences: Iterable[Sequence[str]]) -> list[list[int]]:
@@ -57,7 +57,7 @@ class Predictor:
             yield Labelled(*text, labels)
 
     def as_text(self, sentence: Labelled) -> str:
-        """The compressed sentence, or the sentence with `*stars*` round its emphatic words."""
+        """Return the compressed sentence, or the sentence with `*stars*` round its emphatic words."""
         return self._written(sentence, sentence.tokens, "*{}*")
 
     def as_ssml(self, sentences: Iterable[Labelled]) -> Iterator[str]:

@@ -10,7 +10,7 @@ LOOKUP = "lookup"
 
 
 def score(labellings: Iterable[tuple[Sequence[int], Sequence[int]]]) -> dict[str, float]:
-    """From each sentence's true and predicted labels. A token without a true label is not scored."""
+    """Score the true and predicted labels of each sentence. A token without a true label is ignored."""
     pairs: Counter[tuple[int, int]] = Counter()
     sentences = whole = 0
     for truth, guess in labellings:

@@ -108,7 +108,7 @@ class TransformerEncoder(nn.Module):
         return take(self.network(inputs_embeds=vectors, attention_mask=self.mask(present))[0], firsts)
 
     def mask(self, present: Tensor) -> Tensor:
-        """One in its final shape is used as it is. Any other may first be read by the host."""
+        """Return the attention mask, in its final form if possible, so that the CPU need not read it."""
         if self.network.config.model_type in _TAKE_A_READY_MASK:
             return torch.where(present, 0.0, -1e4)[:, None, None, :]
         return present.long()

@@ -26,7 +26,7 @@ _CHUNK = 1 << 22
 
 
 def find_vectors(name: str, words: Collection[str], width: int) -> dict[str, Vector]:
-    """The vectors of those folded `words` that have one. Those of a hub model are reduced to `width`."""
+    """Return the vectors of those folded `words` that have one. A hub model's are reduced to `width`."""
     path = Path(name).expanduser()
     if path.is_file():
         return read_vectors(path, words)
@@ -36,7 +36,7 @@ def find_vectors(name: str, words: Collection[str], width: int) -> dict[str, Vec
 
 
 def read_vectors(path: Path, words: Collection[str]) -> dict[str, Vector]:
-    """One pass, keeping only `words`. A word's lower-case entry wins over the first in another case."""
+    """Read the vectors of `words` in one pass. A lower-case entry is preferred to one in another case."""
     found: dict[str, Vector] = {}
     exact: set[str] = set()
     try:
@@ -110,7 +110,7 @@ def _binary_entries(file: io.BufferedReader, held: bytes, width: int, count: int
 
 
 def _from_model(model: str, words: Collection[str], width: int) -> dict[str, Vector]:
-    """A word is the mean of its pieces, along the principal axes of the model's table."""
+    """Average the vectors of each word's pieces, and project that on the principal axes of the table."""
     from safetensors import safe_open
 
     from training.tagger.hub import pretrained_file, pretrained_weights, read_tokenizer, word_pieces

@@ -130,7 +130,7 @@ def check_sources(task: str, main: Source, aux: Source | None) -> None:
 
 
 def by_content(settings: Settings) -> tuple[dict[str, Any], str | None]:
-    """The settings without paths, and the hash of local vectors or a local encoder: files move and change."""
+    """Return the settings without paths, and a hash of local vectors or a local encoder, which may move."""
     key = "encoder" if settings.model == "transformer" else "vectors"
     path = Path(getattr(settings, key)).expanduser()
     files = [each for each in (path, *(path / name for name in _PRETRAINED_FILES)) if each.is_file()]
@@ -142,11 +142,11 @@ def by_content(settings: Settings) -> tuple[dict[str, Any], str | None]:
 
 @cache
 def _digest(path: Path, changed: int) -> bytes:
-    """Every cell of a grid asks, and vectors run to gigabytes."""
+    """Hash a file once, because every cell of a grid asks for it and vectors run to gigabytes."""
     return digest(path)
 
 
 def fingerprint(task: str, main: Source, aux: Source | None, settings: Settings) -> str:
-    """The same for two calls only if one may take over the other's work."""
+    """Hash everything that decides the model, so that only the same training can reuse its work."""
     parts = [TRAINING_VERSION, task, main.hash, aux and aux.hash, *by_content(settings)]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:12]

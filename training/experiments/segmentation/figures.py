@@ -18,7 +18,7 @@ _MARKERS = "os^Dv"
 
 @contextmanager
 def _drawing(path: Path, measure: str) -> Iterator[Axes]:
-    """The same trials give the same bytes."""
+    """Yield the axes of a figure, and save it without a date, so that equal trials give equal files."""
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "emphora", "axes.axisbelow": True}):
         figure = Figure(figsize=(8.5, 4), layout="constrained")
         axes = figure.subplots()
@@ -31,7 +31,7 @@ def _drawing(path: Path, measure: str) -> Iterator[Axes]:
 
 
 def plot_scores(f: Mapping[tuple[str, str], Mapping[str, float]], systems: Sequence[str], path: Path) -> None:
-    """A line for each genre and transcript, dashed where the words are a recogniser's."""
+    """Plot F by system, with a line for each genre and transcript. Recognised transcripts are dashed."""
     shown = [system for system in systems if any(system in own for own in f.values())]
     genres = list(dict.fromkeys(genre for genre, _ in f))
     with _drawing(path, "F (%)") as axes:
@@ -49,7 +49,7 @@ def plot_scores(f: Mapping[tuple[str, str], Mapping[str, float]], systems: Seque
 
 
 def plot_usage(usage: Mapping[str, Mapping[str, float]], path: Path) -> None:
-    """A bar for each genre and group of features."""
+    """Plot how much the trees use each group of features, with a bar for each genre."""
     groups, width = list(next(iter(usage.values()))), 0.8 / len(usage)
     with _drawing(path, "usage (%)") as axes:
         for place, (genre, shares) in enumerate(usage.items()):

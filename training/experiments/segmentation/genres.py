@@ -53,7 +53,7 @@ class Genre:
 
     @cached_property
     def contents(self) -> dict[str, Any]:
-        """What decides the genre's results, by hash and not by path."""
+        """Return everything that decides the genre's results, with files identified by their hashes."""
         recipe = self.recipe
         folders = {"splices": recipe.splices, "transcripts": recipe.transcripts}
         files = {name: sorted(folder.iterdir()) for name, folder in folders.items() if folder}
@@ -75,7 +75,7 @@ class Genre:
         return self._splits[name]
 
     def held_out(self, transcript: str) -> HeldOut:
-        """Tagged once, for all the systems that are tested on it."""
+        """Return the test streams of one transcript. They are tagged once, for all the systems."""
         if transcript not in self._tests:
             streams, wer = self._recognised() if transcript == RECOGNISED else (self.split("test"), None)
             if transcript == WITH_SPLICES and self.dataset is not None:
@@ -103,7 +103,7 @@ def _hashes(paths: Iterable[Path]) -> dict[str, str]:
 
 
 def read_splices(path: Path) -> list[float]:
-    """From a table of clips: the `start` of each that follows skipped words."""
+    """Return the times of a recording's splices: the start of each clip that follows skipped words."""
     columns = {"start": ["start", "start_s"], "skipped": ["book_words_skipped_before", "skipped"]}
     times = []
     for row in parse_table(read_text(path), path, columns, columns).rows:
@@ -119,7 +119,7 @@ def read_splices(path: Path) -> list[float]:
 
 
 def without_splices(stream: Stream, times: Iterable[float]) -> Stream:
-    """The pause at a splice is not the speaker's, so trees do not learn from it and it is not counted."""
+    """Leave the boundary at each splice unscored, because its pause was not made by the speaker."""
     middles = (stream.starts + stream.ends) / 2
     timed = np.flatnonzero(~np.isnan(middles))
     scored = stream.scored.copy()

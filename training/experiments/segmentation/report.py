@@ -1,4 +1,4 @@
-"""A segmentation experiment's trials as tables, in results.csv and report.md."""
+"""Write a segmentation experiment's trials as tables and figures."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -20,7 +20,7 @@ _MOST_USED = 4
 
 
 def results_table(trials: Sequence[Trial]) -> Rows:
-    """A row per trial. Scores are in per cent."""
+    """Return a table with a row for each trial. Scores are in per cent."""
 
     def row(metrics: Metrics) -> dict[str, Any]:
         rounded = {name: round(value, 1) for name, value in metrics.items() if isinstance(value, float)}

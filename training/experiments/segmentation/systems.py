@@ -11,7 +11,7 @@ from training.segmentation.streams import Stream
 
 
 class System(NamedTuple):
-    """It exists where it has one or more of `parts`, and all of `needs`."""
+    """A model that needs at least one of `parts` and all of `needs`. `against` names its baseline."""
 
     parts: tuple[str, ...]
     against: str | None = None
@@ -48,7 +48,7 @@ def fit_systems(
     tagger: str | None,
     seed: int,
 ) -> Iterator[tuple[str, hmm.Hmm]]:
-    """Each part is fitted once, and weighed anew in each system."""
+    """Yield every system that the data allows. Each part is fitted once, and weighted anew in each system."""
     train, dev = tagged(train, tagger), tagged(dev, tagger)
     parts: dict[str, hmm.Part] = {**fit_sources(train, dev, aux)}
     for name in ("pause", "prosody") if timed else ():
@@ -60,7 +60,7 @@ def fit_systems(
 
 
 def choices(model: hmm.Hmm) -> dict[str, Any]:
-    """What dev chose for a model, as JSON."""
+    """Return the weights, features and sizes that were chosen on dev, ready to be stored as JSON."""
     chosen: dict[str, Any] = {"weights": dict(zip(model.parts, model.weights, strict=True))}
     for name, part in model.parts.items():
         if isinstance(part, ProsodyModel):

@@ -14,7 +14,7 @@ _STYLES = list(zip(("#000000", "#d55e00", "#0072b2", "#009e73"), ("-", "--", "-.
 
 
 def plot_curves(trials: Sequence[Trial], path: Path) -> None:
-    """A panel per dataset and model: dev word accuracy of each seed, faintly, and their mean."""
+    """Plot dev word accuracy by epoch, for each seed and on average, in a panel per dataset and model."""
     trained = [trial for trial in trials if trial.curve]
     rows, columns, tasks = (
         list(dict.fromkeys(t.cell[key] for t in trained)) for key in ("data", "model", "aux")

@@ -20,7 +20,7 @@ _Neighbours = tuple[Ints, Ints, Ints]
 
 
 def induce(texts: Sequence[Ints], size: int, count: int) -> Ints:
-    """The class of each token, for tokens numbered from the most frequent.
+    """Return the class of each token. Tokens must be numbered from the most frequent.
 
     The reserved tokens, the boundary among them, each keep a class to themselves and still shape the others.
     """
@@ -43,7 +43,7 @@ def induce(texts: Sequence[Ints], size: int, count: int) -> Ints:
 @cached
 @numba.njit()
 def _by_class(neighbours: _Neighbours, token: int, classes: Ints, count: int) -> tuple[Ints, int]:
-    """How often the token stands beside each class, and apart from that, beside itself."""
+    """Count how often the token stands beside each class and, separately, beside itself."""
     starts, others, times = neighbours
     beside, itself = np.zeros(count, np.int32), 0
     for at in range(starts[token], starts[token + 1]):
@@ -59,7 +59,7 @@ def _by_class(neighbours: _Neighbours, token: int, classes: Ints, count: int) ->
 def _exchange(
     classes: Ints, table: Ints, following: _Neighbours, preceding: _Neighbours, n_log_n: Doubles
 ) -> int:
-    """One pass over the words. Returns how many moved."""
+    """Move each word to its best class, and return how many words moved."""
     count, moved = len(table), 0
     as_first, as_second = table.sum(axis=1), table.sum(axis=0)
     for token in range(RESERVED, len(classes)):

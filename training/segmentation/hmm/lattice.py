@@ -1,4 +1,4 @@
-"""Forward-backward over hidden boundary events, and the weighing of what speaks for them.
+"""Forward-backward decoding of hidden boundary events, and the weighting of the evidence for them.
 
 Under a trigram model, all that the past can tell about the event after a word is whether a boundary came
 before that word. So there are two states, and evidence is an array `[word, event before, event after]` of log
@@ -20,7 +20,7 @@ _PRIOR = 1.0
 @cached
 @numba.njit()
 def forward_backward(evidence: Doubles, allowed: Flags) -> tuple[Doubles, float]:
-    """The posterior of each pair of events, and the log of the total over all paths of `allowed` events."""
+    """Return the posterior of each pair of events, and the log of the total score of all allowed paths."""
     count = len(evidence)
     pairs = np.zeros((count, 2, 2))
     no, yes, total = 0.0, 1.0, 0.0
@@ -45,14 +45,14 @@ def forward_backward(evidence: Doubles, allowed: Flags) -> tuple[Doubles, float]
 
 
 def at_boundary(log_odds: Doubles) -> Doubles:
-    """Evidence that does not depend on the event before."""
+    """Turn the log odds of a boundary into evidence that does not depend on the previous event."""
     evidence = np.zeros((len(log_odds), 2, 2))
     evidence[:, :, 1] = log_odds[:, None]
     return evidence
 
 
 def allowed_events(streams: Sequence[Stream], *, as_labelled: bool = False) -> Flags:
-    """`[word, event]`. None of the streams may be empty."""
+    """Return which events may follow each word, as `[word, event]`. No stream may be empty."""
     allowed = np.ones((sum(map(len, streams)), 2), np.bool_)
     if as_labelled:
         labels = np.concatenate([stream.labels for stream in streams])
@@ -63,7 +63,7 @@ def allowed_events(streams: Sequence[Stream], *, as_labelled: bool = False) -> F
 
 
 def decode(evidence: Sequence[Doubles], weights: Sequence[float], bias: float, allowed: Flags) -> Doubles:
-    """The posterior of a boundary after each word."""
+    """Return the posterior probability of a boundary after each word."""
     total = at_boundary(np.full(len(allowed), bias))
     for weight, part in zip(weights, evidence, strict=True):
         total += weight * part
@@ -74,7 +74,7 @@ def decode(evidence: Sequence[Doubles], weights: Sequence[float], bias: float, a
 
 
 def weigh(evidence: Sequence[Doubles], dev: Sequence[Stream]) -> tuple[list[float], float, float]:
-    """The weights, none negative, and the bias that make dev's boundaries likeliest; and their log loss."""
+    """Return the non-negative weights and the bias that make dev's boundaries likeliest, and the loss."""
     from scipy.optimize import minimize
 
     free, labelled = allowed_events(dev), allowed_events(dev, as_labelled=True)

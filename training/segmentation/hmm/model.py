@@ -32,7 +32,7 @@ _SUREST = 1e-6  # a threshold has finite odds
 
 @dataclass(frozen=True)
 class Hmm:
-    """`speakerless` decodes streams that name no speaker.
+    """Weighted knowledge sources and a threshold. A second model, `speakerless`, decodes unnamed speakers.
 
     A pause means one thing within a speaker's words and another where a turn may hide in it.
     """
@@ -45,7 +45,7 @@ class Hmm:
     speakerless: "Hmm | None" = None
 
     def posteriors(self, streams: Sequence[Stream]) -> list[Doubles]:
-        """For each word, the chance that a sentence ends after it."""
+        """Return for each word the probability that a sentence ends after it."""
         if self.speakerless is None:
             return self._decode(streams)
         named = iter(self._decode([stream for stream in streams if stream.speaker is not None]))
@@ -92,7 +92,7 @@ def fit(
     tagger: str | None = None,
     seed: int = 0,
 ) -> Hmm:
-    """`tagger` names a spaCy model. Without one, the tag sources are used only if the streams have tags."""
+    """Fit an HMM. Tag sources are used if `tagger` names a spaCy model, or the streams already have tags."""
     train, dev, aux = ([stream for stream in streams if len(stream)] for streams in (train, dev, aux))
     if not train or not dev:
         raise EmphoraError("the HMM needs words in both train and dev; make a dataset of more recordings")
@@ -142,7 +142,7 @@ def load(folder: Path, stem: str = "hmm") -> Hmm:
 
 
 def _part(name: str, details: dict[str, Any], arrays: Mapping[str, Any], folder: Path) -> Part:
-    """Compiled loops do not check their indexes, so files that do not belong together are refused here."""
+    """Load one knowledge source. Mismatched files are refused, because compiled loops check no indexes."""
     if "columns" in details:
         forest = Forest(*(arrays[f"{name}.{field}"] for field in Forest._fields))
         columns = [Column(*column) for column in details["columns"]]

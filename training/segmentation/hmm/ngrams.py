@@ -34,7 +34,7 @@ class Trigrams(NamedTuple):
 
 
 def estimate(texts: Iterable[Ints], size: int) -> Trigrams:
-    """The model of texts whose tokens are below `size`. None may be empty."""
+    """Estimate a model from texts whose tokens are all below `size`. No text may be empty."""
     tokens = np.concatenate([part for text in texts for part in ([START], text, [END])]).astype(np.int64)
     inside = tokens[1:] != START
     pairs, places, pair_counts = np.unique(
@@ -74,7 +74,7 @@ def _log(values: Doubles) -> Floats:
 
 
 def _discounts(counts: _Longs) -> Doubles:
-    """What is taken from a count of 0, 1, 2, and 3 or more."""
+    """Return the Kneser-Ney discounts for counts of 0, 1, 2, and 3 or more."""
     seen = np.bincount(np.minimum(counts, 5), minlength=6)[1:5]
     if not seen[:3].all():
         return _FALLBACK_DISCOUNTS
@@ -84,7 +84,7 @@ def _discounts(counts: _Longs) -> Doubles:
 
 
 def _interpolate(counts: _Longs, history: _Longs, histories: int, lower: Doubles) -> tuple[Doubles, Doubles]:
-    """Each n-gram's probability, and the weight that each history leaves to the order below."""
+    """Return each n-gram's probability, and each history's back-off weight."""
     taken = _discounts(counts)[np.minimum(counts, 3)]
     totals = np.bincount(history, counts, histories)
     left = np.divide(np.bincount(history, taken, histories), totals, out=np.ones(histories), where=totals > 0)
@@ -105,7 +105,7 @@ def _child(starts: Ints, tokens: Ints, parent: int, token: int) -> int:
 @cached
 @numba.njit()
 def bigram_places(model: Trigrams, first: Ints, second: Ints) -> Ints:
-    """Where each pair stands among the bigrams, or -1."""
+    """Return the index of each pair of tokens among the bigrams, or -1 if it was never seen."""
     starts, tokens = model.bigram_start, model.bigram_token
     places = np.empty(len(first), np.int32)
     for at in range(len(first)):
@@ -116,7 +116,7 @@ def bigram_places(model: Trigrams, first: Ints, second: Ints) -> Ints:
 @cached
 @numba.njit()
 def log_probabilities_at(model: Trigrams, history: Ints, pair: Ints, second: Ints, third: Ints) -> Floats:
-    """From the places of each trigram's first two tokens and of its last two, which neighbours share."""
+    """Return trigram log probabilities, given the bigram indexes of the first two and last two tokens."""
     starts, tokens = model.trigram_start, model.trigram_token
     result = np.zeros(len(third), np.float32)
     for at in range(len(third)):
@@ -134,6 +134,6 @@ def log_probabilities_at(model: Trigrams, history: Ints, pair: Ints, second: Int
 
 
 def log_probabilities(model: Trigrams, first: Ints, second: Ints, third: Ints) -> Floats:
-    """log P(third | first, second), for each place in the three arrays."""
+    """Return log P(third | first, second) for each position in the three arrays."""
     history, pair = bigram_places(model, first, second), bigram_places(model, second, third)
     return log_probabilities_at(model, history, pair, second, third)

@@ -44,7 +44,7 @@ class ProsodyModel:
     forest: trees.Forest
 
     def evidence(self, streams: Sequence[Stream]) -> Doubles:
-        """Trees grown on equal numbers of both events give odds that are the ratio of their likelihoods."""
+        """Return the trees' log odds. They were grown on balanced samples, so these are likelihood ratios."""
         chance = trees.chances(self.forest, _matrix(streams, self.columns))
         return lattice.at_boundary(np.log(chance / (1 - chance)))
 
@@ -79,13 +79,13 @@ def _matrix(streams: Sequence[Stream], columns: Sequence[Column]) -> Floats:
 
 
 def _examples(streams: Sequence[Stream], columns: Sequence[Column]) -> tuple[Floats, Flags]:
-    """Without each stream's last word, where there is nothing to decide."""
+    """Return the scored words' features and labels, except each stream's last, which is always a boundary."""
     rows = np.concatenate([np.append(stream.scored[:-1], False) for stream in streams])
     return _matrix(streams, columns)[rows], np.concatenate([stream.labels for stream in streams])[rows] == 1
 
 
 def _much_used(features: Floats, labels: Flags, seed: int) -> list[int]:
-    """Step one: within each group, the columns that trees grown on that group alone ask about most."""
+    """Select features, step one: keep those most used by trees that were grown on their group alone."""
     varied = np.fmax.reduce(features) > np.fmin.reduce(features)
     kept = []
     for group in dict.fromkeys(GROUPS):
@@ -96,7 +96,7 @@ def _much_used(features: Floats, labels: Flags, seed: int) -> list[int]:
 
 
 def _needed(kept: list[int], train: tuple[Floats, Flags], dev: tuple[Floats, Flags], seed: int) -> list[int]:
-    """Step two: from the least used column up, drop each one whose absence loses nothing on dev."""
+    """Select features, step two: from the least used up, drop each whose absence costs nothing on dev."""
     dev_features, truth = dev
     if truth.all() or not truth.any():
         return kept

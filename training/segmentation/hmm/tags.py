@@ -34,7 +34,7 @@ def _pipeline(name: str) -> Any:
 
 
 def tagged(streams: Sequence[Stream], tagger: str | None) -> list[Stream]:
-    """The streams with tags. Those that have some keep them."""
+    """Return the streams with part-of-speech tags. Streams that already have tags keep them."""
     return [
         stream if stream.tags or not tagger else replace(stream, tags=list(_tags(stream.words, tagger)))
         for stream in streams
@@ -42,7 +42,7 @@ def tagged(streams: Sequence[Stream], tagger: str | None) -> list[Stream]:
 
 
 def _tags(words: Sequence[str], tagger: str) -> Iterator[str]:
-    """A word that spaCy takes for several, as `don't`, gets their tags joined."""
+    """Yield each word's tag. Where spaCy splits a word, such as `don't`, the tags of its parts are joined."""
     pipeline = _pipeline(tagger)
     from spacy.tokens import Doc
 

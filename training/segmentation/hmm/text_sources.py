@@ -32,7 +32,7 @@ _LEAST_SEEN = 2
 
 @dataclass(frozen=True)
 class Tokens:
-    """A word's token is its own, or else its tag's, or else UNKNOWN."""
+    """Maps a word to its own token if it has one, otherwise to its tag's token, otherwise to UNKNOWN."""
 
     words: Mapping[str, int]
     tags: Mapping[str, int]
@@ -48,7 +48,7 @@ class Tokens:
         return np.fromiter(map(self.words.get, stream.words, fallback), np.int32, len(stream))
 
     def texts(self, streams: Sequence[Stream]) -> list[Ints]:
-        """Tokens with the boundaries written in, cut where it is not known whether one stands."""
+        """Return token sequences with boundary tokens inserted, split wherever a boundary is unknown."""
         texts = []
         for stream in streams:
             ends = stream.labels == 1
@@ -64,7 +64,7 @@ class TextSource:
     trigrams: Trigrams
 
     def evidence(self, streams: Sequence[Stream]) -> Doubles:
-        """log P(event, next token | history). A word's chance within its class is the same on every path."""
+        """Return log P(event, next token | history). P(word | class) is left out: all paths share it."""
         this = np.concatenate([self.tokens.of(stream) for stream in streams])
         following, boundary = np.roll(this, -1), np.full_like(this, BOUNDARY)
         model = self.trigrams
@@ -82,7 +82,7 @@ class TextSource:
 def fit_sources(
     train: Sequence[Stream], dev: Sequence[Stream], aux: Sequence[Stream]
 ) -> dict[str, TextSource]:
-    """Every source that the streams allow: auxiliary text may be absent, and so may tags."""
+    """Fit every text source that the data allows. Auxiliary text and tags may be absent."""
     frequent = _by_frequency(stream.words for stream in train)
     sources = {"words": word_source(train)}
     if aux:
@@ -108,7 +108,7 @@ def dev_loss(source: TextSource, dev: Sequence[Stream]) -> float:
 
 
 def helpful(corpora: Mapping[str, Sequence[Stream]], dev: Sequence[Stream]) -> list[str]:
-    """The corpora to pool: the best alone on dev, then each next best that improves the pool."""
+    """Choose corpora to pool: the best on dev, and then each next best that improves the pool."""
 
     def loss(names: Sequence[str]) -> float:
         return dev_loss(word_source([stream for name in names for stream in corpora[name]]), dev)

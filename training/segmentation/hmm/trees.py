@@ -27,7 +27,7 @@ class Forest(NamedTuple):
 
 
 def grow(features: Floats, labels: Flags, trees: int, seed: int, most: int | None = None) -> Forest:
-    """Each tree sees at most `most` boundaries, and as many other words."""
+    """Grow a forest in which each tree sees at most `most` boundaries, and as many other words."""
     from sklearn.tree import DecisionTreeClassifier
 
     random = np.random.default_rng(seed)
@@ -58,7 +58,7 @@ def grow(features: Floats, labels: Flags, trees: int, seed: int, most: int | Non
 def _balanced_bootstraps(
     labels: Flags, most: int, random: np.random.Generator
 ) -> Iterator[NDArray[np.int64]]:
-    """Ensemble sampling deals the commoner event into sets the size of the rarer one, so none goes unused."""
+    """Yield balanced samples. The commoner event is split into sets as large as the rarer, so all is used."""
     rare, common = sorted((np.flatnonzero(labels), np.flatnonzero(~labels)), key=len)
     size = min(len(rare), most)
     while True:
@@ -69,7 +69,7 @@ def _balanced_bootstraps(
 @cached
 @numba.njit()
 def chances(forest: Forest, features: Floats) -> Doubles:
-    """The trees' mean chance of a boundary, for each row."""
+    """Return for each row the probability of a boundary, averaged over the trees."""
     column, threshold, children = forest.column, forest.threshold, forest.children
     result = np.zeros(len(features))
     nodes, moving = np.zeros(_BLOCK, np.uint32), np.zeros(_BLOCK, np.uint32)
@@ -95,7 +95,7 @@ def chances(forest: Forest, features: Floats) -> Doubles:
 
 
 def usage(forest: Forest, columns: int) -> Doubles:
-    """How often each column is asked about, weighted by the samples at the node. A tree's sum to 1."""
+    """Return each column's share of the trees' questions, weighted by the samples at each node."""
     asked = np.flatnonzero(forest.column >= 0)
     tree = np.searchsorted(forest.roots, asked, "right") - 1
     shares = forest.samples[asked] / np.bincount(tree, forest.samples[asked])[tree]

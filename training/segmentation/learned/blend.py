@@ -24,7 +24,7 @@ _SHARES = np.linspace(0, 1, 21)
 
 @dataclass(frozen=True)
 class Blend:
-    """`share` is the tagger's, in a weighted mean of log odds."""
+    """A weighted mean of the log odds of trees and a neural tagger. `share` is the tagger's weight."""
 
     trees: boosted.Boosted
     neural: "Neural | None"

@@ -1,4 +1,4 @@
-"""Boosted trees over the prosody around a boundary and what the words beside it say."""
+"""Boosted trees over the prosody and the words on both sides of a boundary."""
 
 import json
 import zlib
@@ -100,7 +100,7 @@ def fit(train: Sequence[Stream], dev: Sequence[Stream], seed: int) -> Boosted:
 
 
 def _folds(stream: Stream) -> NDArray[np.int64]:
-    """By time, so that a recording's copy without speakers falls in the same folds."""
+    """Assign words to folds by time, so that a recording's copy without speakers gets the same folds."""
     minutes = np.nan_to_num(np.fmax.accumulate(stream.starts)) // _FOLD_S
     return np.asarray((minutes + zlib.crc32(stream.name.encode())) % _FOLDS, np.int64)
 

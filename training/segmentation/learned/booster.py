@@ -59,7 +59,7 @@ def grow(parameters: dict[str, Any], train: Rows, dev: Rows, most_trees: int, pa
 
 
 def _forest(trees: list[dict[str, str]], columns: int) -> Forest:
-    """Each tree's inner nodes, and then its leaves. LightGBM numbers the leaves -1, -2 and so on."""
+    """Lay out each tree as its inner nodes and then its leaves, which LightGBM numbers -1, -2 and so on."""
     roots, nodes, count = [], [], 0
     for tree in trees:
         column, kind, left, right = np.array(

@@ -1,4 +1,4 @@
-"""The project's tagger, over a stream's words and prosody."""
+"""Use the tagger as a boundary model, over a stream's words and prosody."""
 
 import hashlib
 import json
@@ -37,7 +37,7 @@ _SMALL_WORDS = 50_000
 
 
 class _Read(NamedTuple):
-    """A stream as the tagger reads it. `asked` has the token that answers for each word's boundary."""
+    """A stream as the tagger's input. `asked` gives, for each word, the token that predicts its boundary."""
 
     tokens: list[str]
     features: Matrix
@@ -45,8 +45,11 @@ class _Read(NamedTuple):
 
 
 def _read(stream: Stream, features: Matrix, scale: FeatureScale, cloze: bool) -> _Read:
-    """A gap stands at each pause. A language model takes it for a masked token, and so starts out knowing
-    where a full stop would fit. It is also given a new line where another speaker comes in."""
+    """Turn a stream into tokens, with a gap token at each pause.
+
+    A masked language model reads a gap as its mask, so it already knows where a full stop would fit. It also
+    gets a line break where another speaker comes in.
+    """
     names = ("pause_after_s", "untimed_after", "speaker_change", "word_s", "word_stretch")
     pause, untimed, change, word_s, stretch = (stream.features[:, NAMES.index(name)] for name in names)
     # Some aligners leave no pauses, and count them into the word before.
@@ -66,7 +69,10 @@ class Neural:
     scale: FeatureScale
 
     def log_odds(self, stream: Stream) -> NDArray[np.float64]:
-        """Of one stream alone: in low precision, what else is in a batch would blur the result."""
+        """Return each boundary's log odds.
+
+        Streams are read one at a time, because in low precision the rest of a batch would blur the result.
+        """
         tokens, features, asked = _read(stream, stream.features, self.scale, self.model.settings.cloze)
         step = WINDOW - 2 * _MARGIN
         starts = range(0, len(tokens), step)
@@ -126,14 +132,17 @@ class _Windows:
 
 
 def _classes(stream: Stream) -> NDArray[np.int8]:
-    """1 is a boundary. Commas and stronger breaks are classes too: telling them from it is the hard part."""
+    """Return each word's class: 1 for a boundary, 2 for a comma, 3 for a stronger break, otherwise 0.
+
+    Telling the other breaks from a boundary is the hard part, so the model learns them explicitly.
+    """
     if stream.marks is None:
         return stream.labels
     return np.where((stream.labels == 0) & (stream.marks > 0), stream.marks + 1, stream.labels)
 
 
 def _as_if_read(text: Stream, random: np.random.Generator) -> Stream:
-    """Text has no pauses, so it is given them about where a reader makes them."""
+    """Give written text random pauses, about where a reader would make them."""
     features = text.features.copy()
     paused = random.random(len(text)) < np.take(_PAUSE_CHANCES, _classes(text))
     features[:, NAMES.index("pause_after_s")] = paused * _USUAL_PAUSE_S
@@ -144,7 +153,7 @@ def _as_if_read(text: Stream, random: np.random.Generator) -> Stream:
 def settings_for(
     kind: str, train: Sequence[Stream], language: str, epochs: int | None, encoder: str | None, seed: int
 ) -> Settings:
-    """A small dataset is read more often, in smaller batches, so that it still makes enough steps."""
+    """Return the tagger's settings. A small dataset gets more epochs and smaller batches."""
     english, small = base_language(language) == "en", sum(map(len, train)) < _SMALL_WORDS
     return Settings(
         model=kind,
@@ -162,7 +171,7 @@ def settings_for(
 
 
 def fingerprint(about: Mapping[str, object], settings: Settings) -> str:
-    """Of all that decides the model, so that only the same command goes on from a checkpoint."""
+    """Hash everything that decides the model, so that only the same command resumes from a checkpoint."""
     parts = [METHOD_VERSION, MEASURES_VERSION, about, *by_content(settings)]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:12]
 

@@ -1,4 +1,4 @@
-"""Features as a network takes them: on one scale, with no NaN."""
+"""Scale features for a neural network, and replace their missing values."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ _PAUSE = NAMES.index("pause_after_s")
 
 @dataclass(frozen=True)
 class FeatureScale:
-    """The quantiles, by name, of the features that the training data had."""
+    """The quantiles of each feature that the training data had, by the feature's name."""
 
     quantiles: dict[str, list[float]]
 
@@ -29,7 +29,7 @@ class FeatureScale:
         return cls({name: np.quantile(each, _SHARES).tolist() for name, each in known.items() if len(each)})
 
     def __call__(self, features: Matrix) -> Matrix:
-        """For each word: its features and the next word's as normal scores, which are missing, its pause."""
+        """Return each word's normal scores, the next word's, flags for missing values, and its pause."""
         raw = features[:, [NAMES.index(name) for name in self.quantiles]]
         scores = np.empty_like(raw)
         for column, quantiles in enumerate(self.quantiles.values()):
