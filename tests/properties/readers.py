@@ -180,7 +180,8 @@ _LABELS = {"labels": [0, 1, None], "levels": [3, 30, None]}
 _PART = Part("", "", "made up", 1.5, None, [_SENTENCE | _TIMES | _LABELS], [[]])
 _RECIPE = """name = "a"\ntask = "emphasis"\nseeds = 2\ndatasets = ["a", "~/b"]\n[aux]\ngaze = "g"
 [settings]\nepochs = 3\nfeeding = "A:20 C:full"\n[models.lstm]\nvectors = "v.bin"\ndropout = 0.5\n"""
-_GENRES = """task = "boundaries"\nseed = 1\nauxiliary = ["*.toml"]\n[genres.calls]\ndataset = "c"\nsplices = "."\n"""
+_GENRES = """task = "boundaries"\nseed = 1\nauxiliary = ["*.toml"]
+[genres.calls]\ndataset = "c"\nsplices = "."\n"""
 _MEMBERS = {
     "a/1.TextGrid": _SHORT_GRID.encode(),
     "a/2.ctm.gz": gzip.compress(_CTM.encode(), mtime=0),
