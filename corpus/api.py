@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from corpus.db.connection import plain_errors
+from corpus.db.followed import is_ours_to_follow
 from corpus.db.opening import connect
 from corpus.errors import EmphoraError, UsageError
 from corpus.records.rows import Rows
@@ -34,6 +35,15 @@ class Corpus:
     def __init__(self, url: str) -> None:
         self.url = url
         self.connection = connect(url)
+        try:
+            # Boundaries that an older Emphora stored are followed here, since that needs their recordings.
+            if is_ours_to_follow(self.connection):
+                from corpus.runs.follow.update import catch_up
+
+                catch_up(self.connection)
+        except BaseException:
+            self.close()
+            raise
 
     def __enter__(self) -> Self:
         return self

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from corpus.db.connection import connect_as_it_is, plain_errors, scalar, stored_schema
-from corpus.db.server import control, locate
+from corpus.db.server import control, locate, resolve
 from corpus.errors import EmphoraError, UsageError
 from corpus.support.urls import as_url
 
@@ -61,8 +61,11 @@ def backup(file: str | Path, db: str | Path | None = None, *, overwrite: bool = 
 def restore(file: str | Path, db: str | Path | None = None) -> None:
     """Load a backup into a folder or database that holds no corpus, whole or not at all."""
     from corpus.db.backups.restore import restore
+    from corpus.runs.follow.update import catch_up
 
     restore(_file(file), db)
+    with connect_as_it_is(resolve(db)) as connection, plain_errors():
+        catch_up(connection)  # an older Emphora's backup has moved boundaries that nothing follows yet
 
 
 def _file(given: str | Path) -> Path:

@@ -13,6 +13,7 @@ from corpus.db.recordings import read_audio_files, set_audio_files
 from corpus.errors import EmphoraError
 from corpus.records.report import Report
 from corpus.records.rows import Rows
+from corpus.runs.follow.update import catch_up
 from corpus.support.paths import Paths
 
 
@@ -52,4 +53,5 @@ def relink(connection: Connection, paths: Paths) -> Rows:
             rows.append((book, passage, status, str(new or old)))
     with writing(connection):
         set_audio_files(connection, moves)
+    catch_up(connection, unheard=True)
     return Rows(("book", "passage", "status", "audio"), rows)

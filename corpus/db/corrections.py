@@ -67,6 +67,15 @@ class Aligned(NamedTuple):
         return range(bisect_left(self.words, block_id, key=key), bisect_right(self.words, block_id, key=key))
 
 
+class WordLabel(NamedTuple):
+    """A word's automatic label. Level 0 is none. `scored` says that the run labels by prominence."""
+
+    level: int
+    emphatic: bool
+    scored: bool
+    prominence: float | None
+
+
 class Edit(NamedTuple):
     """A correction to be made. Its words are given by position."""
 
@@ -194,35 +203,27 @@ def _read(connection: Connection, condition: str, *parameters: object) -> list[C
     return [Correction._make((*row[:-1], wordings[row[-1]])) for row in rows]
 
 
-def read_labelled_sentences(
-    connection: Connection, alignment_id: int, run_id: int
-) -> dict[int, tuple[Any, ...]]:
-    """Return each sentence's text and speaker, and its block's levels, labels and any prominence by slot."""
-    rows = connection.execute(
-        """
-        select block.id, label.levels, label.emphatic::text, case when label.prominence is not null then
-            array(select store.amount(prominence, slot - 1) from generate_subscripts(prominence, 1) as slot)
-        end
-        from store.block join store.block_label as label on (label.block_id, label.run_id) = (block.id, %s)
-        where block.alignment_id = %s
-        """,
-        [run_id, alignment_id],
-    )
-    labels = {block_id: rest for block_id, *rest in rows}
-    rows = connection.execute(
-        """
-        select sentence.id, text, speaker.name, block.id
-        from store.block
-        join store.aligned_sentence on aligned_sentence.block_id = block.id
-        join store.sentence on sentence.id = sentence_id
-        join store.speaker on speaker.id = speaker_id
-        where block.alignment_id = %s
-        """,
-        [alignment_id],
-    )
-    return {
-        number: (text, speaker, *labels[block]) for number, text, speaker, block in rows if block in labels
-    }
+def read_word_labels(connection: Connection, alignment_id: int, run_id: int) -> dict[int, WordLabel]:
+    """Return a run's own label of each spoken word, by its position."""
+    query = """
+        select
+            position, get_byte(levels, slot), get_bit(emphatic, slot) = 1, prominence is not null,
+            store.amount(prominence, slot)
+        from store.block_label join store.word using (block_id)
+        where (alignment_id, run_id) = (%s, %s) and slot is not null
+    """
+    rows = connection.execute(query, [alignment_id, run_id], binary=True)
+    return {position: WordLabel._make(label) for position, *label in rows}
+
+
+def read_sentence_texts(connection: Connection, alignment_id: int) -> dict[int, tuple[str, str | None]]:
+    """Return each sentence's text and speaker, by its id."""
+    query = """
+        select sentence.id, text, speaker.name
+        from store.alignment join store.sentence using (transcript_id)
+        join store.speaker on speaker.id = speaker_id where alignment.id = %s
+    """
+    return {number: (text, speaker) for number, text, speaker in connection.execute(query, [alignment_id])}
 
 
 def recording_path(connection: Connection, passage_id: int) -> str | None:

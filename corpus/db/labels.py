@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from corpus.db.blocks import SLICED, Sliced
+from corpus.db.blocks import AMOUNT_SCALE, NO_AMOUNT, SLICED, Sliced
 from corpus.db.connection import Connection
 from corpus.db.copy import amounts, copy_rows, mask, mask_array, typed
-from corpus.labels.paper import Flags, Floats, Ints
+from corpus.labels.paper import Flags, Floats, Ints, standard_durations
 from corpus.labels.passages import Labels, SpokenWords
 
 _BATCH_WORDS = 50_000
@@ -31,7 +31,7 @@ _SPOKEN_WORDS = """
             select * from store.word where block_id = block.id and slot is not null order by position
         ) as word
     ) as words
-    where block.alignment_id = any(%b::int[])
+    where block.alignment_id = any(%b::int[]) and (block.id = any(%b::int[])) is not false
     order by block.alignment_id, block.id
 """
 
@@ -44,9 +44,11 @@ class Batch:
     words: SpokenWords
 
 
-def read_spoken_words(connection: Connection, alignments: Sequence[int]) -> Iterator[Batch]:
+def read_spoken_words(
+    connection: Connection, alignments: Sequence[int], only_blocks: list[int] | None = None
+) -> Iterator[Batch]:
     for language, ids in _batches(connection, alignments):
-        rows = connection.execute(_SPOKEN_WORDS, [ids], binary=True).fetchall()
+        rows = connection.execute(_SPOKEN_WORDS, [ids, only_blocks], binary=True).fetchall()
         blocks = [(row[0], row[1], len(row[2] or ())) for row in rows]
         sentences, speakers, aligned, vowels, durations, lowercase, spoken = (
             list(chain.from_iterable(row[column] or () for row in rows)) for column in range(2, 9)
@@ -63,6 +65,26 @@ def read_spoken_words(connection: Connection, alignments: Sequence[int]) -> Iter
             spoken=spoken,
         )
         yield Batch(blocks, words)
+
+
+def read_labels(connection: Connection, run: int, batch: Batch) -> Labels:
+    """Read a run's own labels of a batch's words."""
+    query = """
+        select levels, syllables, emphatic::text, prominence from store.block_label
+        where block_id = any(%b::int[]) and run_id = %s order by alignment_id, block_id
+    """
+    rows = connection.execute(query, [[block[1] for block in batch.blocks], run], binary=True).fetchall()
+    levels, syllables = (
+        np.frombuffer(b"".join(row[n] for row in rows), np.uint8).astype(np.int64) for n in (0, 1)
+    )
+    emphatic = np.frombuffer("".join(row[2] for row in rows).encode(), np.uint8) == ord("1")
+    prominence = None
+    if any(row[3] is not None for row in rows):
+        scaled = np.array([score for row in rows for score in row[3] or ()])
+        prominence = np.where(scaled == NO_AMOUNT, np.nan, scaled / AMOUNT_SCALE)
+    return Labels(
+        syllables, standard_durations(batch.words.durations, syllables), levels, emphatic, prominence
+    )
 
 
 def write_labels(connection: Connection, run: int, batch: Batch, labels: Labels) -> None:

@@ -31,7 +31,7 @@ _WORDS = """
             from store.word where block_id = block.id and slot is not null order by position
         ) as word
     ) as words
-    where block.alignment_id = any(%b::int[])
+    where block.alignment_id = any(%b::int[]) and (block.id = any(%b::int[])) is not false
     order by block.alignment_id, block.id
 """
 _PHONES = """
@@ -69,8 +69,10 @@ def read_sources(connection: Connection, alignments: Sequence[int]) -> list[Alig
     )
 
 
-def read_timed_words(connection: Connection, alignments: Sequence[int]) -> dict[int, Spoken]:
-    rows = connection.execute(_WORDS, [list(alignments)], binary=True).fetchall()
+def read_timed_words(
+    connection: Connection, alignments: Sequence[int], only_blocks: list[int] | None = None
+) -> dict[int, Spoken]:
+    rows = connection.execute(_WORDS, [list(alignments), only_blocks], binary=True).fetchall()
     phones: defaultdict[tuple[int, int], list[Phone]] = defaultdict(list)
     for block, positions, *columns in connection.execute(_PHONES, [[row[1] for row in rows]], binary=True):
         for position, phone in zip(positions, map(Phone, *columns), strict=True):

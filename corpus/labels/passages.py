@@ -60,8 +60,6 @@ def label_words(
     """Label words by the paper's method.
 
     The scope `speaker` needs `by_speaker`, from `speaker_percentiles`.
-
-
     The words' `syllables` are counted unless they are given.
     """
     syllables = _syllables(words, recipe) if syllables is None else syllables

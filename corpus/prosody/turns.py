@@ -4,9 +4,9 @@ import numpy as np
 
 from corpus.prosody.speech import Columns, Flags, Floats, SpokenRows, microseconds, ratio
 
-_PAUSE_S = 0.2
+PAUSE_S = 0.2
 # Beyond this, the length of a turn would tell a model only how far into a monologue it is.
-_LONGEST_TURN_S = 30
+LONGEST_TURN_S = 30
 
 
 def measure_turns(speech: SpokenRows) -> Columns:
@@ -33,11 +33,11 @@ def measure_turns(speech: SpokenRows) -> Columns:
         "pause_before_s": pauses_before,
         "pause_after_s": pauses,
         "silence_after_s": np.minimum(microseconds(silences), np.nan_to_num(pauses, nan=np.inf)),
-        "since_pause_s": _since(speech, ~(pauses_before < _PAUSE_S)),
+        "since_pause_s": _since(speech, ~(pauses_before < PAUSE_S)),
         "speaker_change": changes.astype(np.float64),
         "others_after_s": time_with(1, ends, next_starts),
         "overlap": np.nan_to_num(ratio(time_with(2, starts, ends), microseconds(ends - starts))).clip(0, 1),
-        "turn_s": np.minimum(_since(speech, np.roll(changes, 1)), _LONGEST_TURN_S),
+        "turn_s": np.minimum(_since(speech, np.roll(changes, 1)), LONGEST_TURN_S),
     }
 
 

@@ -15,6 +15,7 @@ from corpus.errors import EmphoraError, UsageError
 from corpus.labels.passages import Percentiles, by_prominence, label_words, speaker_percentiles
 from corpus.labels.recipe import LabelRecipe, Method, Scope
 from corpus.prosody.features import MEASURES_VERSION
+from corpus.runs.follow.update import catch_up
 
 if TYPE_CHECKING:
     from corpus.records.report import Progress
@@ -198,6 +199,7 @@ def _extend(connection: Connection, wanted: Mapping[_Target, set[int]], chosen: 
             """,
             {"run": current, "alignments": alignments},
         )
+        catch_up(connection, alignments, unheard=True)
 
 
 def _run_for(
@@ -234,6 +236,7 @@ def _label_all(connection: Connection, recipe: LabelRecipe, name: str | None) ->
     for parents, alignments in groups.items():
         _apply(connection, {run: (recipe, alignments)}, parents.measure_run, by_speaker)
     connection.execute("update store.passage set label_run_id = %s where alignment_id is not null", [run])
+    catch_up(connection, unheard=True)
     return run
 
 

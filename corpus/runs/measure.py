@@ -30,6 +30,7 @@ from corpus.prosody.words import measure_words
 from corpus.records.passages import Recording
 from corpus.records.report import Progress
 from corpus.records.rows import Rows
+from corpus.runs.follow.update import catch_up
 from corpus.support.jobs.pool import Jobs, in_batches, run_batches, worker_count
 
 # Passages are stored together until they have this many words, which is what an interruption can lose.
@@ -223,6 +224,7 @@ def _store(connection: Connection, batch: list[_Heard]) -> dict[int, MeasureOutc
                     connection, run, blocks, dict(zip(NAMES, table.T, strict=True)), with_audio
                 )
             make_current(connection, run, list(alike))
+            catch_up(connection, list(alike))
             name = run_name(connection, run)
             for each, heard in alike.items():
                 outcomes[each] = _outcome(

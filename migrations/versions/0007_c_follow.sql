@@ -8,3 +8,26 @@ end
 from store.correction, store.alignment
 where correction.id = correction_id and alignment.id = alignment_id;
 alter table store.placement alter last_position set not null;
+
+-- A run that has a row here shows values that follow the alignment's moved boundaries. Those moved so far
+-- have none, so they are followed when the corpus is next opened.
+create table store.followed (
+    alignment_id integer references store.alignment on delete cascade,
+    run_id integer references store.run on delete cascade,
+    baselines text not null,
+    lacks_audio boolean not null,
+    primary key (alignment_id, run_id)
+);
+
+create table store.track (
+    revision_id integer references store.revision on delete cascade,
+    first_frame integer,
+    channels integer not null,
+    f0_hz bytea not null,
+    power bytea not null,
+    primary key (revision_id, first_frame),
+    constraint tracks_agree check (length(f0_hz) = length(power))
+);
+alter table store.track
+    alter f0_hz set statistics 0, alter f0_hz set storage external,
+    alter power set statistics 0, alter power set storage external;

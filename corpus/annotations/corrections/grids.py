@@ -3,7 +3,6 @@
 import filecmp
 import re
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import groupby
@@ -17,16 +16,22 @@ from corpus.db.connection import Connection, reading
 from corpus.db.corrections import (
     Aligned,
     Layer,
+    WordLabel,
     read_aligned,
     read_corrections,
-    read_labelled_sentences,
+    read_sentence_texts,
+    read_word_labels,
     shown_labels,
 )
 from corpus.db.runs import digest_of
 from corpus.errors import EmphoraError
 from corpus.formats.exports.dataset_grids import format_part
 from corpus.records.examples import Example, Part
+from corpus.runs.follow.update import labels_with
 from corpus.support.atomic import whole_file
+
+# In a grid's note of origin, this precedes the words whose automatic labels differ from the run's own.
+FOLLOWED = " followed "
 
 _LONGEST_STEM_BYTES = 200
 
@@ -114,15 +119,38 @@ def _check_free(path: Path, draft: Path) -> None:
         raise EmphoraError(f"{path} already exists with other content; move it, or choose another folder")
 
 
-def passage_export(connection: Connection, alignment_id: int, label_run: int, at: datetime | None) -> Export:
-    """Make a passage's export, with the corrections that stood at a time, or with none."""
+def passage_export(
+    connection: Connection, alignment_id: int, label_run: int, at: datetime | None, origin: str | None = None
+) -> Export:
+    """Make a passage's export, with the corrections that stood at a time, or with none.
+
+    Given the `origin` of an earlier export, make that one again. It says which labels followed moved
+    boundaries then, so it can be rebuilt whatever has become of the recording. An export by Emphora 0.2.0
+    says nothing of that, since its labels and scores were the run's own.
+    """
     aligned = read_aligned(connection, alignment_id)
     layer = build_layer(aligned, read_corrections(connection, aligned.passage_id, at) if at else [])
-    stored, timed = read_labelled_sentences(connection, alignment_id, label_run), timed_indexes(aligned)
-    sentences = [_sentence(aligned, layer, indexes, *stored[number]) for number, indexes in timed.items()]
+    follows = bool(layer.spans) and (origin is None or FOLLOWED in origin)
+    own = read_word_labels(connection, alignment_id, label_run)
+    spans = {index + 1: span for index, span in layer.spans.items()}
+    shown = labels_with(connection, alignment_id, label_run, spans) if follows else own
+    if origin is None:
+        flipped = {position for position, label in own.items() if label.emphatic != shown[position].emphatic}
+    else:
+        flipped = {int(each) for each in re.findall(r"\d{1,9}", origin.partition(FOLLOWED)[2])}
+    labels = {
+        position - 1: label._replace(emphatic=own[position].emphatic != (position in flipped))
+        for position, label in shown.items()
+    }
+    texts, timed = read_sentence_texts(connection, alignment_id), timed_indexes(aligned)
+    sentences = [
+        _sentence(aligned, layer, labels, indexes, *texts[number]) for number, indexes in timed.items()
+    ]
     content = [[each[column] for column in ("tokens", "starts", "ends", "labels")] for each in sentences]
     moment = at.astimezone(UTC).isoformat() if at else "none"
     origin = f"alignment {alignment_id} labels {label_run} corrections {moment} {digest_of(content)[:12]}"
+    if follows:
+        origin += FOLLOWED + (",".join(map(str, sorted(flipped))) or "none")
     phones = read_phones(connection, alignment_id, list(timed), sentences)
     return Export(aligned, list(timed), Part("", "", origin, aligned.duration_s, None, sentences, phones), at)
 
@@ -136,31 +164,29 @@ def timed_indexes(aligned: Aligned) -> dict[int, list[int]]:
 def _sentence(
     aligned: Aligned,
     layer: Layer,
+    labels: dict[int, WordLabel],
     indexes: list[int],
     text: str,
     speaker: str | None,
-    levels: bytes,
-    labels: str,
-    prominence: Sequence[float | None] | None,
 ) -> Example:
     """Return as much of a dataset's example as a TextGrid shows."""
     columns: dict[str, list[Any]] = defaultdict(list)
     for index in indexes:
-        word = aligned.words[index]
-        assert word.slot is not None
+        word, automatic = aligned.words[index], labels[index]
         start_s, end_s = layer.spans.get(index, (word.time("start"), word.time("end")))
-        scored = prominence is not None and word.status == "aligned"
-        has_label = levels[word.slot] or scored or index in layer.labels
-        label = int(layer.labels.get(index, labels[word.slot] == "1")) if has_label else None
+        has_label = (
+            automatic.level or (automatic.scored and word.status == "aligned") or index in layer.labels
+        )
+        label = int(layer.labels.get(index, automatic.emphatic)) if has_label else None
         values: Example = {
             "tokens": word.text,
             "spoken": None,
             "labels": label,
-            "levels": levels[word.slot] or None,
+            "levels": automatic.level or None,
         }
         values |= {"starts": round(start_s, 6), "ends": round(end_s, 6), "corrected": index in layer.spans}
-        if prominence is not None:
-            values["prominence"] = prominence[word.slot]
+        if automatic.scored:
+            values["prominence"] = automatic.prominence
         for name, value in values.items():
             columns[name].append(value)
     excluded = aligned.words[indexes[0]].sentence_id in layer.excluded

@@ -29,6 +29,8 @@ from corpus.db.corrections import (
     write_placements,
 )
 from corpus.errors import EmphoraError
+from corpus.records.timing import Span
+from corpus.runs.follow.update import follow_boundaries
 
 
 class Action(NamedTuple):
@@ -52,9 +54,7 @@ def add_corrections(
     if not edits:
         return []
     made = write_corrections(connection, aligned, edits, action.author, source, action.at)
-    refused = _place(connection, aligned, made)
-    if reason := next((refused[each] for each in made if each in refused), None):
-        raise EmphoraError(reason)
+    _place(connection, aligned, made, must_hold=True)
     for other in alignments_of(connection, [aligned.passage_id]):
         if other != aligned.id:
             _place(connection, read_aligned(connection, other), made)
@@ -79,27 +79,46 @@ def place_again(connection: Connection, passages: Sequence[int]) -> None:
 
 
 def _place(
-    connection: Connection, aligned: Aligned, ids: Sequence[int], undone: bool = False
-) -> dict[int, str]:
-    """Take in corrections that were just made or undone, and return the reasons for any refusals."""
-    if len(ids) > 1:
-        return _place_all(connection, aligned)
-    correction = read_correction(connection, ids[0])
-    targets = targets_of(aligned, correction)
-    if isinstance(targets, str):
-        return {correction.id: targets}
-    if correction.time_s is None:
-        _place_label_or_exclusion(connection, aligned, correction, undone)
-    elif not _place_boundary(connection, aligned, correction, targets[0], undone):
-        return _place_all(connection, aligned)
-    return {}
+    connection: Connection,
+    aligned: Aligned,
+    ids: Sequence[int],
+    undone: bool = False,
+    must_hold: bool = False,
+) -> None:
+    """Take in corrections that were just made or undone. With `must_hold`, raise if one is refused."""
+    if len(ids) == 1:
+        correction = read_correction(connection, ids[0])
+        targets = targets_of(aligned, correction)
+        if isinstance(targets, str):
+            if must_hold:
+                raise EmphoraError(targets)
+            return
+        if correction.time_s is None:
+            _place_label_or_exclusion(connection, aligned, correction, undone)
+            return
+        if changed := _place_boundary(connection, aligned, correction, targets[0], undone):
+            follow_boundaries(connection, aligned.id, changed)
+            return
+    _place_all(connection, aligned, ids if must_hold else ())
 
 
-def _place_all(connection: Connection, aligned: Aligned) -> dict[int, str]:
+def _place_all(connection: Connection, aligned: Aligned, must_hold: Sequence[int] = ()) -> None:
     layer = build_layer(aligned, read_corrections(connection, aligned.passage_id))
+    if reason := next((layer.refused[each] for each in must_hold if each in layer.refused), None):
+        raise EmphoraError(reason)
+    blocks = {word.block_id for word in aligned.words}
+    before = read_marks(connection, aligned, blocks).spans
     write_placements(connection, aligned, layer)
-    write_marks(connection, aligned, layer, {word.block_id for word in aligned.words})
-    return layer.refused
+    write_marks(connection, aligned, layer, blocks)
+    if moved := {index for index, _ in before.items() ^ layer.spans.items()}:
+        follow_boundaries(connection, aligned.id, _extent(aligned, moved, before, layer.spans))
+
+
+def _extent(aligned: Aligned, indexes: set[int], *spans: dict[int, tuple[float, float]]) -> Span:
+    """Return the time that these words take up, as their run left them and in any of `spans`."""
+    times = [aligned.words[index].time(edge) for index in indexes for edge in ("start", "end")]
+    times += [time_s for each in spans for index in indexes for time_s in each.get(index, ())]
+    return Span(min(times), max(times))
 
 
 def _place_label_or_exclusion(
@@ -137,8 +156,8 @@ def _reach(aligned: Aligned, corrections: list[Correction]) -> range:
 
 def _place_boundary(
     connection: Connection, aligned: Aligned, correction: Correction, index: int, undone: bool
-) -> bool:
-    """Work out again the two words that meet at a boundary. Return False where that is not enough.
+) -> Span | None:
+    """Work out again the two words that meet at a boundary, and return their extent, or None if more is due.
 
     A move reads and sets only the times at its own boundary. Boundaries bear on each other only through a
     word that is left with no time, so the shortcut holds as long as no move is refused for that reason.
@@ -146,7 +165,7 @@ def _place_boundary(
     words, edge = aligned.words, correction.kind
     for each in read_unplaced_boundaries(connection, aligned):
         if each.id != correction.id and not isinstance(targets_of(aligned, each), str):
-            return False
+            return None
     sides = {(edge, index)}
     if (other := neighbour(words, index, edge)) is not None:
         sides.add(("start" if edge == "end" else "end", other))
@@ -158,7 +177,7 @@ def _place_boundary(
     moves += [] if undone else [correction]
     layer = build_layer(aligned, moves)
     if layer.refused:
-        return False
+        return None
     rivals = {each.id for each in moves if (each.kind, layer.placed[each.id][0]) in sides}
     write_placements(connection, aligned, layer, {correction.id, *rivals})
     blocks = {words[each].block_id for each in pair}
@@ -166,4 +185,4 @@ def _place_boundary(
     spans = {each: span for each, span in marks.spans.items() if each not in pair}
     spans |= {each: layer.spans[each] for each in pair & layer.spans.keys()}
     write_marks(connection, aligned, Marks(marks.labels, spans, marks.excluded), blocks)
-    return True
+    return _extent(aligned, pair, marks.spans, spans)

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from corpus.annotations.corrections.grids import Export, passage_export, timed_indexes
+from corpus.annotations.corrections.grids import FOLLOWED, Export, passage_export, timed_indexes
 from corpus.annotations.corrections.layer import SAME_S, neighbour
 from corpus.annotations.corrections.merging import EditedGrid, merge
 from corpus.annotations.corrections.placing import Action
@@ -32,7 +32,7 @@ from corpus.support.paths import Paths
 from corpus.text.decoding import clean, read_text
 
 _OF_DATASET = re.compile(r"dataset (\S+) (train|dev|test) (\S+) (\w+)")
-_OF_PASSAGE = re.compile(r"alignment (\d{1,9}) labels (\d{1,9}) corrections (\S+) (\w+)")
+_OF_PASSAGE = re.compile(rf"alignment (\d{{1,9}}) labels (\d{{1,9}}) corrections (\S+) \w+({FOLLOWED}\S+)?")
 
 # A time as exported and as it is now, by a word's index.
 Moves = dict[int, tuple[float, float]]
@@ -98,7 +98,8 @@ def import_textgrid(
     found = _read_edits(connection, export, grid, name, on_mp3, None if folder is None else path.parent)
     edits = _edits(export, found)
     untouched = not edits and text == clean(format_part(export.part))
-    edited = EditedGrid(export.aligned, export.part.origin, export.at, folder, file_name, edits, untouched)
+    key = export.part.origin.partition(FOLLOWED)[0]  # the rest can be too long for an index
+    edited = EditedGrid(export.aligned, key, export.at, folder, file_name, edits, untouched)
     try:
         merged = merge(connection, action, edited, given, overrule)
     except EmphoraError as error:
@@ -157,7 +158,7 @@ def _find_export(connection: Connection, origin: str, name: str) -> Export:
             at = None if match[3] == "none" else datetime.fromisoformat(match[3])
         except ValueError:
             at = None
-        export = passage_export(connection, int(match[1]), int(match[2]), at)
+        export = passage_export(connection, int(match[1]), int(match[2]), at, origin)
     if not match:
         raise EmphoraError(
             f"{name} was not exported by Emphora, or its tier {ORIGIN_TIER!r} was changed; "

@@ -256,3 +256,25 @@ class BlockCorrectionTable(Base):
     ends: Mapped[list[float]]
     run_starts: Mapped[list[float]]
     run_ends: Mapped[list[float]]
+
+
+class FollowedTable(Base):
+    """A run whose values follow an alignment's moved boundaries. `baselines` is JSON that may hold NaN."""
+
+    __tablename__ = "followed"
+    alignment_id: Mapped[int] = owner("alignment", primary_key=True)
+    run_id: Mapped[int] = owner("run", primary_key=True)
+    baselines: Mapped[str]
+    lacks_audio: Mapped[bool]
+
+
+class TrackTable(Base):
+    """Some frames of a recording's pitch and energy: 32-bit floats, one channel after another."""
+
+    __tablename__ = "track"
+    __table_args__ = (equal("tracks_agree", "length", "f0_hz", "power"),)
+    revision_id: Mapped[int] = owner("revision", primary_key=True)
+    first_frame: Mapped[Key]
+    channels: Mapped[int]
+    f0_hz: Mapped[bytes]
+    power: Mapped[bytes]
