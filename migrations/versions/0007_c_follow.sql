@@ -26,7 +26,7 @@ create table store.track (
     f0_hz bytea not null,
     power bytea not null,
     primary key (revision_id, first_frame),
-    constraint tracks_agree check (length(f0_hz) = length(power))
+    constraint tracks_agree check (length(f0_hz) = all(array[length(power)]))
 );
 alter table store.track
     alter f0_hz set statistics 0, alter f0_hz set storage external,
