@@ -261,6 +261,23 @@ class Corpus:
         )
         return SavableSearch(self.connection, self.url, pattern, Filters(*given), run, seconds)
 
+    def export_table(
+        self,
+        table: str,
+        file: str | Path,
+        *,
+        run: str | None = None,
+        overwrite: bool = False,
+        progress: "Progress | None" = None,
+    ) -> int:
+        """Write `words`, `syllables`, `phones` or `sentences`, with every column, to a .parquet or .csv file.
+
+        Returns the number of rows. A file that exists is replaced only with `overwrite`.
+        """
+        from corpus.exports.tables import export_table
+
+        return export_table(self.connection, table, Path(file).expanduser(), run, overwrite, progress)
+
     def export_textgrids(
         self, folder: str | Path, *, run: str | None = None, progress: "Progress | None" = None
     ) -> "ExportedGrids":
@@ -284,22 +301,24 @@ class Corpus:
         shares: Sequence[float] | None = None,
         run: str | None = None,
         include_unusable: bool | None = None,
+        columns: str | Sequence[str] | None = None,
         restricted_s: float | None = None,
     ) -> "Dataset":
         """Freeze what `sql` or a search `pattern` selects as the next version of `name`.
 
         What is not given is as in the earlier version. A first version, or one with `everything`, takes every
         usable sentence. With `restricted_s`, the query runs as in `restricted_sql`, with that time limit.
+        `columns` names further columns of the view `words` for the examples to carry, or is `"all"`.
         """
         from corpus.datasets.create import create_from_corpus
-        from corpus.datasets.selection import Selection, search_query, sql_query
+        from corpus.datasets.selection import Selection, column_names, search_query, sql_query
 
         if sql is not None and pattern is not None:
             raise UsageError("give --sql or --pattern, not both")
         query = None if sql is None else sql_query(sql)
         if pattern is not None:
             query = search_query(pattern, {})
-        given = Selection(query, run, include_unusable, shares, restricted_s)
+        given = Selection(query, run, include_unusable, shares, restricted_s, columns=column_names(columns))
         return create_from_corpus(self.connection, self.url, name, given, of, split_by, everything)
 
     def create_dataset_from_files(

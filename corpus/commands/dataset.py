@@ -78,6 +78,13 @@ def create(
     run: Annotated[
         str | None, typer.Option(metavar="NAME", help="Freeze this run; '' means the current ones.")
     ] = None,
+    columns: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME,...",
+            help="Carry these columns of the view `words` too. `all` takes every one, and '' none.",
+        ),
+    ] = None,
     files: Annotated[
         bool, typer.Option("--files", help="Take labelled text from the files, not the corpus.")
     ] = False,
@@ -95,12 +102,17 @@ def create(
 
     A later version keeps the options of the one before it, except those that you give.
     """
+    if columns and paths and not files:
+        raise UsageError(
+            f"put commas between the columns: --columns {','.join(map(str, [*columns, *paths]))}"
+        )
     if files != bool(paths):
         raise UsageError("give --files with the files: --files TRAIN DEV TEST, or --files FILE")
     selects = sql is not None or pattern is not None or everything
-    if files and (selects or of == "passages" or split_by or unusable or run):
+    if files and (selects or of == "passages" or split_by or unusable or run or columns):
         raise UsageError(
-            "--sql, --pattern, --all, --of, --split-by, --include-unusable and --run do not go with --files"
+            "--sql, --pattern, --all, --of, --split-by, --include-unusable, --run and --columns "
+            "do not go with --files"
         )
     if not files and (annotator or license or source):
         raise UsageError("--annotator, --license and --source go with --files")
@@ -120,6 +132,7 @@ def create(
                 shares=shares,
                 run=run,
                 include_unusable=unusable,
+                columns=columns,
             )
         earlier = [
             row
@@ -256,6 +269,7 @@ def _print(dataset: "Dataset", output: Output) -> None:
         made_from = {
             "query": details["query"],
             "runs": ", ".join(run["name"] for run in details["runs"]),
+            "columns": ", ".join([*details.get("scores", ()), *dataset.columns]),
             "files": ", ".join(each["file"] for each in details["sources"] if "file" in each),
             "annotator": details.get("annotator"),
         }

@@ -15,6 +15,27 @@ app = group("Write the corpus as one flat table, or as TextGrids.")
 _MOST_NAMED = 20
 
 
+def _add_table(table: str, help: str) -> None:
+    @app.command(table, help=help)
+    def export_table(
+        file: Annotated[Path, typer.Argument(metavar="FILE", help="A name that ends in .parquet or .csv.")],
+        overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE if it exists.")] = False,
+        run: Run = None,
+        db: Db = None,
+    ) -> None:
+        with corpus.open(db) as opened, progress_bar("Exporting", resumes=False) as progress:
+            rows = opened.export_table(table, file, run=run, overwrite=overwrite, progress=progress)
+        say(f"Exported {rows:,} {table} to {file}.")
+        if not rows:
+            say("The table is empty, because these passages were imported without phones.")
+
+
+_add_table("words", "Write a row for each word, with every measure and attached column.")
+_add_table("syllables", "Write a row for each syllable, with all the columns of its word.")
+_add_table("phones", "Write a row for each phone, with its syllable and all the columns of its word.")
+_add_table("sentences", "Write a row for each sentence.")
+
+
 @app.command()
 def textgrid(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Files that it holds are never changed.")],

@@ -37,13 +37,14 @@ _LOG_EVERY_S = 15
 
 
 @contextmanager
-def progress_bar(doing: str) -> Iterator["Progress"]:
+def progress_bar(doing: str, resumes: bool = True) -> Iterator["Progress"]:
     """A bar on a terminal; in a log, a line now and then."""
     try:
         with _bar(doing) if sys.stderr.isatty() else _log_lines(doing) as progress:
             yield progress
     except KeyboardInterrupt as interrupt:
-        interrupt.add_note("Finished passages are kept; the same command carries on from there.")
+        if resumes:
+            interrupt.add_note("Finished passages are kept; the same command carries on from there.")
         raise
 
 

@@ -30,11 +30,19 @@ _BY_THE_PAPER = (
     "with its neighbours' levels. It favours short words, and words before a pause."
 )
 _CORRECTED = "People corrected labels or times in {:,} sentence(s); the field `corrected` marks the words."
+_AS_LISTS = "Each example also has these lists, with an entry for each token, which is null for punctuation."
+_WHERE_COLUMNS_ARE = {
+    "csv": "Each token also has these columns, which are empty for punctuation.",
+    "conll": "These columns stand between the token and its label, in this order.",
+    "textgrid": "Each of these columns is a further tier.",
+    "lhotse": "A supervision's `custom` also has these lists, which follow the words of `normalized_text`.",
+    "ljspeech": "This format has no room for these columns. A Parquet export has them, by the same ids.",
+}
 _HUB_SPLITS = {"train": "train", "dev": "validation", "test": "test"}
 
 
 def dataset_card(about: Mapping[str, Any], fields: Mapping[str, str], layout: str) -> str:
-    """From the contents of the manifest, so that it too is the same in every export."""
+    """Write the card from the manifest's contents alone, so that it too is the same in every export."""
     sections = [
         f"# {about['name']}@{about['version']}",
         f"A dataset of {about['holds']} for the task *{about['task']}*, split by {about['split_by']}, "
@@ -44,6 +52,7 @@ def dataset_card(about: Mapping[str, Any], fields: Mapping[str, str], layout: st
         *map(_escaped, about["notes"]),
         "## Files",
         f"{layout} `manifest.json` gives each file's SHA-256; `emphora dataset verify FOLDER` checks them.",
+        *_columns(about),
         "## Sources",
         "The terms of each source apply to this dataset. Where no licence is given, none was recorded.",
         _table(about["sources"]),
@@ -70,6 +79,25 @@ def _labels(about: Mapping[str, Any]) -> str:
     return " ".join(sentences)
 
 
+def _columns(about: Mapping[str, Any]) -> list[str]:
+    """Name the further columns of the view `words` that this format holds, and say where it has them."""
+    named_only = about["format"] in ("conll", "textgrid")
+    columns = [each for each in about.get("columns", ()) if each["asked"] or not named_only]
+    if not columns:
+        return []
+    rows = [{"column": each["name"], "type": each["type"], "meaning": each["meaning"]} for each in columns]
+    renamed = [
+        f"`{each['name']}` is the column `{each['column']}`."
+        for each in columns
+        if each["name"] != each["column"]
+    ]
+    return [
+        "## Columns",
+        " ".join([_WHERE_COLUMNS_ARE.get(about["format"], _AS_LISTS), *renamed]),
+        _table(rows),
+    ]
+
+
 def _front_matter(about: Mapping[str, Any], fields: Mapping[str, str]) -> Iterator[str]:
     yield f'---\npretty_name: "{about["name"]}@{about["version"]}"'
     if about["format"] in ("parquet", "jsonl"):
@@ -79,7 +107,9 @@ def _front_matter(about: Mapping[str, Any], fields: Mapping[str, str]) -> Iterat
         # Without these, a column that starts with nulls could not be given its type.
         yield "dataset_info:\n  features:"
         for name, kind in fields.items():
-            yield f"  - name: {name}\n    {'sequence' if '[' in kind else 'dtype'}: {kind.strip('[]')}"
+            # YAML would read a user's column `no` or `on` as a flag.
+            quoted = f'"{name}"' if any(each["name"] == name for each in about.get("columns", ())) else name
+            yield f"  - name: {quoted}\n    {'sequence' if '[' in kind else 'dtype'}: {kind.strip('[]')}"
     yield "---"
 
 

@@ -1,8 +1,4 @@
-"""A version while it is being made: the steps that are the same for the corpus and for files.
-
-The sentences to freeze stand in the temporary table `picked`, with at least `split`, `text_key` and
-`repeated`.
-"""
+"""A version while it is being made: the steps that are the same for the corpus and for files."""
 
 import hashlib
 import re
@@ -10,12 +6,10 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from psycopg.types.json import Json
-
 from corpus.datasets.selection import Selection
 from corpus.datasets.splits import SHARES, SplitUnit, assign, share_out
+from corpus.db import freezing
 from corpus.db.connection import Connection, scalar
-from corpus.db.copy import copy_rows
 from corpus.db.datasets import dropped_numbers, forget_name, keep_selection, read_name
 from corpus.db.examples import content_blocks
 from corpus.db.ids import next_ids
@@ -76,32 +70,23 @@ class Draft:
 
     def _insert(self, unit: str) -> None:
         if self.dataset_id is None:
-            query = "insert into store.dataset (name, holds, unit) values (%s, %s, %s) returning id"
-            self.dataset_id, self.unit = scalar(self.connection, query, self.name, self.holds, unit), unit
+            self.dataset_id = freezing.insert_dataset(self.connection, self.name, self.holds, unit)
+            self.unit = unit
         elif unit != self.unit:
             raise EmphoraError(
                 f"dataset {self.name} is split by {self.unit}, and no sentence may change its split; "
                 f"choose another name to split by {unit}"
             )
-        [(self.version_id, self.number)] = self.connection.execute(
-            """
-            insert into store.dataset_version (dataset_id, number)
-            select %(id)s, greatest(max(number), %(dropped)s) + 1
-            from store.dataset_version where dataset_id = %(id)s
-            returning id, number
-            """,
-            {"id": self.dataset_id, "dropped": max(dropped_numbers(self.connection, self.name), default=0)},
-        )
+        last_dropped = max(dropped_numbers(self.connection, self.name), default=0)
+        self.version_id, self.number = freezing.insert_version(self.connection, self.dataset_id, last_dropped)
         keep_selection(self.connection, self.name, None)
 
     def assign(self, cells: Sequence[SplitUnit]) -> list[str]:
-        """Each cell's split, which is kept with the dataset's name from now on."""
-        query = "select key, split from store.dataset_group where dataset_id = %s"
-        known: dict[str, str] = dict(self.connection.execute(query, [self.dataset_id]).fetchall())
+        """Return each unit's split, which is kept with the dataset's name from now on."""
+        known = freezing.read_groups(self.connection, self.dataset_id)
         splits = assign(cells, known, self.shares)
-        added = ((self.dataset_id, key, split) for key, split in splits.items() if key not in known)
-        columns = {"dataset_id": "int4", "key": "text", "split": "text"}
-        copy_rows(self.connection, "store.dataset_group", columns, added)
+        added = {key: split for key, split in splits.items() if key not in known}
+        freezing.add_groups(self.connection, self.dataset_id, added)
         return [splits[cell.identity] for cell in cells]
 
     def mark_repeats(self) -> dict[str, int]:
@@ -111,40 +96,13 @@ class Draft:
         most of train, as when everyone reads the same prompts, the texts are shared out instead.
         """
         connection = self.connection
-        connection.execute("analyze picked")
-        contested = connection.execute(
-            """
-            with claim as (
-                select text_key, split, false as earlier from picked
-                union all
-                select text_key, split, true from store.example
-                where version_id in (select id from store.dataset_version where dataset_id = %s)
-                    and not repeated
-            )
-            select text_key, (max(split) filter (where earlier))::text, array_agg(distinct split)::text[],
-                count(*) filter (where split = 'train' and not earlier)
-            from claim group by text_key having min(split) <> max(split) order by text_key
-            """,
-            [self.dataset_id],
-        ).fetchall()
+        contested = freezing.read_contested(connection, self.dataset_id)
         owners = {text: earlier or holders[-1] for text, earlier, holders, _ in contested}
         lost = sum(in_train for text, _, _, in_train in contested if owners[text] != "train")
         if 2 * lost > scalar(connection, "select count(*) from picked where split = 'train'"):
             free = {text: holders for text, earlier, holders, _ in contested if not earlier}
             owners.update(zip(free, share_out(free.values(), self.shares), strict=True))
-        marked = connection.execute(
-            """
-            with marked as (
-                update picked set repeated = true
-                from unnest(%b::uuid[], %b::text[]) as owner (text_key, split)
-                where picked.text_key = owner.text_key and picked.split::text <> owner.split
-                returning picked.split
-            )
-            select split, count(*) from marked group by split
-            """,
-            [list(owners), list(owners.values())],
-        )
-        return dict(marked.fetchall())
+        return freezing.mark_repeated(connection, owners)
 
     def seal(self, task: str, duplicates: dict[str, int], **details: Any) -> None:
         """Count and hash the examples. After this the schema lets nothing about the version change."""
@@ -171,22 +129,12 @@ class Draft:
         for block in content_blocks(self.connection, self.version_id, 1, stored):
             digest.update(block)
         details |= {"selection": asdict(self.selection), "splits": splits, "notes": self.notes}
-        self.connection.execute(
-            "update store.dataset_version set digest = %s, details = %s where id = %s",
-            [digest.hexdigest(), Json({"task": task, "layout": LAYOUT, **details}), self.version_id],
-        )
-        self.connection.execute("drop table picked")
+        details = {"task": task, "layout": LAYOUT, **details}
+        freezing.seal_version(self.connection, self.version_id, digest.hexdigest(), details)
 
     def _splits(self, task: str, duplicates: dict[str, int] | None) -> list[dict[str, Any]]:
         """Give each split's figures. Without `duplicates`, the repeated sentences are counted in."""
-        rows = self.connection.execute(
-            """
-            select split, count(distinct source), count(*), sum(words), sum(labelled), sum(positive)
-            from store.example where version_id = %s and (%s or not repeated) group by split
-            """,
-            [self.version_id, duplicates is None],
-        )
-        counts = {split: rest for split, *rest in rows}
+        counts = freezing.count_examples(self.connection, self.version_id, repeats=duplicates is None)
         return [
             {
                 "split": split,

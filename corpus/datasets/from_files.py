@@ -9,15 +9,12 @@ from typing import Any
 from corpus.datasets.draft import Draft
 from corpus.datasets.splits import SplitUnit, key
 from corpus.datasets.version import json_line
-from corpus.db.copy import copy_rows
+from corpus.db.freezing import pick_text, write_picked_text
 from corpus.errors import EmphoraError, UsageError
 from corpus.formats.labelled.gaze import classified, reading_scale
 from corpus.formats.labelled.reading import group_files, in_split_order, read_labelled
 from corpus.records.examples import SPLITS, LabelledSentence, is_word
 from corpus.support.hashing import digest
-
-_COLUMNS = {"split": "text", "place": "int4", "tokens": "text[]", "is_word": "bool[]"}
-_COLUMNS |= {"words": "int4", "labelled": "int4", "positive": "int4", "content": "text"}
 
 
 def freeze_files(
@@ -59,30 +56,9 @@ def freeze_files(
             f"Left out {len(unusable):,} compression(s) that are not the sentence with words deleted "
             f"(the first: {Path(unusable[0]).name})."
         )
-    connection = draft.connection
-    connection.execute(
-        """
-        create temp table picked (
-            split store.split, place integer, tokens text[], is_word boolean[], words integer,
-            labelled integer, positive integer, content text, text_key uuid, repeated boolean default false
-        )
-        """
-    )
-    copy_rows(connection, "pg_temp.picked", _COLUMNS, _rows(sentences, splits, task))
-    connection.execute(
-        "update picked set text_key = coalesce(store.text_key(tokens, is_word), md5(tokens::text)::uuid)"
-    )
+    pick_text(draft.connection, _rows(sentences, splits, task))
     duplicates = draft.mark_repeats()
-    connection.execute(
-        """
-        insert into store.example (version_id, number, split, words, labelled, positive, text_key, content)
-        select
-            %s, row_number() over (order by split, place), split,
-            words, labelled, positive, text_key, content
-        from picked where not repeated
-        """,
-        [draft.version_id],
-    )
+    write_picked_text(draft.connection, draft.version_id)
     sources = [
         {"file": path.name, "sha256": digest(path).hex(), **credit} for files in inputs for path in files
     ]

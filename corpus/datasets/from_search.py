@@ -21,11 +21,14 @@ class SavableSearch(Search):
         split_by: str | None = None,
         shares: Sequence[float] | None = None,
         include_unusable: bool | None = None,
+        columns: str | Sequence[str] | None = None,
     ) -> "Dataset":
         """Freeze the sentences that have a hit. Options are those of `Corpus.create_dataset`."""
         from corpus.datasets.create import create_from_corpus
-        from corpus.datasets.selection import Selection, search_query
+        from corpus.datasets.selection import Selection, column_names, search_query
 
         query = search_query(self._text, asdict(self._filters))
-        given = Selection(query, self._run or "", include_unusable, shares, self._seconds)
+        given = Selection(
+            query, self._run or "", include_unusable, shares, self._seconds, columns=column_names(columns)
+        )
         return create_from_corpus(self._connection, self._url, name, given, of, split_by, everything=False)

@@ -25,6 +25,8 @@ class _Frozen(Protocol):
     def id(self) -> int: ...
     @property
     def hash(self) -> str: ...
+    @property
+    def columns(self) -> dict[str, bool]: ...
     def spoken_spans(self, split: str) -> list[tuple[int, int]]: ...
     def by_passage(self, split: str) -> Iterator[tuple[int, list[int], list[Example]]]: ...
 
@@ -66,7 +68,7 @@ def _part(
         read_phones(dataset.connection, source.alignment_id, ids, sentences) if phones else [[] for _ in ids]
     )
     origin = f"dataset {dataset} {split} {source.key} {dataset.hash[:12]}"
-    return Part(split, source.key, origin, source.duration_s, audio, sentences, found)
+    return Part(split, source.key, origin, source.duration_s, audio, sentences, found, dataset.columns)
 
 
 def find_recording(source: Source, dataset: _Frozen) -> Audio | None:

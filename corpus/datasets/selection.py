@@ -24,6 +24,7 @@ class Selection:
     `query` is SQL, or a search written as its command; empty, it selects everything. An empty `run` means
     the current runs. Given `restricted_s`, SQL runs as the role that can only read the views, and any query
     has that time limit. `erased` is true where the query was deleted because it named erased material.
+    `columns` are those of the view `words` that the examples carry beyond the usual ones.
     """
 
     query: str | None = None
@@ -32,6 +33,15 @@ class Selection:
     shares: Sequence[float] | None = None
     restricted_s: float | None = None
     erased: bool | None = None
+    columns: Sequence[str] | None = None
+
+
+def column_names(given: str | Sequence[str] | None) -> list[str] | None:
+    """Read a list of columns, in which commas or spaces may also part the names."""
+    if given is None:
+        return None
+    text = given if isinstance(given, str) else ",".join(given)
+    return list(dict.fromkeys(text.lower().replace(",", " ").split()))
 
 
 def sql_query(sql: str) -> str:
@@ -55,7 +65,7 @@ def quoted_in(query: str) -> list[str]:
 
 
 def condition_for(connection: Connection, url: str, selection: Selection, whole_passages: bool) -> str:
-    """A condition on `sentences` that holds for what was selected."""
+    """Write a condition on the view `sentences` that holds for what was selected."""
     query, run, seconds = selection.query, selection.run or None, selection.restricted_s
     if not query:
         return "true"

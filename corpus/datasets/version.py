@@ -42,7 +42,13 @@ class Version:
     def fields(self) -> dict[str, str]:
         """The fields of an example, each with its type."""
         numbers = [*self.details.get("scores", ()), *self.details.get("measures", ())]
-        return fields_of(self.holds, self.task, numbers)
+        carried = {each["name"]: f"[{each['type']}]" for each in self.details.get("columns", ())}
+        return fields_of(self.holds, self.task, numbers) | carried
+
+    @property
+    def columns(self) -> dict[str, bool]:
+        """The fields that are further columns of the view `words`, each with whether it was asked for."""
+        return {each["name"]: each["asked"] for each in self.details.get("columns", ())}
 
     @property
     def layout(self) -> int:

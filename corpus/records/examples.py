@@ -1,8 +1,8 @@
 """The examples of a dataset, as its readers give them and its writers take them."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -54,7 +54,7 @@ class Audio(NamedTuple):
 class Part:
     """The sentences of one passage that are in one split, each with its phones if they were asked for.
 
-    `origin` is enough to make the same part again.
+    `origin` is enough to make the same part again. `columns` is as in `Examples`.
     """
 
     split: str
@@ -64,11 +64,16 @@ class Part:
     audio: Audio | None
     sentences: list[Example]
     phones: list[list[Phone]]
+    columns: Mapping[str, bool] = field(default_factory=dict)
 
 
 class Examples(Protocol):
     @property
     def fields(self) -> dict[str, str]: ...
+
+    @property
+    def columns(self) -> dict[str, bool]:
+        """The fields that are further columns of `words`, each with whether it was asked for by name."""
 
     @property
     def layout(self) -> int: ...
@@ -99,6 +104,18 @@ def timed_words(sentence: Example) -> list[ExampleWord]:
         for text, spoken, start, *rest in rows
         if start is not None
     ]
+
+
+def timed_values(sentence: Example, name: str) -> list[Any]:
+    """Return a list's entry for each of the sentence's `timed_words`."""
+    return [
+        value for value, start in zip(sentence[name], sentence["starts"], strict=True) if start is not None
+    ]
+
+
+def as_label(value: Any) -> str:
+    """Write a value for a format that has only text. A flag is 1 or 0, as emphasis is."""
+    return str(int(value) if isinstance(value, bool) else value)
 
 
 def is_word(token: str) -> bool:

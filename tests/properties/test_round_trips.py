@@ -55,6 +55,7 @@ def examples_of(sentences):
     records = [{"tokens": [t for t, _ in each], "labels": [label for _, label in each]} for each in sentences]
     return SimpleNamespace(
         records=records,
+        columns={},
         fields={"tokens": "[string]", "labels": "[int64]"},
         examples=lambda split: iter(records),
         lines=lambda split: (json.dumps(each).encode() + b"\n" for each in records),

@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from corpus.formats.alignments.textgrid import Interval, format_textgrid
-from corpus.records.examples import Examples, Part, timed_words
+from corpus.records.examples import Examples, Part, as_label, timed_values, timed_words
 
 LAYOUT = (
     "A folder per split, with a Praat TextGrid per passage, in the recording's own times. Its tiers are "
@@ -44,7 +44,8 @@ def _tiers(part: Part) -> dict[str, list[Interval]]:
         )
         tiers[f"{voice}words"] += [(word.start_s, word.end_s, word.text) for word in words]
         tiers[f"{voice}emphatic"] += [(word.start_s, word.end_s, str(word.emphatic)) for word in labelled]
-        score = "prominence" if "prominence" in sentence else "level"  # the one that the labels come from
+        # The score that the labels come from.
+        score = "prominence" if "prominence" in sentence.keys() - part.columns else "level"
         scored = ((word, getattr(word, score)) for word in labelled)
         tiers[voice + score] += [
             (w.start_s, w.end_s, f"{value:g}") for w, value in scored if value is not None
@@ -52,4 +53,9 @@ def _tiers(part: Part) -> dict[str, list[Interval]]:
         if phones:
             # Rounded as the words' times are, so that their boundaries meet.
             tiers[f"{voice}phones"] += [(round(p.start_s, 6), round(p.end_s, 6), p.symbol) for p in phones]
+        for name in (name for name, asked in part.columns.items() if asked):
+            values = zip(words, timed_values(sentence, name), strict=True)
+            tiers[voice + name] += [
+                (w.start_s, w.end_s, as_label(each)) for w, each in values if each is not None
+            ]
     return tiers

@@ -2,14 +2,14 @@
 
 import gzip
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 import soundfile
 
-from corpus.records.examples import Audio, Example, Examples, Part, timed_words
+from corpus.records.examples import Audio, Example, Examples, Part, timed_values, timed_words
 from corpus.records.timing import Phone
 
 LAYOUT = (
@@ -41,7 +41,7 @@ def write_dataset(folder: Path, data: Examples, as_frozen: bool = False) -> list
 
 def named_recordings(folder: Path) -> dict[str, str]:
     """Read the path that an export gives each recording, by the recording's id."""
-    named = {}
+    named: dict[str, str] = {}
     for path in folder.glob("recordings_*.jsonl.gz"):
         with gzip.open(path) as lines:
             named |= {each["id"]: each["sources"][0]["source"] for each in map(json.loads, lines)}
@@ -61,7 +61,11 @@ def _entries(part: Part, layout: int, as_frozen: bool) -> Iterator[tuple[str, di
         span = {"id": sentence["id"], "start": start, "duration": duration, "channel": 0}
         if part.audio and part.audio.channels > 1:
             span["channel"] = list(range(part.audio.channels))
-        supervision = {**span, "recording_id": part.key, **_annotations(sentence, phones, layout)}
+        supervision = {
+            **span,
+            "recording_id": part.key,
+            **_annotations(sentence, phones, layout, part.columns),
+        }
         yield "supervisions", supervision
         if recording:
             # In a cut, a supervision's start counts from the cut's; its alignments do not.
@@ -87,7 +91,9 @@ def _recording(part: Part, audio: Audio, as_frozen: bool) -> dict[str, Any]:
     }
 
 
-def _annotations(sentence: Example, phones: list[Phone], layout: int) -> dict[str, Any]:
+def _annotations(
+    sentence: Example, phones: list[Phone], layout: int, columns: Iterable[str]
+) -> dict[str, Any]:
     words = timed_words(sentence)
     alignment = {"word": [_item(word.text, word.start_s, word.end_s) for word in words]}
     if phones:
@@ -100,6 +106,9 @@ def _annotations(sentence: Example, phones: list[Phone], layout: int) -> dict[st
     }
     if "prominence" in sentence:
         custom["prominence"] = [words[n].prominence for n in places]
+    for name in columns:
+        values = timed_values(sentence, name)
+        custom[name] = [values[n] for n in places]
     if layout > 1:
         custom["word_index"] = places
     about = {name: sentence[name] for name in ("text", "language", "speaker") if sentence[name] is not None}

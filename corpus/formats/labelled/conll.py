@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from corpus.errors import EmphoraError
-from corpus.records.examples import SPLITS, Examples, LabelledSentence, LabelledText, parse_label
+from corpus.records.examples import SPLITS, Examples, LabelledSentence, LabelledText, as_label, parse_label
 
 LAYOUT = "A file per split, with lines of token, tab and label (`_` for none). Examples end at empty lines."
 _HEADINGS = {"label", "labels", "tag", "keep"}
@@ -51,9 +51,15 @@ def parse_conll(text: str, name: object) -> LabelledText:
 
 
 def write_dataset(folder: Path, data: Examples) -> None:
+    """Write the columns that were asked for between the token and its label, which stays last."""
+    names = ["tokens", *(name for name, asked in data.columns.items() if asked), "labels"]
     for split in SPLITS:
         with (folder / f"{split}.conll").open("w", encoding="utf-8", newline="\n") as file:
             for example in data.examples(split):
-                for token, label in zip(example["tokens"], example["labels"], strict=True):
-                    file.write(f"{'_'.join(token.split())}\t{'_' if label is None else label}\n")
+                columns = (map(_cell, example[name]) for name in names)
+                file.writelines("\t".join(row) + "\n" for row in zip(*columns, strict=True))
                 file.write("\n")
+
+
+def _cell(value: object) -> str:
+    return "_" if value is None else "_".join(as_label(value).split())
