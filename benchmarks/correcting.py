@@ -1,4 +1,4 @@
-"""What a correction costs in a passage that has many, as a ratio to its cost in one that has none.
+"""What a correction costs in a passage that has many, as a ratio to its cost in one that has a single one.
 
     python benchmarks/correcting.py DB [--minutes 60] [--corrections 600]
 
@@ -75,17 +75,17 @@ def main():
         if db.stats()["passages"]:
             parser.error("DB must be empty")
         with Store(db.connection, "made-up", {"aligner": "made-up"}) as store:
-            pitches = {"none": 140, "many": 150}
+            pitches = {"one": 140, "many": 150}
             store.add(
                 [made_up(Path(folder, f"{name}.wav"), arguments.minutes, hz) for name, hz in pitches.items()]
             )
         query = "select sentence_id, position, end_s from words where passage = %s order by position"
         words, editor = {name: list(db.sql(query, [name])) for name in pitches}, db.corrections("Ann")
-        if len(words["many"]) < arguments.corrections + ROUNDS:
+        if len(words["many"]) <= arguments.corrections + ROUNDS:
             parser.error("the recordings have too few words; give more --minutes")
         for name in pitches:
-            made, first_ms = timed(correct, editor, "boundary", words[name][0])
-            editor.undo(made)
+            # It stays, since undoing a passage's only move needs no measuring.
+            _, first_ms = timed(correct, editor, "boundary", words[name][-1])
         print(f"{len(words['many']):,} words; the first move, which decodes the recording: {first_ms:.0f} ms")
         for number, word in enumerate(words["many"][: arguments.corrections]):
             correct(editor, "label" if number % 2 else "boundary", word)
@@ -96,10 +96,10 @@ def main():
                     made, cost = timed(correct, editor, kind, words[name][number])
                     costs[kind][name].append(cost)
                     costs[f"undo a {kind}"][name].append(timed(editor.undo, made)[1])
-    print(f"{'median, ms':16} {'first':>7} {f'after {arguments.corrections}':>10} {'ratio':>6}")
+    print(f"{'median, ms':16} {'after 1':>7} {f'after {arguments.corrections}':>10} {'ratio':>6}")
     for kind, by_passage in costs.items():
-        none, many = (statistics.median(by_passage[name]) for name in pitches)
-        print(f"{kind:16} {none:7.1f} {many:10.1f} {many / none:6.2f}")
+        one, many = (statistics.median(by_passage[name]) for name in pitches)
+        print(f"{kind:16} {one:7.1f} {many:10.1f} {many / one:6.2f}")
 
 
 if __name__ == "__main__":

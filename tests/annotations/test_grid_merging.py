@@ -38,7 +38,12 @@ def mark(grid, *words, label="1"):
 
 
 def marked(db):
-    return column(db, "select word from words where emphatic and corrected order by position", run="paper")
+    """The words that people marked. One that a moved boundary makes long can be emphatic too."""
+    query = """
+        select word from words join corrections using (sentence_id, position)
+        where emphatic and kind = 'label' and state = 'applied' order by position
+    """
+    return column(db, query, run="paper")
 
 
 def end_of(db, word):

@@ -85,6 +85,12 @@ def test_every_row_is_migrated(old, expected):
     assert old.search('[word="the"] [emphatic]').count() == expected["search"]
 
 
+def test_measures_follow_the_boundaries_that_were_moved_then(old):
+    moved = old.sql("select duration_s, word_s from words where corrected and word_s is not null")
+    durations, measured = zip(*moved, strict=True)
+    assert measured == pytest.approx(durations, abs=1e-4)
+
+
 def test_every_run_shows_what_it_did(old, shown):
     """Measures and labels now follow a moved boundary, so they are compared there once it is undone."""
     words = shown["columns"]["words"]

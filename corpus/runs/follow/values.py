@@ -74,7 +74,9 @@ class Following:
             changed |= differ(before.prominence, after.prominence)
         changed |= before.emphatic != after.emphatic
         pairs = zip(after, own, strict=True)
-        return own, Labels._make(new if new is None else np.where(changed, new, old) for new, old in pairs)
+        return own, Labels._make(
+            None if new is None or old is None else np.where(changed, new, old) for new, old in pairs
+        )
 
     @cached_property
     def _batch(self) -> Batch:
@@ -152,7 +154,8 @@ class Following:
 
 def differ(one: Any, other: Any) -> Flags:
     """Compare arrays of values. Sums over a recording differ in their last bits even where nothing moved."""
-    return ~np.isclose(one, other, rtol=1e-6, atol=1e-6, equal_nan=True)
+    same: Flags = np.isclose(one, other, rtol=1e-6, atol=1e-6, equal_nan=True)
+    return ~same
 
 
 def _of_passage(words: SpokenWords, own: Labels, recipe: LabelRecipe) -> dict[int, tuple[float, float]]:
