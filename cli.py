@@ -1,6 +1,7 @@
 """The `emphora` command."""
 
 from corpus.commands import (
+    annotate,
     browse,
     corrections,
     dataset,
@@ -32,6 +33,7 @@ app.command()(search.search)
 app.command()(measure.measure)
 app.command()(runs.label)
 app.add_typer(runs.app, name="runs")
+app.command()(annotate.annotate)
 app.add_typer(corrections.app, name="corrections")
 app.command()(corrections.relink)
 app.command()(remove.remove)

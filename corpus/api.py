@@ -11,6 +11,7 @@ from corpus.errors import EmphoraError, UsageError
 from corpus.records.rows import Rows
 
 if TYPE_CHECKING:
+    from corpus.annotations.attached.attaching import Annotated
     from corpus.annotations.corrections.editor import Corrections
     from corpus.books.erasure import Erasure
     from corpus.browse.library import Library
@@ -138,6 +139,29 @@ class Corpus:
 
         return Corrections(self.connection, author, run)
 
+    def annotate(
+        self, paths: "Paths", *, author: str | None = None, tier: str | list[str] | None = None
+    ) -> "Annotated":
+        """Attach tables, TextGrids or ELAN files as columns, by default under the login name.
+
+        A bad file raises nothing: the result lists the `errors` and the `unmatched` rows, and has `ok`.
+        """
+        from corpus.annotations.attached.attaching import annotate
+
+        return annotate(self.connection, paths, author, [tier] if isinstance(tier, str) else tier or ())
+
+    def undo_annotations(self, *, author: str | None = None) -> Rows:
+        """Undo the author's last `annotate` or `drop_annotations` that changed anything."""
+        from corpus.annotations.attached.attaching import undo_annotations
+
+        return undo_annotations(self.connection, author)
+
+    def drop_annotations(self, columns: str | list[str], *, author: str | None = None) -> Rows:
+        """Take the author's values out of attached columns. A column goes with its last value."""
+        from corpus.annotations.attached.attaching import drop_annotations
+
+        return drop_annotations(self.connection, [columns] if isinstance(columns, str) else columns, author)
+
     def relink(self, paths: "Paths") -> Rows:
         """Find moved recordings in these folders. A row for each passage relinked, or still without one."""
         from corpus.books.relinking import relink
@@ -160,13 +184,13 @@ class Corpus:
         Corrected passages need `force`. With `erase`, their corrections go too, and so do the dataset
         versions that hold or name them; `confirm` is shown all that first, and may refuse.
         """
-        from corpus.annotations.corrections.placing import place_again
+        from corpus.annotations.erasing import place_what_stays
         from corpus.books import erasure
         from corpus.books.removal import Target, remove
 
         target = Target(book, passage, reader, speaker)
         return (
-            erasure.erase(self.connection, target, confirm, place_again)
+            erasure.erase(self.connection, target, confirm, place_what_stays)
             if erase
             else remove(self.connection, target, force)
         )

@@ -56,6 +56,11 @@ BY_WORD = "select word, avg(level) from words group by 1 having count(*) > 20 or
 WORD, EDITOR = "$sentence_id, $position", "db.corrections('benchmark')"
 CORRECTED = f"{EDITOR}.set_label({WORD}, True)"
 GRID = f"Path('edited.TextGrid').write_text({EDITOR}.textgrid($spoken_id))"
+MARKS = (
+    "db.sql('select book, passage, position, level as mark from words where passage_id <= 60')"
+    ".to_pandas().to_csv('marks.csv', index=False)"
+)
+MARKED = f"{MARKS}; db.annotate('marks.csv')"
 EXPORT = "db.dataset('sentences').export('export')"
 INGEST = "db.ingest('$speech')"
 IMPORT = "db.import_alignments('$grids', title='grids')"
@@ -134,6 +139,9 @@ CORRECTING = [
 
 BULK = [
     _sql("every column, sorted", "select * from words order by level limit 10", corpus="copy"),
+    _copy("annotate", "read_words()", "annotate marks.csv", "db.annotate('marks.csv')", before=MARKS),
+    _copy("drop annotations", "", "annotate --drop mark", "db.drop_annotations('mark')", before=MARKED),
+    _copy("undo annotations", "", "annotate --undo", "db.undo_annotations()", before=MARKED),
     _copy("exclude", "", "corrections exclude $sentence_id"),
     _copy("label", "read_words()", "label --threshold 24", "db.label(threshold=24)"),
     _copy("use a run", "", "runs use strict", "db.use_run('strict')"),

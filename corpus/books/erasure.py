@@ -11,10 +11,12 @@ from corpus.datasets.drop import drop_version
 from corpus.datasets.earlier import last_selection
 from corpus.datasets.selection import quoted_in
 from corpus.db import erasure as stored
+from corpus.db.annotations import erase_annotations, erase_strays
 from corpus.db.connection import Connection, reading, writing
 from corpus.db.datasets import forget_name, keep_selection
 from corpus.db.erasure import Stored
 from corpus.db.lexicons import forget_pronunciations, spellings_in_corpus
+from corpus.db.removal import remove_unused
 from corpus.db.upkeep import refresh_statistics
 from corpus.errors import EmphoraError
 from corpus.records.rows import Rows
@@ -44,7 +46,7 @@ def erase(
     confirm: Callable[[Erasure], bool] | None,
     place_again: Callable[[Connection, list[int]], None],
 ) -> Rows:
-    """Erase the target. `place_again` is given the passages that stay but may have lost corrections."""
+    """Erase the target. `place_again` is given the passages that stay but may have lost people's work."""
     agreed = None
     # Before the write lock, so that no other command waits for the answer.
     if confirm:
@@ -150,11 +152,14 @@ def _carry_out(connection: Connection, plan: Erasure) -> None:
         drop_version(version, keep_its_selection=True)
     _clear_dataset_names(connection, plan.names)
     stored.delete_groups(connection, revisions)
+    erase_annotations(connection, ids, plan.trace.digests)
     stored.delete_corrections(connection, ids, plan.trace.digests)
     spellings = spellings_in_corpus(connection)
     speakers = stored.speakers_only_in(connection, list(plan.trace.trimmed), revisions)
     delete_passages(connection, ids, revisions, stored.runs_only_of(connection, revisions))
-    stored.delete_speakers(connection, speakers)
+    stored.delete_speakers(connection, speakers, ids)
+    remove_unused(connection)
+    erase_strays(connection)
     forget_pronunciations(connection, spellings - spellings_in_corpus(connection))
     for run, _, parameters in stored.read_runs(connection):
         if plan.names.are_in(tiers := parameters.get("tiers", ())):

@@ -48,7 +48,8 @@ def strings_in(value: Any) -> Iterator[str]:
 
 
 def _people(passage: Stored) -> list[str | None]:
-    return [passage.reader, *passage.speakers]
+    """List the people's names. The title that a book with no reader lends to its speaker is not one."""
+    return [passage.reader, *(name for name in passage.speakers if name != passage.book)]
 
 
 def _others(passage: Stored) -> list[str]:

@@ -73,8 +73,9 @@ def deal(
 
 def _key(voice: SpeakerShare, kind: str) -> str:
     if kind == "speaker":
-        # A book with no named reader is taken to have one of its own.
-        return key(kind, voice.speaker, None if voice.speaker else voice.title)
+        # Keys decide how voices are dealt, so a book with no reader keeps the key that it has always had.
+        is_lent = voice.reader is None and voice.speaker == voice.title
+        return key(kind, None, voice.title) if is_lent else key(kind, voice.speaker, None)
     if kind == "passage":
         return key(kind, voice.title, voice.reader, voice.passage)
     # By title alone: two readings of a book have the same sentences.

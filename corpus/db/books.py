@@ -177,7 +177,7 @@ def _revision_digest(passage: Passage) -> str:
     return f"{passage.revision}:{base_language(passage.book.language)}"
 
 
-def _speaker_name(passage: Passage, label: str) -> str | None:
+def _speaker_name(passage: Passage, label: str) -> str:
     if not label:
-        return passage.book.reader
+        return passage.book.reader or passage.book.title
     return passage.speakers.get(label) or f"{passage.book.title}/{passage.name}:{label}"

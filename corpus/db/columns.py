@@ -11,6 +11,8 @@ Unit = Literal["word", "syllable", "phone", "sentence"]
 Type = Literal["number", "flag", "text"]
 
 MEASURE_LAYER = "measure"
+# What is attached to passages and speakers is laid out by sentence, and also shown where it belongs.
+_OWN_VIEWS = {"passage annotation": ("passages",), "speaker annotation": ("speakers",)}
 _LONGEST_NAME = 63  # bytes, as PostgreSQL has it
 
 
@@ -34,7 +36,9 @@ class Column(NamedTuple):
     @property
     def views(self) -> tuple[str, ...]:
         """The views that show the column. A sentence's value is also each of its words'."""
-        return ("words", "sentences") if self.unit == "sentence" else (f"{self.unit}s",)
+        if self.unit == "sentence":
+            return "words", "sentences", *_OWN_VIEWS.get(self.layer, ())
+        return (f"{self.unit}s",)
 
 
 def read_columns(connection: Connection, view: str | None = None, layer: str | None = None) -> list[Column]:

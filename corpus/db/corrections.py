@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from corpus.db.connection import Connection, scalar
 from corpus.db.copy import copy_rows, float_array, int_array, mask, reserve_ids, typed
-from corpus.db.runs import digest_of
+from corpus.db.wordings import ensure_wording
 
 _CORRECTION = typed(
     int4="id passage_id wording_id first_word last_word",
@@ -217,11 +217,16 @@ def read_word_labels(connection: Connection, alignment_id: int, run_id: int) -> 
 
 
 def read_sentence_texts(connection: Connection, alignment_id: int) -> dict[int, tuple[str, str | None]]:
-    """Return each sentence's text and speaker, by its id."""
+    """Return each sentence's text and speaker, by its id.
+
+    A speaker who has only the book's title is None, since exported TextGrids call that one `unknown`.
+    """
     query = """
-        select sentence.id, text, speaker.name
+        select sentence.id, text, case when label <> '' or reader is not null then speaker.name end
         from store.alignment join store.sentence using (transcript_id)
-        join store.speaker on speaker.id = speaker_id where alignment.id = %s
+        join store.speaker on speaker.id = speaker_id
+        join store.passage on passage.id = speaker.passage_id join store.book on book.id = book_id
+        where alignment.id = %s
     """
     return {number: (text, speaker) for number, text, speaker in connection.execute(query, [alignment_id])}
 
@@ -239,14 +244,9 @@ def write_corrections(
     source: str | None,
     at: datetime,
 ) -> list[int]:
-    digest = digest_of(aligned.wording)
-    wording_id = scalar(connection, "select id from store.wording where digest = %s", digest) or scalar(
-        connection,
-        "insert into store.wording (digest, words) values (%s, %b) returning id",
-        *(digest, list(aligned.wording)),
-    )
+    wording_id = ensure_wording(connection, aligned.wording)
     first = reserve_ids(connection, "store.correction", len(edits))
-    common = {
+    common: dict[str, object] = {
         "passage_id": aligned.passage_id,
         "wording_id": wording_id,
         "audio_digest": aligned.audio_digest,

@@ -33,7 +33,7 @@ class SpeakerShare(NamedTuple):
     reader: str | None
     passage: str
     chapter: str
-    speaker: str | None
+    speaker: str
     recordings: list[str | None]  # the digests of its passage's files and sounds
     words: int
     split: str | None

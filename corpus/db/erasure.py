@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from psycopg.types.json import Jsonb
 
 from corpus.db.connection import Connection, scalar
+from corpus.db.wordings import delete_unused_wordings
 
 # Shorter sentences recur by chance, and say nothing of where a file came from.
 _TELLING_WORDS = 5
@@ -88,7 +89,7 @@ def read_stored(connection: Connection, but_speakers: Sequence[int] = ()) -> lis
         select
             passage.id, title, reader, passage.name, coalesce(aligned + doubtful + unspoken, 0),
             (select count(*) from store.correction where passage_id = passage.id), chapter, author, genre,
-            array(select name from speaker where passage_id = passage.id and name is not null),
+            array(select name from speaker where passage_id = passage.id),
             array(select label from speaker where passage_id = passage.id and label <> '')
         from store.passage
         join store.book on book.id = book_id
@@ -112,8 +113,10 @@ def speakers_only_in(connection: Connection, passages: list[int], revisions: lis
     return [speaker for (speaker,) in connection.execute(query, [passages, revisions])]
 
 
-def delete_speakers(connection: Connection, speakers: list[int]) -> None:
-    connection.execute("delete from store.speaker where id = any(%b::int[])", [speakers])
+def delete_speakers(connection: Connection, speakers: list[int], passages: list[int]) -> None:
+    """Delete these speakers, and those of these passages, since an annotated speaker keeps a passage."""
+    query = "delete from store.speaker where id = any(%b::int[]) or passage_id = any(%b::int[])"
+    connection.execute(query, [speakers, passages])
 
 
 def frozen_names(connection: Connection, revisions: list[int]) -> list[tuple[str, str, str | None]]:
@@ -176,7 +179,7 @@ def delete_corrections(connection: Connection, passages: list[int], recordings: 
     parameters = [passages, list(recordings)]
     connection.execute(f"delete from store.placement where correction_id in ({chosen})", parameters)
     connection.execute(f"delete from store.correction where id in ({chosen})", parameters)
-    connection.execute("delete from store.wording where id not in (select wording_id from store.correction)")
+    delete_unused_wordings(connection)
 
 
 def delete_groups(connection: Connection, revisions: list[int]) -> None:

@@ -16,7 +16,8 @@ _UNLABEL_POOLED = """
     from (select * from store.run where chosen_at is not null order by chosen_at desc limit 1) as chosen
     where label_run_id = chosen.id and parameters ? 'inputs'
 """
-# A passage with corrections stays, unseen, so that they come back if it is added again.
+# A passage with corrections or annotations stays, unseen, so that they come back if it is added again.
+# So does one whose speaker has annotations, or there would be nothing by which to erase those.
 _REMOVE_UNUSED = """
     delete from store.run where kind <> 'alignment' and id not in (
         select run_id from store.run_parent join store.run on run.id = parent_id where kind = 'alignment'
@@ -28,7 +29,12 @@ _REMOVE_UNUSED = """
     delete from store.document as d where not exists (select from store.transcript where document_id = d.id);
     delete from store.revision as r where not exists (select from store.transcript where revision_id = r.id);
     delete from store.passage
-        where alignment_id is null and id not in (select passage_id from store.correction);
+        where alignment_id is null and id not in (select passage_id from store.correction)
+            and not exists (select from store.annotation where passage_id = passage.id)
+            and not exists (
+                select from store.speaker join store.annotation on subject = speaker.name and unit = 'speaker'
+                where speaker.passage_id = passage.id
+            );
     delete from store.book where not exists (select from store.passage where book_id = book.id);
 """
 

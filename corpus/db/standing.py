@@ -220,7 +220,7 @@ def rename_passages(connection: Connection, names: dict[int, tuple[int, str]]) -
     connection.execute(
         """
         update store.speaker
-        set name = case when label = '' then new.reader
+        set name = case when label = '' then coalesce(new.reader, new.title)
             else new.title || '/' || moved.name || ':' || label end
         from unnest(%b::int[], %b::int[], %b::text[]) as moved (id, book_id, name)
         join store.passage using (id)

@@ -45,13 +45,16 @@ _KEYS = {
     "phones": _Keys(*_OF_SENTENCE, "phones.sentence_id", "phone.nth - 1"),
     "syllables": _Keys(*_OF_SENTENCE, "phones.sentence_id", "syllable.nth - 1"),
 }
+# These views have no blocks, and read their attached columns from the annotations that match a row.
+_ANNOTATED = {"passages": "passage_id = shown.passage_id", "speakers": "subject = person.speaker"}
+_SQL_TYPES = {"number": "double precision", "flag": "boolean", "text": "text"}
 
 
 def apply_schema(connection: Connection) -> None:
     """Bring every view and function up to date. The tables must be those of the last migration."""
     measures_are_listed = False
     for path in sorted(SCHEMA.glob("*.sql")):
-        if (view := _view_of(path)) in _KEYS:
+        if (view := _view_of(path)) in _KEYS or view in _ANNOTATED:
             if not measures_are_listed:
                 measures_are_listed = bool(enter_columns(connection, measure_columns(), built_in_names))
             _define(connection, view)
@@ -120,7 +123,10 @@ def _define(connection: Connection, view: str) -> None:
 
     act_as_owner(connection)
     columns = read_columns(connection, view)
-    query = _with_layers(_query(view), columns, _KEYS[view])
+    if view in _ANNOTATED:
+        query = _with_annotations(_query(view), columns, _ANNOTATED[view])
+    else:
+        query = _with_layers(_query(view), columns, _KEYS[view])
     found = connection.execute(f"select * from ({query}) as view limit 0", prepare=False).description or []
     wanted = {column.name: column.type_code for column in found}
     present = _present_columns(connection, view)
@@ -207,6 +213,17 @@ def _with_layers(query: str, columns: Sequence[Column], keys: _Keys) -> str:
             value = f"nullif({row}.numbers[{slot} + 1], 'NaN')"
         selected.append(f", {value} as {_quoted(column.name)}")
     return query.replace("/* joins */", "\n".join(joins)).replace("/* columns */", "\n".join(selected))
+
+
+def _with_annotations(query: str, columns: Sequence[Column], match: str) -> str:
+    selected = (
+        f""", (
+            select store.agreed(array_agg(value order by id)) from store.annotation
+            where {match} and name = {sql.quote(column.name)} and replaced_by is null
+        )::{_SQL_TYPES[column.type]} as {_quoted(column.name)}"""
+        for column in columns
+    )
+    return query.replace("/* columns */", "".join(selected))
 
 
 def edition_of(column: Column, alignment: str, block: str, measure_run: str) -> tuple[str, list[str]]:

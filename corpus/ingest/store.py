@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
+from corpus.annotations.attached.showing import carry_annotations
 from corpus.annotations.corrections.placing import carry_over
 from corpus.db import books
 from corpus.db.alignments import quality_of, write_alignments
@@ -78,6 +79,7 @@ class Store:
                 transcripts = write_transcripts(connection, list(new.values()), list(new))
                 made = write_alignments(connection, run, list(new.values()), list(new), transcripts)
                 carry_over(connection, made)
+                carry_annotations(connection, made)
                 ids.update(zip((entry.revision_id for entry in new), made, strict=True))
             make_current(connection, {entry.passage_id: ids[entry.revision_id] for entry in entries}.values())
             store_measures(connection, run, {ids[entry.revision_id]: each for entry, each in new.items()})
@@ -96,6 +98,7 @@ def finish_storing(connection: Connection, stores: Sequence[Store], jobs: "Jobs"
     alignments = [each for store in stores for each in store.alignments]
     measure_for_labels(connection, alignments, jobs)
     with writing(connection, by_key=True):
+        carry_annotations(connection)
         extend_labels(connection, alignments)
         complete_labels(connection)
     refresh_statistics(connection, sum(store.words_added for store in stores))

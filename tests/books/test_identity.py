@@ -173,7 +173,7 @@ def test_a_book_stays_one_when_its_title_is_fixed_or_a_part_is_ingested(db, tmp_
     assert list(db.sql("select title, reader, genre, passages from books")) == [("Emma", "Ann", "fiction", 2)]
     (tmp_path / "emma/book.toml").write_text('title = "Emma"')
     db.ingest(tmp_path)
-    assert list(db.sql("select distinct book, speaker from words")) == [("Emma", None)]
+    assert list(db.sql("select distinct book, speaker from words")) == [("Emma", "Emma")]
     assert column(db, STATES) == ["applied"] * 2 and column(db, "select count(*) from store.book") == [1]
 
 

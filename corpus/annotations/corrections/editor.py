@@ -1,7 +1,5 @@
 """Make, list and undo corrections."""
 
-import getpass
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from psycopg.rows import namedtuple_row
 
+from corpus.annotations.authors import author_name
 from corpus.annotations.corrections.layer import SAME_S, neighbour
 from corpus.annotations.corrections.placing import Action, add_corrections, undo_corrections
 from corpus.db.connection import Connection, reading, scalar, show_run, writing
@@ -40,9 +39,7 @@ class Corrections:
 
     def __init__(self, connection: Connection, author: str | None = None, run: str | None = None) -> None:
         self._connection, self._run = connection, run
-        self.author = (_login_name() if author is None else author).strip()
-        if not (self.author and self.author.isprintable() and len(self.author) <= 100):
-            raise UsageError("an author's name is 1 to 100 printable characters")
+        self.author = author_name(author)
 
     def set_label(self, sentence_id: int, position: int, emphatic: bool) -> int:
         """Mark a word as emphatic or plain, and return the correction's id."""
@@ -184,10 +181,3 @@ class Corrections:
                 f"{self.author} has no correction to undo; name one from `emphora corrections list`"
             )
         return ids
-
-
-def _login_name() -> str:
-    try:
-        return os.environ.get("EMPHORA_AUTHOR") or getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
-        return f"user {os.getuid()}"

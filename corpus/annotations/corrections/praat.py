@@ -25,6 +25,7 @@ from corpus.db.corrections import Edit, StoredWord, is_labelled, read_aligned, r
 from corpus.db.grid_imports import frozen_at
 from corpus.errors import EmphoraError
 from corpus.formats.alignments.textgrid import TextGrid, parse_textgrid
+from corpus.formats.annotations.tiers import added_tiers
 from corpus.formats.exports.dataset_grids import ORIGIN_TIER, format_part
 from corpus.formats.exports.grid_edits import GridEdits, read_edits
 from corpus.records.report import Report
@@ -92,7 +93,7 @@ def import_textgrid(
     text = read_text(path)
     grid = parse_textgrid(text, name)
     origin = "".join(each[2] for tier in grid.tiers if tier.name == ORIGIN_TIER for each in tier.intervals)
-    export = _find_export(connection, origin.strip(), name)
+    export = find_export(connection, origin.strip(), name)
     if passage_id not in (None, export.aligned.passage_id):
         raise EmphoraError(f"{name} is of another passage; choose the file that was exported from this one")
     found = _read_edits(connection, export, grid, name, on_mp3, None if folder is None else path.parent)
@@ -105,6 +106,8 @@ def import_textgrid(
     except EmphoraError as error:
         raise EmphoraError(f"{name}: {error}") from None
     notes = [*merged.conflicts, *merged.notes, *found.notes]
+    if added := ", ".join(map(repr, added_tiers(grid))):
+        notes.append(f"to attach the added tier(s) {added}, give the file to `emphora annotate`")
     return ImportedGrid(name, merged.made, merged.undone, notes, conflicts=len(merged.conflicts))
 
 
@@ -149,7 +152,7 @@ def _read_edits(
     return found
 
 
-def _find_export(connection: Connection, origin: str, name: str) -> Export:
+def find_export(connection: Connection, origin: str, name: str) -> Export:
     export = None
     if match := _OF_DATASET.fullmatch(origin):
         export = _of_dataset(connection, *match.groups()[:3])

@@ -155,11 +155,14 @@ class SpeakerTable(Base):
     """A voice in one passage. The label is empty where the text has no turns."""
 
     __tablename__ = "speaker"
-    __table_args__ = (UniqueConstraint("passage_id", "label"),)
+    __table_args__ = (
+        UniqueConstraint("passage_id", "label"),
+        Index("speaker_name_idx", "name", postgresql_using="hash"),
+    )
     id: Mapped[Id]
     passage_id: Mapped[int] = owner("passage")
     label: Mapped[str]
-    name: Mapped[str | None]
+    name: Mapped[str]
 
 
 class RevisionTable(Base):

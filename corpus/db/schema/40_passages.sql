@@ -1,4 +1,5 @@
 -- Outer joins to a key cost nothing when a query uses none of their columns.
+-- The columns that are attached to passages are added where the comment marks their place.
 
 create or replace view passages as
 select
@@ -41,6 +42,7 @@ select
     measure_run.name as measure_run,
     shown.measure_run_id,
     (select count(*) from store.placement where alignment_id = shown.alignment_id and not replaced) as corrections
+    /* columns */
 from store.shown
 join store.alignment on alignment.id = shown.alignment_id
 join store.passage on passage.id = shown.passage_id
@@ -51,33 +53,3 @@ left join store.labelling on (labelling.alignment_id, labelling.run_id) = (shown
 left join store.run as alignment_run on alignment_run.id = alignment.run_id
 left join store.run as label_run on label_run.id = shown.label_run_id
 left join store.run as measure_run on measure_run.id = shown.measure_run_id;
-
-create or replace view books as
-select
-    book.id as book_id,
-    book.title as book,
-    book.title,
-    book.author,
-    book.reader,
-    book.genre,
-    book.language,
-    book.license,
-    book.source,
-    count(*) as passages,
-    sum(passages.aligned + passages.doubtful) as spoken_words,
-    sum(passages.duration_s) as duration_s
-from store.book join passages on passages.book_id = book.id
-group by book.id;
-
-create or replace view unmatched_speech as
-select
-    book.title as book,
-    passage.name as passage,
-    unmatched.start_s,
-    unmatched.end_s,
-    store.seconds(unmatched.start_s, unmatched.end_s) as duration_s,
-    shown.passage_id
-from store.shown
-join store.unmatched on unmatched.alignment_id = shown.alignment_id
-left join store.passage on passage.id = shown.passage_id
-left join store.book on book.id = passage.book_id;

@@ -23,7 +23,7 @@ begin
             (null, 'passage', 'The file''s stem, or a table''s recording name'),
             (null, 'passage_id', 'Identifies the passage'),
             (null, 'chapter', 'Groups passages that are clips of one reading; otherwise the passage'),
-            (null, 'speaker', 'The reader or the person behind a turn label; book/passage:label where none is named'),
+            (null, 'speaker', 'The reader or the person behind a turn label; where none is named, the book''s title or book/passage:label'),
             (null, 'reader', 'Who reads the book'),
             (null, 'genre', 'The book''s genre'),
             (null, 'language', 'A language code, such as en'),

@@ -16,7 +16,7 @@ from corpus.records.timing import Phone
 WORD_TIERS = "words word wrd ort-mau ort tokensalign tokens token mots wort palabras slova".split()
 PHONE_TIERS = "phones phone phonemes phoneme phn phon mau phonalign".split()
 TEXT_TIERS = "sentences sentence utterances utterance phrases phrase transcription transcript text".split()
-_PAUSES = frozenset({"", "sp", "sil", "<sil>", "<p:>", "<eps>", "pau", "h#", "#", "_"})
+PAUSES = frozenset({"", "sp", "sil", "<sil>", "<p:>", "<eps>", "pau", "h#", "#", "_"})
 _SLACK_S = 0.002
 
 
@@ -74,7 +74,7 @@ def _word_tiers(tiers: Sequence[Tier], wanted: Sequence[str], name: object) -> l
 
 
 def _labelled(tier: Tier) -> list[Interval]:
-    return [each for each in tier.intervals if each[2].strip().lower() not in _PAUSES]
+    return [each for each in tier.intervals if each[2].strip().lower() not in PAUSES]
 
 
 def _take_turns(tiers: list[Tier]) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from corpus.errors import EmphoraError
 from corpus.formats.alignments.reading import read_unzipped, unzipped
-from corpus.formats.alignments.textgrid import Interval, Tier, parse_textgrid
+from corpus.formats.alignments.textgrid import Interval, TextGrid, Tier, parse_textgrid
 from corpus.formats.alignments.tiers import PHONE_TIERS, TEXT_TIERS, WORD_TIERS
 from corpus.formats.annotations.elan import parse_elan
 from corpus.formats.exports.dataset_grids import ORIGIN_TIER
@@ -74,6 +74,12 @@ def read_tiers(path: Path, wanted: Sequence[str] = ()) -> TierFile:
     ]
     words = [each for each in labelled if each.kind.lower() == word_kind]
     return TierFile(chosen, words, origin, media, notes)
+
+
+def added_tiers(grid: TextGrid) -> list[str]:
+    """Name the tiers with labels that someone has added to an exported TextGrid."""
+    tiers = (_labelled(tier, None) for tier in (*grid.tiers, *grid.points))
+    return [each.name for each in tiers if each.intervals and each.kind.lower() not in _EXPORTED]
 
 
 def _labelled(tier: Tier, participant: str | None) -> LabelledTier:

@@ -1,0 +1,1 @@
+"""Attach people's tables and tiers to speakers, passages, sentences, words and word types."""
