@@ -25,7 +25,7 @@ PAGE_WORDS = 1200
 _MARGIN_S = 20
 
 
-class Difference(NamedTuple):
+class WordDifference(NamedTuple):
     """`kind` is the gravest of: alone (the other run lacks the word), status, label, moved, score."""
 
     kind: str
@@ -38,8 +38,8 @@ class SideBySide:
 
     excerpt: Excerpt
     rows: list[tuple[ShownSentence, list[ShownSentence]]]
-    in_a: dict[int, Difference]
-    in_b: dict[int, Difference]
+    in_a: dict[int, WordDifference]
+    in_b: dict[int, WordDifference]
 
     @property
     def differing_rows(self) -> list[tuple[ShownSentence, list[ShownSentence]]]:
@@ -70,12 +70,17 @@ def side_by_side(connection: Connection, passage_id: int, a: str, b: str, page: 
         last = pairs[-1][1].position if excerpt.page < excerpt.pages else words_b[-1].position
         words_b = [word for word in words_b if first <= word.position <= last]
         others = [each for each in others if words_b[0].sentence_id <= each.id <= words_b[-1].sentence_id]
-    in_a, in_b = ({word.position: Difference("alone", None) for word in side} for side in (words_a, words_b))
+    in_a, in_b = (
+        {word.position: WordDifference("alone", None) for word in side} for side in (words_a, words_b)
+    )
     partner: dict[int, int] = {}
     for word_a, word_b in pairs:
         partner.setdefault(word_b.sentence_id, word_a.sentence_id)
         if kind := _difference(word_a, word_b):
-            in_a[word_a.position], in_b[word_b.position] = Difference(kind, word_b), Difference(kind, word_a)
+            in_a[word_a.position], in_b[word_b.position] = (
+                WordDifference(kind, word_b),
+                WordDifference(kind, word_a),
+            )
         else:
             del in_a[word_a.position], in_b[word_b.position]
     beside: defaultdict[int, list[ShownSentence]] = defaultdict(list)

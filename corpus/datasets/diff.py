@@ -11,7 +11,7 @@ from corpus.datasets.dataset import Dataset
 from corpus.datasets.earlier import selection_of
 from corpus.datasets.splits import SHARES
 from corpus.db.connection import reading
-from corpus.db.examples import Entry, picked_content, read_entries
+from corpus.db.examples import ExampleEntry, picked_content, read_entries
 from corpus.records.examples import SPLITS, Example
 from corpus.records.rows import Rows
 
@@ -24,7 +24,7 @@ _ASPECTS = {
 _COUNTED = ("unchanged", "added", "removed", "moved", "changed", *_ASPECTS, "other")
 _PAIRS_AT_ONCE = 1000
 
-Pair = tuple[Entry | None, Entry | None]
+Pair = tuple[ExampleEntry | None, ExampleEntry | None]
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ def _compared(a: Dataset, b: Dataset) -> Iterator[tuple[str, list[str], Example 
                 yield before.split, ["removed"], olds[before]
 
 
-def _contents(version: Dataset, entries: Sequence[Entry]) -> dict[Entry, Example]:
+def _contents(version: Dataset, entries: Sequence[ExampleEntry]) -> dict[ExampleEntry, Example]:
     lines = picked_content(version.connection, version.id, [entry.number for entry in entries])
     return dict(zip(entries, map(json.loads, lines), strict=True))
 
@@ -144,7 +144,7 @@ def _of_words(example: Example, name: str) -> Any:
     return [value for value, is_word in zip(values, example["is_word"], strict=True) if is_word]
 
 
-def _paired(a: Dataset, b: Dataset, old: list[Entry], new: list[Entry]) -> Iterator[Pair]:
+def _paired(a: Dataset, b: Dataset, old: list[ExampleEntry], new: list[ExampleEntry]) -> Iterator[Pair]:
     """Pair up one passage's sentences: by id, then by their times in the recording, then by their words.
 
     A passage whose text was edited has new ids for all its sentences.
@@ -164,10 +164,10 @@ def _paired(a: Dataset, b: Dataset, old: list[Entry], new: list[Entry]) -> Itera
 
 
 def _matched(
-    old: list[Entry], new: list[Entry], key: Callable[[Entry], Hashable]
-) -> tuple[list[Pair], list[Entry], list[Entry]]:
+    old: list[ExampleEntry], new: list[ExampleEntry], key: Callable[[ExampleEntry], Hashable]
+) -> tuple[list[Pair], list[ExampleEntry], list[ExampleEntry]]:
     """Return the pairs that have the same key, and what is left of each side."""
-    waiting: defaultdict[Hashable, deque[Entry]] = defaultdict(deque)
+    waiting: defaultdict[Hashable, deque[ExampleEntry]] = defaultdict(deque)
     for entry in old:
         waiting[key(entry)].append(entry)
     pairs: list[Pair] = []
@@ -180,7 +180,7 @@ def _matched(
     return pairs, sorted(entry for queue in waiting.values() for entry in queue), left
 
 
-def _simultaneous(old: dict[Entry, Example], new: dict[Entry, Example]) -> Iterator[Pair]:
+def _simultaneous(old: dict[ExampleEntry, Example], new: dict[ExampleEntry, Example]) -> Iterator[Pair]:
     """Pair the sentences that share more than half of the time of the longer one."""
     before, after = (
         deque(sorted((e["start_s"], e["end_s"], entry) for entry, e in side.items() if e["end_s"]))

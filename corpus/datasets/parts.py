@@ -8,7 +8,7 @@ from typing import Protocol
 from corpus.audio.fingerprint import Fingerprint, holds
 from corpus.db.books import columns_of
 from corpus.db.connection import Connection
-from corpus.db.datasets import Source, read_sources
+from corpus.db.datasets import FrozenPassage, read_sources
 from corpus.db.examples import examples_of_source
 from corpus.db.phones import read_sentence_phones, read_word_spans
 from corpus.errors import EmphoraError
@@ -58,7 +58,7 @@ def read_part(dataset: _Frozen, split: str, key: str) -> tuple[int, list[int], P
 def _part(
     dataset: _Frozen,
     split: str,
-    source: Source,
+    source: FrozenPassage,
     ids: list[int],
     sentences: list[Example],
     audio: Audio | None,
@@ -71,7 +71,7 @@ def _part(
     return Part(split, source.key, origin, source.duration_s, audio, sentences, found, dataset.columns)
 
 
-def find_recording(source: Source, dataset: _Frozen) -> Audio | None:
+def find_recording(source: FrozenPassage, dataset: _Frozen) -> Audio | None:
     """Find the recording that was aligned: where it was when it was frozen, or where it was seen later."""
     from corpus.audio.decode import describe
 

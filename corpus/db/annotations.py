@@ -25,7 +25,7 @@ class NamedPassage(NamedTuple):
     voices: list[list[str]]
 
 
-class ShownWord(NamedTuple):
+class AnnotatedWord(NamedTuple):
     """A word with its corrected times. Its index among the passage's words is its position less one."""
 
     lowercase: str
@@ -104,12 +104,12 @@ def read_named_passages(connection: Connection) -> list[NamedPassage]:
     return list(map(NamedPassage._make, rows))
 
 
-def read_shown_words(connection: Connection, passage_id: int) -> list[ShownWord]:
+def read_shown_words(connection: Connection, passage_id: int) -> list[AnnotatedWord]:
     query = """
         select lowercase, sentence_id, speaker, start_s, end_s from words
         where passage_id = %s order by position
     """
-    return list(map(ShownWord._make, connection.execute(query, [passage_id], binary=True).fetchall()))
+    return list(map(AnnotatedWord._make, connection.execute(query, [passage_id], binary=True).fetchall()))
 
 
 def known_words(connection: Connection, words: Sequence[str]) -> set[str]:

@@ -67,7 +67,7 @@ class Aligned(NamedTuple):
         return range(bisect_left(self.words, block_id, key=key), bisect_right(self.words, block_id, key=key))
 
 
-class WordLabel(NamedTuple):
+class AutomaticLabel(NamedTuple):
     """A word's automatic label. Level 0 is none. `scored` says that the run labels by prominence."""
 
     level: int
@@ -203,7 +203,7 @@ def _read(connection: Connection, condition: str, *parameters: object) -> list[C
     return [Correction._make((*row[:-1], wordings[row[-1]])) for row in rows]
 
 
-def read_word_labels(connection: Connection, alignment_id: int, run_id: int) -> dict[int, WordLabel]:
+def read_word_labels(connection: Connection, alignment_id: int, run_id: int) -> dict[int, AutomaticLabel]:
     """Return a run's own label of each spoken word, by its position."""
     query = """
         select
@@ -213,7 +213,7 @@ def read_word_labels(connection: Connection, alignment_id: int, run_id: int) -> 
         where (alignment_id, run_id) = (%s, %s) and slot is not null
     """
     rows = connection.execute(query, [alignment_id, run_id], binary=True)
-    return {position: WordLabel._make(label) for position, *label in rows}
+    return {position: AutomaticLabel._make(label) for position, *label in rows}
 
 
 def read_sentence_texts(connection: Connection, alignment_id: int) -> dict[int, tuple[str, str | None]]:

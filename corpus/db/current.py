@@ -1,4 +1,4 @@
-"""Change which runs are current for each passage. The caller holds the write lock."""
+"""Read and change which runs are current for each passage. A change needs the write lock."""
 
 from collections.abc import Iterable
 
@@ -127,3 +127,8 @@ def emphatic_words(connection: Connection, alignments: list[int]) -> dict[int, i
         [alignments],
     )
     return dict(rows.fetchall())
+
+
+def current_alignments(connection: Connection) -> list[int]:
+    query = "select array_remove(array_agg(alignment_id), null) from store.passage"
+    return scalar(connection, query) or []

@@ -125,7 +125,7 @@ def read_version_rows(connection: Connection, name: str | None) -> list[tuple[An
     return connection.execute(query, {"name": name}).fetchall()
 
 
-class Source(NamedTuple):
+class FrozenPassage(NamedTuple):
     """A passage of a version. `audio` is where its recording was then, and `places` where it may be now."""
 
     key: str
@@ -137,7 +137,7 @@ class Source(NamedTuple):
     places: list[str]
 
 
-def read_sources(connection: Connection, version_id: int, key: str | None = None) -> dict[int, Source]:
+def read_sources(connection: Connection, version_id: int, key: str | None = None) -> dict[int, FrozenPassage]:
     """Read a version's passages by their numbers, or only the one that has this key."""
     rows = connection.execute(
         """
@@ -153,7 +153,7 @@ def read_sources(connection: Connection, version_id: int, key: str | None = None
         """,
         [version_id, key],
     )
-    return {number: Source(*rest) for number, *rest in rows}
+    return {number: FrozenPassage(*rest) for number, *rest in rows}
 
 
 def record_export(connection: Connection, version_id: int, format: str, digest: str) -> None:

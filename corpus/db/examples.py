@@ -56,7 +56,7 @@ def examples_of_source(
     return connection.execute(query, [version_id, first, last, source]).fetchall()
 
 
-class Entry(NamedTuple):
+class ExampleEntry(NamedTuple):
     """Where an example stands. `text_key` is a hash of its words, and `digest` one of all that it holds."""
 
     number: int
@@ -67,7 +67,7 @@ class Entry(NamedTuple):
     digest: bytes
 
 
-def read_entries(connection: Connection, version_id: int) -> dict[int | None, list[Entry]]:
+def read_entries(connection: Connection, version_id: int) -> dict[int | None, list[ExampleEntry]]:
     """Read a version's entries by passage id, in the order of speech. Text from files has no passage."""
     rows = connection.execute(
         """
@@ -86,5 +86,5 @@ def read_entries(connection: Connection, version_id: int) -> dict[int | None, li
     )
     entries = defaultdict(list)
     for passage_id, *entry in rows:
-        entries[passage_id].append(Entry(*entry))
+        entries[passage_id].append(ExampleEntry(*entry))
     return entries

@@ -33,12 +33,16 @@ _USES = """
         count(*) over (partition by passage_id) = 1
             and passage_id in (select id from store.passage where alignment_id is null),
         array[audio_digest], null, null, null, null
-    from store.correction where audio_digest is not null group by passage_id, audio_digest
+    from (
+        select passage_id, audio_digest from store.correction
+        union select passage_id, recording from store.annotation
+    ) as made
+    where audio_digest is not null
 """
 
 
 class RecordingUse(NamedTuple):
-    """A passage's use of a recording: by a revision, or by corrections if `revision_id` is None.
+    """A passage's use of a recording: by a revision, or by people's work on it if `revision_id` is None.
 
     It is `present` if the passage is that recording now, or was when it was removed. Uses that share one
     of their `digests` are of one recording.

@@ -20,3 +20,13 @@ def refresh_statistics(connection: Connection, words_changed: int) -> None:
             if not is_pooled(connection):  # VACUUM runs in no transaction that could hold the setting
                 connection.execute(f"set default_statistics_target = {target}")
             connection.execute(f"vacuum (analyze, skip_locked) {scalar(connection, _TABLES)}")
+
+
+def analyze_labels(connection: Connection) -> None:
+    """Refresh the planner's statistics on the tables that a new label run changes."""
+    connection.execute("analyze store.labelling, store.block_label, store.passage")
+
+
+def analyze_measures(connection: Connection) -> None:
+    """Refresh the planner's statistics on the tables that a new measure run changes."""
+    connection.execute("analyze store.measuring, store.block_value, store.passage")

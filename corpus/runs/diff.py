@@ -5,34 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from corpus.db.books import columns_of
+from corpus.db.comparing import ComparedWord, ShownRuns, count_relabelled, read_shown, read_words
 from corpus.db.connection import Connection, reading, show_run
 from corpus.labels.scores import score_of
 from corpus.text.diff import equal_runs
 
 _LEAST_SHIFT_S = 0.0005
 _MEASURES_SHOWN = 3
-
-_WORDS = """
-    select lowercase, word, position, status::text, start_s, end_s, nullif(get_byte(levels, slot), 0),
-        status = 'aligned' and get_bit(emphatic, slot) = 1, store.amount(prominence, slot)
-    from store.block
-    left join store.block_label as label on (label.block_id, label.run_id) = (block.id, %(label_run)s)
-    join store.word on word.block_id = block.id
-    where block.alignment_id = %(alignment)s order by position
-"""
-# Two labellings of one alignment are compared by their masks, without reading a word.
-_RELABELLED = """
-    select
-        pair.alignment_id,
-        (select aligned + doubtful + unspoken from store.alignment where id = pair.alignment_id),
-        sum(bit_count(b.emphatic & (~a.emphatic)))::int, sum(bit_count(a.emphatic & (~b.emphatic)))::int,
-        sum(bit_count((select bit_or(x # y) from unnest(a.level_masks, b.level_masks) as digits (x, y))))::int
-    from unnest(%b::int[], %b::int[], %b::int[]) as pair (alignment_id, run_a, run_b)
-    join store.block_label as a on (a.alignment_id, a.run_id) = (pair.alignment_id, run_a)
-    join store.block_label as b on (b.block_id, b.run_id) = (a.block_id, run_b)
-    group by 1
-"""
 
 
 class Comparable(Protocol):
@@ -45,26 +24,6 @@ class Comparable(Protocol):
 
 
 W = TypeVar("W", bound=Comparable)
-
-
-class _Word(NamedTuple):
-    lowercase: str
-    word: str
-    position: int
-    status: str
-    start_s: float | None
-    end_s: float | None
-    level: int | None
-    emphatic: bool | None
-    prominence: float | None
-
-
-class _Shown(NamedTuple):
-    book: str
-    passage: str
-    alignment: int
-    label_run: int | None
-    measure_run: int | None
 
 
 class ChangedWord(NamedTuple):
@@ -129,7 +88,7 @@ def diff_runs(connection: Connection, a: str, b: str, examples: int = 5) -> RunD
         (recipe_a, in_a), (recipe_b, in_b) = _side(connection, a), _side(connection, b)
         pairs = [(shown, in_b[passage]) for passage, shown in in_a.items() if passage in in_b]
         changes = Changes(len(pairs), len(in_a) - len(pairs), len(in_b) - len(pairs))
-        found, relabelled = _Examples(examples), _relabelled(connection, pairs)
+        found, relabelled = _Examples(examples), count_relabelled(connection, pairs)
         measured = "measure" in (recipe_a["kind"], recipe_b["kind"])
         for pair in pairs:
             words, gained, lost, levels = relabelled.get(pair[0].alignment, (None, 0, 0, 0))
@@ -158,39 +117,24 @@ def diff_runs(connection: Connection, a: str, b: str, examples: int = 5) -> RunD
     )
 
 
-def _side(connection: Connection, name: str) -> tuple[dict[str, Any], dict[int, _Shown]]:
+def _side(connection: Connection, name: str) -> tuple[dict[str, Any], dict[int, ShownRuns]]:
     show_run(connection, name)
     [(kind, parent, parameters)] = connection.execute(
         "select kind, parent, parameters from runs where name = %s", [name]
     )
-    rows = connection.execute(
-        """
-        select passage.id, title, name, shown.alignment_id, shown.label_run_id, shown.measure_run_id
-        from store.shown join store.passage on passage.id = passage_id join store.book on book.id = book_id
-        order by title collate "C", reader collate "C", name collate "C"
-        """
-    )
-    return parameters | {"kind": kind, "parent": parent}, {row[0]: _Shown(*row[1:]) for row in rows}
-
-
-def _relabelled(connection: Connection, pairs: list[tuple[_Shown, _Shown]]) -> dict[int, tuple[Any, ...]]:
-    same = [(a.alignment, a.label_run, b.label_run) for a, b in pairs if a.alignment == b.alignment]
-    return {row[0]: row[1:] for row in connection.execute(_RELABELLED, columns_of(same))} if same else {}
+    return parameters | {"kind": kind, "parent": parent}, read_shown(connection)
 
 
 def _compare_words(
-    connection: Connection, in_a: _Shown, in_b: _Shown, changes: Changes, found: _Examples
-) -> list[tuple[_Word, _Word]]:
-    words_a, words_b = (
-        list(map(_Word._make, connection.execute(_WORDS, shown._asdict(), binary=True).fetchall()))
-        for shown in (in_a, in_b)
-    )
+    connection: Connection, in_a: ShownRuns, in_b: ShownRuns, changes: Changes, found: _Examples
+) -> list[tuple[ComparedWord, ComparedWord]]:
+    words_a, words_b = read_words(connection, in_a), read_words(connection, in_b)
     pairs = list(same_words(words_a, words_b))
     changes.words_compared += len(pairs)
     changes.words_only_in_a += len(words_a) - len(pairs)
     changes.words_only_in_b += len(words_b) - len(pairs)
 
-    def example(change: str, a: _Word, b: _Word) -> ChangedWord:
+    def example(change: str, a: ComparedWord, b: ComparedWord) -> ChangedWord:
         return ChangedWord(change, in_a.book, in_a.passage, a.position, a.word, _describe(a), _describe(b))
 
     for a, b in pairs:
@@ -216,8 +160,8 @@ def _compare_words(
 
 def _compare_measures(
     connection: Connection,
-    sides: tuple[_Shown, _Shown],
-    pairs: list[tuple[_Word, _Word]],
+    sides: tuple[ShownRuns, ShownRuns],
+    pairs: list[tuple[ComparedWord, ComparedWord]],
     changes: Changes,
     found: _Examples,
 ) -> None:
@@ -261,7 +205,7 @@ def shifts(a: Comparable, b: Comparable) -> list[float]:
     return [abs(x - y) for x, y in times if x is not None and y is not None and abs(x - y) > _LEAST_SHIFT_S]
 
 
-def _describe(word: _Word) -> str:
+def _describe(word: ComparedWord) -> str:
     if word.start_s is None:
         return word.status
     score = score_of(word.level, word.prominence)

@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from psycopg.types.json import Jsonb
-
+from corpus.db import label_runs
 from corpus.db.block_measures import read_block_measures
-from corpus.db.connection import Connection, plain_errors, scalar, writing
+from corpus.db.connection import Connection, plain_errors, writing
 from corpus.db.labels import read_spoken_words, write_labels
 from corpus.db.runs import digest_of, ensure_run, run_name
+from corpus.db.upkeep import analyze_labels
 from corpus.errors import EmphoraError, UsageError
 from corpus.labels.passages import Percentiles, by_prominence, label_words, speaker_percentiles
 from corpus.labels.recipe import LabelRecipe, Method, Scope
@@ -22,45 +22,6 @@ if TYPE_CHECKING:
     from corpus.runs.measure import Measured
     from corpus.support.jobs.pool import Jobs
 
-# A list of alignments that is null stands for every current one.
-_WANTED = "(%(alignments)b::int[] is null or alignment_id = any(%(alignments)b::int[]))"
-_UNMEASURED = f"""
-    select array_agg(alignment_id) from store.passage left join store.run on run.id = measure_run_id
-    where alignment_id is not null and parameters->'version' is distinct from %(version)s and {_WANTED}
-"""
-_CURRENT = f"""
-    select alignment_id, alignment.run_id, measure_run_id, parameters->'uses_audio' = 'false'
-    from store.passage
-    join store.alignment on alignment.id = passage.alignment_id
-    left join store.run on run.id = measure_run_id
-    where {_WANTED} order by 1
-"""
-_UNLABELLED = (
-    "select array_agg(alignment_id) from store.passage where alignment_id > 0 and label_run_id is null"
-)
-# The label runs that cover other alignments of the same passages.
-_EARLIER_RUNS = """
-    select run.name, run.parameters, array_agg(distinct new.id)
-    from store.alignment as new
-    join store.revision on revision.passage_id = new.passage_id
-    join store.alignment as old on old.revision_id = revision.id and old.id <> new.id
-    join store.labelling on labelling.alignment_id = old.id
-    join store.run on run.id = labelling.run_id
-    where new.id = any(%b::int[]) group by run.id order by run.id
-"""
-# A run can take in new alignment runs, but not two sets of measures of one.
-_EXTENSIBLE = """
-    select id from store.run
-    where kind = 'label' and parameters = %(parameters)s
-        and (name = %(name)s or not %(exactly)s and starts_with(name, %(name)s || '-'))
-        and not exists (
-            select from store.run_parent as used
-            join store.run_parent as measured on measured.run_id = used.parent_id
-            where used.run_id = run.id and measured.parent_id = any(%(parents)s)
-                and measured.run_id <> all(%(parents)s)
-        )
-    order by name = %(name)s desc, id limit 1
-"""
 # Every passage is labelled both ways. The last is current until someone chooses a run.
 _USUAL = [(method.value, LabelRecipe(method=method)) for method in (Method.PAPER, Method.PROMINENCE)]
 
@@ -95,16 +56,11 @@ def label_corpus(
         measured.check()
     with writing(connection, by_key=True):
         run = _label_all(connection, recipe, name)
-        choose(connection, run)
+        label_runs.choose(connection, run)
         made = run_name(connection, run)
     with plain_errors():
-        connection.execute("analyze store.labelling, store.block_label, store.passage")
+        analyze_labels(connection)
     return made
-
-
-def choose(connection: Connection, run: int) -> None:
-    """Have later passages labelled with this run's recipe."""
-    connection.execute("update store.run set chosen_at = clock_timestamp() where id = %s", [run])
 
 
 def extend_labels(connection: Connection, alignments: Sequence[int]) -> None:
@@ -115,7 +71,7 @@ def extend_labels(connection: Connection, alignments: Sequence[int]) -> None:
     """
     chosen = _last_chosen(connection)
     wanted = {target: set(alignments) for target in [*_USUAL, chosen]}
-    for name, parameters, covered in connection.execute(_EARLIER_RUNS, [list(alignments)]).fetchall():
+    for name, parameters, covered in label_runs.earlier_runs(connection, alignments):
         if (recipe := LabelRecipe.from_parameters(parameters)).parameters() == parameters:
             wanted.setdefault((name, recipe), set()).update(covered)
     _extend(
@@ -135,11 +91,11 @@ def measure_for_labels(connection: Connection, alignments: Sequence[int] | None,
 
 def complete_labels(connection: Connection) -> None:
     """Label the passages that have no current labels, by the recipe last chosen."""
-    if not (unlabelled := scalar(connection, _UNLABELLED)):
+    if not (unlabelled := label_runs.unlabelled(connection)):
         return
     chosen = _, recipe = _last_chosen(connection)
     if recipe.scope == Scope.SPEAKER:
-        choose(connection, _label_all(connection, recipe, None))
+        label_runs.choose(connection, _label_all(connection, recipe, None))
         return
     if recipe.method == Method.PROMINENCE:
         measure_for_labels(connection, unlabelled)
@@ -147,8 +103,7 @@ def complete_labels(connection: Connection) -> None:
 
 
 def _last_chosen(connection: Connection) -> _Target:
-    query = "select name, parameters from store.run where chosen_at is not null order by chosen_at desc"
-    row = connection.execute(query).fetchone()
+    row = label_runs.last_chosen(connection)
     return _USUAL[-1] if row is None else (row[0], LabelRecipe.from_parameters(row[1]))
 
 
@@ -162,8 +117,7 @@ def _measure(
     from corpus.runs.measure import measure_alignments
 
     with plain_errors():
-        wanted = {"version": Jsonb(MEASURES_VERSION), "alignments": alignments}
-        [(due,)] = connection.execute(_UNMEASURED, wanted, prepare=False)
+        due = label_runs.unmeasured(connection, alignments, MEASURES_VERSION)
     return measure_alignments(connection, due, jobs, allow_missing_audio, progress) if due else None
 
 
@@ -172,7 +126,7 @@ def _current(
 ) -> tuple[dict[_Parents, list[int]], list[int]]:
     """Group current alignments by their runs, and list those that were measured without their audio."""
     groups, unheard = defaultdict(list), []
-    rows = connection.execute(_CURRENT, {"alignments": alignments}, prepare=False)
+    rows = label_runs.current_parents(connection, alignments)
     for alignment, run, measure_run, audio_is_lost in rows:
         groups[_Parents(run, measure_run)].append(alignment)
         if audio_is_lost:
@@ -192,13 +146,8 @@ def _extend(connection: Connection, wanted: Mapping[_Target, set[int]], chosen: 
                 work.setdefault(run, (recipe, []))[1].extend(due)
                 current = run if (name, recipe) == chosen else current
         _apply(connection, work, parents.measure_run)
-        connection.execute(
-            """
-            update store.passage set label_run_id = %(run)s
-            where alignment_id = any(%(alignments)b::int[]) and label_run_id is null and %(run)s::int > 0
-            """,
-            {"run": current, "alignments": alignments},
-        )
+        if current:
+            label_runs.use_where_unlabelled(connection, current, alignments)
         catch_up(connection, alignments, unheard=True)
 
 
@@ -210,12 +159,9 @@ def _run_for(
     exactly: bool = False,
 ) -> int:
     """Find or make the run with these parameters that is called `name`, or else is named after it."""
-    wanted = {"parameters": Jsonb(parameters), "name": name, "exactly": exactly, "parents": parents}
-    if not (found := connection.execute(_EXTENSIBLE, wanted).fetchone()):
-        return ensure_run(connection, "label", parameters, parents, stem=name, name=name if exactly else None)
-    query = "insert into store.run_parent select %s, unnest(%s::int[]) on conflict do nothing"
-    connection.execute(query, [found[0], parents])
-    return int(found[0])
+    if found := label_runs.extend_run(connection, name, parameters, parents, exactly):
+        return found
+    return ensure_run(connection, "label", parameters, parents, stem=name, name=name if exactly else None)
 
 
 def _label_all(connection: Connection, recipe: LabelRecipe, name: str | None) -> int:
@@ -235,7 +181,7 @@ def _label_all(connection: Connection, recipe: LabelRecipe, name: str | None) ->
     run = _run_for(connection, name or str(recipe.method), parameters, runs, exactly=name is not None)
     for parents, alignments in groups.items():
         _apply(connection, {run: (recipe, alignments)}, parents.measure_run, by_speaker)
-    connection.execute("update store.passage set label_run_id = %s where alignment_id is not null", [run])
+    label_runs.use_everywhere(connection, run)
     catch_up(connection, unheard=True)
     return run
 
@@ -244,13 +190,9 @@ def _pool_speakers(
     connection: Connection, recipe: LabelRecipe, alignments: Sequence[int]
 ) -> tuple[dict[str, object], Percentiles]:
     """A record of what was pooled, and the percentiles. A book with no reader named counts as one person."""
-    rows = connection.execute(
-        """
-        select speaker.id, speaker.name, book_id
-        from store.speaker join store.passage on passage.id = passage_id order by 1
-        """
-    )
-    people: dict[int, Hashable] = {speaker: name or book for speaker, name, book in rows}
+    people: dict[int, Hashable] = {
+        speaker: name or book for speaker, name, book in label_runs.read_speakers(connection)
+    }
     words = (batch.words for batch in read_spoken_words(connection, alignments))
     inputs: dict[str, object] = {"passages": len(alignments), "digest": digest_of([alignments, people])}
     return inputs, speaker_percentiles(words, people, recipe)
@@ -264,9 +206,8 @@ def _apply(
 ) -> None:
     """Give each run the labels that it lacks of its alignments. Their words are read once for all."""
     runs_due = defaultdict(list)
-    query = "select alignment_id from store.labelling where alignment_id = any(%b::int[]) and run_id = %s"
     for run, (_, alignments) in work.items():
-        done = {row[0] for row in connection.execute(query, [list(alignments), run])}
+        done = label_runs.labelled_in(connection, run, alignments)
         for alignment in set(alignments) - done:
             runs_due[alignment].append(run)
     alike = defaultdict(list)

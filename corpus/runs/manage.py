@@ -8,6 +8,7 @@ from psycopg.rows import dict_row
 from corpus.db import current
 from corpus.db.books import supersede_others
 from corpus.db.connection import Connection, reading, run_id, scalar, show_run, writing
+from corpus.db.label_runs import choose
 from corpus.db.removal import delete_runs, remove_unused
 from corpus.db.runs import count_measured_with_audio
 from corpus.errors import EmphoraError
@@ -45,7 +46,7 @@ def describe_run(connection: Connection, name: str) -> dict[str, Any]:
 
 def use_run(connection: Connection, name: str) -> int:
     """Make a run current for the passages that it covers. Returns their number."""
-    from corpus.runs.label import choose, complete_labels
+    from corpus.runs.label import complete_labels
 
     with writing(connection):
         run = run_id(connection, name)
@@ -61,8 +62,6 @@ def use_run(connection: Connection, name: str) -> int:
 
 def drop_run(connection: Connection, name: str, force: bool = False) -> None:
     """Delete a run, and what was made from it. Without `force`, every passage must keep its content."""
-    from corpus.runs.label import choose
-
     with writing(connection):
         runs = current.with_dependent_runs(connection, run_id(connection, name))
         labels = current.commonest_label_run(connection)

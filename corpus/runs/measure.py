@@ -14,7 +14,8 @@ import numpy as np
 from corpus.audio.fingerprint import Fingerprint, check_recording
 from corpus.audio.tracks import Tracks, read_tracks
 from corpus.db.block_measures import write_block_measures
-from corpus.db.connection import Connection, reading, scalar, writing
+from corpus.db.connection import Connection, reading, writing
+from corpus.db.current import current_alignments
 from corpus.db.layers import list_spoken_blocks
 from corpus.db.measures import (
     AlignedRecording,
@@ -24,6 +25,7 @@ from corpus.db.measures import (
     read_timed_words,
 )
 from corpus.db.runs import ensure_run, find_run, run_name
+from corpus.db.upkeep import analyze_measures
 from corpus.errors import EmphoraError
 from corpus.prosody.features import MEASURES_VERSION, NAMES
 from corpus.prosody.words import measure_words
@@ -93,9 +95,7 @@ def measure_corpus(
 ) -> Measured:
     """Measure every passage's current alignment. A bad recording raises nothing: the result names it."""
     with reading(connection):
-        alignments = scalar(
-            connection, "select array_remove(array_agg(alignment_id), null) from store.passage"
-        )
+        alignments = current_alignments(connection)
     if not alignments:
         raise EmphoraError(
             "the corpus has no passages to measure; add some with `emphora ingest` or `import`"
@@ -134,7 +134,7 @@ def measure_alignments(
             outcomes |= _store(connection, batch)
     if due:
         with writing(connection):
-            connection.execute("analyze store.measuring, store.block_value, store.passage")
+            analyze_measures(connection)
     return Measured([outcomes[source.alignment] for source in sources])
 
 

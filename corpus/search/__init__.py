@@ -7,9 +7,10 @@ from pathlib import Path
 import psycopg
 
 from corpus.db.catalogue import read_columns
-from corpus.db.connection import Connection, plain_errors, reading, scalar
+from corpus.db.connection import Connection, plain_errors, reading
 from corpus.db.query import stream_query
 from corpus.db.search.masks import whole_text_regex
+from corpus.db.search.names import is_known
 from corpus.db.search.statement import (
     Filters,
     Statement,
@@ -28,12 +29,6 @@ __all__ = ["Search", "Statement"]
 # A page is looked for in the first so many passages, before the whole corpus is searched.
 _WIDENING = (50, 400, None)
 _LARGEST_PAGE = 1000
-_NAMES = {
-    "book": "select store.fold(title) from store.book",
-    "passage": "select store.fold(name) from store.passage",
-    "genre": "select store.fold(genre) from store.book",
-    "speaker": "select store.fold(unnest(array[name, label])) from store.speaker",
-}
 _KINDS: dict[str, ColumnKind] = {"N": "number", "B": "flag"}
 
 
@@ -105,7 +100,7 @@ class Search:
                 (kind, name)
                 for kind, names in asdict(self._filters).items()
                 for name in names
-                if not scalar(self._connection, f"select store.fold(%s) in ({_NAMES[kind]})", name)
+                if not is_known(self._connection, kind, name)
             ]
 
     def sql(self, limit: int | None = None, offset: int = 0) -> Statement:

@@ -95,6 +95,16 @@ def test_a_duplicate_goes_too_though_it_was_retagged_or_removed(db):
     assert left(db, "walrus gazebo bassoon quokka") == ["quokka"]
 
 
+def test_a_removed_duplicate_that_waits_with_its_annotations_goes_too(db, tmp_path):
+    store(db, heard("A walrus.", "1", book=DISCS), heard("A walrus.", "1", name="bassoon", book=COPY))
+    (tmp_path / "marks.csv").write_text("passage,position,mark\nbassoon,2,gazebo\n")
+    db.annotate(tmp_path / "marks.csv")
+    db.remove("Copy", force=True)
+    assert left(db, "bassoon gazebo") == ["bassoon", "gazebo"]
+    assert [row[2] for row in db.remove("Discs", erase=True)] == ["bassoon", "one"]
+    assert left(db, "walrus bassoon gazebo") == []
+
+
 def test_a_copy_with_other_tags_is_known_without_a_stored_sound(db, tmp_path):
     noise = np.random.default_rng(0).uniform(-0.5, 0.5, (2, 8000))
     for name, samples in [("mine", noise[0]), ("tagged", noise[0]), ("other", noise[1])]:

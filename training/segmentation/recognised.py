@@ -40,7 +40,7 @@ class Recognised(NamedTuple):
         return self.errors / max(self.reference_words, 1)
 
 
-class Carried(NamedTuple):
+class CarriedBoundaries(NamedTuple):
     labels: list[int]
     errors: int
     reference_words: int
@@ -82,7 +82,7 @@ def recognised_streams(
     return Recognised(streams, errors, total)
 
 
-def carry_over(passage: Example, heard: Sequence[ImportedWord]) -> Carried:
+def carry_over(passage: Example, heard: Sequence[ImportedWord]) -> CarriedBoundaries:
     """Put each reference boundary beside a correctly recognised word, or else at the nearest word end."""
     said, boundaries = _reference(passage)
     parts = [_as_spoken(word.label, _is_english(passage)) for word in heard]
@@ -96,7 +96,7 @@ def carry_over(passage: Example, heard: Sequence[ImportedWord]) -> Carried:
         # A common word can be matched by chance, far from where it was said.
         beside = [same.get(last, -1), same.get(last + 1, 0) - 1]
         labels[next((p for p in beside if p >= 0 and not 1 < abs(ends[p] - end_s) < np.inf), nearest)] = 1
-    return Carried(labels, len(edits), len(said))
+    return CarriedBoundaries(labels, len(edits), len(said))
 
 
 def _reference(passage: Example) -> tuple[list[str], list[tuple[int, float]]]:

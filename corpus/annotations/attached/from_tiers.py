@@ -7,7 +7,7 @@ from pathlib import Path
 
 from corpus.annotations.attached.claims import Claim, Claims, FileEntry, NoMatchError
 from corpus.annotations.attached.directory import Directory, voices
-from corpus.annotations.attached.timeline import Spoken, Timeline
+from corpus.annotations.attached.timeline import SpeechStretch, Timeline
 from corpus.annotations.attached.words import PassageWords
 from corpus.annotations.corrections.anchors import WordMap
 from corpus.annotations.corrections.praat import find_export
@@ -65,7 +65,7 @@ def _speaker(passage: NamedPassage, tier: LabelledTier) -> str | None:
     return found[0] if len(found) == 1 else None
 
 
-def _own_words(tier: LabelledTier, words: PassageWords, speaker: str | None) -> Iterator[Spoken]:
+def _own_words(tier: LabelledTier, words: PassageWords, speaker: str | None) -> Iterator[SpeechStretch]:
     """Yield the intervals of a tier of words, as far as the passage has those words."""
     intervals = [each for each in tier.intervals if each[2].lower() not in PAUSES]
     indexes = [index for index, word in enumerate(words.words) if speaker in (None, word.speaker)]
@@ -76,7 +76,9 @@ def _own_words(tier: LabelledTier, words: PassageWords, speaker: str | None) -> 
     for number, (start_s, end_s, _) in enumerate(intervals):
         if (found := mapping.find(range(number, number + 1))) and found.inside:
             inside = [indexes[each] for each in found.inside]
-            yield Spoken(start_s, end_s, words.words[inside[0]].speaker, tuple(index + 1 for index in inside))
+            yield SpeechStretch(
+                start_s, end_s, words.words[inside[0]].speaker, tuple(index + 1 for index in inside)
+            )
 
 
 def _positions(

@@ -15,7 +15,7 @@ _NEAR_S = 0.05
 Side = Literal["start", "end"]
 
 
-class Spoken(NamedTuple):
+class SpeechStretch(NamedTuple):
     """A stretch of speech, and the positions of the words that it is: one, unless a file joins several."""
 
     start_s: float
@@ -25,7 +25,7 @@ class Spoken(NamedTuple):
 
 
 class Timeline:
-    def __init__(self, words: Iterable[Spoken]) -> None:
+    def __init__(self, words: Iterable[SpeechStretch]) -> None:
         self._words = sorted(words, key=lambda word: word.start_s)
         self._starts = [word.start_s for word in self._words]
         self._reached = list(accumulate((word.end_s for word in self._words), max))
@@ -33,7 +33,7 @@ class Timeline:
     def during(self, start_s: float, end_s: float, speaker: str | None) -> list[int]:
         """Find the words that lie mostly in an interval, and any word in which the interval mostly lies."""
 
-        def is_covered(word: Spoken) -> bool:
+        def is_covered(word: SpeechStretch) -> bool:
             shared = min(end_s, word.end_s) - max(start_s, word.start_s)
             return 2 * shared > min(word.end_s - word.start_s, end_s - start_s) + 1e-6
 
@@ -67,17 +67,17 @@ class Timeline:
         near = [word for word in near if abs(word.start_s - time_s) <= _ON_BOUNDARY_S] or near
         return list(near[0].positions) if len(near) == 1 else self.at(time_s, speaker, "start")
 
-    def _near(self, start_s: float, end_s: float, speaker: str | None) -> list[Spoken]:
+    def _near(self, start_s: float, end_s: float, speaker: str | None) -> list[SpeechStretch]:
         first = bisect_left(self._reached, start_s - _NEAR_S)
         words = self._words[first : bisect_right(self._starts, end_s + _NEAR_S)]
         return [word for word in words if word.end_s >= start_s - _NEAR_S and speaker in (None, word.speaker)]
 
 
-def _distance(word: Spoken, time_s: float) -> float:
+def _distance(word: SpeechStretch, time_s: float) -> float:
     return max(word.start_s - time_s, time_s - word.end_s, 0)
 
 
-def _overlap(words: Sequence[Spoken]) -> bool:
+def _overlap(words: Sequence[SpeechStretch]) -> bool:
     return any(a.speaker != b.speaker and b.start_s < a.end_s - _ON_BOUNDARY_S for a, b in pairwise(words))
 
 

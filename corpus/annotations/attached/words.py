@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from corpus.annotations.attached.claims import NoMatchError
-from corpus.annotations.attached.timeline import Spoken, Timeline
+from corpus.annotations.attached.timeline import SpeechStretch, Timeline
 from corpus.annotations.corrections.anchors import WordMap
 from corpus.db.annotations import Anchor, Subject, read_shown_words
 from corpus.db.connection import Connection
@@ -25,9 +25,9 @@ class PassageWords:
         self._sentence_ids = list(dict.fromkeys(word.sentence_id for word in self.words))
 
     @cached_property
-    def spoken(self) -> list[Spoken]:
+    def spoken(self) -> list[SpeechStretch]:
         return [
-            Spoken(word.start_s, word.end_s, word.speaker, (position,))
+            SpeechStretch(word.start_s, word.end_s, word.speaker, (position,))
             for position, word in enumerate(self.words, 1)
             if word.start_s is not None and word.end_s is not None
         ]

@@ -15,8 +15,8 @@ from corpus.datasets.parts import read_phones
 from corpus.db.connection import Connection, reading
 from corpus.db.corrections import (
     Aligned,
+    AutomaticLabel,
     Layer,
-    WordLabel,
     read_aligned,
     read_corrections,
     read_sentence_texts,
@@ -164,7 +164,7 @@ def timed_indexes(aligned: Aligned) -> dict[int, list[int]]:
 def _sentence(
     aligned: Aligned,
     layer: Layer,
-    labels: dict[int, WordLabel],
+    labels: dict[int, AutomaticLabel],
     indexes: list[int],
     text: str,
     speaker: str | None,

@@ -14,7 +14,7 @@ _MARGIN_WORDS = 24
 
 
 @dataclass(frozen=True)
-class Timeline:
+class WordTimes:
     """An entry for each spoken word, in reading order. `own` and `corrected` hold its start and end."""
 
     blocks: Ints
@@ -26,7 +26,7 @@ class Timeline:
     @classmethod
     def of(
         cls, words: Sequence[tuple[int, int, int, float, float]], spans: Mapping[int, tuple[float, float]]
-    ) -> "Timeline":
+    ) -> "WordTimes":
         """Take each word's block, position, speaker, start and end, and corrected spans by position."""
         table = np.array(words, np.float64).reshape(-1, 5)
         blocks, positions, speakers = table[:, :3].astype(np.int64).T
@@ -48,7 +48,7 @@ class Timeline:
         times = np.array([self.own, self.corrected])
         return Span(float(times.min()), float(times.max()))
 
-    def around(self, span: Span) -> "Timeline":
+    def around(self, span: Span) -> "WordTimes":
         """Return the whole blocks of all words whose values depend on times within `span`.
 
         Since that goes both ways, they are also all the words that are needed to measure those in `span`.
@@ -63,7 +63,7 @@ class Timeline:
         # Everyone's words in between count too, for overlaps and turns.
         between = (ends >= starts[near].min()) & (starts <= ends[near].max())
         kept = np.isin(self.blocks, self.blocks[between])
-        return Timeline(
+        return WordTimes(
             self.blocks[kept], self.positions[kept], self.speakers[kept], self.own[kept], self.corrected[kept]
         )
 

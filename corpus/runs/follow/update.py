@@ -12,7 +12,7 @@ from corpus.audio.fingerprint import Fingerprint, check_recording
 from corpus.audio.tracks import read_tracks
 from corpus.db.block_measures import write_corrected_measures
 from corpus.db.connection import Connection, writing
-from corpus.db.corrections import WordLabel
+from corpus.db.corrections import AutomaticLabel
 from corpus.db.followed import (
     CoveringRun,
     alignments_behind,
@@ -29,7 +29,7 @@ from corpus.errors import EmphoraError
 from corpus.labels.passages import Labels
 from corpus.prosody.speech import Flags
 from corpus.records.timing import Span
-from corpus.runs.follow.timeline import Timeline
+from corpus.runs.follow.timeline import WordTimes
 from corpus.runs.follow.values import Following, differ
 
 _WORTH_A_MESSAGE = 5  # passages, each of whose recordings is decoded
@@ -40,7 +40,7 @@ def follow_boundaries(connection: Connection, alignment_id: int, changed: Span |
 
     `changed` takes in the old and new times of all the words that moved since the last call, if known.
     """
-    whole = Timeline.of(read_word_times(connection, alignment_id), read_spans(connection, alignment_id))
+    whole = WordTimes.of(read_word_times(connection, alignment_id), read_spans(connection, alignment_id))
     if not whole.retimed.any():
         clear_corrected(connection, whole.block_ids)
         return
@@ -80,19 +80,19 @@ def catch_up(connection: Connection, only: Sequence[int] | None = None, unheard:
 
 def labels_with(
     connection: Connection, alignment_id: int, run_id: int, spans: Mapping[int, tuple[float, float]]
-) -> dict[int, WordLabel]:
+) -> dict[int, AutomaticLabel]:
     """Return each spoken word's level, automatic label and prominence, were these words so retimed.
 
     Words are given by position. Nothing is stored, so the spans may be those of an earlier time.
     """
-    timeline = Timeline.of(read_word_times(connection, alignment_id), spans)
+    timeline = WordTimes.of(read_word_times(connection, alignment_id), spans)
     runs = read_covering_runs(connection, alignment_id)
     _, labels = Following(connection, alignment_id, timeline, runs).labels(run_id)
     scored = labels.prominence is not None
     scores = np.full(len(labels.levels), np.nan) if labels.prominence is None else labels.prominence
     columns = timeline.positions, labels.levels, labels.emphatic, scores
     return {
-        position: WordLabel(level, emphatic, scored, None if math.isnan(score) else score)
+        position: AutomaticLabel(level, emphatic, scored, None if math.isnan(score) else score)
         for position, level, emphatic, score in zip(*(each.tolist() for each in columns), strict=True)
     }
 
@@ -114,7 +114,7 @@ def _keep_tracks(connection: Connection, alignment_id: int) -> bool:
 
 
 def _write(
-    connection: Connection, alignment_id: int, runs: list[CoveringRun], context: Timeline, due: list[int]
+    connection: Connection, alignment_id: int, runs: list[CoveringRun], context: WordTimes, due: list[int]
 ) -> Following:
     """Work out the values of `context`, and store those of the blocks `due` that differ from their runs'."""
     following = Following(connection, alignment_id, context, runs)

@@ -20,7 +20,7 @@ from corpus.prosody.features import FEATURES
 from corpus.prosody.speech import Baselines, Columns, Flags, Floats, microseconds, shifted
 from corpus.prosody.words import TimedWord, measure_words
 from corpus.records.timing import Phone
-from corpus.runs.follow.timeline import Timeline
+from corpus.runs.follow.timeline import WordTimes
 
 # These compare the sound of a word with that of the speaker's next.
 _OF_THE_NEXT_WORD = ("f0_reset_st", "energy_reset_db")
@@ -33,7 +33,7 @@ class Following:
     """
 
     def __init__(
-        self, connection: Connection, alignment_id: int, timeline: Timeline, runs: list[CoveringRun]
+        self, connection: Connection, alignment_id: int, timeline: WordTimes, runs: list[CoveringRun]
     ) -> None:
         self._connection, self._alignment, self._timeline = connection, alignment_id, timeline
         self._runs = {run.id: run for run in runs}

@@ -18,7 +18,7 @@ from training.segmentation.auxiliary import without_speakers
 from training.segmentation.features import check_known
 from training.segmentation.hmm import lattice
 from training.segmentation.hmm.ngrams import Trigrams
-from training.segmentation.hmm.prosody_model import Column, ProsodyModel, fit_prosody
+from training.segmentation.hmm.prosody_model import FeatureColumn, ProsodyModel, fit_prosody
 from training.segmentation.hmm.tags import tagged
 from training.segmentation.hmm.text_sources import TextSource, Tokens, fit_sources
 from training.segmentation.hmm.trees import Forest
@@ -145,7 +145,7 @@ def _part(name: str, details: dict[str, Any], arrays: Mapping[str, Any], folder:
     """Load one knowledge source. Mismatched files are refused, because compiled loops check no indexes."""
     if "columns" in details:
         forest = Forest(*(arrays[f"{name}.{field}"] for field in Forest._fields))
-        columns = [Column(*column) for column in details["columns"]]
+        columns = [FeatureColumn(*column) for column in details["columns"]]
         check_known((column.feature for column in columns), folder)
         if forest.column.max() >= len(columns):
             raise ValueError("hmm.json and hmm.npz are from different models")

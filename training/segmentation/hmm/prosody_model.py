@@ -21,7 +21,7 @@ _LEAST_USAGE = 0.04
 _STEPS = {"previous": -1, "current": 0, "next": 1}
 
 
-class Column(NamedTuple):
+class FeatureColumn(NamedTuple):
     feature: str
     boundary: str
 
@@ -31,16 +31,18 @@ class Column(NamedTuple):
 
 
 PAUSE_ONLY = (
-    *(Column("pause_after_s", boundary) for boundary in _STEPS),
-    Column("speaker_change", "current"),
+    *(FeatureColumn("pause_after_s", boundary) for boundary in _STEPS),
+    FeatureColumn("speaker_change", "current"),
 )
 # The pause before a word is the pause after the previous one.
-ALL = tuple(Column(name, boundary) for name in NAMES if name != "pause_before_s" for boundary in _STEPS)
+ALL = tuple(
+    FeatureColumn(name, boundary) for name in NAMES if name != "pause_before_s" for boundary in _STEPS
+)
 
 
 @dataclass(frozen=True)
 class ProsodyModel:
-    columns: Sequence[Column]
+    columns: Sequence[FeatureColumn]
     forest: trees.Forest
 
     def evidence(self, streams: Sequence[Stream]) -> Doubles:
@@ -48,7 +50,7 @@ class ProsodyModel:
         chance = trees.chances(self.forest, _matrix(streams, self.columns))
         return lattice.at_boundary(np.log(chance / (1 - chance)))
 
-    def usage(self) -> dict[Column, float]:
+    def usage(self) -> dict[FeatureColumn, float]:
         return dict(zip(self.columns, trees.usage(self.forest, len(self.columns)).tolist(), strict=True))
 
 
@@ -69,7 +71,7 @@ def fit_prosody(
     return ProsodyModel([columns[at] for at in kept], trees.grow(features[:, kept], labels, TREES, seed))
 
 
-def _matrix(streams: Sequence[Stream], columns: Sequence[Column]) -> Floats:
+def _matrix(streams: Sequence[Stream], columns: Sequence[FeatureColumn]) -> Floats:
     places, steps = [NAMES.index(c.feature) for c in columns], [_STEPS[c.boundary] + 1 for c in columns]
     parts = []
     for stream in streams:
@@ -78,7 +80,7 @@ def _matrix(streams: Sequence[Stream], columns: Sequence[Column]) -> Floats:
     return np.ascontiguousarray(np.concatenate(parts), np.float32)
 
 
-def _examples(streams: Sequence[Stream], columns: Sequence[Column]) -> tuple[Floats, Flags]:
+def _examples(streams: Sequence[Stream], columns: Sequence[FeatureColumn]) -> tuple[Floats, Flags]:
     """Return the scored words' features and labels, except each stream's last, which is always a boundary."""
     rows = np.concatenate([np.append(stream.scored[:-1], False) for stream in streams])
     return _matrix(streams, columns)[rows], np.concatenate([stream.labels for stream in streams])[rows] == 1
