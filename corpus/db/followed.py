@@ -8,15 +8,15 @@ import psycopg
 
 from corpus.db.connection import Connection, plain_errors, scalar
 
-# Each run with values on an alignment. A label run may have been made from one of its measure runs.
+# Each run with values on an alignment. A label run's parents may include the alignment's measure runs.
 _COVERING = """(
     select alignment_id, run_id, with_audio from store.measuring
     union all select alignment_id, run_id, false from store.labelling
 ) as covering left join store.followed using (alignment_id, run_id)"""
 _RUNS = f"""
-    select run.id, run.kind, run.parameters, with_audio, baselines, lacks_audio is true, (
-        select max(parent_id) from store.run_parent join store.measuring on measuring.run_id = parent_id
-        where run_parent.run_id = run.id and measuring.alignment_id = covering.alignment_id
+    select run.id, run.kind, run.parameters, with_audio, baselines, lacks_audio is true, array(
+        select parent_id from store.run_parent join store.measuring on measuring.run_id = parent_id
+        where run_parent.run_id = run.id and measuring.alignment_id = covering.alignment_id order by 1
     )
     from {_COVERING} join store.run on run.id = run_id
     where alignment_id = %s order by run.id
@@ -53,7 +53,7 @@ class CoveringRun(NamedTuple):
     with_audio: bool
     baselines: dict[str, Any] | None
     lacks_audio: bool
-    measure_run: int | None
+    measure_runs: list[int]
 
 
 def read_covering_runs(connection: Connection, alignment_id: int) -> list[CoveringRun]:

@@ -35,7 +35,7 @@ def corrections() -> str:
 
 @pages.post("/corrections")
 def correct() -> Response:
-    """From the reader, which shows the answer."""
+    """Make the correction that the reader page sends, and answer with a line for it to show."""
     kind, wanted = request.form.get("kind"), request.form.get("value") == "true"
     sentence, position, editor = whole_number("sentence"), whole_number("word"), _editor()
     if sentence is None or position is None or kind not in ("label", "start", "end", "exclude"):
@@ -62,7 +62,7 @@ def correct() -> Response:
 
 @pages.post("/corrections/undo")
 def undo() -> ResponseReturnValue:
-    """The correction that the list names, or for the reader the author's last."""
+    """Undo the correction that the form names, or else the author's last."""
     if correction := whole_number("correction"):
         _editor().undo(correction)
         return redirect(changed_address(".corrections"), 303)

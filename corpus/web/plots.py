@@ -35,7 +35,7 @@ class Contour(NamedTuple):
 
 
 def axis(values: Iterable[float], least_step: float = 0) -> Axis:
-    """Round ticks that take in all the values."""
+    """Choose round ticks that take in all the values."""
     finite = [value for value in values if math.isfinite(value)] or [0]
     low, high = min(finite), max(finite)
     rough = max((high - low or abs(high) or 1) / 5, least_step)
@@ -47,7 +47,7 @@ def axis(values: Iterable[float], least_step: float = 0) -> Axis:
 
 
 def line(points: Iterable[tuple[float, float]], x: Axis, y: Axis) -> str:
-    """A point that is not a number lifts the pen. A lone point shows as a dot."""
+    """Draw a line that breaks where a value is not a number. A lone point shows as a dot."""
     steps, drawing = [], False
     for across, up in points:
         if math.isfinite(up):
@@ -58,14 +58,14 @@ def line(points: Iterable[tuple[float, float]], x: Axis, y: Axis) -> str:
 
 
 def chart(title: str, curves: Mapping[str, Sequence[float]]) -> Chart:
-    """Curves with a value for each epoch."""
+    """Chart curves that have a value for each epoch."""
     x = axis([1, max(2, *map(len, curves.values()))], least_step=1)
     y = axis(value for curve in curves.values() for value in curve)
     return Chart(title, x, y, {name: line(enumerate(curve, 1), x, y) for name, curve in curves.items()})
 
 
 def columns(heights: Sequence[float], top: float) -> str:
-    """A histogram."""
+    """Draw a histogram whose full height stands for `top`."""
     width = BOX / len(heights)
     return "".join(
         f"M{index * width:.0f} {BOX}v{-height / top * BOX:.0f}h{width * 0.8:.0f}V{BOX}z"
@@ -80,7 +80,7 @@ def top_share(histograms: Iterable[Sequence[int]]) -> float:
 
 
 def contour(times: Sequence[float], hertz: Sequence[float], span: Span) -> Contour | None:
-    """On a logarithmic scale, as pitch is heard. None if nothing is voiced."""
+    """Draw pitch on a logarithmic scale, as it is heard. Return None if nothing is voiced."""
     voiced = sorted(value for value in hertz if value > 0)
     if not voiced:
         return None

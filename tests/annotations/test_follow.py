@@ -160,9 +160,18 @@ def test_new_datasets_follow_and_frozen_ones_stay(db, ann):
     old = db.create_dataset("sea", shares=(1, 0, 0))
     frozen = list(old.examples())
     shorten(ann)
-    first = next(iter(db.create_dataset("sea", shares=(1, 0, 0)).examples()))
+    first = next(iter(db.create_dataset("sea", shares=(1, 0, 0), columns=["word_s"]).examples()))
+    assert first["word_s"][3:5] == pytest.approx([0.08, 1.12])
     assert (first["labels"][3:5], first["levels"][3:5]) == ([0, 1], [1, 30])
     assert list(old.examples()) == frozen and frozen[0]["labels"][3:5] == [1, 0]
+
+
+def test_a_recordings_tracks_go_when_its_passage_is_removed(db, ann):
+    count = "select (select count(*) from store.track), (select count(*) from store.followed)"
+    shorten(ann)
+    assert db.connection.execute(count).fetchone() == (1, 3)
+    db.remove("Tales", passage="one", force=True)
+    assert db.connection.execute(count).fetchone() == (0, 0)
 
 
 @pytest.mark.parametrize("run", RUNS)

@@ -205,7 +205,7 @@ def _edits(export: Export, found: GridEdits) -> list[Edit]:
 
 
 def _boundaries(words: list[StoredWord], starts: Moves, ends: Moves) -> Iterator[Edit]:
-    """A boundary between two words is one correction, not two."""
+    """Yield an edit for each moved boundary. One that two words share is a single edit."""
     followers = {
         index: after
         for index, move in ends.items()

@@ -67,10 +67,13 @@ class Following:
         )
         changed = retimed | (before.levels != after.levels)
         if recipe.method == Method.PROMINENCE:
-            assert run.measure_run is not None
-            own_measures, measures = self.measures(run.measure_run)
-            before = by_prominence(before, words, own_measures, recipe.cutoff)
-            after = by_prominence(after, words, measures, recipe.cutoff)
+            scored = {
+                each: by_prominence(before, words, self.measures(each)[0], recipe.cutoff)
+                for each in run.measure_runs
+            }
+            # A recording that was lost and found has two sets of measures. The run's own scores tell which.
+            used = min(scored, key=lambda each: differ(scored[each].prominence, own.prominence).sum())
+            before, after = scored[used], by_prominence(after, words, self.measures(used)[1], recipe.cutoff)
             changed |= differ(before.prominence, after.prominence)
         changed |= before.emphatic != after.emphatic
         pairs = zip(after, own, strict=True)
