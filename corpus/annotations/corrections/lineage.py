@@ -4,7 +4,6 @@ It matters for what the file lacks: a later version has set those edits back, an
 had them. Where the two cannot be told apart, the file counts as a colleague's, so that no work is lost.
 """
 
-import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -59,7 +58,10 @@ def _has_moved(earlier: GridImport, grid: GridImport, untouched: bool, given: Co
     if not (earlier.folder and grid.folder and earlier.name == grid.name):
         return False
     path = Path(earlier.folder, earlier.name)
-    if path in given or os.path.exists(path):
+    try:
+        if path in given or path.exists():
+            return False
+    except OSError:  # as in a colleague's folder, which may well still hold it
         return False
     # A fresh export or a colleague's work would keep none of the edits, and must not undo them all.
     was_set_back = not (untouched or grid.edits)
