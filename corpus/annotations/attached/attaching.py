@@ -130,7 +130,7 @@ def undo_annotations(connection: Connection, author: str | None) -> Rows:
 def _read(paths: Paths, tiers: Sequence[str], result: Annotated) -> Iterator[tuple[Path, Sheet | TierFile]]:
     report = Report()
     found = find_files(paths, report)
-    result.errors += [f"{each.file}: {each.message}" for each in report.having(Fate.FAILED)]
+    result.errors += [each.message for each in report.having(Fate.FAILED)]
     bare = []
     for path, top in sorted(found, key=lambda each: each.path):
         suffix = unzipped(path).suffix.lower()

@@ -25,7 +25,7 @@ def _tidied(name: str) -> str:
 
 
 def _folded(name: str) -> str:
-    return _tidied(name).casefold()
+    return _tidied(unicodedata.normalize("NFKC", name)).casefold()
 
 
 def _as_number(name: str) -> str:

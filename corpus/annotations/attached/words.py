@@ -1,6 +1,7 @@
 """A passage's words as the views show them now, and the anchors that annotations get on them."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from functools import cached_property
 
@@ -92,4 +93,4 @@ class PassageWords:
 
 def letters(word: str) -> str:
     """Return what is compared of a word: its letters and digits, whatever their case."""
-    return re.sub(r"[\W_]", "", word.casefold()) or word
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", word).casefold()) or word

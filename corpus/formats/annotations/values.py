@@ -8,7 +8,9 @@ from corpus.formats.tables import parse_number
 
 # `none`, `-` and `*` are labels in their own right, in ToBI for one. Only among numbers are they gaps.
 _MISSING = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "--undefined--"}
-_MISSING_NUMBERS = {"-", "--", "–", "—", ".", "na", "None"}
+_MISSING |= {"#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}
+_MISSING_NUMBERS = {"-", "--", "–", "—", ".", "na", "None", "inf", "-inf", "Inf", "-Inf"}
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋", "0123456789.,-+")
 # Python's own idea of a number is wider: it would read the item `1_2` as 12, and the code `007` as 7.
 _NUMBER = re.compile(
     r"[-+−]?(?!0[0-9])(?:[0-9]{1,3}(?:[\s',.][0-9]{3}){1,4}|[0-9]{1,15}|(?=[.,][0-9]))"
@@ -31,12 +33,13 @@ def plain_values(cells: Mapping[str, object], name: object) -> dict[str, str | N
     """
     values: dict[str, str | None] = dict.fromkeys(cells)
     filled = [cell for cell in cells if cell not in _MISSING]
-    numbers = [cell for cell in filled if cell not in _MISSING_NUMBERS]
+    numbers = {cell: cell.translate(_FULL_WIDTH) for cell in filled if cell not in _MISSING_NUMBERS}
     if all(cell.lower() in _FLAGS for cell in filled):
         return values | {cell: cell.lower() for cell in filled}
-    if numbers and all(map(_NUMBER.fullmatch, numbers)) and (read := _numbers(numbers, cells, name)):
-        return values | read
-    return values | {cell: cell for cell in filled}
+    places = {number: cells[cell] for cell, number in numbers.items()}
+    if all(map(_NUMBER.fullmatch, places)) and (read := _numbers(places, name)):
+        return values | {cell: read[number] for cell, number in numbers.items()}
+    return values | {cell: cell.replace("\N{NO-BREAK SPACE}", " ") for cell in filled}
 
 
 def type_of(values: Collection[str]) -> str:
@@ -50,7 +53,7 @@ def is_number(value: str) -> bool:
     return bool(_PLAIN_NUMBER.fullmatch(value))
 
 
-def _numbers(cells: list[str], places: Mapping[str, object], name: object) -> dict[str, str] | None:
+def _numbers(cells: Mapping[str, object], name: object) -> dict[str, str] | None:
     """Read numbers with one decimal mark for the whole column. Return None if one is no number after all."""
     grouped = {cell: match for cell in cells if (match := _THOUSANDS.fullmatch(cell))}
     decimal = {max(".,", key=cell.rfind) for cell in cells if cell not in grouped and re.search("[.,]", cell)}
@@ -60,7 +63,7 @@ def _numbers(cells: list[str], places: Mapping[str, object], name: object) -> di
         mark = grouped[cell][1] if cell in grouped else None
         if mark == "," and not decimal:
             raise EmphoraError(
-                f"{name}, {places[cell]}: {cell!r} may be {cell.replace(',', '')} or "
+                f"{name}, {cells[cell]}: {cell!r} may be {cell.replace(',', '')} or "
                 f"{cell.replace(',', '.')}. Save the numbers with a decimal point, and no other separator."
             )
         try:
