@@ -12,10 +12,15 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from made_up import BOOK
+from openpyxl import Workbook
 
 from corpus.books.book_file import BookFile, read_book
 from corpus.formats.alignments.ljspeech_metadata import read_clips
 from corpus.formats.alignments.textgrid import format_textgrid, parse_textgrid
+from corpus.formats.annotations.sheets import read_delimited
+from corpus.formats.annotations.tiers import read_tiers
+from corpus.formats.annotations.values import plain_values
+from corpus.formats.annotations.workbooks import read_workbook
 from corpus.formats.exports.dataset_grids import format_part
 from corpus.formats.exports.grid_edits import read_edits
 from corpus.formats.labelled.conllu import read_conllu
@@ -188,7 +193,36 @@ _MEMBERS = {
     "b": b"",
 }
 
+_ELAN = """<ANNOTATION_DOCUMENT><HEADER><MEDIA_DESCRIPTOR MEDIA_URL="a.wav" TIME_ORIGIN="20"/></HEADER>
+<TIME_ORDER><TIME_SLOT TIME_SLOT_ID="t" TIME_VALUE="5"/></TIME_ORDER><TIER TIER_ID="a@B"><ANNOTATION>
+<ALIGNABLE_ANNOTATION ANNOTATION_ID="a" TIME_SLOT_REF1="t" TIME_SLOT_REF2="t"/></ANNOTATION><ANNOTATION>
+<REF_ANNOTATION ANNOTATION_ID="b" ANNOTATION_REF="a"><ANNOTATION_VALUE>H*</ANNOTATION_VALUE></REF_ANNOTATION>
+</ANNOTATION></TIER></ANNOTATION_DOCUMENT>"""
+_SHEET = """<worksheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><sheetData>
+<row r="1"><c r="A1" t="str"><v>word</v></c><c r="B1" t="inlineStr"><is><t>n</t></is></c></row>
+<row r="2"><c r="A2" t="b"><v>1</v></c><c r="B2" s="0"><v>1.5</v></c></row></sheetData></worksheet>"""
+
+
+def _workbook_of(sheet):
+    Workbook().save(empty := io.BytesIO())
+    with zipfile.ZipFile(empty) as book:
+        return zipped(
+            {name: book.read(name) for name in book.namelist()} | {"xl/worksheets/sheet1.xml": sheet}
+        )
+
+
+def _annotations(path):
+    sheet = read_delimited(path)
+    return [
+        plain_values({cells[at]: line for line, cells in sheet.rows}, path)
+        for at in range(len(sheet.headings))
+    ]
+
+
 READERS = {
+    "annotations": Reader("a.csv", 'passage;start (ms);n\na.wav;1.200,5;1e3\n"b";7;NA\n', _annotations),
+    "workbook": Reader("a.xlsx", _SHEET, read_workbook, _workbook_of),
+    "elan": Reader("a.eaf", _ELAN, read_tiers),
     "text": Reader("a.txt", _PROSE, _text),
     "transcript": Reader("a.txt", "[D-1] D: How are you?\n\n00:12 **Ann Lee**: Well.\nD: Good\n", _text),
     "htk": Reader("a.lab", "0 10 sil\n10 25 hello -1.5\n25 40 there\n", _text),
