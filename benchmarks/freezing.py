@@ -2,7 +2,7 @@
 
     python benchmarks/freezing.py DB [--scale 1]
 
-An empty DB is filled first. The dataset stays in it, since a version cannot be deleted. The server's figure
+An empty DB is filled first. The dataset stays in it. The server's figure
 is the memory of its own that the busiest backend held (Linux, private server); shared buffers come on top.
 """
 
