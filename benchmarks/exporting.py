@@ -32,9 +32,10 @@ def main():
                 path = Path(folder, f"{table}.{suffix}")
                 timing = run_timed(EMPHORA, "export", table, path, "--db", arguments.db)
                 rows = int(re.search(r"Exported ([\d,]+)", timing.output)[1].replace(",", ""))
+                size = path.stat().st_size / 1e6
                 print(
                     f"| `{path.name}` | {rows:,} | {timing.seconds:.1f} | {rows / timing.seconds:,.0f} "
-                    f"| {timing.cpu_s:.1f} | {timing.megabytes:.0f} MB | {path.stat().st_size / 1e6:,.0f} MB |",
+                    f"| {timing.cpu_s:.1f} | {timing.megabytes:.0f} MB | {size:,.0f} MB |",
                     flush=True,
                 )
 

@@ -170,22 +170,20 @@ def read_values(
     Without `corrected`, a run's own values are read even where others have been laid over them.
     """
     starts = list(accumulate((block.size for block in blocks), initial=0))
-    found = {(block.id, block.sentence): (block, start) for block, start in zip(blocks, starts, strict=False)}
-    read = {column.id: np.full(starts[-1], np.nan) for column in columns}
-    scales = {column.id: 1 if column.type == "text" else AMOUNT_SCALE for column in columns}
+    units = {
+        (block.id, block.sentence): start + (np.arange(block.size) if block.places is None else block.places)
+        for block, start in zip(blocks, starts, strict=False)
+    }
+    stored: dict[int, list[tuple[NDArray[np.intp], bytes]]] = {column.id: [] for column in columns}
     for layer in {None if column.attached else column.layer for column in columns}:
         runs = _runs_of(connection, blocks, layer, run)
         ids = [column.id for column in columns if (None if column.attached else column.layer) == layer]
         wanted = {"blocks": list(runs), "runs": list(runs.values()), "columns": ids, "corrected": corrected}
         rows = connection.execute(_READ, wanted, binary=True, prepare=False)
-        for column_id, block_id, sentence, whole, real in rows:
-            if (block_id, sentence) in found:
-                block, start = found[block_id, sentence]
-                stored, part = _decode(whole, real, scales[column_id]), read[column_id][start:][: block.size]
-                if block.places is None:
-                    part[:] = stored[: block.size]
-                else:
-                    part[block.places[: len(stored)]] = stored
+        for column_id, block_id, sentence, whole, real in rows.fetchall():
+            if (places := units.get((block_id, sentence))) is not None:
+                stored[column_id].append((places, whole or real))
+    read = {column.id: _decode(column, stored.pop(column.id), starts[-1]) for column in set(columns)}
     return {
         column.name: _terms(connection, column, read[column.id]) if column.type == "text" else read[column.id]
         for column in columns
@@ -260,13 +258,22 @@ def _encode(column: Column, values: NDArray[np.float64]) -> tuple[bytes | None, 
     return (amounts(values)[1], None) if column.rounded or column.type == "flag" else (None, numbers(values))
 
 
-def _decode(whole: bytes | None, real: bytes | None, scale: int) -> NDArray[np.float64]:
-    """In an array's binary form, each element follows its length."""
-    if real is not None:
-        return np.frombuffer(real, ">i4, >f8", offset=_ARRAY_HEADER_BYTES)["f1"].astype(np.float64)
-    assert whole is not None
-    scaled = np.frombuffer(whole, ">i4", offset=_ARRAY_HEADER_BYTES)[1::2]
-    return np.where(scaled == (NO_AMOUNT if scale > 1 else 0), np.nan, scaled / scale)
+def _decode(
+    column: Column, arrays: Sequence[tuple[NDArray[np.intp], bytes]], size: int
+) -> NDArray[np.float64]:
+    """Decode all of a column's arrays at once. Each comes with the units that its values belong to."""
+    values = np.full(size, np.nan)
+    is_whole = column.rounded or column.type != "number"
+    element = np.dtype(">i4, >i4" if is_whole else ">i4, >f8")  # in the binary form, each follows its length
+    width, start = element.itemsize, _ARRAY_HEADER_BYTES
+    if parts := [encoded[start : start + len(units) * width] for units, encoded in arrays]:
+        found = np.frombuffer(b"".join(parts), element)["f1"].astype(np.float64)
+        if is_whole:
+            found[found == (0 if column.type == "text" else NO_AMOUNT)] = np.nan
+            found /= 1 if column.type == "text" else AMOUNT_SCALE
+        filled = [units[: len(part) // width] for (units, _), part in zip(arrays, parts, strict=True)]
+        values[np.concatenate(filled)] = found
+    return values
 
 
 def _coded(connection: Connection, column: Column, texts: Values) -> NDArray[np.float64]:

@@ -134,11 +134,15 @@ def view_schema(connection: Connection, view: str) -> pa.Schema:
 
 
 def layer_fields(columns: Sequence[Column]) -> list[pa.Field]:
-    return [described(each.name, _LAYER_TYPES[each.type], each.meaning) for each in columns]
+    rounded = {"decimals": str(len(str(AMOUNT_SCALE)) - 1)}
+    return [
+        described(each.name, _LAYER_TYPES[each.type], each.meaning, **(rounded if each.rounded else {}))
+        for each in columns
+    ]
 
 
-def described(name: str, kind: pa.DataType, meaning: str) -> pa.Field:
-    return pa.field(name, kind, metadata={"meaning": meaning})
+def described(name: str, kind: pa.DataType, meaning: str, **more: str) -> pa.Field:
+    return pa.field(name, kind, metadata={"meaning": meaning, **more})
 
 
 def read_word_table(connection: Connection, blocks: Sequence[ShownBlock], schema: pa.Schema) -> pa.Table:

@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pyarrow
+import pyarrow.compute
 import pyarrow.csv
 import pyarrow.parquet
 
@@ -15,7 +17,10 @@ SUFFIXES = (".parquet", ".csv")
 
 
 def write_table(path: Path, schema: pyarrow.Schema, batches: Iterable[pyarrow.Table]) -> int:
-    """Write the batches in the format that the suffix names. Returns the number of rows."""
+    """Write the batches in the format that the suffix names. Returns the number of rows.
+
+    A field's metadata may say how many `decimals` its numbers have at most.
+    """
     with path.open("wb") as file:
         if path.suffix.lower() == ".csv":
             with pyarrow.csv.CSVWriter(file, _as_cells(schema.empty_table()).schema) as writer:
@@ -44,17 +49,30 @@ def _write_behind(write: Callable[[pyarrow.Table], None], batches: Iterable[pyar
 
 def _as_cells(table: pyarrow.Table) -> pyarrow.Table:
     """Turn lists into JSON, and guard all text that a spreadsheet would run as a formula."""
-    columns = [_cells(column.combine_chunks()) for column in table.columns]
+    columns = [_cells(table[field.name].combine_chunks(), field) for field in table.schema]
     return pyarrow.table(columns, names=list(map(spreadsheet_safe, table.column_names)))
 
 
-def _cells(column: pyarrow.Array) -> pyarrow.Array:
-    if pyarrow.types.is_list(column.type):
+def _cells(column: pyarrow.Array, field: pyarrow.Field) -> pyarrow.Array:
+    if pyarrow.types.is_list(field.type):
         texts = [None if each is None else json_text(each) for each in column.to_pylist()]
         return pyarrow.array(texts, pyarrow.string())
-    if not pyarrow.types.is_string(column.type):
-        return column
-    encoded = column.dictionary_encode()
-    distinct = encoded.dictionary.to_pylist()
-    guarded = list(map(spreadsheet_safe, distinct))
-    return column if guarded == distinct else pyarrow.array(guarded, pyarrow.string()).take(encoded.indices)
+    if pyarrow.types.is_string(field.type):
+        return _guarded(column)
+    if pyarrow.types.is_floating(field.type) and (
+        decimals := int((field.metadata or {}).get(b"decimals", 0))
+    ):
+        # Arrow writes a decimal about twice as fast as the same number as a float.
+        scaled = np.rint(column.fill_null(0).to_numpy() * 10**decimals).astype(np.int64)
+        buffers = [column.is_valid().buffers()[1], pyarrow.py_buffer(scaled)]
+        return pyarrow.Array.from_buffers(pyarrow.decimal64(18, decimals), len(column), buffers)
+    return column
+
+
+def _guarded(texts: pyarrow.Array) -> pyarrow.Array:
+    distinct = texts.unique()
+    suspects = distinct.filter(pyarrow.compute.match_substring_regex(distinct, r"^[^\pL\pN]")).to_pylist()
+    if not (formulas := [text for text in suspects if spreadsheet_safe(text) != text]):
+        return texts
+    places = pyarrow.compute.index_in(texts, pyarrow.array(formulas))
+    return pyarrow.compute.coalesce(pyarrow.array(list(map(spreadsheet_safe, formulas))).take(places), texts)
