@@ -122,3 +122,12 @@ def test_each_format_holds_the_columns_and_its_card_names_them(annotated, tmp_pa
     assert Grid(path).text("accent", 0.05) == "H* L"
     Grid(path).write("emphatic", 0.05, "1")
     assert len(annotated.corrections("Ann").import_textgrid(path).made) == 1
+
+
+def test_annotate_takes_an_added_tier_and_not_the_columns_that_were_exported(annotated, emphora, tmp_path):
+    annotated.create_dataset("d", columns="word_s,accent", **WHOLE).export(tmp_path, "textgrid")
+    [path] = tmp_path.rglob("*.TextGrid")
+    Grid(path).do("Insert point tier", 1, "tone").do("Insert point", 1, 0.5, "L*")
+    before = set(annotated.sql("select * from words limit 1").columns)
+    assert emphora("annotate", path).code == 0
+    assert set(annotated.sql("select * from words limit 1").columns) - before == {"tone"}

@@ -58,6 +58,14 @@ def test_an_edit_comes_back_and_is_not_overwritten(db, speech, emphora, tmp_path
     assert db.sql("select book, word, emphatic from words where corrected").rows == [("day 2", "saw", True)]
 
 
+def test_an_added_tier_comes_back_to_its_own_passage(db, speech, emphora, tmp_path):
+    db.export_textgrids(tmp_path / "out")
+    grid = Grid(tmp_path / "out/ann/day 2/take.TextGrid")
+    grid.do("Insert point tier", 1, "tone").do("Insert point", 1, 0.3, "H*")
+    assert emphora("annotate", tmp_path / "out").code == 0
+    assert db.sql("select book, word from words where tone = 'H*'").rows == [("day 2", "saw")]
+
+
 def test_the_folder_of_the_recordings_keeps_its_files_and_gets_no_second_recording(db, speech):
     (mine := speech / "ann/day 1/take.TextGrid").write_text("mine")
     exported = db.export_textgrids(speech)

@@ -14,8 +14,10 @@ from corpus.annotations.corrections.praat import find_export
 from corpus.db.annotations import NamedPassage
 from corpus.db.connection import Connection
 from corpus.errors import EmphoraError
+from corpus.formats.alignments.textgrid import Interval, parse_textgrid
 from corpus.formats.alignments.tiers import PAUSES
 from corpus.formats.annotations.tiers import LabelledTier, TierFile
+from corpus.formats.exports.dataset_grids import format_part
 from corpus.text.forms import lowercase
 
 
@@ -32,7 +34,10 @@ def match_tiers(connection: Connection, directory: Directory, file: TierFile, pa
     covered = {position for each in own for position in each.positions}
     timelines = Timeline(own), Timeline(each for each in words.spoken if each.positions[0] not in covered)
     kinds = Counter(tier.kind for tier in file.tiers)
+    exported = _as_exported(connection, file, path) if file.origin.startswith("dataset ") else {}
     for tier in file.tiers:
+        if exported.get(tier.name) == tier.intervals:
+            continue
         speaker = _speaker(passage, tier)
         # ELAN's users name a tier KIND@PERSON, whatever the corpus calls that person.
         is_whose = speaker or ("@" in tier.name and kinds[tier.kind] == 1)
@@ -56,6 +61,16 @@ def _passage(connection: Connection, directory: Directory, file: TierFile, path:
         with suppress(NoMatchError):
             return directory.passage(recording)
     return directory.passage(str(path))
+
+
+def _as_exported(connection: Connection, file: TierFile, path: Path) -> dict[str, list[Interval]]:
+    """Return a dataset's tiers as they were exported. Unchanged, its columns are nobody's annotations."""
+    try:
+        part = find_export(connection, file.origin, str(path)).part
+    except EmphoraError:
+        return {}
+    tiers = parse_textgrid(format_part(part), path).tiers
+    return {name: [each for each in intervals if each[2].strip()] for name, intervals in tiers}
 
 
 def _speaker(passage: NamedPassage, tier: LabelledTier) -> str | None:
