@@ -10,19 +10,24 @@ import argparse
 import gc
 import sys
 import time
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pocketsphinx
 
 import corpus
-from corpus.ingest.store import Store, batches
+from corpus.ingest.store import Store
+from corpus.prosody.recordings import with_measures
 from corpus.records.document import Document, Sentence, Token
 from corpus.records.passages import Book, Passage, Recording
 from corpus.records.timing import AlignedWord, Alignment, Phone, Status
 
 BOOKS, PASSAGES, SENTENCES, VOCABULARY, GENRES, READERS = 205, 4198, 286_083, 48_204, 22, 60
 MEAN_SENTENCE = 5_881_720 / SENTENCES
+PASSAGES_AT_ONCE = 20
+ITALIC_EVERY = 499  # characters, so that about one word in 500 is in italics
 STATUSES = {Status.ALIGNED: 0.994, Status.DOUBTFUL: 0.004, Status.UNSPOKEN: 0.002}
 
 
@@ -53,7 +58,7 @@ def make_document(random, words, lengths):
             word, comma = next(drawn)
             word = word if index else word.capitalize()
             mark = "." if index == length - 1 else "," if comma else ""
-            tokens.append(Token(word, offset, offset + len(word), True))
+            tokens.append(Token(word, offset, offset + len(word), True, offset % ITALIC_EVERY == 1))
             offset += len(word)
             if mark:
                 tokens.append(Token(mark, offset, offset + 1, False))
@@ -102,13 +107,23 @@ def recordings(scale, with_phones, seed=0):
         )
 
 
-def generate(db, scale=1.0, with_phones=False, seed=0):
+def with_every_measure(recording):
+    """Measure what needs no audio, and draw the pitch and energy at random."""
+    measures = with_measures(recording, None).measures
+    unheard = np.isnan(measures).all(axis=0)
+    random = np.random.default_rng(int(recording.passage.revision))
+    measures[:, unheard] = random.gamma(2, 2, (len(measures), unheard.sum()))
+    return replace(recording, measures=measures)
+
+
+def generate(db, scale=1.0, with_phones=False, seed=0, all_measures=False):
     """Does nothing to a corpus that has passages already."""
     with corpus.open(db) as opened:
         if not opened.stats()["passages"]:
             with Store(opened.connection, "generated", {"generator": 1}) as store:
-                for batch in batches(recordings(scale, with_phones, seed)):
-                    store.add(batch)
+                made = recordings(scale, with_phones, seed)
+                while batch := list(islice(made, PASSAGES_AT_ONCE)):
+                    store.add([with_every_measure(each) for each in batch] if all_measures else batch)
         return opened.stats()
 
 
