@@ -172,7 +172,6 @@ def time_against_flat_tables(db, only):
     recipes = re.findall(r"^## ([^\n]*)\n.*?```sql\n(.*?)```", COOKBOOK.read_text("utf-8"), re.S | re.M)
     with corpus.open(db) as opened:
         connection = opened.connection
-        make_flat_tables(connection)
         server = psutil.Process(scalar(connection, "select pg_backend_pid()")).parent()
         own = scalar(connection, "show search_path")
         print("   wall seconds        CPU seconds\n views  flat ratio   views  flat ratio")
@@ -236,6 +235,8 @@ def main():
     print(generate(db, arguments.scale, with_phones=True, all_measures=True), flush=True)
     print(annotate(db), flush=True)
     attach_columns(db)
+    with corpus.open(db) as opened:
+        make_flat_tables(opened.connection)
     if "flat" in wanted:
         time_against_flat_tables(db, arguments.only)
     if "searches" in wanted or "windows" in wanted:

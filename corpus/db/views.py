@@ -2,15 +2,16 @@
 
 import re
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
 
 import psycopg
 from psycopg import sql
 
-from corpus.db.columns import MEASURE_LAYER, Column, Unit, enter_columns, measure_columns, read_columns
+from corpus.db.column_sql import WITH_COLUMNS, quoted, with_columns
+from corpus.db.columns import Column, Unit, enter_columns, measure_columns, read_columns
 from corpus.db.connection import Connection, scalar
+from corpus.db.rights import act_as_owner
 from corpus.errors import EmphoraError
 
 SCHEMA = Path(__file__).with_name("schema")
@@ -25,36 +26,11 @@ _GRANTS = """
 """
 
 
-class _Keys(NamedTuple):
-    """How a view's row finds its values, in the terms of the view's own file."""
-
-    alignment: str
-    block: str
-    measure_run: str
-    sentence: str
-    slot: str
-    position: str = "null"
-
-
-_OF_SENTENCE = ("shown.alignment_id", "block.id", "shown.measure_run_id")
-_KEYS = {
-    "words": _Keys(
-        "word.alignment_id", "word.block_id", "word.measure_run_id", "0", "word.slot", "word.position"
-    ),
-    "sentences": _Keys(*_OF_SENTENCE, "0", "nullif(aligned.slots[1], -1)", "aligned.first_position"),
-    "phones": _Keys(*_OF_SENTENCE, "phones.sentence_id", "phone.nth - 1"),
-    "syllables": _Keys(*_OF_SENTENCE, "phones.sentence_id", "syllable.nth - 1"),
-}
-# These views have no blocks, and read their attached columns from the annotations that match a row.
-_ANNOTATED = {"passages": "passage_id = shown.passage_id", "speakers": "subject = person.speaker"}
-_SQL_TYPES = {"number": "double precision", "flag": "boolean", "text": "text"}
-
-
 def apply_schema(connection: Connection) -> None:
     """Bring every view and function up to date. The tables must be those of the last migration."""
     measures_are_listed = False
     for path in sorted(SCHEMA.glob("*.sql")):
-        if (view := _view_of(path)) in _KEYS or view in _ANNOTATED:
+        if (view := _view_of(path)) in WITH_COLUMNS:
             if not measures_are_listed:
                 measures_are_listed = bool(enter_columns(connection, measure_columns(), built_in_names))
             _define(connection, view)
@@ -119,14 +95,9 @@ def _query(view: str) -> str:
 
 def _define(connection: Connection, view: str) -> None:
     """Replace a view. Its columns keep their places, so that views which are built on it stay valid."""
-    from corpus.db.rights import act_as_owner
-
     act_as_owner(connection)
     columns = read_columns(connection, view)
-    if view in _ANNOTATED:
-        query = _with_annotations(_query(view), columns, _ANNOTATED[view])
-    else:
-        query = _with_layers(_query(view), columns, _KEYS[view])
+    query = with_columns(view, _query(view), columns)
     found = connection.execute(f"select * from ({query}) as view limit 0", prepare=False).description or []
     wanted = {column.name: column.type_code for column in found}
     present = _present_columns(connection, view)
@@ -141,7 +112,7 @@ def _define(connection: Connection, view: str) -> None:
                     "drop those views, or choose another name"
                 )
         listed = [
-            _quoted(name) if name in wanted else f"null::{present[name][1]} as {_quoted(name)}"
+            quoted(name) if name in wanted else f"null::{present[name][1]} as {quoted(name)}"
             for name in {**present, **wanted}
         ]
         connection.execute(f"create or replace view {view} as select {', '.join(listed)} from ({query}) as v")
@@ -187,68 +158,3 @@ def _replace_whole(connection: Connection, view: str, query: str) -> bool:
     ]
     connection.execute(sql.Composed(comments))
     return True
-
-
-def _with_layers(query: str, columns: Sequence[Column], keys: _Keys) -> str:
-    """Give each column an outer join to a key, which costs nothing in a query that does not name it."""
-    joins: dict[str, None] = {}
-    selected = []
-    for column in columns:
-        edition, run_joins = edition_of(column, keys.alignment, keys.block, keys.measure_run)
-        row = f"values{column.id}"
-        joins |= dict.fromkeys([*run_joins, values_join(column, keys.block, edition, keys.sentence)])
-        slot = keys.slot
-        if (column.attached or column.layer != MEASURE_LAYER) and keys.sentence == "0":
-            slot = f"store.place({slot}, {keys.position}, {row}.known, {row}.unspoken)"
-        if column.type == "text":
-            term = f"term{column.id}"
-            key = f"({term}.column_id, {term}.code) = ({column.id}, {row}.amounts[{slot} + 1])"
-            joins[f"left join store.term as {term} on {key}"] = None
-            value = f"{term}.term"
-        elif column.type == "flag":
-            value = f"store.amount({row}.amounts, {slot}) > 0"
-        elif column.rounded:
-            value = f"store.amount({row}.amounts, {slot})"
-        else:
-            value = f"nullif({row}.numbers[{slot} + 1], 'NaN')"
-        selected.append(f", {value} as {_quoted(column.name)}")
-    return query.replace("/* joins */", "\n".join(joins)).replace("/* columns */", "\n".join(selected))
-
-
-def _with_annotations(query: str, columns: Sequence[Column], match: str) -> str:
-    selected = (
-        f""", (
-            select store.agreed(array_agg(value order by id)) from store.annotation
-            where {match} and name = {sql.quote(column.name)} and replaced_by is null
-        )::{_SQL_TYPES[column.type]} as {_quoted(column.name)}"""
-        for column in columns
-    )
-    return query.replace("/* columns */", "".join(selected))
-
-
-def edition_of(column: Column, alignment: str, block: str, measure_run: str) -> tuple[str, list[str]]:
-    """Write the expression for the edition of a column that a block shows, and the joins that it needs."""
-    if column.attached:
-        return "0", []
-    layer = column.layer.encode().hex()[:48]  # any name makes an alias
-    run, joins = measure_run, []
-    if column.layer != MEASURE_LAYER:
-        shown, key = f"run{layer}", f"({sql.quote(column.layer)}, {alignment})"
-        joins = [f"left join store.shown_layer as {shown} on ({shown}.layer, {shown}.alignment_id) = {key}"]
-        run = f"{shown}.run_id"
-    fixed = f"fixed{layer}"
-    joins.append(
-        f"left join store.corrected_block as {fixed} on ({fixed}.block_id, {fixed}.run_id) = ({block}, {run})"
-    )
-    return f"store.edition({run}, {fixed}.run_id)", joins
-
-
-def values_join(column: Column, block: str, edition: str, sentence: str = "0") -> str:
-    """Write the join that finds a column's row of `block_value`, under the name values1 for column 1."""
-    row = f"values{column.id}"
-    key = f"({row}.column_id, {row}.block_id, {row}.edition, {row}.sentence_id)"
-    return f"left join store.block_value as {row} on {key} = ({column.id}, {block}, {edition}, {sentence})"
-
-
-def _quoted(name: str) -> str:
-    return sql.Identifier(name).as_string(None)

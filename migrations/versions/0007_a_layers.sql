@@ -128,6 +128,7 @@ do $$ begin
         from pg_attribute where attrelid = 'words'::regclass
     );
 end $$;
+drop view store.shown_word;
 drop table store.block_measure;
 
 create table store.corrected_block (

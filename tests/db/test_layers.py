@@ -87,6 +87,7 @@ def test_corrected_values_lie_over_a_run_and_can_be_cleared(five):
     [(measure_run, label_run)] = five.sql("select measure_run_id, label_run_id from passages")
     query = "select word_s, level, emphatic, (select emphatic from passages) from words order by position"
     before = list(five.sql(query))
+    five.corrections("Ann").exclude(1)  # as corrected values are only in passages with corrections
     with writing(connection):
         blocks = list_spoken_blocks(connection, [1])
         write_corrected_measures(connection, measure_run, blocks, {"word_s": np.array([9, 1, 1, np.nan])})

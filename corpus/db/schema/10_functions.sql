@@ -36,7 +36,16 @@ return coalesce((labels & (~relabelled)) | emphatic, labels);
 -- A word's start or end, once corrected.
 create or replace function store.retimed(time_s double precision, slot integer, slots integer[], times double precision[])
 returns double precision immutable parallel safe
-return coalesce(times[array_position(slots, slot)], time_s);
+return case when slots is null then time_s else coalesce(times[array_position(slots, slot)], time_s) end;
+
+-- A word's duration, once corrected, or that of each of some equal parts of it.
+create or replace function store.word_seconds(
+    start_s double precision, end_s double precision, slot integer, slots integer[], starts double precision[],
+    ends double precision[], parts integer default 1
+) returns double precision immutable parallel safe
+return case when slots is null then store.seconds(start_s, end_s, parts) else
+    store.seconds(store.retimed(start_s, slot, slots, starts), store.retimed(end_s, slot, slots, ends), parts)
+end;
 
 -- A time inside the nth retimed word: phones keep their shares of it.
 create or replace function store.stretched(
@@ -47,6 +56,10 @@ return coalesce(
     starts[nth] + (ends[nth] - starts[nth]) * (time_s - run_starts[nth]) / nullif(run_ends[nth] - run_starts[nth], 0),
     starts[nth], time_s
 );
+
+-- The words of a block that have a level, from the masks of its five binary digits.
+create or replace function store.levelled(digits bit varying[]) returns bit varying immutable parallel safe
+return digits[1] | digits[2] | digits[3] | digits[4] | digits[5];
 
 -- Whether a word is emphatic, once corrected. It has a label if it has a level or a score, or a person gave it one.
 create or replace function store.word_label(

@@ -1,4 +1,4 @@
--- corpus/db/views.py puts the catalogue's columns, and an outer join for each, at the two marks.
+-- corpus/db/views.py adds the catalogue's columns at the marks.
 create or replace view sentences as
 select
     aligned.sentence_id,
@@ -79,4 +79,5 @@ cross join lateral (
         store.amended(label.emphatic, fix.relabelled, fix.emphatic) as emphatic,
         (aligned.sentence_id = any(fix.excluded_sentences)) is true as excluded
 ) as amended
+/* runs */
 /* joins */;

@@ -1,38 +1,45 @@
--- corpus/db/views.py puts the catalogue's columns, and an outer join for each, at the two marks.
+-- corpus/db/views.py adds the catalogue's columns at the marks. 31_words.sql explains the join to `(select)`.
 create or replace view phones as
-select
-    book.title as book,
-    passage.name as passage,
-    speaker.name as speaker,
-    phones.sentence_id,
-    phone.position,
-    word.word,
-    phone.symbol as phone,
-    timed.start_s,
-    timed.end_s,
-    store.seconds(timed.start_s, timed.end_s) as duration_s,
-    shown.passage_id
-    /* columns */
-from store.shown
-join store.block on block.alignment_id = shown.alignment_id
-left join store.passage on passage.id = shown.passage_id
-left join store.book on book.id = passage.book_id
-join store.sentence_phones as phones on phones.block_id = block.id
-left join store.sentence on sentence.id = phones.sentence_id
-left join store.speaker on speaker.id = sentence.speaker_id
-cross join lateral (
+select phone.* from (select) as anchor left join (
     select
-        unnest(positions) as position, unnest(symbols) as symbol, unnest(starts) as start_s, unnest(ends) as end_s,
-        generate_series(1, cardinality(positions)) as nth
-) as phone
-left join store.word on (word.block_id, word.position) = (phones.block_id, phone.position)
-left join store.block_correction as fix on fix.block_id = block.id
-cross join lateral (
-    select
-        case when moved is null then phone.start_s
-        else store.stretched(phone.start_s, moved, fix.run_starts, fix.run_ends, fix.starts, fix.ends) end as start_s,
-        case when moved is null then phone.end_s
-        else store.stretched(phone.end_s, moved, fix.run_starts, fix.run_ends, fix.starts, fix.ends) end as end_s
-    from (select array_position(fix.positions, phone.position) as moved) as retimed
-) as timed
-/* joins */;
+        book.title as book,
+        passage.name as passage,
+        speaker.name as speaker,
+        phones.sentence_id,
+        phone.position,
+        word.word,
+        phone.symbol as phone,
+        timed.start_s,
+        timed.end_s,
+        store.seconds(timed.start_s, timed.end_s) as duration_s,
+        shown.passage_id
+        /* columns */
+    from store.shown
+    join store.block on block.alignment_id = shown.alignment_id
+    left join store.passage on passage.id = shown.passage_id
+    left join store.book on book.id = passage.book_id
+    left join store.block_correction as fix on fix.block_id = block.id
+    /* runs */
+    join store.sentence_phones as phones on phones.block_id = block.id
+    left join store.sentence on sentence.id = phones.sentence_id
+    left join store.speaker on speaker.id = sentence.speaker_id
+    cross join lateral (
+        select
+            nth, phones.positions[nth] as position, phones.symbols[nth] as symbol,
+            phones.starts[nth] as start_s, phones.ends[nth] as end_s
+        from generate_series(1, cardinality(phones.positions)) as nth
+    ) as phone
+    left join store.word on (word.block_id, word.position) = (phones.block_id, phone.position)
+    cross join lateral (
+        select
+            case when fix.positions is null or moved is null then phone.start_s else
+                store.stretched(phone.start_s, moved, fix.run_starts, fix.run_ends, fix.starts, fix.ends)
+            end as start_s,
+            case when fix.positions is null or moved is null then phone.end_s else
+                store.stretched(phone.end_s, moved, fix.run_starts, fix.run_ends, fix.starts, fix.ends)
+            end as end_s
+        from (select array_position(fix.positions, phone.position) as moved) as retimed
+    ) as timed
+    /* joins */
+) as phone on true
+where phone.sentence_id is not null;

@@ -19,7 +19,7 @@ select
     alignment.unspoken,
     alignment.guessed,
     alignment.unmatched_s,
-    labelling.emphatic + (
+    labelling.emphatic + case when shown.alignment_id in (select alignment_id from store.block_correction) then (
         select coalesce(sum(bit_count(again.emphatic) - bit_count(own.emphatic)), 0)::integer
         from store.block
         join store.corrected_label as again on again.block_id = block.id
@@ -29,7 +29,7 @@ select
         select coalesce(sum(bit_count(fix.emphatic) - bit_count(label.emphatic & fix.relabelled)), 0)::integer
         from store.block_correction as fix join store.shown_label as label using (block_id)
         where fix.alignment_id = shown.alignment_id and label.run_id = shown.label_run_id
-    ) as emphatic,
+    ) else 0 end as emphatic,
     transcript.sentence_source,
     transcript.char_start,
     transcript.char_end,

@@ -10,13 +10,14 @@ from typing import Any
 
 from corpus.db.blocks import AMOUNT_SCALE, SLICED, Sliced
 from corpus.db.catalogue import Column
+from corpus.db.column_sql import terms_of
 from corpus.text.forms import lowercase
 from corpus.text.patterns.parser import Choice, Combination, Condition, Node, Repeat, Test
 
 _NONE = "(block.aligned # block.aligned)"
 _ALL = f"(~{_NONE})"
 _OF_SLOTS = "store.marked(slot, 1)"
-_HAS_LEVEL = "(" + " | ".join(f"label.level_masks[{n + 1}]" for n in range(SLICED["level"].digits)) + ")"
+_HAS_LEVEL = "store.levelled(label.level_masks)"
 # The words that `store.word_label` gives a label: those with a score or a level, or with a person's label.
 _HAS_LABEL = f"(coalesce(label.scored, {_HAS_LEVEL}) | coalesce(fix.relabelled, {_NONE}))"
 _FLAGS = {
@@ -35,6 +36,14 @@ _RETIMED = {
     "end_s": "fix.ends",
     "duration_s": "store.durations(fix.slots, fix.starts, fix.ends)",
     "standard_duration": "store.durations(fix.slots, fix.starts, fix.ends, label.syllables)",
+}
+_SYLLABLES = "nullif(get_byte(label.syllables, slot), 0)"
+# The columns that are stored as masks, for one row of `store.word`.
+_OF_WORD = {
+    "level": "nullif(get_byte(label.levels, slot), 0)",
+    "syllables": _SYLLABLES,
+    "standard_duration": "store.word_seconds("
+    f"word.start_s, word.end_s, slot, fix.slots, fix.starts, fix.ends, {_SYLLABLES})",
 }
 _IN_ARRAYS = ("confidence", "start_s", "end_s", "duration_s", "position", "number")
 _COMPARISONS = {"=": ("equal", "unequal"), ">=": ("at_least", "below"), ">": ("above", "at_most")}
@@ -120,7 +129,7 @@ class Masks:
             test = replace(test, value=int(test.value))  # as the index has it
         if column != "sentence_id":  # a column that was dropped, and is kept for users' own views
             return _NONE
-        return self._joined(f"store.shown_word where {self._predicate(test, column)}")
+        return self._joined(f"store.word where {self._predicate(test, column)}")
 
     def _of_layer(self, test: Test, column: Column) -> str:
         self.layer_columns[column] = None
@@ -128,12 +137,7 @@ class Masks:
         if column.type == "text":
             # The predicate is tried once on each of the column's texts. Code 0 stands for none.
             passes = f"case when {self._predicate(test, 'term')} then '1' else '0' end"
-            terms = f"store.term where column_id = {column.id}"
-            wanted = (
-                f"select string_agg({passes}, '' order by code)::varbit "
-                f"from generate_series(0, (select max(code) from {terms})) as code "
-                f"left join (select * from {terms}) as known using (code)"
-            )
+            wanted = f"select string_agg({passes}, '' order by code)::varbit from {terms_of(column)}"
             return _cut(f"store.among({row}.amounts, ({wanted}))")
         if column.rounded or column.type == "flag":
             test = replace(test, value=_scaled(test))
@@ -159,7 +163,7 @@ class Masks:
             return _compare(column, test.operator, value)
         # The masks cannot tell such values apart, so the rare block that has one has its words read.
         at_ceiling = _at_least(column, (1 << column.digits) - 1)
-        words = f"store.shown_word where block_id = block.id and {self._predicate(test, test.column)}"
+        words = f"store.word where block_id = block.id and {self._predicate(test, _OF_WORD[test.column])}"
         found = _when(f"bit_count({at_ceiling}) > 0", _cut(f"(select {_OF_SLOTS} from {words})"))
         return f"({at_ceiling} & {found})"  # null, as it should be, where there are no labels
 

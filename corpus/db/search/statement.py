@@ -9,8 +9,8 @@ from dataclasses import astuple, dataclass
 from typing import Any, NamedTuple
 
 from corpus.db.catalogue import Column
+from corpus.db.column_sql import edition_of, values_join
 from corpus.db.search.masks import Masks
-from corpus.db.views import edition_of, values_join
 from corpus.text.patterns.automaton import build
 from corpus.text.patterns.parser import Pattern
 
@@ -121,7 +121,7 @@ def sentences_statement(pattern: Pattern, catalogue: Sequence[Column], filters: 
 def _layer_joins(columns: Iterable[Column]) -> dict[str, None]:
     joins: dict[str, None] = {}
     for column in columns:
-        edition, needed = edition_of(column, "chosen.alignment_id", "block.id", "chosen.measure_run_id")
+        edition, needed = edition_of(column, "chosen")
         joins |= dict.fromkeys([*needed, values_join(column, "block.id", edition)])
     return joins
 
