@@ -58,7 +58,9 @@ def measure_columns() -> list[Column]:
             MEASURE_LAYER,
             "word",
             "flag" if each.unit == "0 or 1" else "number",
-            f"{each.meaning} ({each.unit})",
+            each.meaning
+            if each.unit in ("0 or 1", "log2", "deviations")
+            else f"{each.meaning} ({each.unit})",
             rounded=True,
         )
         for each in FEATURES

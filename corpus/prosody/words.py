@@ -11,7 +11,7 @@ from corpus.audio.tracks import MIX, Tracks, read_tracks
 from corpus.prosody.channels import own_channels
 from corpus.prosody.contours import measure_contours
 from corpus.prosody.durations import measure_durations
-from corpus.prosody.features import NAMES
+from corpus.prosody.features import FEATURES, NAMES
 from corpus.prosody.speech import Baselines, SpokenRows
 from corpus.prosody.turns import measure_turns
 from corpus.records.timing import Phone
@@ -20,7 +20,7 @@ Measures = NDArray[np.float32]
 
 
 class TimedWord(NamedTuple):
-    """Of `text`, only the number of letters and digits matters, and only where there are no phones."""
+    """A word to measure. Its `text` serves only to estimate its usual duration where it has no phones."""
 
     text: str
     start_s: float | None
@@ -32,7 +32,7 @@ class TimedWord(NamedTuple):
 def measure_words(
     words: Sequence[TimedWord], audio: Path | Tracks | None = None, *, baselines: Baselines | None = None
 ) -> Measures:
-    """A row per word, in the order given, and a column per feature. NaN is what cannot be known.
+    """Return a row per word, in the order given, and a column per feature. NaN stands for no value.
 
     `baselines` receives what is usual for each speaker. Passed again, with some of the words or with other
     times, it holds those values fixed.
@@ -42,9 +42,12 @@ def measure_words(
     if not rows:
         return measures
     columns = measure_turns(speech) | measure_durations(speech)
-    if audio is not None:
-        tracks = audio if isinstance(audio, Tracks) else read_tracks(audio)
+    tracks = audio if isinstance(audio, Tracks | None) else read_tracks(audio)
+    if tracks is not None:
         columns |= measure_contours(speech, tracks, columns["overlap"])
+    for feature in FEATURES:
+        if feature.compute and (tracks is not None or feature.needs != "audio"):
+            columns[feature.name] = feature.compute(speech, columns, tracks)
     unknown = np.full(len(rows), np.nan)
     measures[rows] = np.array([columns.get(name, unknown) for name in NAMES]).T
     return measures
@@ -58,7 +61,7 @@ def tracks_of_speaker(words: Sequence[TimedWord], tracks: Tracks, speaker: Hasha
 
 
 def _speech(words: Sequence[TimedWord], baselines: Baselines | None = None) -> tuple[SpokenRows, list[int]]:
-    """The timed words, and their places among all."""
+    """Arrange the words that have times as columns, and return their places among all the words too."""
     starts, ends = np.array([(word.start_s, word.end_s) for word in words], np.float64).reshape(-1, 2).T
     timed = np.flatnonzero(np.isfinite(starts) & np.isfinite(ends))
     numbers: dict[Hashable, int] = {}

@@ -57,6 +57,14 @@ return coalesce(
     starts[nth], time_s
 );
 
+-- A byte for every slot that a block can have. PostgreSQL may try a word against a block that is not its own.
+create or replace function store.padded(bytes bytea) returns bytea immutable parallel safe
+return overlay(decode(repeat('00', 512), 'hex') placing bytes from 1);
+
+-- A mask with a character for each slot, since one bit of a stored mask cannot be read without copying it all.
+create or replace function store.digits(mask bit varying) returns bytea stable parallel safe
+return store.padded(textsend(mask::text));
+
 -- The words of a block that have a level, from the masks of its five binary digits.
 create or replace function store.levelled(digits bit varying[]) returns bit varying immutable parallel safe
 return digits[1] | digits[2] | digits[3] | digits[4] | digits[5];

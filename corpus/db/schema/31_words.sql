@@ -38,27 +38,27 @@ select word.* from (select) as anchor left join (
         word.guessed,
         nullif(speaker.label, '') as speaker_label,
         block.passage_id,
-        (get_bit(block.corrected, word.slot) = 1) is true as corrected,
+        (get_byte(block.corrected, word.slot) = ascii('1')) is true as corrected,
         (word.sentence_id = any(block.excluded_sentences)) is true as excluded
         /* columns */
     from store.word
     left join (
         select
             block.id, shown.passage_id, book.title as book, book.genre, passage.name as passage, passage.chapter,
-            coalesce(again.levels, own.levels) as levels,
-            coalesce(again.syllables, own.syllables) as syllables,
+            store.padded(coalesce(again.levels, own.levels)) as levels,
+            store.padded(coalesce(again.syllables, own.syllables)) as syllables,
             coalesce(again.prominence, own.prominence) as prominence,
-            -- A character for each word, since a bit of a stored mask cannot be read without copying it all.
-            textsend(
-                store.amended(coalesce(again.emphatic, own.emphatic), fix.relabelled, fix.emphatic)::text
+            store.digits(
+                store.amended(coalesce(again.emphatic, own.emphatic), fix.relabelled, fix.emphatic)
             ) as emphatic,
-            textsend(store.amended(
+            store.digits(store.amended(
                 coalesce(
                     again.scored, store.levelled(again.level_masks), own.scored, store.levelled(own.level_masks)
                 ),
                 fix.relabelled, fix.relabelled
-            )::text) as labelled,
-            fix.slots, fix.starts, fix.ends, fix.corrected, fix.excluded_sentences
+            )) as labelled,
+            store.digits(fix.corrected) as corrected,
+            fix.slots, fix.starts, fix.ends, fix.excluded_sentences
             /* editions */
         from store.shown
         join store.block on block.alignment_id = shown.alignment_id
