@@ -1,4 +1,4 @@
-"""An exported folder's account of itself. Reading and checking one needs no database library."""
+"""Write, read and check the manifest of an exported folder. This needs no database library."""
 
 import json
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 
 
 def check_files(folder: Path) -> dict[str, Any]:
-    """The manifest, if the folder holds just the files that it lists, unchanged."""
+    """Return the manifest, and raise unless the folder holds just the files that it lists, unchanged."""
     manifest = read_manifest(folder)
     listed, present = manifest["files"], dict(_files(folder))
     faults = [f"{name} is missing" for name in listed if name not in present]
@@ -68,6 +68,6 @@ def read_export(folder: str | Path, split: str) -> Iterator[Example]:
 
 
 def _files(folder: Path) -> list[tuple[str, Path]]:
-    """Hidden files are the business of Finder and git."""
+    """List a folder's files by name, without the manifest and the hidden ones that Finder and git add."""
     named = ((path.relative_to(folder).as_posix(), path) for path in folder.rglob("*") if path.is_file())
     return sorted((name, path) for name, path in named if name != NAME and "/." not in f"/{name}")

@@ -42,7 +42,7 @@ def read_parts(dataset: _Frozen, audio: bool, phones: bool) -> Iterator[Part]:
 
 
 def read_part(dataset: _Frozen, split: str, key: str) -> tuple[int, list[int], Part] | None:
-    """Read one passage's share of a split. Returns the id of its alignment, its sentences' ids, and it."""
+    """Read one passage's share of a split. It follows the ids of its alignment and its sentences."""
     for number, source in read_sources(dataset.connection, dataset.id, key).items():
         rows = sorted(
             row

@@ -1,4 +1,4 @@
-"""Deal groups of sentences to train, dev and test, and never move one that was dealt before."""
+"""Assign groups of sentences to train, dev and test, and never move one that was assigned before."""
 
 import hashlib
 import json
@@ -29,7 +29,7 @@ def key(*parts: str | None) -> str:
 
 
 def assign(cells: Sequence[SplitUnit], known: Mapping[str, str], shares: Sequence[float]) -> dict[str, str]:
-    """The split of each cell's identity and of each group, the `known` ones among them."""
+    """Return the split of each unit and of each group, including those that were `known` already."""
     splits = dict(known)
     for cell in sorted(cells):
         if cell.identity in known:

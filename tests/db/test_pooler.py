@@ -104,6 +104,7 @@ def test_the_commands_work_and_leave_nothing_in_a_session(pooler, emphora, tmp_p
         ("dataset", "create", "whole", "--of", "passages", "--shares", 1, 0, 0),
         ("dataset", "export", "story", tmp_path / "export"),
         ("db", "status"),
+        ("export", "words", tmp_path / "words.parquet"),
         ("dataset", "drop", "story@1", "--yes"),
         ("remove", "The Light (synthetic demo)", "--erase", "--yes"),
     ]

@@ -80,7 +80,7 @@ class DatasetVersionTable(Base):
 
 
 class DatasetRunTable(Base):
-    """Holds a run in place."""
+    """A run that a version was made from, which therefore cannot be dropped."""
 
     __tablename__ = "dataset_run"
     version_id: Mapped[VersionKey]

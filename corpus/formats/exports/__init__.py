@@ -1,1 +1,1 @@
-"""The formats that a dataset is written in."""
+"""The formats that datasets and tables are written in."""

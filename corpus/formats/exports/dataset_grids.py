@@ -27,7 +27,7 @@ def format_part(part: Part) -> str:
 
 
 def voices(part: Part) -> list[str]:
-    """What the names of each sentence's tiers start with."""
+    """Return the prefix of each sentence's tiers: its speaker, if the passage has several."""
     speakers = [sentence["speaker"] for sentence in part.sentences]
     return (
         [f"{each or 'unknown'} - " for each in speakers] if len(set(speakers)) > 1 else [""] * len(speakers)

@@ -17,7 +17,7 @@ _LONGEST_LINE = 900_000  # bytes; Arrow's JSON parser refuses a line of a millio
 
 
 def to_table(blocks: Iterable[bytes], fields: Mapping[str, str]) -> pyarrow.Table:
-    """From blocks of JSON Lines."""
+    """Make one table from blocks of JSON Lines."""
     return pyarrow.concat_tables([_schema(fields).empty_table(), *_tables(blocks, fields)])
 
 

@@ -42,7 +42,7 @@ def _line(sentence: Example, mark: str) -> str:
 
 
 def _spoken(sentence: Example, mark: str) -> Iterator[str]:
-    """The sentence as it was read aloud, with its punctuation spaced as it was printed."""
+    """Yield the sentence as it was read aloud, with its punctuation spaced as it was printed."""
     text, position, after_word = sentence["text"], 0, False
     columns = (sentence[name] for name in ("tokens", "is_word", "spoken", "status", "labels"))
     for token, is_word, spoken, status, emphatic in zip(*columns, strict=True):
