@@ -60,6 +60,7 @@ _WITH_ITS_LABELS = """
 
 def make_shown_current(connection: Connection, run: int) -> int:
     """Make current what the views show under this run. Return the number of passages that it covers."""
+    connection.execute("update store.layering set chosen_at = clock_timestamp() where run_id = %s", [run])
     return connection.execute(_USE, [run]).rowcount
 
 

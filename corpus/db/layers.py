@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from corpus.db.blocks import AMOUNT_SCALE, NO_AMOUNT
 from corpus.db.catalogue import MEASURE_LAYER, Column, Unit
-from corpus.db.connection import Connection
+from corpus.db.connection import Connection, scalar
 from corpus.db.copy import amounts, codes, copy_rows, int_array, mask, numbers, typed
 
 Values = Sequence[Any] | NDArray[Any]
@@ -28,6 +28,7 @@ _BLOCK_VALUE = typed(
     int4="column_id block_id edition sentence_id alignment_id run_id",
     encoded="known unspoken amounts numbers",
 )
+_TERM = typed(int4="column_id code", text="term")
 _ARRAY_HEADER_BYTES = 20
 _SENTENCES = """
     select alignment_id, block.id, sentence_id, {}
@@ -279,25 +280,12 @@ def _decode(
 def _coded(connection: Connection, column: Column, texts: Values) -> NDArray[np.float64]:
     """Replace each text by its code in the column's dictionary, from 1. New texts are added to it."""
     distinct = sorted({text for text in texts if isinstance(text, str)})
-    rows = connection.execute(
-        """
-        with wanted as (
-            select term, code, nth from unnest(%(terms)b::text[]) with ordinality as given (term, nth)
-            left join (select term, code from store.term where column_id = %(id)s) as known using (term)
-        ), learnt as (
-            insert into store.term
-            select %(id)s, last + row_number() over (order by nth), term
-            from wanted,
-                (select coalesce(max(code), 0) as last from store.term where column_id = %(id)s) as used
-            where code is null
-            returning term, code
-        )
-        select term, code from wanted where code is not null union all table learnt
-        """,
-        {"terms": distinct, "id": column.id},
-        prepare=False,
-    )
-    code_of = dict(rows.fetchall())
+    query = "select term, code from store.term where column_id = %s and term = any(%b::text[])"
+    code_of = dict(connection.execute(query, [column.id, distinct], prepare=False).fetchall())
+    if new := [text for text in distinct if text not in code_of]:
+        last = scalar(connection, "select max(code) from store.term where column_id = %s", column.id) or 0
+        code_of |= {text: code for code, text in enumerate(new, last + 1)}
+        copy_rows(connection, "store.term", _TERM, ((column.id, code_of[text], text) for text in new))
     return np.array([code_of.get(text, np.nan) for text in texts], np.float64)
 
 

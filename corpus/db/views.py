@@ -16,7 +16,7 @@ from corpus.errors import EmphoraError
 
 SCHEMA = Path(__file__).with_name("schema")
 # Queries queue behind a request for a view's lock, so it is made again and again, briefly, and not kept up.
-_LOCK_WAIT_MS, _LOCK_PAUSE_S, _LOCK_PATIENCE_S = 200, 0.5, 600
+_LOCK_WAIT_MS, _LOCK_PAUSE_S, _LOCK_PATIENCE_S = 200, 0.5, 120
 _GONE = "No longer has values. It stays because other views are built on this one."
 _GRANTS = """
     select format('grant %%s on %%s to %%s%%s', privilege_type, oid::regclass,

@@ -1,16 +1,22 @@
 """The catalogue, and the one writer and reader of the layers' values."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import psycopg
 import pytest
+from alembic import command
+from alembic.config import Config
 from made_up import column, recording, store
 
 import corpus
+from corpus import database
 from corpus.db.block_measures import read_block_measures, write_corrected_measures
 from corpus.db.catalogue import Column, add_columns, drop_columns, read_columns
-from corpus.db.connection import scalar, writing
+from corpus.db.connection import MIGRATIONS, scalar, writing
 from corpus.db.labels import read_spoken_words, write_corrected_labels
 from corpus.db.layers import clear_corrected, list_blocks, list_spoken_blocks, read_values, write_values
+from corpus.db.migrate import engine
 from corpus.db.runs import ensure_run
 from corpus.labels.passages import label_words
 from corpus.labels.recipe import LabelRecipe, Method
@@ -78,8 +84,10 @@ def test_a_new_kind_of_run_needs_no_migration(five):
     assert (words(five, "tag"), words(five, "tag", run="old")) == (["new"] * 5, ["old"] * 5)
     assert column(five, "select current_passages from runs where kind = 'tags' order by run_id") == [0, 1]
     assert len(hits(five, '[tag="new"]')) == 4
-    five.drop_run("new")
+    five.use_run("old")
     assert words(five, "tag") == ["old"] * 5
+    five.drop_run("old")
+    assert words(five, "tag") == ["new"] * 5
 
 
 def test_corrected_values_lie_over_a_run_and_can_be_cleared(five):
@@ -136,8 +144,6 @@ def test_a_dropped_column_leaves_grants_comments_and_users_views_whole(five):
 
 
 def test_a_new_column_waits_for_a_reader_and_holds_up_no_other(five):
-    from concurrent.futures import ThreadPoolExecutor
-
     with ThreadPoolExecutor() as pool, psycopg.connect(five.url) as slow, corpus.open(five.url) as other:
         slow.execute("select count(*) from words")
         adding = pool.submit(attach, five, "score", "word", "number", [1] * 5)
@@ -148,3 +154,39 @@ def test_a_new_column_waits_for_a_reader_and_holds_up_no_other(five):
         slow.commit()
         adding.result()
     assert words(five, "score") == [1] * 5
+
+
+def test_columns_reach_the_restricted_role_and_come_back_from_a_backup(five, blank_url, tmp_path):
+    dropped, _ = attach(five, "score", "word", "number", [1] * 5)
+    attach(five, "mood", "sentence", "text", ["glad", "sad"])
+    query, expected = "select mood from words order by position", [("glad",)] * 2 + [("sad",)] * 3
+    assert list(five.restricted_sql(query)) == expected
+    with writing(five.connection):
+        drop_columns(five.connection, [dropped])
+    assert list(five.restricted_sql(query)) == expected
+    database.backup(tmp_path / "corpus.gz", five.url)
+    database.restore(tmp_path / "corpus.gz", blank_url)
+    with corpus.open(blank_url) as restored:
+        assert list(restored.sql(query)) == expected
+        assert hits(restored, '[mood="glad"]') == [1, 2]
+        assert read_columns(restored.connection) == read_columns(five.connection)
+
+
+def test_an_upgrade_keeps_users_own_views_and_grants(blank_url):
+    with engine(blank_url).begin() as connection:
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", str(MIGRATIONS))
+        command.upgrade(config, "0006")
+        connection.exec_driver_sql(
+            """
+            create view my_words as select word, f0_hz, word_s from words;
+            create view my_runs as select name, kind from runs;
+            grant select on words, runs to public
+            """
+        )
+    with corpus.open(blank_url) as db:
+        store(db, recording("One."))
+        assert list(db.sql("select * from my_words")) == [("One", None, 0.2)]
+        assert column(db, "select name from my_runs where kind = 'alignment'") == ["first"]
+        granted = "select has_table_privilege('public', unnest(array['words', 'runs']), 'select')"
+        assert column(db, granted) == [True, True]
