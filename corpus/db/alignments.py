@@ -65,7 +65,7 @@ def write_alignments(
     entries: Sequence[Entry],
     transcripts: Sequence[StoredTranscript],
 ) -> list[int]:
-    """Returns the alignments' ids."""
+    """Store the recordings' alignments in a run, and return their ids."""
     blocks = [list(_blocks(*pair)) for pair in zip(recordings, transcripts, strict=True)]
     first_id = reserve_ids(connection, "store.alignment", len(recordings))
     block_id = reserve_ids(connection, "store.block", sum(map(len, blocks)))
@@ -144,7 +144,7 @@ def _blocks(recording: Recording, transcript: StoredTranscript) -> Iterator[list
 
 
 def _punctuation(sentence: Sentence) -> list[str]:
-    """The marks that follow each word."""
+    """List the punctuation that follows each word of a sentence."""
     marks: list[str] = []
     for token in sentence.tokens:
         if token.is_word:

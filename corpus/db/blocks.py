@@ -17,7 +17,7 @@ class Sliced(NamedTuple):
 
     @property
     def ceiling(self) -> float:
-        """Greater values are kept as this one."""
+        """The greatest value that the digits can hold. Greater ones are stored as this."""
         return float((1 << self.digits) - 1) / self.scale
 
 

@@ -31,7 +31,7 @@ def typed(**names_by_type: str) -> dict[str, str]:
 
 
 def reserve_ids(connection: Connection, table: str, count: int) -> int:
-    """The first of `count` consecutive ids. Only a holder of the write lock may ask."""
+    """Reserve `count` consecutive ids of a table, and return the first. This needs the write lock."""
     query = "select setval(ids, nextval(ids) + %s) from pg_get_serial_sequence(%s, 'id') as ids"
     after_first = max(count - 1, 0)
     return int(scalar(connection, query, after_first, table)) - after_first
@@ -63,7 +63,7 @@ def float_array(values: Sequence[float]) -> bytes:
 
 
 def amounts(values: ArrayLike) -> tuple[bytes, bytes]:
-    """Real values as the mask of those that are known, and the array that `store.amount` reads."""
+    """Encode real values as the mask of those that are known, and the array that `store.amount` reads."""
     scaled = np.rint(np.asarray(values, dtype=np.float64) * AMOUNT_SCALE)
     known = np.isfinite(scaled)
     fields = np.full((len(scaled), 2), 4, dtype=">i4")
@@ -72,7 +72,7 @@ def amounts(values: ArrayLike) -> tuple[bytes, bytes]:
 
 
 def codes(values: ArrayLike) -> bytes:
-    """Whole numbers as an array, with 0 for NaN."""
+    """Encode whole numbers as an array, with 0 for NaN."""
     whole = np.nan_to_num(values)
     fields = np.full((len(whole), 2), 4, dtype=">i4")
     fields[:, 1] = whole
@@ -80,7 +80,7 @@ def codes(values: ArrayLike) -> bytes:
 
 
 def numbers(values: ArrayLike) -> bytes:
-    """Real values as an array, with NaN for what is not finite."""
+    """Encode real values as an array, with NaN for what is not finite."""
     real = np.asarray(values, dtype=np.float64)
     fields = np.empty(len(real), dtype=">i4, >f8")
     fields["f0"], fields["f1"] = 8, np.where(np.isfinite(real), real, np.nan)
@@ -92,7 +92,7 @@ def text_array(values: Sequence[str]) -> bytes:
 
 
 def mask(flags: ArrayLike) -> bytes:
-    """A bit string."""
+    """Encode flags as a bit string."""
     bits = np.asarray(flags, dtype=bool)
     return _length(len(bits)) + np.packbits(bits).tobytes()
 
@@ -120,5 +120,5 @@ def _fixed_width_array(element_type: int, code: str, width: int, values: Sequenc
 
 @lru_cache(maxsize=1024)
 def _array_layout(code: str, length: int) -> struct.Struct:
-    """The module's own cache is too small for arrays of every length."""
+    """Compile the layout of an array. The cache in `struct` is too small for arrays of every length."""
     return struct.Struct("!5i" + f"i{code}" * length)

@@ -126,7 +126,7 @@ def _label_rows(
 
 
 def _binary_digits(values: Ints | Floats, column: Sliced) -> Flags:
-    """A row per digit, the lowest first."""
+    """Split values into their binary digits: a row per digit, the lowest first."""
     whole = np.rint(np.minimum(values, column.ceiling) * column.scale).astype(np.uint32)
     return np.array([whole & (1 << digit) for digit in range(column.digits)], dtype=bool)
 

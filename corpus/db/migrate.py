@@ -15,7 +15,7 @@ from corpus.errors import EmphoraError
 
 
 def engine(url: str) -> Engine:
-    """libpq reads the URL, not SQLAlchemy, so it means the same here as in every other connection."""
+    """Make an SQLAlchemy engine whose URL is read by libpq, as that of every other connection is."""
     return create_engine(
         "postgresql+psycopg://", creator=lambda: connect_as_it_is(url, autocommit=False), poolclass=NullPool
     )
@@ -29,7 +29,7 @@ def upgrade(url: str) -> None:
 
 @contextmanager
 def changing_schema(url: str) -> Iterator[tuple[Connection, Callable[[], None]]]:
-    """One transaction in the writers' turn, and a function that runs the due migrations inside it."""
+    """Take the write lock in a transaction, and give a function that runs the due migrations in it."""
     try:
         with engine(url).begin() as wrapped:
             connection = cast(Connection, wrapped.connection.driver_connection)

@@ -146,7 +146,7 @@ def _energy(speech: SpokenRows, frames: _Frames, power: Floats, levels: Floats) 
 
 
 def _typical(values: Floats, alone: Flags) -> Floats:
-    """The known values, and if possible only those heard while nobody else spoke."""
+    """Return the known values from frames in which nobody else speaks, or failing those, from all."""
     known = ~np.isnan(values)
     return values[known & alone] if (known & alone).any() else values[known]
 
@@ -157,13 +157,13 @@ def _quantile(values: Floats, share: float) -> float:
 
 
 def _standing_out(contour: Floats, spread: float) -> Floats:
-    """A speaker's contour, pauses left out, over its surroundings; in standard deviations of the contour."""
+    """Return how far a contour rises above its own moving mean, in its standard deviations."""
     difference = _smoothed(contour, _ACCENT_FRAMES) - _smoothed(contour, _AROUND_FRAMES)
     return difference / spread if spread > 1e-9 else np.zeros(len(contour))
 
 
 def _smoothed(values: Floats, reach: int) -> Floats:
-    """A moving mean, twice over."""
+    """Apply a moving mean twice."""
     index = np.arange(len(values))
     since, until = np.maximum(index - reach, 0), np.minimum(index + reach + 1, len(values))
     for _ in range(2):

@@ -68,7 +68,7 @@ def measure_durations(speech: SpokenRows) -> Columns:
 
 @lru_cache(maxsize=4096)
 def phone_name(symbol: str) -> str:
-    """Without the marks of stress, tone and place that some aligners add and others do not."""
+    """Strip a phone of the marks of stress, tone and word position, which only some aligners add."""
     return re.sub(r"^[ˈˌ]|[˥-˩]|(?<=.)[0-5]?(_[BIES])?$", "", symbol) or symbol
 
 
@@ -79,7 +79,7 @@ def spelt_length(text: str) -> int:
 
 
 def _usual(durations: Floats, priors: Floats, kinds: Ints, speakers: Ints) -> Floats:
-    """The priors, scaled to each speaker's tempo and then to the speaker's way with each kind of unit."""
+    """Estimate expected durations: scale the priors to each speaker's tempo, then to each kind of unit."""
     counted = np.minimum(durations, _OUTLIER * priors)
     paced = priors * ((sums(speakers, counted) + _PRIOR_S) / (sums(speakers, priors) + _PRIOR_S))[speakers]
     _, pairs = np.unique(speakers * len(kinds) + kinds, return_inverse=True)
@@ -116,7 +116,7 @@ def _kinds(names: Sequence[_Phone]) -> tuple[list[_Phone], Ints]:
 
 
 def _usual_phone(name: str, is_vowel: bool) -> float:
-    """The table is ARPAbet's, so its consonants `Y` and `V` say nothing of other sets' vowels `y` and `V`."""
+    """Look up a phone's mean duration. ARPAbet's consonants `Y` and `V` must not match others' vowels."""
     table, key = _built_in(), name.upper()
     if key in table["phones"] and (key in VOWELS) == is_vowel:
         return float(table["phones"][key])

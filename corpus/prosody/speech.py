@@ -61,7 +61,7 @@ class SpokenRows:
 
 
 def shifted(values: Floats, speakers: Ints, step: int) -> Floats:
-    """For each word, the value of the same speaker's word `step` later, or NaN."""
+    """Return, for each word, the value of the same speaker's word `step` later, or NaN."""
     there = np.arange(step, len(values) + step)
     inside = np.minimum(np.maximum(there, 0), len(values) - 1)
     return np.where((inside == there) & (speakers[inside] == speakers), values[inside], np.nan)
@@ -72,10 +72,10 @@ def sums(groups: Ints, values: Floats | Flags, size: int = 0) -> Floats:
 
 
 def ratio(above: Floats, below: Floats) -> Floats:
-    """NaN where there is nothing to divide by."""
+    """Divide, giving NaN where the divisor is not positive."""
     return above / np.where(below > 0, below, np.nan)
 
 
 def microseconds(seconds: Floats) -> Floats:
-    """A difference of times, less the rounding that would decide a comparison by chance."""
+    """Round times to whole microseconds, so that floating-point error decides no comparison."""
     return np.rint(seconds * 1e6) / 1e6

@@ -42,5 +42,5 @@ def measure_turns(speech: SpokenRows) -> Columns:
 
 
 def _since(speech: SpokenRows, begins: Flags) -> Floats:
-    """From the start of the latest word that begins a stretch, to each word's end."""
+    """Measure the time from the start of the current stretch of words to each word's end."""
     return speech.ends - speech.starts[np.maximum.accumulate(np.where(begins, np.arange(len(speech)), 0))]

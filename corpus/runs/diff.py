@@ -191,7 +191,7 @@ def _compare_measures(
 
 
 def same_words(a: Sequence[W], b: Sequence[W]) -> Iterator[tuple[W, W]]:
-    """Two runs may have read different texts, or one text differently."""
+    """Pair the words that two runs share. The runs may have read different texts."""
     texts = [word.lowercase for word in a], [word.lowercase for word in b]
     if texts[0] == texts[1]:
         yield from zip(a, b, strict=True)

@@ -82,7 +82,7 @@ def extend_labels(connection: Connection, alignments: Sequence[int]) -> None:
 
 
 def measure_for_labels(connection: Connection, alignments: Sequence[int] | None, jobs: "Jobs" = None) -> None:
-    """Measure those that lack today's measures. A bad recording must not undo the work that led here."""
+    """Measure the alignments whose measures are missing or old. An unreadable recording only warns."""
     measured = _measure(connection, alignments, jobs, allow_missing_audio=True)
     for each in measured.outcomes if measured else ():
         if each.reason:
@@ -189,7 +189,7 @@ def _label_all(connection: Connection, recipe: LabelRecipe, name: str | None) ->
 def _pool_speakers(
     connection: Connection, recipe: LabelRecipe, alignments: Sequence[int]
 ) -> tuple[dict[str, object], Percentiles]:
-    """A record of what was pooled, and the percentiles. A book with no reader named counts as one person."""
+    """Compute each speaker's percentiles, and a record of the passages that went into them."""
     people: dict[int, Hashable] = {
         speaker: name or book for speaker, name, book in label_runs.read_speakers(connection)
     }

@@ -75,7 +75,7 @@ class Measured:
         return Rows(MeasureOutcome._fields, self.outcomes)
 
     def check(self) -> None:
-        """For work that cannot go on without every passage."""
+        """Raise an error that names the first failure, if any passage failed."""
         if reasons := [each.reason for each in self.outcomes if each.status == MeasureFate.FAILED]:
             more = f" ({len(reasons) - 1:,} more like it.)" if len(reasons) > 1 else ""
             raise EmphoraError(f"{reasons[0]}{more}\n{_OR_WITHOUT}")
@@ -104,7 +104,7 @@ def measure_corpus(
 
 
 def complete_measures(connection: Connection, alignments: Sequence[int]) -> None:
-    """Measure these, current or not, or raise."""
+    """Measure these alignments, current or not. Raise if a recording cannot be read."""
     measure_alignments(connection, alignments).check()
 
 
@@ -168,7 +168,7 @@ def _take_up_measured(connection: Connection, sources: list[AlignedRecording]) -
 
 
 def _parameters(uses_audio: bool) -> dict[str, object]:
-    """Passages whose audio is lost go in a run apart, so that the usual run can take them later."""
+    """Give a measure run's recipe. Passages with lost audio get their own, until it is found again."""
     return {"version": MEASURES_VERSION, "uses_audio": uses_audio}
 
 

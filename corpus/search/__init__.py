@@ -79,22 +79,22 @@ class Search:
         return map(Hit.from_row, rows)
 
     def rows(self, limit: int | None = None, offset: int = 0) -> Rows:
-        """The hits as a table, with the text to their left and right."""
+        """Return the hits as a table, with the text to their left and right."""
         return Rows(COLUMNS, [hit.row() for hit in self.hits(limit, offset)])
 
     def write_clips(
         self, folder: str | Path, limit: int | None = None, offset: int = 0, padding_s: float = 0
     ) -> list[Path | None]:
-        """A WAV file for each hit; None for one in a passage without audio."""
+        """Write a WAV file for each hit, and return the paths: None for a passage without audio."""
         return write_hit_clips(self._connection, list(self.hits(limit, offset)), Path(folder), padding_s)
 
     def sentences(self) -> Rows:
-        """The ids of the sentences that have a hit."""
+        """Return the ids of the sentences that have a hit."""
         statement = sentences_statement(self._pattern, self._catalogue, self._filters)
         return stream_query(self._url, *statement, self._run, self._seconds)
 
     def unknown_filters(self) -> list[tuple[str, str]]:
-        """The filters' values that name nothing in the corpus: slips of the keyboard, most likely."""
+        """List the filters' values that name nothing in the corpus, and so are probably mistyped."""
         with plain_errors():
             return [
                 (kind, name)

@@ -34,7 +34,10 @@ class WordLabel(NamedTuple):
 
 @dataclass(frozen=True)
 class Hit:
-    """`position` is that of the first word. The sentence's tokens lie in `left`, `match` and `right`."""
+    """A match in its sentence, whose tokens lie in `left`, `match` and `right`.
+
+    `position` is that of the first matched word.
+    """
 
     book: str
     passage: str
@@ -68,7 +71,7 @@ class Hit:
         return cls(*row[:8], *parts, *labelling)
 
     def label(self, word: int) -> WordLabel:
-        """The label of a piece's `word`."""
+        """Return the label of one of the sentence's words, given by a piece's `word`."""
         slot = self._slots[word]
         if slot < 0:
             return WordLabel(Status.UNSPOKEN, None, None)
@@ -83,7 +86,7 @@ class Hit:
         return WordLabel(Status.ALIGNED, level, self._emphatic[slot] == "1", corrected, prominence)
 
     def row(self) -> tuple[Any, ...]:
-        """Its values for `COLUMNS`."""
+        """Return the hit as a row of the table that `Search.rows` gives."""
         labels = [self.label(piece.word) for piece in self.match if piece.word is not None]
         spoken = [label for label in labels if label.status != Status.UNSPOKEN]
         return (
@@ -111,7 +114,7 @@ class Hit:
 def write_hit_clips(
     connection: Connection, hits: Sequence[Hit], folder: Path, padding_s: float
 ) -> list[Path | None]:
-    """A WAV file for each hit; None for a hit in a passage that has no audio."""
+    """Write a WAV file for each hit, and return the paths: None for a hit in a passage without audio."""
     from corpus.audio.clips import write_clips
     from corpus.audio.fingerprint import Fingerprint, check_recording
     from corpus.db.standing import recordings_of_sentences
@@ -135,7 +138,7 @@ def write_hit_clips(
 
 
 def _clip_name(hit: Hit) -> str:
-    """The sentence and position make it unique; the rest is for people."""
+    """Name a clip. The sentence and position make the name unique, and the rest makes it readable."""
     passage, words = (
         re.sub(r"[^\w-]+", "-", text).encode()[:80].decode(errors="ignore").strip("-")
         for text in (hit.passage, " ".join(piece.text for piece in hit.match))

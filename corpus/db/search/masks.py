@@ -81,7 +81,7 @@ class Masks:
         return "(" + f" {condition.operator} ".join(parts) + ")" if parts else _ALL
 
     def sieves(self, node: Node) -> Iterator[str]:
-        """Quick conditions that hold for every block with a match, and spare the others the slow tests."""
+        """Yield cheap conditions that every block with a match meets, so that others skip the slow tests."""
         if isinstance(node, Test):
             words = node.column in ("word", "lowercase") and not node.negated and _named_words(node)
             if 0 < len(words or ()) <= _MOST_LOOKED_UP or node.column in (*_OF_PASSAGE, *_OF_SPEAKER):
@@ -91,7 +91,7 @@ class Masks:
                 yield from self.sieves(part)
 
     def of_speakers(self, predicate: str) -> str:
-        """Only a passage whose speakers differ in this has its words read."""
+        """Write the mask of the words whose speaker passes. Words are read only where speakers differ."""
         speakers = "from store.speaker where speaker.passage_id = chosen.passage_id"
         words = "from store.word join store.speaker on speaker.id = speaker_id where block_id = block.id"
         share = f"(select avg((({predicate}) is true)::int) {speakers})"
@@ -152,7 +152,7 @@ class Masks:
         return f"({known} & {self._of_array(replace(test, value=_scaled(test)), amounts)})"
 
     def _retimed(self, test: Test, mask: str) -> str:
-        """The mask, with the words whose boundaries were corrected tested anew."""
+        """Amend a mask by testing the words with corrected boundaries again."""
         if test.column not in _RETIMED:
             return mask
         return f"store.patched({mask}, fix.slots, {self._of_array(test, _RETIMED[test.column])})"
@@ -174,7 +174,7 @@ class Masks:
         return f"coalesce({self._joined(f'store.word where lowercase {is_one}')}, {_NONE})"
 
     def _among(self, column: str, predicate: str) -> str:
-        """The predicate is tried once on each term of the vocabulary."""
+        """Write the mask of a coded column, trying the predicate once on each term of the vocabulary."""
         bits = f"string_agg(case when {predicate} then '1' else '0' end, '' order by code)"
         return f"store.among(arrays.{column}, (select {bits}::varbit from store.vocabulary))"
 
@@ -214,7 +214,7 @@ def _needed_parts(node: Combination | Choice | Repeat) -> Sequence[Node]:
 
 
 def _named_words(test: Test) -> list[str]:
-    """Empty if it takes a regular expression to tell them."""
+    """List the words that a test spells out. The list is empty if the test needs a regular expression."""
     text = str(test.value)
     if test.operator == "==":
         return [lowercase(text)]

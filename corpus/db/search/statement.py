@@ -87,7 +87,7 @@ class Statement(NamedTuple):
 
 @dataclass(frozen=True)
 class Filters:
-    """Each takes any of its values, in any letter case; an empty one takes all."""
+    """The books, passages, genres and speakers to search, in any letter case. An empty list means all."""
 
     book: Sequence[str] = ()
     passage: Sequence[str] = ()
@@ -113,7 +113,7 @@ def hits_statement(
 
 
 def sentences_statement(pattern: Pattern, catalogue: Sequence[Column], filters: Filters) -> Statement:
-    """The ids of the sentences that have a hit."""
+    """Write the statement for the ids of the sentences that have a hit."""
     lines = _lines(pattern, catalogue, filters, None)
     return Statement(lines.text + _SENTENCES, lines.parameters | {"limit": None, "offset": 0})
 
