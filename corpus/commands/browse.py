@@ -36,7 +36,8 @@ def sql(
 ) -> None:
     """Query the corpus in SQL.
 
-    The views are books, passages, sentences, words, phones, unmatched_speech, corrections and runs.
+    The main views are words, sentences, phones, passages, books and speakers. The view catalogue describes
+    the columns of the first three.
     """
     with corpus.open(db) as opened:
         print_rows(opened.stream(sys.stdin.read() if query == "-" else query, run=run), output)
