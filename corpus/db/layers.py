@@ -281,7 +281,8 @@ def _coded(connection: Connection, column: Column, texts: Values) -> NDArray[np.
     """Replace each text by its code in the column's dictionary, from 1. New texts are added to it."""
     distinct = sorted({text for text in texts if isinstance(text, str)})
     query = "select term, code from store.term where column_id = %s and term = any(%b::text[])"
-    code_of = dict(connection.execute(query, [column.id, distinct], prepare=False).fetchall())
+    rows = connection.execute(query, [column.id, distinct], prepare=False)
+    code_of: dict[str, int] = dict(rows.fetchall())
     if new := [text for text in distinct if text not in code_of]:
         last = scalar(connection, "select max(code) from store.term where column_id = %s", column.id) or 0
         code_of |= {text: code for code, text in enumerate(new, last + 1)}
@@ -292,8 +293,8 @@ def _coded(connection: Connection, column: Column, texts: Values) -> NDArray[np.
 def _terms(connection: Connection, column: Column, coded: NDArray[np.float64]) -> NDArray[Any]:
     used, places = np.unique(np.nan_to_num(coded).astype(np.int64), return_inverse=True)
     query = "select code, term from store.term where column_id = %s and code = any(%b::int[])"
-    term_of = dict(connection.execute(query, [column.id, used.tolist()]).fetchall())
-    return np.array([term_of.get(code) for code in used.tolist()], object)[places]
+    term_of: dict[int, str] = dict(connection.execute(query, [column.id, used.tolist()]).fetchall())
+    return np.array([term_of.get(code) for code in used.tolist()], np.object_)[places]
 
 
 def _runs_of(
@@ -309,5 +310,6 @@ def _runs_of(
         ) as shown (layer, alignment_id, run_id)
         where layer = %s and alignment_id = any(%b::int[]) and run_id is not null
     """
-    shown = dict(connection.execute(query, [layer, list({block.alignment for block in blocks})]).fetchall())
+    rows = connection.execute(query, [layer, list({block.alignment for block in blocks})])
+    shown: dict[int, int] = dict(rows.fetchall())
     return {block.id: shown[block.alignment] for block in blocks if block.alignment in shown}
