@@ -81,3 +81,12 @@ end;
 create or replace function store.place(slot integer, "position" integer, known bit varying, unspoken integer[])
 returns integer immutable parallel safe
 return coalesce(slot, length(known) + array_position(unspoken, "position") - 1);
+
+-- A sentence's phones as rows. `strict` keeps it from being inlined: as a function, it can run in parallel
+-- workers, and tells the planner how many rows to expect.
+create or replace function store.each_phone(
+    positions integer[], symbols text[], starts double precision[], ends double precision[]
+) returns table (nth integer, "position" integer, symbol text, start_s double precision, end_s double precision)
+language sql immutable strict parallel safe rows 70 cost 1 as $$
+    select generate_series(1, cardinality(positions)), unnest(positions), unnest(symbols), unnest(starts), unnest(ends)
+$$;

@@ -23,12 +23,7 @@ select phone.* from (select) as anchor left join (
     join store.sentence_phones as phones on phones.block_id = block.id
     left join store.sentence on sentence.id = phones.sentence_id
     left join store.speaker on speaker.id = sentence.speaker_id
-    cross join lateral (
-        select
-            nth, phones.positions[nth] as position, phones.symbols[nth] as symbol,
-            phones.starts[nth] as start_s, phones.ends[nth] as end_s
-        from generate_series(1, cardinality(phones.positions)) as nth
-    ) as phone
+    cross join store.each_phone(phones.positions, phones.symbols, phones.starts, phones.ends) as phone
     left join store.word on (word.block_id, word.position) = (phones.block_id, phone.position)
     cross join lateral (
         select
