@@ -60,7 +60,7 @@ def _with_layers(query: str, columns: Sequence[Column], keys: _Keys) -> str:
     for column in columns:
         edition, run_joins = edition_of(column, "shown")
         marks["runs"] |= dict.fromkeys(run_joins)
-        if run_joins and "/* editions */" in query:
+        if not column.attached and "/* editions */" in query:
             marks["editions"][f", {edition} as edition{_alias(column)}"] = None
             edition = f"block.edition{_alias(column)}"
         marks["joins"][values_join(column, keys.block, edition, keys.sentence)] = None
@@ -104,11 +104,8 @@ def edition_of(column: Column, shown: str) -> tuple[str, list[str]]:
         row, key = f"run{_alias(column)}", f"({sql.quote(column.layer)}, {shown}.alignment_id)"
         joins = [f"left join store.shown_layer as {row} on ({row}.layer, {row}.alignment_id) = {key}"]
         run = f"{row}.run_id"
-    row = f"fixed{_alias(column)}"
-    joins.append(
-        f"left join store.corrected_block as {row} on ({row}.block_id, {row}.run_id) = (block.id, {run})"
-    )
-    return f"store.edition({run}, {row}.run_id)", joins
+    is_corrected = f"(block.id, {run}) in (select block_id, run_id from store.corrected_block)"
+    return f"case when {is_corrected} then -{run} else {run} end", joins
 
 
 def _alias(column: Column) -> str:

@@ -4,6 +4,9 @@
 -- needs one look-up. An outer join to a key costs nothing in a query that uses none of its columns. And
 -- PostgreSQL computes the columns of an outer join's right side as early as it can: the join to `(select)`,
 -- which changes no row, keeps it from carrying a block's whole arrays along with each word into a sort.
+--
+-- `word` and the seven relations in `block` are as many as PostgreSQL will reorder. With more, a query of a
+-- few words would first go through every block.
 create or replace view words as
 select word.* from (select) as anchor left join (
     select
@@ -26,8 +29,12 @@ select word.* from (select) as anchor left join (
             nullif(get_byte(block.syllables, word.slot), 0)
         ) end as standard_duration,
         nullif(get_byte(block.levels, word.slot), 0) as level,
-        case when get_byte(block.labelled, word.slot) = ascii('1') then
-            get_byte(block.emphatic, word.slot) = ascii('1')
+        case
+            when block.labelled is null then null
+            when get_byte(block.relabelled, word.slot) = ascii('1') then
+                get_byte(block.set_emphatic, word.slot) = ascii('1')
+            when get_byte(block.labelled, word.slot) = ascii('1') then
+                get_byte(block.emphatic, word.slot) = ascii('1')
         end as emphatic,
         store.amount(block.prominence, word.slot) as prominence,
         store.word_seconds(word.start_s, word.end_s, word.slot, block.slots, block.starts, block.ends) as duration_s,
@@ -45,28 +52,38 @@ select word.* from (select) as anchor left join (
     left join (
         select
             block.id, shown.passage_id, book.title as book, book.genre, passage.name as passage, passage.chapter,
-            store.padded(coalesce(again.levels, own.levels)) as levels,
-            store.padded(coalesce(again.syllables, own.syllables)) as syllables,
+            coalesce(again.levels, own.levels) as levels,
+            coalesce(again.syllables, own.syllables) as syllables,
             coalesce(again.prominence, own.prominence) as prominence,
-            store.digits(
-                store.amended(coalesce(again.emphatic, own.emphatic), fix.relabelled, fix.emphatic)
-            ) as emphatic,
-            store.digits(store.amended(
-                coalesce(
-                    again.scored, store.levelled(again.level_masks), own.scored, store.levelled(own.level_masks)
-                ),
-                fix.relabelled, fix.relabelled
-            )) as labelled,
-            store.digits(fix.corrected) as corrected,
-            fix.slots, fix.starts, fix.ends, fix.excluded_sentences
+            coalesce(again.labelled, own.labelled) as labelled,
+            coalesce(again.emphatic, own.emphatic) as emphatic,
+            fix.relabelled, fix.emphatic as set_emphatic, fix.corrected, fix.slots, fix.starts, fix.ends,
+            fix.excluded_sentences
             /* editions */
         from store.shown
         join store.block on block.alignment_id = shown.alignment_id
         left join store.passage on passage.id = shown.passage_id
         left join store.book on book.id = passage.book_id
-        left join store.block_label as own on (own.block_id, own.run_id) = (block.id, shown.label_run_id)
-        left join store.corrected_label as again on (again.block_id, again.run_id) = (block.id, shown.label_run_id)
-        left join store.block_correction as fix on fix.block_id = block.id
+        left join (
+            select
+                block_id, run_id, prominence, store.padded(levels) as levels, store.padded(syllables) as syllables,
+                store.digits(coalesce(scored, store.levelled(level_masks))) as labelled,
+                store.digits(emphatic) as emphatic
+            from store.block_label
+        ) as own on (own.block_id, own.run_id) = (block.id, shown.label_run_id)
+        left join (
+            select
+                block_id, run_id, prominence, store.padded(levels) as levels, store.padded(syllables) as syllables,
+                store.digits(coalesce(scored, store.levelled(level_masks))) as labelled,
+                store.digits(emphatic) as emphatic
+            from store.corrected_label
+        ) as again on (again.block_id, again.run_id) = (block.id, shown.label_run_id)
+        left join (
+            select
+                block_id, slots, starts, ends, excluded_sentences, store.digits(relabelled) as relabelled,
+                store.digits(emphatic) as emphatic, store.digits(corrected) as corrected
+            from store.block_correction
+        ) as fix on fix.block_id = block.id
         /* runs */
     ) as block on block.id = word.block_id
     left join store.speaker on speaker.id = word.speaker_id

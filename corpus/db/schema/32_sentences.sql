@@ -65,15 +65,22 @@ select
     /* columns */
 from store.shown
 join store.block on block.alignment_id = shown.alignment_id
-left join store.shown_label as label on (label.block_id, label.run_id) = (block.id, shown.label_run_id)
+-- PostgreSQL reorders only the first eight, so those by which a few sentences are found come first.
+join store.aligned_sentence as aligned on aligned.block_id = block.id
 left join store.passage on passage.id = shown.passage_id
 left join store.book on book.id = passage.book_id
-left join store.alignment on alignment.id = shown.alignment_id
-left join store.revision on revision.id = alignment.revision_id
-join store.aligned_sentence as aligned on aligned.block_id = block.id
 left join store.sentence on sentence.id = aligned.sentence_id
 left join store.speaker on speaker.id = sentence.speaker_id
+left join store.block_label as own on (own.block_id, own.run_id) = (block.id, shown.label_run_id)
+left join store.corrected_label as again on (again.block_id, again.run_id) = (block.id, shown.label_run_id)
 left join store.block_correction as fix on fix.block_id = block.id
+left join store.alignment on alignment.id = shown.alignment_id
+left join store.revision on revision.id = alignment.revision_id
+cross join lateral (
+    select
+        coalesce(again.emphatic, own.emphatic) as emphatic, coalesce(again.scored, own.scored) as scored,
+        coalesce(again.levels, own.levels) as levels, coalesce(again.syllables, own.syllables) as syllables
+) as label
 cross join lateral (
     select
         store.amended(label.emphatic, fix.relabelled, fix.emphatic) as emphatic,
