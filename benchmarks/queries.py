@@ -82,9 +82,8 @@ BROAD = [
     "[emphatic & pause_after_s>=0.3]",
     "[word_stretch>0.5] [pause_before_s>0]",
     "[corrected & duration_s>0.2]",
-    '[intention="incredulity" & main_stress=1]',
-    '[lemma=".*7" & rating>0.5] [emphatic]',
 ]
+ATTACHED = ['[intention="incredulity" & main_stress=1]', '[lemma=".*7" & rating>0.5] [emphatic]']
 NESTED = {'[word="not|never"] []{0,2} [level>25 & syllables=1]'}
 COMMANDS = [
     ["stats"],
@@ -202,7 +201,7 @@ def time_searches(with_windows):
         pages, counts, windows = pages + page, counts + count, windows + window
     ratio = f"; windows / counts = {windows / counts:.1f}" if with_windows else ""
     print(f"{pages:7.2f} {counts:7.2f} {windows:7.2f}  all ten{ratio}")
-    for pattern in BROAD:
+    for pattern in BROAD + ATTACHED:
         page, (count, hits, _) = emphora("search", pattern)[0], emphora("search", pattern, "--count")
         print(f"{page:7.2f} {count:7.2f} {'':7} {int(hits):10}  {pattern}")
 
