@@ -88,6 +88,7 @@ READING = [
     Job("help", "", "--help", sizes=ONCE),
     Job("open", "", "db url", "db.is_open(); db.close()", sizes=ONCE),
     Job("status", "", "db status", "database.status()"),
+    Job("find the folder", "", "", "database.folder_to_create()", sizes=ONCE),
     Job("stop", "", "db stop", "database.stop()", before="pass", corpus="new", sizes=ONCE),
     Job("serve", "", "serve"),
     Job("stats", "scan()", "stats", "db.stats()"),

@@ -14,12 +14,18 @@ from corpus import limits
 from corpus.audio.decode import read_blocks
 from corpus.errors import EmphoraError
 from corpus.ingest.imports.sources import find_sources
-from corpus.limits import MEGABYTE
+from corpus.limits import MEGABYTE, Limit
 from corpus.records.report import Report
 
 
 def refused(limit):
     return pytest.raises(EmphoraError, match=re.escape(f"{limit.amount}, the limit for {limit.subject}."))
+
+
+def test_the_manual_gives_the_limits_that_the_code_has():
+    manual = (Path(__file__).parents[2] / "docs/reference/limits.md").read_text(encoding="utf-8")
+    rows = set(re.findall(r"(?m)^\| (.+?) \| (\d.*?) \|", manual.partition("## Text on one line")[0]))
+    assert rows == {(each.subject, each.amount) for each in vars(limits).values() if isinstance(each, Limit)}
 
 
 @pytest.mark.parametrize(
