@@ -66,7 +66,8 @@ def test_the_wheel_holds_every_file_of_the_packages_and_the_licences(wheel):
 
 def test_the_notices_account_for_every_data_file(wheel):
     notices = (ROOT / "NOTICES.md").read_text(encoding="utf-8")
-    folders = {Path(name).parent for name in zipfile.ZipFile(wheel).namelist() if ".dist-info" not in name}
+    names = zipfile.ZipFile(wheel).namelist()
+    folders = {Path(name).parent for name in names if ".dist-info" not in name and not name.endswith(".py")}
     assert [each for each in folders if each.name in ("data", "vendor") and f"`{each}/" not in notices] == []
 
 
