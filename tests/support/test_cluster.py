@@ -14,7 +14,7 @@ from pathlib import Path
 import dask_cluster
 import pytest
 from dask_cluster import is_running, job, wait_for
-from made_up import column
+from made_up import column, drop_measures
 from tones import write_opening, write_take
 
 import corpus
@@ -147,6 +147,7 @@ def test_files_that_the_workers_cannot_see_are_not_taken_for_lost(address, db, e
         refused = emphora("ingest", hidden, "--scheduler", address)
         assert refused.code == 1 and f"cannot reach {hidden}" in refused.err
         assert db.ingest(hidden).ok
+        drop_measures(db)
         refused = emphora("measure", "--allow-missing-audio", "--scheduler", address)
         assert refused.code == 1 and f"cannot reach {hidden}" in refused.err
         assert column(db, "select count(*) from runs where kind = 'measure'") == [0]
