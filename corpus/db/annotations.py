@@ -1,6 +1,5 @@
 """Read and write the values that people attach, and look up what their files name."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
@@ -13,6 +12,11 @@ _ANNOTATION = typed(
     text="subject recording unit name value source source_key",
 )
 _OF_AUTHOR = "replaced_by is null and made_by in (select id from store.annotating where author = %(author)s)"
+_HISTORY = """
+    select annotation.id, made_by, replaced_by, passage_id, wording_id, first_word, last_word,
+        name, value, author, source
+    from store.annotation join store.annotating on annotating.id = made_by
+"""
 
 
 class NamedPassage(NamedTuple):
@@ -76,6 +80,22 @@ class Kept(NamedTuple):
     key: str
 
 
+class PastValue(NamedTuple):
+    """A value of a word or sentence, with the commands that made it and, if any has, replaced it."""
+
+    id: int
+    made_by: int
+    replaced_by: int | None
+    passage_id: int
+    wording_id: int
+    first_word: int
+    last_word: int
+    name: str
+    value: str
+    author: str
+    source: str
+
+
 class Touched(NamedTuple):
     """A column whose values have changed in a passage, or for the speaker or word type that is `subject`."""
 
@@ -128,22 +148,16 @@ def passages_of_sentences(connection: Connection, sentence_ids: Iterable[int]) -
     return dict(connection.execute(query, [list(sentence_ids)]).fetchall())
 
 
-def earlier_positions(
-    connection: Connection, passage_id: int, wording_id: int, author: str, source: str
-) -> dict[int, set[int]]:
-    """Return the positions at which a file gave values in other wordings of a passage, by wording."""
-    rows = connection.execute(
-        f"""
-        select wording_id, first_word from store.annotation
-        where passage_id = %(passage)s and unit = 'word' and wording_id <> %(wording)s
-            and source = %(source)s and {_OF_AUTHOR}
-        """,
-        {"passage": passage_id, "wording": wording_id, "author": author, "source": source},
-    )
-    positions = defaultdict(set)
-    for wording, position in rows:
-        positions[wording].add(position)
-    return positions
+def read_word_history(connection: Connection, passage_id: int, author: str) -> list[PastValue]:
+    """Return all values, replaced ones too, that an author has given to a passage's words."""
+    query = f"{_HISTORY} where passage_id = %s and unit = 'word' and author = %s"
+    return list(map(PastValue._make, connection.execute(query, [passage_id, author]).fetchall()))
+
+
+def read_column_history(connection: Connection, name: str, unit: str) -> list[PastValue]:
+    """Return all values, replaced ones too, that anyone has given in a column of words or sentences."""
+    query = f"{_HISTORY} where name = %s and unit = %s and wording_id is not null"
+    return list(map(PastValue._make, connection.execute(query, [name, unit], prepare=False).fetchall()))
 
 
 def reserved_words(connection: Connection) -> set[str]:

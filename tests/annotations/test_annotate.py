@@ -216,7 +216,7 @@ def test_values_outlive_a_new_alignment_and_a_mended_text(db, attach):
     assert list(db.sql(query)) == [(4, "man", "applied"), (6, "home", "applied"), (None, "slept", "unplaced")]
     # The file still counts the words of the old text.
     assert counts(attach(table)) == {"mark": (0, 0, 0, 2)}
-    assert counts(attach("passage,position,mark\none,4,a\none,6,z\n")) == {"mark": (0, 1, 1, 1)}
+    assert counts(attach("passage,position,word,mark\none,4,man,a\none,6,home,z\n")) == {"mark": (0, 1, 1, 1)}
     assert column(db, "select mark from words where mark > '' order by position", run="first") == ["a", "z"]
 
 

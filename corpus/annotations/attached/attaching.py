@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 
-from corpus.annotations.attached.claims import Claims
+from corpus.annotations.attached.claims import Claim, Claims
 from corpus.annotations.attached.directory import Directory
 from corpus.annotations.attached.from_tables import match_table
 from corpus.annotations.attached.from_tiers import match_tiers
 from corpus.annotations.attached.merging import FileColumn, merge
 from corpus.annotations.attached.naming import column_name, identifier
 from corpus.annotations.attached.showing import show_changes
+from corpus.annotations.attached.unedited import without_unedited
 from corpus.annotations.authors import author_name
 from corpus.books.files import find_files
 from corpus.db import annotations as stored
@@ -24,7 +25,7 @@ from corpus.errors import EmphoraError
 from corpus.formats.alignments.reading import unzipped
 from corpus.formats.annotations.sheets import Sheet, read_delimited
 from corpus.formats.annotations.tiers import TierFile, read_tiers
-from corpus.formats.annotations.values import is_number, plain_values
+from corpus.formats.annotations.values import is_number, plain_values, values_of_type
 from corpus.formats.annotations.workbooks import read_workbook
 from corpus.limits import ATTACHED_COLUMNS
 from corpus.records.report import Fate, Report
@@ -64,7 +65,7 @@ def annotate(connection: Connection, paths: Paths, author: str | None, tiers: Se
         directory = Directory(stored.read_named_passages(connection))
         if not directory.by_id and contents:
             raise EmphoraError("the corpus is empty; add the recordings first with `emphora ingest`")
-        columns, files = _Columns(connection, result.notes), []
+        columns, files = _Columns(connection, author, result.notes), []
         for path, content in contents:
             source = os.fsencode(os.path.realpath(path)).decode(errors="backslashreplace")
             try:
@@ -172,26 +173,29 @@ def _is_export(sheet: Sheet) -> bool:
 class _Columns:
     """Gathers the files' columns under the names that they get in the corpus."""
 
-    def __init__(self, connection: Connection, notes: list[str]) -> None:
+    def __init__(self, connection: Connection, author: str, notes: list[str]) -> None:
+        self._connection, self._author = connection, author
         self._notes, self._told = notes, set[tuple[str, str]]()
         self._built_in = cache(partial(taken_names, connection))
         self._reserved = stored.reserved_words(connection)
-        self._taken = {name: each.unit for name, each in attached_columns(connection).items()}
+        self._attached = attached_columns(connection)
+        self._taken = {name: each.unit for name, each in self._attached.items()}
         self.units: dict[str, str] = {}
         self.parts: dict[str, list[FileColumn]] = defaultdict(list)
 
     def add(self, file: Claims, source: str, is_export: bool) -> None:
         named: dict[str, tuple[str, FileColumn]] = {}
-        repeated, built_in = [], self._built_in(file.unit)
+        repeated, unedited, built_in = [], 0, self._built_in(file.unit)
         # A heading that is a name as it stands keeps it.
         for heading in sorted(file.columns, key=lambda each: each != identifier(each)):
             if is_export and (heading in built_in or self._taken.get(heading, file.unit) != file.unit):
                 repeated.append(heading)
                 continue
-            claims = file.columns[heading]
-            values = plain_values({each.cell: each.entry.where for each in reversed(claims)}, file.name)
             name = column_name(heading, file.unit, built_in, self._taken, named)
-            named[name] = heading, FileColumn(file, source, claims, values)
+            whole = self._read_column(name, file, source, file.columns[heading])
+            part = without_unedited(self._connection, name, whole, self._author) if is_export else whole
+            unedited += len(whole.claims) - len(part.claims)
+            named[name] = heading, part
         if repeated and not named:
             raise EmphoraError(f"{file.name} has only the corpus's own columns. Add one, or rename one.")
         ATTACHED_COLUMNS.check(len(self._taken.keys() | named.keys()), f"with {file.name}, the corpus")
@@ -200,6 +204,8 @@ class _Columns:
             notes.append(
                 f"{len(repeated)} column(s) that came from the corpus were left out; rename one to attach it"
             )
+        if unedited:
+            notes.append(f"{unedited:,} cell(s) that repeat what the corpus shows or showed were left out")
         for name, (heading, part) in named.items():
             self.units[name] = self._taken[name] = file.unit
             self.parts[name].append(part)
@@ -207,6 +213,14 @@ class _Columns:
                 self._told.add((heading, name))
                 notes += self._remarks(heading, name)
         self._notes += [f"{file.name}: {note}" for note in notes]
+
+    def _read_column(self, name: str, file: Claims, source: str, claims: list[Claim]) -> FileColumn:
+        """Read the cells. One author cannot turn a column of other people's numbers or flags into text."""
+        cells = {each.cell: each.entry.where for each in reversed(claims)}
+        kind = self._attached[name].column.type if name in self._attached else "text"
+        if kind != "text" and set(stored.authors_of(self._connection, name)) - {self._author}:
+            return FileColumn(file, source, claims, values_of_type(cells, file.name, kind), kind)
+        return FileColumn(file, source, claims, plain_values(cells, file.name))
 
     def _remarks(self, heading: str, name: str) -> Iterator[str]:
         if name != heading.lower():

@@ -30,7 +30,7 @@ class Claims:
     """All that one table or one file of tiers says. `name` is for messages.
 
     `columns` has the claims under each heading. With `by_time`, several claims may fall on one word, as an
-    accent and a boundary tone do.
+    accent and a boundary tone do. `refused` has the ids of the passages whose rows were all turned down.
     """
 
     name: str
@@ -38,4 +38,5 @@ class Claims:
     by_time: bool = False
     columns: dict[str, list[Claim]] = field(default_factory=dict)
     unmatched: list[tuple[FileEntry, str]] = field(default_factory=list)
+    refused: set[int] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)

@@ -3,10 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 from corpus.annotations.attached.claims import Claim, Claims, FileEntry, NoMatchError
+from corpus.annotations.attached.counting import PositionRow, counted_wording
 from corpus.annotations.attached.directory import Directory, voices
 from corpus.annotations.attached.words import PassageWords, letters
 from corpus.db import annotations as stored
@@ -99,7 +99,13 @@ class _Table:
         for passage_id, rows in groups.items():
             passage = self._directory.by_id[passage_id]
             words = PassageWords(self._connection, passage_id) if unit in ("word", "sentence") else None
-            earlier = self._earlier_wording(words, rows, author, source) if words else None
+            try:
+                earlier = self._counted_wording(words, rows, author, source) if words else None
+            except NoMatchError as error:
+                self._claims.refused.add(passage_id)
+                for row in rows:
+                    self._report(row, error)
+                continue
             for row in rows:
                 try:
                     self._claim(row, list(self._subjects(row, passage, words, earlier)))
@@ -180,26 +186,22 @@ class _Table:
         is_talk = any(len({name for name, _ in self._directory.by_id[each].voices}) > 1 for each in groups)
         return "speaker" if with_speaker and is_talk else "passage", []
 
-    def _earlier_wording(self, words: PassageWords, rows: list[_Row], author: str, source: str) -> int | None:
-        """Return the wording whose words the positions count, if the text was mended since they were read.
-
-        That is so while the file has values at the very positions at which it had them then.
-        """
+    def _counted_wording(self, words: PassageWords, rows: list[_Row], author: str, source: str) -> int | None:
+        """Return the wording whose words the positions count, which is an earlier one in an old file."""
         if "position" not in self._keys:
             return None
-        earlier = stored.earlier_positions(
-            self._connection, words.passage_id, words.wording_id, author, source
-        )
-        filled = [
-            row for row in rows if earlier and not all(is_missing(row.cells[at]) for at in self._attached)
+        headings = self._sheet.headings
+        counted = [
+            PositionRow(
+                position,
+                row.keys.get("word", ""),
+                {headings[at]: row.cells[at] for at in self._attached if not is_missing(row.cells[at])},
+            )
+            for row in rows
+            if (position := _whole(row.keys["position"]))
         ]
-        positions = {_whole(row.keys["position"]) for row in filled}
-        for wording_id in (key for key, theirs in earlier.items() if theirs == positions):
-            with suppress(NoMatchError):  # the file's words may have been brought up to date
-                for row in filled:
-                    words.check(_whole(row.keys["position"]), row.keys.get("word", ""), wording_id)
-                return wording_id
-        return None
+        history = stored.read_word_history(self._connection, words.passage_id, author)
+        return counted_wording(words, counted, history, source)
 
     def _subjects(
         self, row: _Row, passage: NamedPassage, words: PassageWords | None, earlier: int | None

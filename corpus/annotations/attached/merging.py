@@ -12,12 +12,16 @@ from corpus.limits import ANNOTATION
 
 
 class FileColumn(NamedTuple):
-    """One column of one file. `values` gives the value that each of its cells stands for."""
+    """One column of one file. `values` gives the value that each of its cells stands for.
+
+    A cell that is not among them does not fit `shared_type`, which other authors' values give the column.
+    """
 
     file: Claims
     source: str
     claims: list[Claim]
     values: Mapping[str, str | None]
+    shared_type: str | None = None
 
 
 class _Said(NamedTuple):
@@ -42,13 +46,21 @@ def merge(name: str, columns: Sequence[FileColumn], kept: Iterable[Kept]) -> Dif
     A value is removed if it came from one of these files, which has since lost or emptied its row.
     """
     said: dict[object, list[_Said]] = defaultdict(list)
-    for column in columns:
-        for claim in column.claims:
-            if (value := column.values[claim.cell]) is not None:
-                said[claim.subject[:3]].append(_Said(value, claim, column))
     before: dict[object, list[Kept]] = defaultdict(list)
     for each in kept:
         before[each.passage_id, each.position, each.name].append(each)
+    misfits = set()
+    for column in columns:
+        for claim in column.claims:
+            if claim.cell not in column.values:
+                cause = (
+                    f"its {name} is {claim.cell[:40]!r}, but the column holds other authors' "
+                    f"{column.shared_type}s; mend the cell, or rename the column"
+                )
+                column.file.unmatched.append((claim.entry, cause))
+                misfits.add(claim.subject[:3])
+            elif (value := column.values[claim.cell]) is not None:
+                said[claim.subject[:3]].append(_Said(value, claim, column))
     difference = Difference()
     for subject, statements in said.items():
         old = before.pop(subject, [])
@@ -65,8 +77,14 @@ def merge(name: str, columns: Sequence[FileColumn], kept: Iterable[Kept]) -> Dif
     # A row that no longer matches, since its passage was renamed say, has not taken its value back.
     sources = {column.source for column in columns}
     still_there = {(column.source, entry.key) for column in columns for entry, _ in column.file.unmatched}
-    for each in (each for rest in before.values() for each in rest):
-        if each.source in sources and (each.source, each.key) not in still_there:
+    still_there -= {(column.source, claim.entry.key) for column in columns for claim in column.claims}
+    refused = {(column.source, passage) for column in columns for passage in column.file.refused}
+    for each in (each for subject, rest in before.items() if subject not in misfits for each in rest):
+        if (
+            each.source in sources
+            and (each.source, each.key) not in still_there
+            and (each.source, each.passage_id) not in refused
+        ):
             difference.counts["removed"] += 1
             difference.replaced.append(each)
     return difference

@@ -77,6 +77,14 @@ class PassageWords:
             raise NoMatchError(f"word {position} is {wording[position - 1]!r}, not {expected!r}")
         return wording[position - 1]
 
+    def has(self, position: int, expected: str, wording_id: int) -> bool:
+        """Tell whether `check` accepts the position."""
+        try:
+            self.check(position, expected, wording_id)
+        except NoMatchError:
+            return False
+        return True
+
     def numbered_sentence(self, number: int) -> Subject:
         if number > len(self._sentence_ids):
             raise NoMatchError(

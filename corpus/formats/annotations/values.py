@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 
 from corpus.errors import EmphoraError
 from corpus.formats.tables import parse_number
@@ -40,6 +41,28 @@ def plain_values(cells: Mapping[str, object], name: object) -> dict[str, str | N
     if all(map(_NUMBER.fullmatch, places)) and (read := _numbers(places, name)):
         return values | {cell: read[number] for cell, number in numbers.items()}
     return values | {cell: cell.replace("\N{NO-BREAK SPACE}", " ") for cell in filled}
+
+
+@lru_cache(maxsize=4096)
+def plain_value(cell: str) -> str | None:
+    """Read a cell apart from its column, to compare it with a stored value."""
+    try:
+        return plain_values({cell: ""}, "")[cell]
+    except EmphoraError:
+        return cell
+
+
+def values_of_type(cells: Mapping[str, object], name: object, kind: str) -> dict[str, str | None]:
+    """Do as `plain_values` for a column that must hold numbers, or flags. Other cells are left out."""
+    gaps = _MISSING | _MISSING_NUMBERS if kind == "number" else _MISSING
+    fitting = {
+        cell: where
+        for cell, where in cells.items()
+        if (_NUMBER.fullmatch(cell.translate(_FULL_WIDTH)) if kind == "number" else cell.lower() in _FLAGS)
+    }
+    read = plain_values(fitting, name)
+    values = {cell: value for cell, value in read.items() if value and type_of([value]) == kind}
+    return {**dict.fromkeys(gaps & cells.keys()), **values}
 
 
 def type_of(values: Collection[str]) -> str:
