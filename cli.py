@@ -15,6 +15,7 @@ from corpus.commands import (
     runs,
     search,
     serve,
+    tag,
 )
 from corpus.commands.main import global_options, run
 from corpus.commands.options import group
@@ -32,6 +33,7 @@ app.command(context_settings={"ignore_unknown_options": True})(browse.sql)  # a 
 app.command()(search.search)
 app.command()(measure.measure)
 app.command()(runs.label)
+app.command()(tag.tag)
 app.add_typer(runs.app, name="runs")
 app.command()(annotate.annotate)
 app.add_typer(corrections.app, name="corrections")

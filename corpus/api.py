@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from corpus.records.report import Progress, Report
     from corpus.runs.diff import RunDiff
     from corpus.runs.measure import Measured
+    from corpus.runs.tag import Tagged
     from corpus.support.jobs.choice import Scheduler
     from corpus.support.paths import Paths
 
@@ -234,6 +235,17 @@ class Corpus:
             given["stop_words"] = resolve_stop_words(stop_words)
         recipe = LabelRecipe.asked_for(**given)
         return label_corpus(self.connection, recipe, name, jobs, progress)
+
+    def tag(
+        self, *, tagger: str | Path | None = None, jobs: int | None = None, progress: "Progress | None" = None
+    ) -> "Tagged":
+        """Add part of speech, lemma, frequency and mention. `tagger` is a spaCy model, or `"none"`.
+
+        A language that cannot be tagged raises nothing: the result has `errors`, and `ok`.
+        """
+        from corpus.runs.tag import tag_corpus
+
+        return tag_corpus(self.connection, tagger, jobs, progress)
 
     def runs(self) -> Rows:
         """List the runs, with the number of passages that each covers and is current for."""

@@ -81,6 +81,8 @@ INTAKE = [
     Job("measure, no audio", "parse('$grids')", "measure", before=IMPORT, corpus="empty"),
     Job("remove a book", "parse('$grids')", "remove grids", "db.remove('grids')", before=IMPORT,
         corpus="empty"),
+    Job("tag", "parse('$grids')", "tag --tagger none", "db.tag(tagger='none')", before=IMPORT,
+        corpus="empty"),
     Job("relink", "", "relink $speech", "db.relink('$speech')"),
 ]  # fmt: skip
 

@@ -16,6 +16,7 @@ from corpus.db.upkeep import refresh_statistics
 from corpus.records.passages import Passage, Quality, Recording
 from corpus.runs.label import complete_labels, extend_labels, measure_for_labels
 from corpus.runs.measure import store_measures
+from corpus.runs.tag import extend_tags
 
 if TYPE_CHECKING:
     from corpus.support.jobs.pool import Jobs
@@ -101,4 +102,5 @@ def finish_storing(connection: Connection, stores: Sequence[Store], jobs: "Jobs"
         carry_annotations(connection)
         extend_labels(connection, alignments)
         complete_labels(connection)
+    extend_tags(connection, alignments, jobs)
     refresh_statistics(connection, sum(store.words_added for store in stores))

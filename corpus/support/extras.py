@@ -15,7 +15,7 @@ EXTRAS = {
         "torch safetensors tokenizers huggingface_hub transformers matplotlib sklearn lightgbm rapidfuzz",
     ),
     "web": ("the explorer", "flask waitress"),
-    "tags": ("tagging", "spacy"),
+    "tags": ("tagging", "spacy wordfreq"),
     "dask": ("a scheduler", "distributed"),
 }
 

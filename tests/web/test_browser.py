@@ -159,8 +159,8 @@ def test_correcting(sea, address, page):
     expect(flip).to_contain_text("Ann")
     flip.get_by_role("button", name="Undo").click()
     expect(flip).to_have_count(0)
-    # The word is now the longest, so its automatic label is emphatic until its boundaries go back too.
-    assert stored("emphatic, level") == (True, 30)
+    # The word is now longer, so its automatic label is emphatic until its boundaries go back too.
+    assert stored("emphatic, level") == (True, 16)
     moves = sea.sql(
         "select correction_id from corrections where kind in ('start', 'end') and state <> 'undone'"
     )

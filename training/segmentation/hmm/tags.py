@@ -2,35 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 from itertools import islice
-from typing import Any
 
-from corpus.errors import EmphoraError
-from corpus.support.extras import require
+from corpus.text.tagging import load_tagger
 from training.segmentation.streams import Stream
 
 # Long streams are tagged in windows, with words to spare on both sides, so that memory does not grow.
 _WINDOW, _MARGIN = 1000, 10
-_UNUSED = ["parser", "senter", "ner", "lemmatizer", "attribute_ruler"]
-
-
-@cache
-def _pipeline(name: str) -> Any:
-    require("tags")
-    import spacy
-
-    try:
-        pipeline = spacy.load(name, exclude=_UNUSED)
-    except OSError:
-        raise EmphoraError(
-            f"the spaCy model {name} is not installed; run `python -m spacy download {name}`"
-        ) from None
-    if not {"tagger", "morphologizer"} & set(pipeline.pipe_names):
-        raise EmphoraError(
-            f"the spaCy model {name} gives no tags; choose one that does, as en_core_web_sm does"
-        )
-    return pipeline
+_UNUSED = ("parser", "senter", "ner", "lemmatizer", "attribute_ruler")
 
 
 def tagged(streams: Sequence[Stream], tagger: str | None) -> list[Stream]:
@@ -43,7 +22,7 @@ def tagged(streams: Sequence[Stream], tagger: str | None) -> list[Stream]:
 
 def _tags(words: Sequence[str], tagger: str) -> Iterator[str]:
     """Yield each word's tag. Where spaCy splits a word, such as `don't`, the tags of its parts are joined."""
-    pipeline = _pipeline(tagger)
+    pipeline = load_tagger(tagger, _UNUSED)
     from spacy.tokens import Doc
 
     pieces = {word: [piece.text for piece in pipeline.tokenizer(word)] for word in set(words)}

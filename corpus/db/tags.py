@@ -1,0 +1,70 @@
+"""Read alignments' sentences for tagging, and find which alignments a layer's run has."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from corpus.db.connection import Connection
+from corpus.records.pieces import Piece, pieces
+
+_SOURCES = """
+    select alignment.id, alignment.run_id, revision.language, aligned + doubtful + unspoken
+    from store.alignment join store.revision on revision.id = alignment.revision_id
+    where alignment.id = any(%b::int[]) order by alignment.id
+"""
+_SENTENCES = """
+    select block.alignment_id, aligned.slots, sentence.text, sentence.tokens, sentence.is_word
+    from store.block
+    join store.aligned_sentence as aligned on aligned.block_id = block.id
+    join store.sentence on sentence.id = aligned.sentence_id
+    where block.alignment_id = any(%b::int[]) order by block.alignment_id, block.id, sentence.id
+"""
+
+
+class TextSource(NamedTuple):
+    """An alignment, with the language and the length of its text."""
+
+    alignment: int
+    alignment_run: int
+    language: str
+    words: int
+
+
+class PassageText(NamedTuple):
+    """An alignment's sentences, and whether each of their words was spoken."""
+
+    sentences: list[list[Piece]]
+    spoken: list[bool]
+
+
+def read_text_sources(connection: Connection, alignments: Sequence[int]) -> list[TextSource]:
+    return list(map(TextSource._make, connection.execute(_SOURCES, [list(alignments)]).fetchall()))
+
+
+def read_passage_texts(connection: Connection, alignments: Sequence[int]) -> dict[int, PassageText]:
+    texts = {}
+    for alignment, group in groupby(connection.execute(_SENTENCES, [list(alignments)]), lambda row: row[0]):
+        rows = list(group)
+        spoken = [slot >= 0 for row in rows for slot in row[1]]
+        texts[alignment] = PassageText([list(pieces(*row[2:])) for row in rows], spoken)
+    return texts
+
+
+def choose_layered(connection: Connection, run: int | None, alignments: Sequence[int]) -> set[int]:
+    """Make a layer's run current for those of the alignments that it has, and return them."""
+    query = """
+        update store.layering set chosen_at = clock_timestamp()
+        where run_id = %s and alignment_id = any(%b::int[]) returning alignment_id
+    """
+    return {row[0] for row in connection.execute(query, [run, list(alignments)])}
+
+
+def last_chosen(connection: Connection, layer: str) -> list[dict[str, Any]]:
+    """List the parameters of a layer's runs, starting with the one that was chosen last."""
+    query = """
+        select parameters from store.run, lateral (
+            select max(chosen_at) as latest from store.layering where run_id = run.id
+        ) as chosen
+        where kind = %s and latest is not null order by latest desc
+    """
+    return [row[0] for row in connection.execute(query, [layer])]
