@@ -10,7 +10,7 @@ from corpus.align.mend import fill_gaps, mend
 from corpus.align.script import compile_script
 from corpus.align.speech import Placed, Speech
 from corpus.align.sphinx.features import RATE, Cepstra, compute_cepstra
-from corpus.align.sphinx.model import load_model
+from corpus.align.sphinx.model import AcousticModel, load_model
 from corpus.align.trust import believable, heaviest_chain, in_text_order
 from corpus.align.turns import adapt_to_turns
 from corpus.align.verdicts import judge_words, unmatched_speech
@@ -20,9 +20,17 @@ from corpus.support.blas import one_blas_thread
 
 
 @one_blas_thread()
-def align(cepstra: Cepstra, readings: Readings, speakers: Sequence[str | None] = ()) -> Alignment:
-    """Align words with a recording's cepstra. `readings`, and `speakers` if given, have an entry per word."""
-    speech = Speech(load_model(), cepstra.frames)
+def align(
+    cepstra: Cepstra,
+    readings: Readings,
+    speakers: Sequence[str | None] = (),
+    model: AcousticModel | None = None,
+) -> Alignment:
+    """Align words with a recording's cepstra, by `model` or else the English one.
+
+    `readings`, and `speakers` if given, have an entry per word.
+    """
+    speech = Speech(model or load_model(), cepstra.frames)
     script, pronunciations = compile_script(readings)
 
     def select(found: Sequence[Placed]) -> list[Placed]:

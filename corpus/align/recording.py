@@ -5,6 +5,7 @@ from pathlib import Path
 
 from corpus.align.aligner import align, load_compiled
 from corpus.align.sphinx.features import RATE, SILENT_BELOW, compute_cepstra
+from corpus.align.sphinx.model import AcousticModel
 from corpus.audio.decode import AudioInfo, Samples, describe, read_blocks
 from corpus.errors import EmphoraError
 from corpus.records.document import Document
@@ -24,6 +25,7 @@ def align_recording(
     lexicon: Lexicon,
     aligner: str = "emphora",
     blocks: Iterable[Samples] | None = None,
+    model: AcousticModel | None = None,
 ) -> Alignment:
     """Align the recording. A caller that decodes it anyway gives its mono `blocks`, at `RATE`."""
     header = describe(audio)
@@ -37,7 +39,7 @@ def align_recording(
     speakers = [
         sentence.speaker for sentence in document.sentences for token in sentence.tokens if token.is_word
     ]
-    alignment = align(cepstra, readings, speakers)
+    alignment = align(cepstra, readings, speakers, model)
     _refuse_truncated(audio, header.claimed_duration_s or 0, alignment)
     _refuse_wrong_text(audio, alignment)
     if aligner == "pocketsphinx":
