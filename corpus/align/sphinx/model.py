@@ -44,8 +44,36 @@ class AcousticModel(NamedTuple):
     sketch: Floats  # the same for each component of small mixtures: a Gaussian for each state of a bare phone
 
 
+class Parameters(NamedTuple):
+    """An acoustic model in the terms in which it is estimated."""
+
+    means: Doubles  # [phone, stream, gaussian, dimension]
+    variances: Doubles
+    weights: Floats  # [senone, stream, gaussian]
+    triphones: Ints
+    stay: Doubles  # [phone, state]: the probability of another frame in the state
+
+
 @cache
 def load_model() -> AcousticModel:
+    """Return the English model."""
+    return build_model(english_parameters())
+
+
+def build_model(parameters: Parameters) -> AcousticModel:
+    means, variances, weights, triphones, stay = parameters
+    return AcousticModel(
+        _pack(means, variances, np.ones(means.shape[:3])),
+        _on_cache_line(weights) if weights.ctypes.data % 64 else weights,
+        triphones,
+        np.log(stay).astype(np.float32),
+        np.log1p(-stay).astype(np.float32),
+        _sketch(means, variances, weights),
+    )
+
+
+@cache
+def english_parameters() -> Parameters:
     # Importing pocketsphinx would load its audio-device code too; only its files are needed here.
     spec = find_spec("pocketsphinx")
     assert spec and spec.origin
@@ -56,15 +84,7 @@ def load_model() -> AcousticModel:
     counts = _read_floats(folder / "transition_matrices", 4, (PHONE_COUNT, STATES, STATES + 1))
     stay = counts.diagonal(axis1=1, axis2=2) / counts.sum(axis=2)
     triphones, senone_count = _read_triphones(folder / "mdef")
-    weights = _read_weights(folder / "sendump", senone_count)
-    return AcousticModel(
-        _pack(means, variances, np.ones(shape[:3])),
-        weights,
-        triphones,
-        np.log(stay).astype(np.float32),
-        np.log1p(-stay).astype(np.float32),
-        _sketch(means, variances, weights),
-    )
+    return Parameters(means, variances, _read_weights(folder / "sendump", senone_count), triphones, stay)
 
 
 def _read_floats(path: Path, header_words: int, shape: tuple[int, ...]) -> Doubles:
