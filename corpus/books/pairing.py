@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from itertools import dropwhile
 from pathlib import Path
 
 from corpus.audio import AUDIO_SUFFIXES
 from corpus.books.files import Found
 from corpus.formats.archives import is_archive
-from corpus.formats.texts import TEXT_SUFFIXES
+from corpus.formats.texts import BOOK_SUFFIXES, TEXT_SUFFIXES, is_last_resort
 from corpus.records.report import Report
 from corpus.support.paths import stem, visible
 
@@ -41,9 +42,12 @@ class _Folder:
             files = [folder / entry.name for entry in visible(folder) if not entry.is_dir()]
         self.recordings = _by_name(filter(_is_audio, files))
         self.texts = _by_name(filter(_is_text, files))
-        self.has_pairs = not self.recordings.keys().isdisjoint(self.texts)
+        self.has_pairs = any(_originals(self.texts.get(name, [])) for name in self.recordings)
         spare = [n for n in self.texts if n not in self.recordings and not _PAPERWORK.fullmatch(n)]
-        self.whole_book = self.texts[spare[0]][0] if len(spare) == 1 else None
+        texts = [text for name in spare for text in self.texts[name]]
+        kinds = (_by_name(text for text in texts if text.suffix.lower() in kind) for kind in BOOK_SUFFIXES)
+        books = list(next(filter(None, kinds), {}).values())
+        self.whole_book = books[0][0] if len(books) == 1 else None
 
 
 def pair_files(found: list[Found], report: Report) -> list[Pair]:
@@ -75,13 +79,14 @@ def pair_files(found: list[Found], report: Report) -> list[Pair]:
     pairs = []
     for audio, top in sorted(recordings.items()):
         here, name = folder(audio.parent), _name(audio)
-        beside = [] if named_book and not top else here.texts.get(name, [])
-        if not beside and len(apart.get(name, ())) == len(namesakes[name]) == 1:
-            beside = apart[name]
-        if own := named.get(name) or beside:
+        near = [] if named_book and not top else here.texts.get(name, [])
+        far = apart.get(name, []) if len(namesakes[name]) == 1 else []
+        book = named_book or here.whole_book
+        own = named.get(name) or _originals(near) or _alone(_originals(far))
+        if own := own or ([] if book else near or _alone(far)):
             closest = max(own, key=lambda text: (text.parent == audio.parent, stem(text) == stem(audio)))
             pairs.append(Pair(audio, closest, top))
-        elif book := named_book or here.whole_book:
+        elif book:
             pairs.append(Pair(audio, book, top, shared=True, tentative=not named_book and here.has_pairs))
         else:
             remedy = f"add {audio.stem}.txt, or keep just one whole-book text in its folder"
@@ -91,12 +96,27 @@ def pair_files(found: list[Found], report: Report) -> list[Pair]:
 
 def report_unused_texts(found: list[Found], used: set[Path], report: Report) -> None:
     twins = {(text.parent, _name(text)): text for text in used}
-    for path, _ in found:
-        if _is_text(path) and path not in used:
-            twin = twins.get((path.parent, _name(path)))
-            report.unpaired(
-                path, f"{twin.name} was read in its place" if twin else "no recording of this name"
-            )
+    for path, top in found:
+        if not _is_text(path) or path in used:
+            continue
+        if top and is_last_resort(path):
+            report.ignored(path)
+        elif twin := twins.get((path.parent, _name(path))):
+            report.unpaired(path, f"{twin.name} was read in its place")
+        else:
+            report.unpaired(path, "no recording of this name")
+
+
+def _originals(texts: list[Path]) -> list[Path]:
+    """Leave out the results of aligners, as far as they would be preferred to another text."""
+    return list(dropwhile(is_last_resort, texts))
+
+
+def _alone(texts: list[Path]) -> list[Path]:
+    """Return the best of texts from other folders, unless another folder has one of the same kind."""
+    best = [text for text in texts if text.suffix.lower() == texts[0].suffix.lower()]
+    best = [text for text in best if not is_last_resort(text)] or best
+    return best if len(best) == 1 else []
 
 
 def _by_name(files: Iterable[Path]) -> dict[str, list[Path]]:

@@ -6,14 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from corpus.errors import EmphoraError
-from corpus.formats.documents.transcripts import find_turns
+from corpus.formats.documents.drafts import Draft, to_document
 from corpus.records.document import Document
 from corpus.text.decoding import ANY_LANGUAGE, decode_as, read_bytes
 from corpus.text.forms import base_language
-from corpus.text.sentences import split_sentences
 
 _MARKUP = (".xhtml", ".html", ".htm")
-TEXT_SUFFIXES = (".txt", ".lab", *_MARKUP, ".epub", ".srt", ".vtt")
+# Where one recording has several, the first is read.
+TEXT_SUFFIXES = (".txt", ".lab", *_MARKUP, ".epub", ".eaf", ".textgrid", ".srt", ".vtt")
+# The kinds that may hold a whole book. The first that a folder has are taken.
+BOOK_SUFFIXES = ((".txt", ".lab", *_MARKUP, ".epub", ".srt", ".vtt"),)
+_ALIGNERS_TIER = re.compile(rb'"IntervalTier"\s+(?:name = )?"(?:emphora|(?:[^"\n]{1,250} - )?phones)"')
 
 # `living-` at the end of a line and `room` on the next are one word; `pre-` and `and post-war` are not.
 _BROKEN_WORD = re.compile(r"-(?<=[^\W\d_]-)[ \t]{0,9}\n[ \t]{0,40}(?!(?:and|or|to)\s)(?=[a-z])")
@@ -45,6 +48,16 @@ _UNREAD_OPENINGS = {
 }
 
 
+def is_last_resort(path: Path) -> bool:
+    """Tell whether a file is probably a result and no original: a TextGrid that an aligner wrote."""
+    if path.suffix.lower() != ".textgrid":
+        return False
+    try:
+        return _ALIGNERS_TIER.search(read_bytes(path).replace(b"\0", b"")) is not None  # UTF-16 too
+    except EmphoraError:
+        return True
+
+
 def read_document(path: Path, language: str = "en", encoding: str | None = None) -> Document:
     """The file's text in sentences. Its suffix, in any letter case, names its format."""
     if path.suffix.lower() == ".epub":
@@ -53,6 +66,10 @@ def read_document(path: Path, language: str = "en", encoding: str | None = None)
         pages = list(read_pages(path, encoding))
         document = _with_words(_from_markup(page.text for page in pages), path)
         return replace(document, encoding=next((page.encoding for page in pages if page.encoding), None))
+    if path.suffix.lower() == ".eaf":
+        from corpus.formats.documents.tiers import read_elan
+
+        return _with_words(to_document(read_elan(read_bytes(path), path)), path)
     is_markup = path.suffix.lower() in _MARKUP
     text, found = decode_as(read_bytes(path), path, ANY_LANGUAGE if is_markup else language, encoding)
     if base_language(language) == "en":
@@ -69,9 +86,13 @@ def parse_document(text: str, suffix: str, name: object) -> Document:
         from corpus.formats.documents.subtitles import read_subtitles
 
         document = read_subtitles(text, name)
+    elif suffix == ".textgrid":
+        from corpus.formats.documents.tiers import read_textgrid
+
+        document = to_document(read_textgrid(text, name))
     else:
         text = _BROKEN_WORD.sub("-", _without_times(text) if suffix == ".lab" else text)
-        document = split_sentences(text, turns=find_turns(text))
+        document = to_document(Draft(text))
     return _with_words(document, name)
 
 
@@ -95,8 +116,7 @@ def _from_markup(pages: Iterable[str]) -> Document:
     visible = VisibleText()
     for page in pages:
         visible.add_page(page)
-    text = visible.text
-    return split_sentences(text, emphasis=visible.emphasis, turns=find_turns(text))
+    return to_document(Draft(visible.text, visible.emphasis))
 
 
 def _without_times(text: str) -> str:

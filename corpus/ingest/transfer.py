@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from corpus.records.document import Document, Sentence, Token
+from corpus.records.document import Sentence, Token
 from corpus.records.passages import Passage, Recording
 from corpus.records.timing import AlignedWord, Phone
 
@@ -42,9 +42,14 @@ class Packed(NamedTuple):
 def pack(recording: Recording, notes: tuple[str, ...]) -> Packed:
     """Tokens, words and phones go as plain tuples, which pickle several times as fast as named ones."""
     document, alignment = recording.document, recording.alignment
-    sentences = [(list(map(tuple, each.tokens)), each.speaker) for each in document.sentences]
+    sentences = [(list(map(tuple, each.tokens)), each.speaker, each.span) for each in document.sentences]
     words = [(word[:_PHONES], list(map(tuple, word.phones)), word[_PHONES + 1 :]) for word in alignment.words]
-    content: tuple[object, ...] = document.text, sentences, words, replace(alignment, words=[])
+    content: tuple[object, ...] = (
+        replace(document, sentences=()),
+        sentences,
+        words,
+        replace(alignment, words=[]),
+    )
     content += recording.partial, recording.measures
     return Packed(
         recording.passage, recording.sentence_source, alignment.duration_s, notes, pickle.dumps(content)
@@ -52,7 +57,8 @@ def pack(recording: Recording, notes: tuple[str, ...]) -> Packed:
 
 
 def unpack(packed: Packed) -> Recording:
-    text, sentences, words, alignment, *rest = pickle.loads(packed.content)
+    document, packed_sentences, words, alignment, *rest = pickle.loads(packed.content)
     alignment.words.extend(_word((*head, tuple(map(_phone, phones)), *tail)) for head, phones, tail in words)
-    document = Document(text, tuple(Sentence(tuple(map(_token, tokens)), who) for tokens, who in sentences))
+    sentences = tuple(Sentence(tuple(map(_token, tokens)), *about) for tokens, *about in packed_sentences)
+    document = replace(document, sentences=sentences)
     return Recording(packed.passage, document, alignment, packed.sentence_source, *rest)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from corpus.records.timing import Span
+
 
 class Token(NamedTuple):
     """A printed word or a punctuation mark. `start` and `end` are offsets into the document's text."""
@@ -17,14 +19,33 @@ class Token(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Sentence:
-    """Tokens, at least one of them a word. `speaker` is the label of the turn, in a transcript."""
+    """Tokens, at least one of them a word. `speaker` is the label of the turn, in a transcript.
+
+    `span` is that of the timed utterances or subtitle cues that hold the sentence, as the file gives it.
+    Other sentences may share it, another speaker's may overlap it, and it may be loose or wrong.
+    """
 
     tokens: tuple[Token, ...]
     speaker: str | None = None
+    span: Span | None = None
 
     @property
     def words(self) -> list[Token]:
         return [token for token in self.tokens if token.is_word]
+
+
+class Event(NamedTuple):
+    """Something that a transcript notes and nobody said as a word, such as `(laughs)` or a timestamp.
+
+    `kind` is sound, pause, unclear, comment or timestamp. `offset` is where it stood in the document's text,
+    which no longer holds it. It has a `span` only if the file times it.
+    """
+
+    text: str
+    kind: str
+    offset: int
+    speaker: str | None = None
+    span: Span | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +55,7 @@ class Document:
     text: str
     sentences: tuple[Sentence, ...]
     encoding: str | None = field(default=None, compare=False)
+    events: tuple[Event, ...] = ()
 
     @property
     def words(self) -> list[Token]:

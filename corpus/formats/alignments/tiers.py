@@ -25,7 +25,7 @@ class _Match(NamedTuple):
     tier: Tier
 
 
-def _named(tiers: Sequence[Tier], roles: Sequence[str]) -> list[_Match]:
+def named(tiers: Sequence[Tier], roles: Sequence[str]) -> list[_Match]:
     """Find tiers named like `words`, `Ann - words` or `words@Ann`, by the first of `roles` in use."""
     names = tuple(tier.name.strip(' "')[:300] for tier in tiers)
     return [_Match(speaker, tiers[index]) for speaker, index in _speakers(names, tuple(roles))]
@@ -52,36 +52,36 @@ def _word_tiers(tiers: Sequence[Tier], wanted: Sequence[str], name: object) -> l
         for title in wanted:
             exact = [tier for tier in tiers if tier.name.strip(' "').casefold() == title.casefold()]
             if len(exact) == 1:
-                known = _named(exact, WORD_TIERS)
+                known = named(exact, WORD_TIERS)
                 speaker = (known and known[0].speaker) or (title if len(wanted) > 1 else None)
                 chosen.append(_Match(speaker, exact[0]))
-            elif found := _named(tiers, [title.lower()]):
+            elif found := named(tiers, [title.lower()]):
                 chosen += found
             else:
                 raise EmphoraError(f"{name} has no interval tier {title!r}. Its interval tiers: {listed}.")
         return chosen
-    if found := _named(tiers, WORD_TIERS):
+    if found := named(tiers, WORD_TIERS):
         return found
-    phones = {match.tier.name for match in _named(tiers, PHONE_TIERS)}
-    rest = [tier for tier in tiers if tier.name not in phones and _labelled(tier)]
+    phones = {match.tier.name for match in named(tiers, PHONE_TIERS)}
+    rest = [tier for tier in tiers if tier.name not in phones and labelled(tier)]
     if len(rest) == 1:
         return [_Match(None, rest[0])]
-    if rest and _take_turns(rest):
+    if rest and take_turns(rest):
         return [_Match(tier.name.strip() or None, tier) for tier in rest]
     raise EmphoraError(
         f"{name}: no tier is plainly the words. Choose with --tier; its interval tiers: {listed}."
     )
 
 
-def _labelled(tier: Tier) -> list[Interval]:
+def labelled(tier: Tier) -> list[Interval]:
     return [each for each in tier.intervals if each[2].strip().lower() not in PAUSES]
 
 
-def _take_turns(tiers: list[Tier]) -> bool:
+def take_turns(tiers: list[Tier]) -> bool:
     """Tell speakers' tiers, which are mostly labelled at different times, from layers of one annotation."""
-    lengths = [sum(end - start for start, end, _ in _labelled(tier)) for tier in tiers]
+    lengths = [sum(end - start for start, end, _ in labelled(tier)) for tier in tiers]
     covered, reached = 0.0, float("-inf")
-    for start, end, _ in sorted(each for tier in tiers for each in _labelled(tier)):
+    for start, end, _ in sorted(each for tier in tiers for each in labelled(tier)):
         covered += max(end - max(start, reached), 0)
         reached = max(reached, end)
     return covered - max(lengths) > (sum(lengths) - max(lengths)) / 2
@@ -109,12 +109,12 @@ def words_of_tiers(
     TIERS.check(len(tiers), name)
     chosen = _word_tiers(tiers, wanted, name)
     others = [tier for tier in tiers if all(tier is not match.tier for match in chosen)]
-    phone_tiers = dict(_named(others, PHONE_TIERS))
+    phone_tiers = dict(named(others, PHONE_TIERS))
     words = []
     for speaker, tier in chosen:
         own = phone_tiers.get(speaker) or (phone_tiers.get(None) if len(chosen) == 1 else None)
         phones = (
-            [Phone(label.strip(), start, end) for start, end, label in sorted(_labelled(own))] if own else []
+            [Phone(label.strip(), start, end) for start, end, label in sorted(labelled(own))] if own else []
         )
         starts = [phone.start_s for phone in phones]
         for start, end, label in tier.intervals:
@@ -122,6 +122,6 @@ def words_of_tiers(
                 first, stop = bisect_left(starts, start - _SLACK_S), bisect_left(starts, end - _SLACK_S)
                 inside = phones[first:stop] if stop - first <= PRONUNCIATION.most else []
                 words.append(ImportedWord(_label(label), start, end, speaker, None, tuple(inside)))
-    texts = _named(others, TEXT_TIERS) if len(chosen) == 1 else []
-    text = " ".join(label for _, _, label in _labelled(texts[0].tier)) if texts else None
+    texts = named(others, TEXT_TIERS) if len(chosen) == 1 else []
+    text = " ".join(label for _, _, label in labelled(texts[0].tier)) if texts else None
     return TimedText(words, recording, end_s, text)

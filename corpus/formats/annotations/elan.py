@@ -14,12 +14,17 @@ _Span = tuple[float, float]
 
 
 class ElanFile(NamedTuple):
-    """`participants` and `untimed`, a count of annotations that have no times, are by a tier's name."""
+    """`participants` and `untimed`, a count of annotations that have no times, are by a tier's name.
+
+    `parents` names the tier that each dependent tier belongs to. `coded` tiers take their labels from a list.
+    """
 
     tiers: list[Tier]
     participants: dict[str, str]
     untimed: dict[str, int]
     media: list[str]
+    parents: dict[str, str]
+    coded: set[str]
 
 
 def parse_elan(data: bytes, name: object) -> ElanFile:
@@ -45,9 +50,14 @@ def _read(root: ElementTree.Element) -> ElanFile:
     }
     spans = dict(_spans(root, slots))
     paths = (unquote(each.get(key, "")) for each in media for key in ("MEDIA_URL", "RELATIVE_MEDIA_URL"))
-    found = ElanFile([], {}, defaultdict(int), [clean(path) for path in paths if path])
+    found = ElanFile([], {}, defaultdict(int), [clean(path) for path in paths if path], {}, set())
+    coded = {each.get("LINGUISTIC_TYPE_ID") for each in root.iterfind("*[@CONTROLLED_VOCABULARY_REF]")}
     for element in root.iterfind("TIER"):
         found.tiers.append(tier := Tier(clean(element.get("TIER_ID", "")), []))
+        if parent := element.get("PARENT_REF"):
+            found.parents[tier.name] = clean(parent)
+        if element.get("LINGUISTIC_TYPE_REF") in coded:
+            found.coded.add(tier.name)
         if participant := clean(element.get("PARTICIPANT", "")).strip():
             found.participants[tier.name] = participant
         for annotation in element.iterfind("ANNOTATION/*"):

@@ -48,7 +48,7 @@ def read_tiers(path: Path, wanted: Sequence[str] = ()) -> TierFile:
     """Read the tiers named in `wanted`, or else all but the transcript and the tiers that Emphora wrote."""
     data = read_unzipped(path, ANNOTATION_FILE)
     if unzipped(path).suffix.lower() == ".eaf":
-        tiers, participants, untimed, media = parse_elan(data, path)
+        tiers, participants, untimed, media, *_ = parse_elan(data, path)
     else:
         grid = parse_textgrid(decode(data, path), path)
         tiers, participants, untimed, media = [*grid.tiers, *grid.points], {}, {}, []

@@ -117,7 +117,7 @@ class Folder:
             files = [
                 folder / entry.name for entry in visible(folder) if entry.name.lower().endswith(suffixes)
             ]
-        self.texts = _by_name(files, TEXT_SUFFIXES)
+        self.texts = _by_name(files, [each for each in TEXT_SUFFIXES if each not in ALIGNMENT_SUFFIXES])
         self.recordings = _by_name(files, AUDIO_SUFFIXES)
 
 

@@ -1,0 +1,103 @@
+"""The tiers of a TextGrid or an ELAN file as a transcript: which hold what was said, and whose they are."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from corpus.errors import EmphoraError
+from corpus.formats.alignments.textgrid import Interval, Tier, parse_textgrid
+from corpus.formats.alignments.tiers import PHONE_TIERS, TEXT_TIERS, WORD_TIERS, labelled, named, take_turns
+from corpus.formats.annotations.elan import parse_elan
+from corpus.formats.documents.drafts import Draft
+from corpus.formats.documents.utterances import Utterance, from_utterances, in_time_order
+from corpus.limits import TIERS
+from corpus.records.timing import Span
+
+_UTTERANCE_TIERS = (
+    *TEXT_TIERS,
+    *"orthography orthographic ortho tx txt trs utt speech ipus ipu turns".split(),
+)
+_NOT_SPEECH = re.compile(
+    rf"""(?ix)(?:^|[\W_])(?:{"|".join(PHONE_TIERS)}|emphora|notes?|comments?|remarks?|translations?|gloss(?:es)?
+        |gestures?|gaze|noises?|events?|tones?|tobi|breaks|misc|syllables?|segments|ipa|phonetic|pos|topics?
+        |style|codes?|coding|background|ref|ft|fte|gls|morph\w*)(?:$|[\W_0-9])"""
+)
+_NOBODY = re.compile(
+    r"(?i)(?:default|tier|silences|annotations?|labels?|intervals?|subtitles?|main)?[ _-]?[0-9]*"
+)
+_PAUSE_S = 0.5  # between two words of a word tier, which ends an utterance
+
+
+def read_textgrid(text: str, name: object) -> Draft:
+    return _from_tiers(parse_textgrid(text, name).tiers, {}, name)
+
+
+def read_elan(data: bytes, name: object) -> Draft:
+    """A tier that depends on another is passed over, unless it is named as the transcription."""
+    file = parse_elan(data, name)
+    tiers = [tier for tier in file.tiers if tier.name not in file.coded]
+    kept = [tier for tier in tiers if tier.name not in file.parents or named([tier], _UTTERANCE_TIERS)]
+    # The parent may only number the utterances, or be empty, and leave their words to its child.
+    return _from_tiers(kept if any(map(_has_words, kept)) else tiers, file.participants, name)
+
+
+def _from_tiers(tiers: Sequence[Tier], participants: Mapping[str, str], name: object) -> Draft:
+    TIERS.check(len(tiers), name)
+    voices = _voices([tier for tier in tiers if _has_words(tier)], participants)
+    if not voices:
+        listed = ", ".join(repr(tier.name) for tier in tiers[:12]) or "none"
+        raise EmphoraError(f"{name} has no tier of utterances. Name one `utterances`; its tiers: {listed}.")
+    return from_utterances(
+        in_time_order(
+            Utterance(participants.get(tier.name) or speaker, Span(start, end), text)
+            for speaker, tier in voices
+            for start, end, text in _utterances(tier)
+        )
+    )
+
+
+def _has_words(tier: Tier) -> bool:
+    return any(character.isalpha() for _, _, label in labelled(tier) for character in label)
+
+
+def _voices(tiers: Sequence[Tier], participants: Mapping[str, str]) -> list[tuple[str | None, Tier]]:
+    """Choose the tiers that are named as utterances, or else take a tier for a speaker, as MFA does."""
+    tiers = [tier for tier in tiers if not _NOT_SPEECH.search(tier.name[:300])]
+    if found := named(tiers, _UTTERANCE_TIERS):
+        return list(found)
+    words = named(tiers, WORD_TIERS)
+    rest = [tier for tier in tiers if all(tier is not each.tier for each in words)]
+    if words and not any(" " in label for tier in rest for _, _, label in tier.intervals):
+        return list(words)
+    # Of tiers that label the same stretches, only the one with the most text is the transcript.
+    kept: list[Tier] = []
+    for tier in sorted(rest, key=lambda tier: -sum(len(label) for _, _, label in tier.intervals)):
+        if not any(_is_layer(tier, other, participants) for other in kept):
+            kept.append(tier)
+    alone = len(kept) == 1
+    return [
+        (None if alone and _NOBODY.fullmatch(t.name.strip()) else t.name.strip() or None, t) for t in kept
+    ]
+
+
+def _is_layer(tier: Tier, of: Tier, participants: Mapping[str, str]) -> bool:
+    """Tell a tier that annotates another from a listener's, who also speaks only while the other does."""
+    if participants.get(tier.name) != participants.get(of.name) or take_turns([tier, of]):
+        return False
+    edges = {round(time, 2) for each in labelled(of) for time in each[:2]}
+    own = [round(time, 2) for each in labelled(tier) for time in each[:2]]
+    return 2 * sum(time in edges for time in own) > len(own)
+
+
+def _utterances(tier: Tier) -> Iterator[Interval]:
+    """Yield a tier's intervals. Those of a tier of words are joined from pause to pause."""
+    intervals = sorted(labelled(tier))
+    if not named([tier], WORD_TIERS) or 5 * sum(" " in each[2].strip() for each in intervals) > len(
+        intervals
+    ):
+        yield from intervals
+        return
+    first = 0
+    for index, (_, end, _) in enumerate(intervals, 1):
+        if index == len(intervals) or intervals[index][0] - end >= _PAUSE_S:
+            yield intervals[first][0], end, " ".join(label for _, _, label in intervals[first:index])
+            first = index
