@@ -166,7 +166,7 @@ def _add_block(
     for sentence in sentences:
         first_slot, slots = len(flags), []
         for index, (word, timing) in enumerate(zip(sentence.words, sentence.timings, strict=True)):
-            status, confidence, start_s, end_s, spoken, _, guessed = timing
+            status, confidence, start_s, end_s, spoken, _, guessed, _ = timing
             slot = None if start_s is None else len(flags)
             slots.append(-1 if slot is None else slot)
             if slot is not None:

@@ -23,7 +23,11 @@ class Phone(NamedTuple):
 
 
 class AlignedWord(NamedTuple):
-    """An unspoken word has no times and no phones; the others have times."""
+    """An unspoken word has no times and no phones; the others have times.
+
+    `stress` has an entry for each phone if the word's pronunciation gave its lexical stress: 0 for none,
+    1 for primary and 2 for secondary. Only the entries of the syllables' nuclei are read.
+    """
 
     status: Status
     confidence: float | None = None
@@ -32,6 +36,7 @@ class AlignedWord(NamedTuple):
     spoken: str | None = None
     phones: tuple[Phone, ...] = ()
     guessed: bool = False
+    stress: tuple[int | None, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
