@@ -1,6 +1,7 @@
 """The `emphora` command."""
 
 from corpus.commands import (
+    align,
     annotate,
     browse,
     corrections,
@@ -25,6 +26,7 @@ from training.commands import experiment, predict, train
 app = group("Turn recordings and their text into a corpus of word timing and emphasis.")
 app.callback()(global_options)
 app.command()(demo.demo)
+app.command()(align.align)
 app.command()(ingest.ingest)
 app.command("import")(imports.import_command(load_segmenter))
 app.command()(browse.stats)

@@ -15,6 +15,8 @@ _HOMES = {
     "corpus.datasets.manifest": ("read_export",),
     "corpus.errors": ("EmphoraError", "OutageError", "UsageError"),
     "corpus.records.rows": ("Rows",),
+    "corpus.standalone.folders": ("align_files",),
+    "corpus.standalone.single": ("align",),
     "training": ("evaluate", "load_labeller", "load_segmenter", "run_experiment", "train", "train_segmenter"),
 }
 __all__ = [name for names in _HOMES.values() for name in names]

@@ -4,6 +4,8 @@ from corpus.datasets.dataset import Dataset
 from corpus.datasets.manifest import read_export
 from corpus.errors import EmphoraError, OutageError, UsageError
 from corpus.records.rows import Rows
+from corpus.standalone.folders import align_files
+from corpus.standalone.single import align
 from training import evaluate, load_labeller, load_segmenter, run_experiment, train, train_segmenter
 
 __all__ = [
@@ -13,6 +15,8 @@ __all__ = [
     "OutageError",
     "Rows",
     "UsageError",
+    "align",
+    "align_files",
     "database",
     "evaluate",
     "load_labeller",

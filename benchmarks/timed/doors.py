@@ -175,6 +175,7 @@ def _body(form, folder):
 
 def _python(statement, **options):
     openings = {"training": "import training", "database": "from corpus import database"}
+    openings["emphora"] = "import emphora"
     opening = openings.get(
         statement.removeprefix("list(").partition(".")[0], "import corpus; db = corpus.open()"
     )

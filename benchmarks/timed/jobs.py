@@ -70,6 +70,8 @@ BOOSTED = "training.train_segmenter('talks', 'model', model='boosted')"
 
 INTAKE = [
     Job("demo", "create_server()", "demo --db $db", corpus="new", sizes=ONCE),
+    Job("align", "decode('$speech')", "align $speech out", "emphora.align_files('$speech', 'out')",
+        corpus="empty"),
     _ingest("ingest", "$speech", SIZES, call=INGEST),
     _ingest("ingest, 3-second files", "$clips"),
     _ingest("ingest, poor speech", "$poor"),

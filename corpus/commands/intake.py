@@ -1,4 +1,4 @@
-"""What `ingest` and `import` share: their options, progress bar and closing summary."""
+"""What `ingest`, `import` and `align` share: their options, progress bar and closing summary."""
 
 import sys
 import time
@@ -80,7 +80,7 @@ def _log_lines(doing: str) -> Iterator["Progress"]:
     yield update
 
 
-def finish(report: "Report", output: Output) -> None:
+def finish(report: "Report", output: Output, summary: str | None = None) -> None:
     """Print the quality report and the summary, and exit with 1 unless all went well."""
     from corpus.records.report import Fate
 
@@ -96,16 +96,16 @@ def finish(report: "Report", output: Output) -> None:
     troubles = (*report.having(Fate.UNPAIRED), *report.having(Fate.FAILED))
     for line, files in Counter(f"{each.fate}: {each.message}" for each in troubles).items():
         say(line if files == 1 else f"{line} ({files} files)")
-    say(_summary(report))
+    say(summary or _summary(report))
     if not report.ok:
         raise typer.Exit(1)
 
 
 def _say_notes(report: "Report") -> None:
-    from corpus.records.report import ALREADY_THERE, Fate
+    from corpus.records.report import ALREADY_THERE, SUCCESSES
 
     noted = defaultdict(list)
-    for outcome in report.having(Fate.STORED, Fate.REPLACED, Fate.SKIPPED):
+    for outcome in report.having(*SUCCESSES):
         if outcome.passage and outcome.reason and outcome.reason != ALREADY_THERE:
             for note in outcome.reason.splitlines():
                 is_copy = note.startswith("a copy of")
@@ -122,7 +122,8 @@ def _print_quality(report: "Report") -> None:
     stored = [row for row in report.rows().dicts() if row["words"]]
     if len(stored) > _LONGEST_TABLE:
         stored = sorted(stored, key=lambda row: row["aligned"] / row["words"])[:20]
-        say("The 20 passages with the smallest share of aligned words; the view `passages` has them all:")
+        rest = "the view `passages` has" if report.run else "--format csv gives"
+        say(f"The 20 passages with the smallest share of aligned words; {rest} them all:")
     room = terminal_width() - max((len(row["passage"]) for row in stored), default=0)
     room = max(room - len("".join(f"  {column}" for column in ("", *_QUALITY))), 12)
     for row in stored:
@@ -141,15 +142,17 @@ def _summary(report: "Report") -> str:
     summary += f", {fates[Fate.REPLACED]:,} replaced" if fates[Fate.REPLACED] else ""
     summary += f", {fates[Fate.SKIPPED]:,} skipped as already there, {fates[Fate.FAILED]:,} failed"
     summary += f", {fates[Fate.UNPAIRED]:,} without a partner." if fates[Fate.UNPAIRED] else "."
-    if qualities := [each.quality for each in report.outcomes if each.quality]:
-        words, aligned = sum(q.words for q in qualities), sum(q.aligned for q in qualities)
-        minutes = sum(q.duration_s for q in qualities) / 60
-        summary += (
-            f"\nAdded to the run `{report.run}`: {minutes:,.1f} minutes of speech, {words:,} words, "
-            f"{aligned / words:.1%} aligned"
-        )
-        # Labels that pool a speaker's passages are made later than the quality reports.
-        if aligned and all(q.emphatic is not None for q in qualities):
-            summary += f", {sum(q.emphatic or 0 for q in qualities) / aligned:.1%} of those emphatic"
-        summary += "."
-    return summary
+    return summary + totals(report, f"Added to the run `{report.run}`: ")
+
+
+def totals(report: "Report", opening: str = "") -> str:
+    """Sum up the quality reports in a further line, or in none if there are none."""
+    if not (qualities := [each.quality for each in report.outcomes if each.quality]):
+        return ""
+    words, aligned = sum(q.words for q in qualities), sum(q.aligned for q in qualities)
+    minutes = sum(q.duration_s for q in qualities) / 60
+    line = f"\n{opening}{minutes:,.1f} minutes of speech, {words:,} words, {aligned / words:.1%} aligned"
+    # Labels that pool a speaker's passages are made later than the quality reports.
+    if aligned and all(q.emphatic is not None for q in qualities):
+        line += f", {sum(q.emphatic or 0 for q in qualities) / aligned:.1%} of those emphatic"
+    return line + "."

@@ -1,7 +1,6 @@
 """Write alignments: their blocks, sentences, words and phones."""
 
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate
@@ -13,11 +12,12 @@ from corpus.db.connection import Connection
 from corpus.db.copy import copy_rows, float_array, int_array, mask, reserve_ids, text_array, typed
 from corpus.db.transcripts import StoredTranscript
 from corpus.labels.syllables import count_vowels
-from corpus.records.document import Sentence, Token
-from corpus.records.passages import Quality, Recording
+from corpus.records.document import Token
+from corpus.records.passages import Recording, quality_of
 from corpus.records.timing import AlignedWord, Span, Status
 from corpus.text.forms import base_language, lowercase
 from corpus.text.phones import find_vowels
+from corpus.text.printing import following_punctuation
 
 # Speech that only touches a sentence's edge is not inside it.
 _EDGE_S = 0.005
@@ -93,21 +93,6 @@ def write_alignments(
     return list(range(first_id, first_id + len(recordings)))
 
 
-def quality_of(recording: Recording, emphatic: int | None = None) -> Quality:
-    words = recording.alignment.words
-    statuses = Counter(word.status for word in words)
-    return Quality(
-        words=len(words),
-        aligned=statuses[Status.ALIGNED],
-        doubtful=statuses[Status.DOUBTFUL],
-        unspoken=statuses[Status.UNSPOKEN],
-        guessed=sum(word.guessed and word.start_s is not None for word in words),
-        emphatic=emphatic,
-        unmatched_s=round(sum(span.end_s - span.start_s for span in recording.alignment.unmatched), 6),
-        duration_s=recording.alignment.duration_s,
-    )
-
-
 class _OtherSpeech:
     def __init__(self, ordered: list[Span]) -> None:
         self._starts = [span.start_s for span in ordered]
@@ -138,20 +123,9 @@ def _blocks(recording: Recording, transcript: StoredTranscript) -> Iterator[list
             block = []
         timings = recording.alignment.words[done : done + len(words)]
         ids = transcript.first_sentence_id + index, transcript.speaker_ids[index]
-        block.append(_TimedSentence(*ids, done + 1, words, _punctuation(sentence), timings))
+        block.append(_TimedSentence(*ids, done + 1, words, following_punctuation(sentence), timings))
         done += len(words)
     yield block
-
-
-def _punctuation(sentence: Sentence) -> list[str]:
-    """List the punctuation that follows each word of a sentence."""
-    marks: list[str] = []
-    for token in sentence.tokens:
-        if token.is_word:
-            marks.append("")
-        elif marks:
-            marks[-1] += token.text
-    return marks
 
 
 def _add_block(

@@ -2,14 +2,14 @@
 
 import hashlib
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 from corpus.db.books import Entry, enter_speakers
 from corpus.db.connection import Connection
 from corpus.db.copy import bool_array, copy_rows, int_array, reserve_ids, text_array, typed
-from corpus.records.document import Sentence, Token
+from corpus.records.document import Sentence
 from corpus.records.passages import Recording
+from corpus.text.printing import one_line
 
 _TRANSCRIPT = typed(int4="id document_id char_start char_end revision_id", text="digest sentence_source")
 _SENTENCE = typed(
@@ -98,22 +98,12 @@ def _known_transcripts(
 def _tokens(sentence: Sentence, text: str) -> tuple[str, bytes, bytes, bytes, bytes]:
     tokens = sentence.tokens
     return (
-        _one_line(tokens, text),
+        one_line(tokens, text),
         text_array([token.text for token in tokens]),
         bool_array([token.is_word for token in tokens]),
         int_array([token.start for token in tokens]),
         int_array([token.end for token in tokens]),
     )
-
-
-def _one_line(tokens: Sequence[Token], text: str) -> str:
-    """The tokens as they are spaced in print, without what else lies between them: underscores, say."""
-    parts = [tokens[0].text]
-    for before, token in pairwise(tokens):
-        gap = text[before.end : token.start]
-        spaced = gap.strip("_*") or (gap and before.is_word and token.is_word)
-        parts.append(f" {token.text}" if spaced else token.text)
-    return "".join(parts)
 
 
 def _transcript_digest(document_id: int, source: str, sentences: Sequence[Sequence[object]]) -> str:

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any, Self
 from corpus.annotations.attached.showing import carry_annotations
 from corpus.annotations.corrections.placing import carry_over
 from corpus.db import books
-from corpus.db.alignments import quality_of, write_alignments
+from corpus.db.alignments import write_alignments
 from corpus.db.connection import Connection, plain_errors, writing
 from corpus.db.current import emphatic_words, make_current
 from corpus.db.ids import next_ids
 from corpus.db.runs import ensure_run, find_run, run_name
 from corpus.db.transcripts import write_transcripts
 from corpus.db.upkeep import refresh_statistics
-from corpus.records.passages import Passage, Quality, Recording
+from corpus.records.passages import Passage, Quality, Recording, quality_of
 from corpus.runs.label import complete_labels, extend_labels, measure_for_labels
 from corpus.runs.measure import store_measures
 from corpus.runs.tag import extend_tags

@@ -85,10 +85,15 @@ def by_prominence(
     labels: Labels, words: SpokenWords, measures: Mapping[str, Floats], cutoff: float
 ) -> Labels:
     """Add prominence scores to `labels`, and mark as emphatic the words that reach `cutoff`."""
-    scores = score_prominence(with_sentence_ends(measures, words.sentences), words.speakers)
-    # Rounded as it is stored, so that the label never disagrees with the score that is shown.
-    scores = np.where(words.aligned, scores.round(4), np.nan)
+    scores = prominence_of(measures, words.sentences, words.speakers, words.aligned)
     return labels._replace(emphatic=scores >= cutoff, prominence=scores)
+
+
+def prominence_of(measures: Mapping[str, Floats], sentences: Ints, speakers: Ints, aligned: Flags) -> Floats:
+    """Score spoken words, given in reading order. A doubtful word has no score."""
+    scores = score_prominence(with_sentence_ends(measures, sentences), speakers)
+    # Rounded as it is stored, so that the label never disagrees with the score that is shown.
+    return np.where(aligned, scores.round(4), np.nan)
 
 
 def speaker_percentiles(

@@ -1,6 +1,7 @@
 """What `ingest` and `import` hand to the store, and what they get back."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -131,6 +132,22 @@ class Quality(NamedTuple):
     emphatic: int | None  # unknown until the store closes, where labels pool each speaker's passages
     unmatched_s: float
     duration_s: float
+
+
+def quality_of(recording: Recording, emphatic: int | None = None) -> Quality:
+    """Count a recording's words by their status."""
+    words = recording.alignment.words
+    statuses = Counter(word.status for word in words)
+    return Quality(
+        words=len(words),
+        aligned=statuses[Status.ALIGNED],
+        doubtful=statuses[Status.DOUBTFUL],
+        unspoken=statuses[Status.UNSPOKEN],
+        guessed=sum(word.guessed and word.start_s is not None for word in words),
+        emphatic=emphatic,
+        unmatched_s=round(sum(span.end_s - span.start_s for span in recording.alignment.unmatched), 6),
+        duration_s=recording.alignment.duration_s,
+    )
 
 
 def _is_possible(word: AlignedWord) -> bool:

@@ -18,10 +18,14 @@ ALREADY_THERE = "already there"
 class Fate(StrEnum):
     STORED = "stored"
     REPLACED = "replaced"  # stored in place of another recording, whose file it has overwritten
+    WRITTEN = "written"  # to a file, by `align`
     SKIPPED = "skipped"  # already there
     FAILED = "failed"
     UNPAIRED = "unpaired"
     IGNORED = "ignored"  # a file of another kind
+
+
+SUCCESSES = (Fate.STORED, Fate.REPLACED, Fate.WRITTEN, Fate.SKIPPED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +45,7 @@ class Outcome:
 
 @dataclass
 class Report:
-    """What `ingest` or `import_alignments` did with each input."""
+    """What `ingest`, `import_alignments` or `align_files` did with each input."""
 
     outcomes: list[Outcome] = field(default_factory=list)
     run: str | None = None
@@ -51,6 +55,9 @@ class Report:
     ) -> None:
         fate = Fate.REPLACED if replaced else Fate.STORED
         self.outcomes.append(Outcome(file, fate, passage, quality, "\n".join(notes) or None))
+
+    def written(self, file: Path, passage: Passage, quality: Quality, notes: Sequence[str]) -> None:
+        self.outcomes.append(Outcome(file, Fate.WRITTEN, passage, quality, "\n".join(notes) or None))
 
     def skipped(self, file: Path, passage: Passage, notes: Sequence[str]) -> None:
         self.outcomes.append(Outcome(file, Fate.SKIPPED, passage, reason="\n".join(notes) or ALREADY_THERE))
@@ -72,7 +79,7 @@ class Report:
     def ok(self) -> bool:
         """True if no input failed, and there was at least one."""
         fates = {each.fate for each in self.outcomes}
-        return Fate.FAILED not in fates and bool(fates & {Fate.STORED, Fate.REPLACED, Fate.SKIPPED})
+        return Fate.FAILED not in fates and bool(fates & set(SUCCESSES))
 
     def rows(self) -> Rows:
         """A row per input, with the quality report of those that were stored."""

@@ -87,6 +87,20 @@ def format_subrip(cues: Iterable[tuple[float, float, str]]) -> str:
     )
 
 
+def format_webvtt(cues: Iterable[tuple[float, float, str, str | None]]) -> str:
+    """Write cues of start, end, text and speaker as WebVTT."""
+
+    def escaped(text: str) -> str:
+        return html.escape(" ".join(text.split()), quote=False)
+
+    return "WEBVTT\n\n" + "".join(
+        f"{_clock(start)} --> {_clock(end)}\n".replace(",", ".")
+        + (f"<v {escaped(speaker)}>" if speaker else "")
+        + f"{escaped(text)}\n\n"
+        for start, end, text, speaker in cues
+    )
+
+
 def _clock(seconds: float) -> str:
     minutes, milliseconds = divmod(max(round(seconds * 1000), 0), 60_000)
     return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds // 1000:02},{milliseconds % 1000:03}"

@@ -1,0 +1,88 @@
+"""`emphora align`: a file for each recording, in a folder that mirrors the one they came from."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+
+from corpus.books.book_file import checked_overrides
+from corpus.books.files import find_files
+from corpus.books.pairing import pair_files, report_unused_texts
+from corpus.errors import EmphoraError, UsageError
+from corpus.formats.exports.aligned_files import WRITERS
+from corpus.ingest.planning import plan, report_failure
+from corpus.ingest.transfer import unpack
+from corpus.records.passages import quality_of
+from corpus.records.report import Progress, Report
+from corpus.standalone.outputs import OutputFolder, mirrored
+from corpus.standalone.results import aligned_speech
+from corpus.standalone.work import AlignOptions, aligned
+
+
+def align_files(
+    source: str | Path,
+    out: str | Path,
+    *,
+    to: str | None = None,
+    language: str | None = None,
+    lexicon: str | Path | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Align the recordings in a folder, or one recording, and write a file for each. It needs no database.
+
+    `to` is `textgrid` (the default), `json`, `csv`, `srt` or `vtt`. For one recording, `out` may name the
+    file. No input and no edited file is ever replaced. A bad file raises nothing: see the report.
+    """
+    source, out = (Path(os.path.normpath(Path(each).expanduser().absolute())) for each in (source, out))
+    is_folder = os.path.isdir(source)  # noqa: PTH112 (Path.is_dir raises where permission is denied)
+    names_file = not is_folder and out.suffix[1:].lower() in WRITERS and not out.is_dir()
+    suffix, write = WRITERS[_kind(to, out if names_file else None)]
+    folder = out.parent if names_file else out
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(f"{folder} is a file; name a folder for the results")
+    metadata, report = checked_overrides({"language": language}), Report()
+
+    found = find_files(source, report)
+    if is_folder and source.resolve() in out.resolve().parents:  # earlier results are no inputs
+        found = [each for each in found if not each.path.parent.resolve().is_relative_to(out.resolve())]
+    pairs = pair_files(found, report)
+    targets = mirrored([pair.audio for pair in pairs], source if is_folder else source.parent, folder, suffix)
+    if names_file and len(pairs) == 1:
+        targets = {pairs[0].audio: out}
+    inputs = [path for pair in pairs for path in (pair.audio, pair.text)]
+    outputs = OutputFolder(folder, [*inputs, *([Path(lexicon)] if lexicon else [])])
+
+    tasks, strays = plan(pairs, metadata, jobs, report), set()
+    with closing(aligned(tasks, AlignOptions(lexicon), jobs)) as results:
+        for done, (task, result) in enumerate(results, 1):
+            audio, book = task.pair.audio, task.passage.book
+            if progress:
+                progress(done, len(tasks))
+            if isinstance(result, EmphoraError):
+                report_failure(task, result, report, task.passage)
+                strays |= {task.pair} if task.pair.tentative else set()
+                continue
+            recording = unpack(result)
+            speech = aligned_speech(recording, book.reader or book.title)
+            try:
+                outputs.write(targets[audio], write(speech).encode())
+            except EmphoraError as error:
+                report.failed(audio, error, task.passage)
+            else:
+                quality = quality_of(recording, sum(bool(word.emphatic) for word in speech))
+                report.written(audio, task.passage, quality, result.notes)
+    ours = set(targets.values())
+    used = {pair.text for pair in pairs if pair not in strays}
+    report_unused_texts([each for each in found if each.path not in ours], used, report)
+    return report
+
+
+def _kind(to: str | None, file: Path | None) -> str:
+    """Return the format that was asked for, by name or by the suffix of the file to write."""
+    by_suffix = file.suffix[1:].lower() if file else None
+    kind = to.lower() if to else by_suffix or "textgrid"
+    if kind not in WRITERS:
+        raise UsageError(f"there is no format {to!r}; choose among {', '.join(WRITERS)}")
+    if by_suffix not in (None, kind):
+        raise UsageError(f"{file} is not the name of a {kind} file; change its suffix, or leave out --to")
+    return kind

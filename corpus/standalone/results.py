@@ -1,0 +1,70 @@
+"""From what a worker made of a recording to its words, with the labels that a new corpus would give them."""
+
+from itertools import count
+
+import numpy as np
+
+from corpus.labels.passages import prominence_of
+from corpus.labels.recipe import LabelRecipe
+from corpus.prosody.features import NAMES
+from corpus.records.aligned import AlignedSpeech, SpokenSentence, Word
+from corpus.records.passages import Recording
+from corpus.records.timing import Status
+from corpus.text.printing import following_punctuation, one_line
+
+_STORED_DECIMALS = 4  # a corpus labels its words from the measures as it has stored them
+
+
+def aligned_speech(recording: Recording, lone_speaker: str | None) -> AlignedSpeech:
+    """Describe a measured recording. `lone_speaker` says the sentences that have no speaker's label."""
+    document, alignment = recording.document, recording.alignment
+    timings, scores, positions = iter(alignment.words), iter(_prominence(recording)), count(1)
+    sentences = []
+    for number, sentence in enumerate(document.sentences, 1):
+        label = sentence.speaker
+        speaker = recording.passage.speakers.get(label, label) if label else lone_speaker
+        words = []
+        for token, punctuation in zip(sentence.words, following_punctuation(sentence), strict=True):
+            timing = next(timings)
+            score = None if timing.start_s is None else next(scores)
+            word = Word(
+                word=token.text,
+                start_s=timing.start_s,
+                end_s=timing.end_s,
+                status=timing.status.value,
+                confidence=timing.confidence,
+                prominence=score,
+                emphatic=None if score is None else score >= LabelRecipe.cutoff,
+                speaker=speaker,
+                position=next(positions),
+                sentence=number,
+                punctuation=punctuation,
+                spoken=timing.spoken,
+                guessed=timing.guessed,
+                phones=timing.phones,
+            )
+            words.append(word)
+        times = [time for word in words for time in (word.start_s, word.end_s) if time is not None]
+        span = min(times, default=None), max(times, default=None)
+        sentences.append(SpokenSentence(one_line(sentence.tokens, document.text), speaker, *span, words))
+    return AlignedSpeech(sentences, sorted(alignment.unmatched), alignment.duration_s)
+
+
+def _prominence(recording: Recording) -> list[float | None]:
+    """Score each word that has times."""
+    assert recording.measures is not None
+    numbers: dict[str | None, int] = {}
+    places = [
+        (number, numbers.setdefault(sentence.speaker, len(numbers)))
+        for number, sentence in enumerate(recording.document.sentences)
+        for _ in sentence.words
+    ]
+    spoken = [
+        (*place, timing.status == Status.ALIGNED)
+        for place, timing in zip(places, recording.alignment.words, strict=True)
+        if timing.start_s is not None
+    ]
+    sentences, speakers, aligned = np.array(spoken, np.int64).reshape(-1, 3).T
+    measures = recording.measures.astype(np.float64).round(_STORED_DECIMALS)
+    scores = prominence_of(dict(zip(NAMES, measures.T, strict=True)), sentences, speakers, aligned > 0)
+    return [None if np.isnan(score) else score for score in scores.tolist()]
