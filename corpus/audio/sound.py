@@ -5,7 +5,7 @@ from pathlib import Path
 
 import av
 
-from corpus.audio.decode import OPEN_OPTIONS, address, describe, read_blocks
+from corpus.audio.decode import describe, open_container, read_blocks
 from corpus.errors import EmphoraError
 
 
@@ -18,7 +18,7 @@ def sound_digest(path: Path) -> str | None:
     try:
         header = describe(path)
         digest = hashlib.sha256(f"{header.rate} Hz".encode())
-        with av.open(address(path), options=OPEN_OPTIONS, metadata_errors="ignore") as container:
+        with open_container(path) as container:
             stream = container.streams.best("audio")
             assert isinstance(stream, av.AudioStream)
             codec = stream.codec_context.codec

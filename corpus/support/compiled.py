@@ -9,6 +9,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
@@ -26,8 +28,20 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _ROOT = Path(__file__).parents[2]
 
 
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Loads machine code without first loading all of numba's compiler, which takes a third of a second."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        return self._load_overload(sig, target_context)
+
+
 def compiled(function: _Function) -> _Function:
-    return cached(_compile(function))
+    """Compile an inner loop on numbers and arrays. One that hashes text needs `cached` instead."""
+    dispatcher = _compile(function)
+    with suppress(RuntimeError):  # no folder can be written
+        cast(Any, dispatcher)._cache = _QuickCache(function)
+    return dispatcher
 
 
 def cached(dispatcher: _Function) -> _Function:

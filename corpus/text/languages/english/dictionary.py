@@ -1,5 +1,7 @@
 """The pronouncing dictionary that comes with pocketsphinx."""
 
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,16 +14,35 @@ VOWELS = frozenset("AA AE AH AO AW AY EH ER EY IH IY OW OY UH UW".split())
 PHONES = VOWELS | frozenset("B CH D DH F G HH JH K L M N NG P R S SH T TH V W Y Z ZH".split())
 
 
+class DictionaryFile(Mapping[str, str]):
+    """Lines of a headword and its phones. Searching them saves a short command the time to build a dict."""
+
+    def __init__(self, path: Path) -> None:
+        self._lines = path.read_text(encoding="utf-8").rstrip().split("\n")
+        self._sorted = sorted(self._lines)
+
+    def __getitem__(self, word: str) -> str:
+        at = bisect_left(self._sorted, f"{word} ", hi=len(self._sorted) - 1)
+        headword, _, phones = self._sorted[at].partition(" ")
+        if headword != word:
+            raise KeyError(word)
+        return phones
+
+    def __iter__(self) -> Iterator[str]:
+        return (line.partition(" ")[0] for line in self._lines)
+
+    def __len__(self) -> int:
+        return len(self._lines)
+
+
 @cache
-def entries() -> dict[str, str]:
+def entries() -> Mapping[str, str]:
     """Map each headword to its phones. Variants have the headwords `word(2)`, `word(3)` and so on."""
     # Found without importing pocketsphinx, which would load its decoder too.
     spec = find_spec("pocketsphinx")
     if spec is None or spec.origin is None:
         raise EmphoraError("The pronouncing dictionary is missing: run `pip install pocketsphinx`.")
-    path = Path(spec.origin).parent / "model/en-us/cmudict-en-us.dict"
-    with path.open(encoding="utf-8") as lines:
-        return dict(line.split(" ", 1) for line in lines)
+    return DictionaryFile(Path(spec.origin).parent / "model/en-us/cmudict-en-us.dict")
 
 
 def look_up(word: str) -> list[Phones]:
