@@ -10,6 +10,7 @@ from corpus.audio.decode import AudioInfo, Samples, describe, read_blocks
 from corpus.errors import EmphoraError
 from corpus.records.document import Document
 from corpus.records.timing import Alignment, Status
+from corpus.text.language import ENGLISH, Language
 from corpus.text.lexicon import Lexicon, pronounce
 from corpus.text.sentences import split_sentences
 
@@ -26,8 +27,11 @@ def align_recording(
     aligner: str = "emphora",
     blocks: Iterable[Samples] | None = None,
     model: AcousticModel | None = None,
+    language: Language = ENGLISH,
 ) -> Alignment:
     """Align the recording. A caller that decodes it anyway gives its mono `blocks`, at `RATE`."""
+    if aligner == "pocketsphinx" and language != ENGLISH:
+        raise EmphoraError(f"{audio}: the aligner pocketsphinx knows only English. Give --aligner emphora.")
     header = describe(audio)
     _refuse_dubbed(audio, header)
     cepstra = compute_cepstra(read_blocks(audio, RATE, header) if blocks is None else blocks)
@@ -35,7 +39,7 @@ def align_recording(
         raise EmphoraError(f"{audio}: the recording is empty or truncated. Copy or download it again.")
     if cepstra.loudness < SILENT_BELOW:
         raise EmphoraError(f"{audio}: the recording is silent. Replace it with one that holds the speech.")
-    readings = pronounce(document, lexicon)
+    readings = pronounce(document, lexicon, language)
     speakers = [
         sentence.speaker for sentence in document.sentences for token in sentence.tokens if token.is_word
     ]

@@ -1,5 +1,6 @@
 """The text as the search sees it: each word's readings, in flat arrays."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,13 +8,17 @@ import numpy as np
 from corpus.align.sphinx.model import FIRST, LAST, PHONE_IDS, SPOKEN_NOISE
 from corpus.records.document import Pronunciation, Readings
 from corpus.support.compiled import Flags, Ints
+from corpus.text.phone_sets import ARPABET, PhoneSet
 
 # Stands in for a word that has no reading, such as one in another script.
 UNREADABLE = Pronunciation("", (("+SPN+",) * 3,), guessed=True)
 
 
 class Script(NamedTuple):
-    """Equal words share their readings. A *slot* is one phone of one reading."""
+    """Equal words share their readings. A *slot* is one of the model's phones in one reading.
+
+    A phone that the model lacks may take two slots, as `ts` takes T and S.
+    """
 
     first_reading: Ints  # by word
     reading_count: Ints
@@ -21,13 +26,14 @@ class Script(NamedTuple):
     guessed: Flags  # by slot
     phones: Ints
     places: Ints  # FIRST and LAST, within each spoken word of the reading
+    own: Ints  # the language's own phone, as an index into `own_phones`
 
     @property
     def word_count(self) -> int:
         return len(self.first_reading)
 
 
-def compile_script(readings: Readings) -> tuple[Script, list[Pronunciation]]:
+def compile_script(readings: Readings, phone_set: PhoneSet = ARPABET) -> tuple[Script, list[Pronunciation]]:
     """Flatten each word's readings into a `Script`.
 
     Also return the pronunciations that its readings index.
@@ -41,13 +47,22 @@ def compile_script(readings: Readings) -> tuple[Script, list[Pronunciation]]:
     first_reading, reading_count = np.array([ranges[id(choices)] for choices in readings], np.int32).T.copy()
 
     spoken_words = [word for pronunciation in pronunciations for word in pronunciation.phones]
-    phones = np.array(
-        [PHONE_IDS.get(phone, SPOKEN_NOISE) for word in spoken_words for phone in word], np.int32
-    )
-    word_edges = np.cumsum([0, *map(len, spoken_words)], dtype=np.int32)
+    symbols = own_phones(pronunciations)
+    stand_ins = {
+        symbol: [PHONE_IDS[each] for each in phone_set.stand_ins(symbol)] or [SPOKEN_NOISE]
+        for symbol in set(symbols)
+    }
+    phones = np.array([phone for symbol in symbols for phone in stand_ins[symbol]], np.int32)
+    own = np.repeat(np.arange(len(symbols), dtype=np.int32), [len(stand_ins[symbol]) for symbol in symbols])
+    word_edges = np.searchsorted(own, np.cumsum([0, *map(len, spoken_words)])).astype(np.int32)
     places = np.zeros(len(phones), np.int32)
     places[word_edges[:-1]] |= FIRST
     places[word_edges[1:] - 1] |= LAST
     first_slot = word_edges[np.cumsum([0, *(len(p.phones) for p in pronunciations)])]
     guessed = np.repeat([p.guessed for p in pronunciations], np.diff(first_slot))
-    return Script(first_reading, reading_count, first_slot, guessed, phones, places), pronunciations
+    return Script(first_reading, reading_count, first_slot, guessed, phones, places, own), pronunciations
+
+
+def own_phones(pronunciations: Sequence[Pronunciation]) -> list[str]:
+    """List the phones of all the pronunciations in a row, as the language writes them."""
+    return [phone for pronunciation in pronunciations for word in pronunciation.phones for phone in word]

@@ -7,13 +7,13 @@ from itertools import pairwise
 import numpy as np
 
 from corpus.align.boundaries import settle
-from corpus.align.script import UNREADABLE, Script
+from corpus.align.script import UNREADABLE, Script, own_phones
 from corpus.align.speech import SOME_SOUND, Placed, Speech, bookends
 from corpus.align.sphinx.features import FRAME_RATE
-from corpus.align.sphinx.model import PHONES, SILENCE, STATES
+from corpus.align.sphinx.model import PHONES, STATES
 from corpus.records.document import Pronunciation
 from corpus.records.timing import AlignedWord, Phone, Span, Status
-from corpus.support.compiled import Doubles
+from corpus.support.compiled import Doubles, Ints
 
 TRUSTED_FROM = 0.8
 BORDER_FRAMES = 25
@@ -39,26 +39,40 @@ def judge_words(
     starts = np.concatenate([units.state_edges[:-1:STATES][units.in_word] for units in batches])
     ends = np.concatenate([units.state_edges[STATES::STATES][units.in_word] for units in batches])
     margins = np.concatenate([units.margins[units.in_word] for units in batches])
-    symbols = [PHONES[phone] for units in batches for phone in units.phones[units.in_word].tolist()]
-    phones = list(map(_phone, zip(symbols, _seconds(starts), _seconds(ends), strict=True)))
-
     edges = np.cumsum([0, *(len(word.slots) for word in placed)])
+    phones = _own_phones(script, pronunciations, placed, edges, starts, ends)
     lengths = ends[edges[1:] - 1] - starts[edges[:-1]]
     confidences = _confidences(speech, script, placed, np.add.reduceat(margins, edges[:-1]), lengths)
     readings = np.searchsorted(script.first_slot, [word.slots[0] for word in placed]).tolist()
-    for word, first, reading, confidence in zip(placed, edges.tolist(), readings, confidences, strict=False):
-        own, pronunciation = phones[first : first + len(word.slots)], pronunciations[reading]
+    for word, own, reading, confidence in zip(placed, phones, readings, confidences, strict=True):
+        pronunciation = pronunciations[reading]
         start_s, end_s = own[0].start_s, own[-1].end_s
         if pronunciation is UNREADABLE:
             words[word.word] = AlignedWord(Status.DOUBTFUL, 0.0, start_s, end_s, guessed=True)
             continue
-        if len(pronunciation.phones) > 1:
-            own = [phone for phone in own if phone.symbol != PHONES[SILENCE]]
         status = Status.ALIGNED if confidence >= TRUSTED_FROM else Status.DOUBTFUL
-        words[word.word] = AlignedWord(
-            status, confidence, start_s, end_s, pronunciation.spoken, tuple(own), pronunciation.guessed
-        )
+        spoken, _, guessed, stress = pronunciation
+        words[word.word] = AlignedWord(status, confidence, start_s, end_s, spoken, own, guessed, stress)
     return words
+
+
+def _own_phones(
+    script: Script,
+    pronunciations: Sequence[Pronunciation],
+    placed: Sequence[Placed],
+    edges: Ints,
+    starts: Doubles,
+    ends: Doubles,
+) -> list[tuple[Phone, ...]]:
+    """Give each word the language's own phones: each spans its stand-ins, and a pause is none."""
+    slots = np.array([slot for word in placed for slot in word.slots])
+    own = np.where(slots < 0, -1, script.own[slots])
+    opens = np.append(True, own[1:] != own[:-1])
+    opens[edges[:-1]] = True
+    first, last = np.flatnonzero(opens & (own >= 0)), np.flatnonzero(np.roll(opens, -1) & (own >= 0))
+    symbols = map(own_phones(pronunciations).__getitem__, own[first].tolist())
+    phones = tuple(map(_phone, zip(symbols, _seconds(starts[first]), _seconds(ends[last]), strict=True)))
+    return [phones[start:end] for start, end in pairwise(np.searchsorted(first, edges).tolist())]
 
 
 def _confidences(

@@ -167,9 +167,9 @@ def inherited_book(given: Book, stored: Standing, follows_folder: bool = False) 
 
 
 def with_book_of(given: Passage, stored: Standing, follows_folder: bool = False) -> Passage:
-    """Put a passage in its inherited book. It keeps the language that its words were read in."""
+    """Put a passage in its inherited book. An import keeps the language that its words were read in."""
     book = inherited_book(given.book, stored, follows_folder)
-    if base_language(book.language) != base_language(given.book.language):
+    if given.alignment_file and base_language(book.language) != base_language(given.book.language):
         book = replace(book, language=given.book.language)
     return replace(given, book=book)
 

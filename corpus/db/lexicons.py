@@ -31,4 +31,7 @@ def spellings_in_corpus(connection: Connection) -> set[str]:
 
 
 def forget_pronunciations(connection: Connection, spellings: set[str]) -> None:
-    connection.execute("update store.lexicon set entries = entries - %b::text[]", [list(spellings)])
+    """Remove the entries of these folded spellings, whatever accents the entries have."""
+    words = connection.execute("select distinct jsonb_object_keys(entries) from store.lexicon")
+    forgotten = [word for (word,) in words if fold(word) in spellings]
+    connection.execute("update store.lexicon set entries = entries - %b::text[]", [forgotten])

@@ -94,17 +94,20 @@ def imported_from(connection: Connection, files: Iterable[Path]) -> dict[Path | 
     return {each.passage.alignment_file: each for each in found}
 
 
-def last_recipe(connection: Connection, book: tuple[str, str | None] | None) -> dict[str, Any]:
-    """Return the recipe of the latest current ingest in a book, given by title and reader, or in any."""
+def last_recipe(connection: Connection, language: str, book: tuple[str, str | None] | None) -> dict[str, Any]:
+    """Return the recipe of a language's latest current ingest, in a book (title and reader) or in any."""
     query = """
         select parameters from store.book
         join store.passage on book_id = book.id
         join store.alignment on alignment.id = alignment_id
         join store.run on run.id = run_id
-        where parameters ? 'aligner' and (%s or title = %s and reader is not distinct from %s)
+        where parameters ? 'aligner' and split_part(coalesce(parameters ->> 'language', 'en'), '-', 1) = %s
+            and (%s or title = %s and reader is not distinct from %s)
         order by alignment_id desc limit 1
     """
-    row = connection.execute(query, [book is None, *(book or (None, None))], prepare=False).fetchone()
+    row = connection.execute(
+        query, [language, book is None, *(book or (None, None))], prepare=False
+    ).fetchone()
     return row[0] if row else {}
 
 

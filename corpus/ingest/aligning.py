@@ -15,6 +15,7 @@ from corpus.records.revisions import revision
 from corpus.records.timing import Status
 from corpus.support.hashing import digest
 from corpus.text.decoding import encoding_notes
+from corpus.text.language import find_language
 from corpus.text.lexicon import Lexicon
 
 # An unspoken end of more words than this is the rest of a book, not a part of the passage.
@@ -29,6 +30,7 @@ class Task:
     size: float  # grows with the recording's length
     aligner: str = "emphora"
     lexicon: str | None = None  # its digest
+    language: str = "en"
 
 
 @cache
@@ -64,9 +66,10 @@ def align(task: Task, lexicons: Mapping[str | None, Lexicon]) -> Packed:
     audio, text, encoding = task.pair.audio, digest(task.pair.text), task.passage.book.encoding
     if revision(digest(audio), text, (encoding or "").encode()) != task.passage.revision:
         raise EmphoraError(f"it or its text {_CHANGED}")
-    document = _document(task.pair.text, text, encoding)
+    document = _document(task.pair.text, text, task.language, encoding)
     read = replayable(audio, RATE)
-    alignment = align_recording(audio, document, lexicons[task.lexicon], task.aligner, map(mix, read()))
+    lexicon, language = lexicons[task.lexicon], find_language(task.language)
+    alignment = align_recording(audio, document, lexicon, task.aligner, map(mix, read()), language=language)
     recording = Recording(task.passage, document, alignment)
     spoken = [index for index, word in enumerate(alignment.words) if word.status != Status.UNSPOKEN]
     unspoken_end = max(spoken[0], len(alignment.words) - 1 - spoken[-1]) if spoken else 0
@@ -76,6 +79,6 @@ def align(task: Task, lexicons: Mapping[str | None, Lexicon]) -> Packed:
 
 
 @lru_cache(maxsize=1)
-def _document(text: Path, _digest: bytes, encoding: str | None) -> Document:
+def _document(text: Path, _digest: bytes, language: str, encoding: str | None) -> Document:
     """Chapters of one book come one after another, so a worker reads its text once."""
-    return read_document(text, encoding=encoding)
+    return read_document(text, language, encoding)

@@ -89,7 +89,7 @@ def _batches(tasks: list[Task], arrivals: Mapping[Pair, Arrival], due: set[Arriv
 
     def with_recipe(task: Task) -> Task:
         parameters = arrivals[task.pair].recipe.parameters
-        return replace(task, aligner=parameters["aligner"], lexicon=parameters["lexicon"])
+        return replace(task, **{key: parameters[key] for key in ("aligner", "lexicon", "language")})
 
     kept = (
         [with_recipe(task) for task in batch if arrivals[task.pair] in due] for batch in batches_of(tasks)

@@ -16,7 +16,6 @@ from corpus.records.report import Report
 from corpus.records.revisions import revision
 from corpus.support.jobs.pool import Jobs, attempt, in_batches, run_batches
 from corpus.support.paths import stem
-from corpus.text.forms import base_language
 
 # Roughly how many more bytes a second of speech takes than in MP3 or AAC. Only the order of work rests on it.
 _BULK = {".wav": 8, ".aif": 8, ".aiff": 8, ".flac": 4, ".opus": 0.5}
@@ -33,11 +32,6 @@ def plan(pairs: list[Pair], metadata: Mapping[str, str | None], jobs: Jobs, repo
 
     def look_at(pair: Pair) -> BookFile:
         described: BookFile = book_of(pair.audio.parent)
-        if base_language(language := described.book.language) != "en":
-            raise EmphoraError(
-                f"the book's language is {language!r}, and Emphora aligns only English; "
-                "align it with another tool and use `emphora import`"
-            )
         if re.search("[\ud800-\udfff]", str(pair.audio)):
             raise EmphoraError("its path is not valid UTF-8; rename it")
         sizes.update({path: path.stat().st_size for path in (pair.audio, pair.text)})

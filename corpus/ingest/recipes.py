@@ -12,6 +12,8 @@ from corpus.db.standing import last_recipe
 from corpus.errors import EmphoraError, UsageError
 from corpus.ingest.driver import Arrival, Recipe
 from corpus.text import TEXT_VERSION
+from corpus.text.forms import base_language
+from corpus.text.language import find_language
 from corpus.text.lexicon import Lexicon, read_lexicon
 
 
@@ -36,17 +38,20 @@ class Recipes:
                 write_lexicon(connection, lexicon)
 
     def choose(self, placement: Placement) -> Recipe:
-        """A new recording follows its book. A new book takes the corpus's last lexicon, and our aligner."""
-        stored = placement.stored
+        """A new recording follows its book. A new book takes its language's last lexicon, and our aligner."""
+        stored, book = placement.stored, placement.passage.book
+        language = find_language(book.language)
         with plain_errors():
             earlier = stored.recipe if stored and stored.recipe and "aligner" in stored.recipe else None
-            earlier = earlier or self._last(placement.passage.book.key)
+            if not earlier or base_language(earlier.get("language", "en")) != language.base:
+                earlier = self._last(language.base, book.key)
             if not earlier:
-                digest = self._last(None).get("lexicon")
+                digest = self._last(language.base, None).get("lexicon")
                 earlier = {"lexicon": digest if digest and self._stored(digest) else None}
         chosen = {"aligner": ALIGNERS[0], "lexicon": None} | earlier | self._given
         aligner = chosen["aligner"] if chosen["aligner"] in ALIGNERS else ALIGNERS[0]
-        return Recipe(aligner, {**self._recipe(aligner), "text": TEXT_VERSION, "lexicon": chosen["lexicon"]})
+        reading = {**language.recipe, "text": TEXT_VERSION, "lexicon": chosen["lexicon"]}
+        return Recipe(aligner, self._recipe(aligner) | reading)
 
     def load_lexicon(self, arrival: Arrival) -> None:
         """Add the lexicon of a recording that is to be aligned to `lexicons`."""

@@ -66,12 +66,14 @@ class Pronunciation(NamedTuple):
     """One way to read a printed word aloud.
 
     `spoken` is the reading in lower-case words (`$43` may be `forty three dollars`), and `phones` holds
-    the ARPAbet phones, without stress, of each of those words.
+    the phones, without stress, of each of those words: in ARPAbet for English, and otherwise in IPA.
+    `stress` has an entry for each phone in turn (0, 1 or 2 on a nucleus), or is empty if it is not known.
     """
 
     spoken: str
     phones: tuple[tuple[str, ...], ...]
     guessed: bool = False
+    stress: tuple[int | None, ...] = ()
 
 
 # For each word of a text, the ways in which it may be said.

@@ -1,169 +1,159 @@
-"""The readings of each word of a document."""
+"""A user's own pronunciations, and the readings of each word of a document."""
 
 import hashlib
 import json
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from corpus.errors import EmphoraError
 from corpus.limits import PRONUNCIATION, VARIANTS
 from corpus.records.document import Document, Pronunciation
 from corpus.text.decoding import read_text
-from corpus.text.languages.english import numbers
-from corpus.text.languages.english.abbreviations import MONTHS, UNITS
-from corpus.text.languages.english.dictionary import PHONES, Phones
-from corpus.text.languages.english.readings import Pronouncer, distinct, fold, in_sequence
+from corpus.text.forms import lowercase
+from corpus.text.ipa import STRESS_MARKS, features, is_modifier, split_phones, to_ipa
+from corpus.text.language import ENGLISH, Language
+from corpus.text.languages.english import context
+from corpus.text.languages.english.readings import fold
+from corpus.text.phone_sets import ARPABET, Phones
+from corpus.text.pronouncing import Pronouncer
 
-Readings = tuple[Pronunciation, ...]
-
-_NUMBERED = frozenset(
-    "chapter chap. book part volume vol. act scene canto section sonnet psalm letter war appendix".split()
-)
-_MONEY = re.compile(rf"(?:US)?([$£€¥₹])({numbers.AMOUNT})")
-# Words whose readings depend on their neighbours. Every other word is read once and remembered.
-_SENSITIVE = re.compile(r"[0-9]{1,2}|(?:US)?[$£€¥₹].*|[A-Z]+(?:['’]?[sS])?|[ivxlc]+")
-_PHONE_ALIASES = {"AX": ("AH",), "AXR": ("ER",), "IX": ("IH",), "UX": ("UW",), "DX": ("D",)}
+_PHONE_ALIASES = {"AX": "AH", "AXR": "ER", "IX": "IH", "UX": "UW", "DX": "D"}
+_COMMENT = re.compile(r"^\s*(?:;;|#(?![0-9])).*|\s#.*")
+_PROBABILITY = re.compile(r"[0-9]*\.?[0-9]+(?:e-?[0-9]+)?")
+_EXAMPLES = "Write lines like `tomato T AH M EY T OW` or `tomate t ɔ m a t`."
 
 
 @dataclass(frozen=True)
 class Lexicon:
-    """A user's own pronunciations by folded spelling. They replace all other readings of those words."""
+    """A user's own pronunciations by lower-case spelling. They replace all other readings of those words.
+
+    Their phones are all ARPAbet or all IPA, with any stress still marked on them.
+    """
 
     entries: dict[str, tuple[Phones, ...]] = field(default_factory=dict, hash=False)
     digest: str | None = None
 
 
+class _Line(NamedTuple):
+    number: int
+    word: str
+    probability: float
+    symbols: list[str]
+
+
 def read_lexicon(path: Path) -> Lexicon:
-    """Read lines of a word and its ARPAbet phones, as CMUdict and the Montreal Forced Aligner write them."""
+    """Read lines of a word and its phones, as CMUdict, WikiPron and MFA write them."""
+    lines = [line for each in enumerate(read_text(path).split("\n"), 1) if (line := _split(*each))]
+    said = [line.symbols for line in lines if line.symbols]
+    # Lower-case ARPAbet looks like IPA, but every word of it has a vowel of two letters.
+    arpabet = 2 * sum(any(map(_is_arpabet_vowel, symbols)) for symbols in said) >= len(said)
+    spaced = any(len(symbols) > 1 and not symbols[0].endswith(",") for symbols in said)
     entries: dict[str, list[Phones]] = {}
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        fields = re.sub(r"^\s*(?:;;|#(?![0-9])).*|\s#.*", "", line).split()
-        if not fields:
-            continue
-        word = fold(re.sub(r"(?<=.)\([0-9]+\)$", "", fields[0]))
-        # Probabilities may stand between the word and its phones.
-        symbols = [f.upper().rstrip("012") for f in fields[1:] if not re.fullmatch(r"[0-9.]+(?:e-?\d+)?", f)]
-        if symbols in (["SPN"], ["SIL"]):
-            continue
-        phones = tuple(phone for symbol in symbols for phone in _PHONE_ALIASES.get(symbol, (symbol,)))
-        unknown = [phone for phone in phones if phone not in PHONES]
-        if unknown or not phones:
-            cause = f"{unknown[0][:20]!r} is not an ARPAbet phone" if unknown else "the word has no phones"
-            raise EmphoraError(f"{path}, line {number}: {cause}. Write lines like `tomato T AH M EY T OW`.")
-        variants = entries.setdefault(word, [])
-        if phones not in variants:
-            variants.append(phones)
-        PRONUNCIATION.check(len(phones), f"{path}, line {number},")
-        VARIANTS.check(len(variants), f"{path}, line {number},")
+    for line in sorted(lines, key=lambda line: -line.probability):
+        where = f"{path}, line {line.number}"
+        if not line.symbols:
+            raise EmphoraError(f"{where}: the word has no phones. {_EXAMPLES}")
+        variants = entries.setdefault(line.word, [])
+        for phones in [_arpabet(line.symbols, where)] if arpabet else _ipa(line.symbols, spaced, where):
+            if phones not in variants:
+                variants.append(phones)
+            PRONUNCIATION.check(len(phones), f"{where},")
+            VARIANTS.check(len(variants), f"{where},")
     if not entries:
-        raise EmphoraError(f"{path} holds no pronunciations. Write lines like `tomato T AH M EY T OW`.")
+        raise EmphoraError(f"{path} holds no pronunciations. {_EXAMPLES}")
     digest = hashlib.sha256(json.dumps(entries, sort_keys=True).encode()).hexdigest()
     return Lexicon({word: tuple(variants) for word, variants in entries.items()}, digest)
 
 
-def pronounce(document: Document, lexicon: Lexicon) -> list[Readings]:
+def _split(number: int, line: str) -> _Line | None:
+    line = _COMMENT.sub("", line).strip()
+    word, tab, rest = line.partition("\t")
+    word, *fields = [word.strip(), *rest.split()] if tab else line.split() or [""]
+    # MFA puts the pronunciation's probability, and then those of silence around it, before the phones.
+    numbers = next((i for i, each in enumerate(fields) if not _PROBABILITY.fullmatch(each)), len(fields))
+    if not word or (len(fields) == numbers + 1 and fields[-1].lower() in ("spn", "sil")):
+        return None
+    word = lowercase(re.sub(r"(?<=.)\([0-9]+\)$", "", word))
+    return _Line(number, word, float(fields[0]) if numbers else 1.0, fields[numbers:])
+
+
+@cache
+def _is_arpabet_vowel(symbol: str) -> bool:
+    return symbol[0] in "AEIOUaeiou" and _as_arpabet(symbol) is not None
+
+
+@cache
+def _as_arpabet(symbol: str) -> str | None:
+    name = symbol.upper().rstrip("012")
+    phone = _PHONE_ALIASES.get(name, name)
+    return (
+        phone + symbol[len(name) :][:1] * (phone[0] in "AEIOU")
+        if symbol.isascii() and to_ipa(phone)
+        else None
+    )
+
+
+def _arpabet(symbols: list[str], where: str) -> Phones:
+    phones = tuple(filter(None, map(_as_arpabet, symbols)))
+    if len(phones) < len(symbols):
+        unknown = next(symbol for symbol in symbols if not _as_arpabet(symbol))
+        raise EmphoraError(f"{where}: {unknown[:20]!r} is not an ARPAbet phone. {_EXAMPLES}")
+    return phones
+
+
+def _ipa(symbols: list[str], spaced: bool, where: str) -> list[Phones]:
+    """Read a line's IPA. A dictionary that does not space its phones may list several ways, as `/a/, /b/`."""
+    ways = [way.split() for way in re.sub(r"[][/()‿|-]", "", " ".join(symbols)).split(",")]
+    found = []
+    for way in filter(None, ways):
+        phones: list[str] = []
+        stress = ""
+        for symbol in way:
+            symbol = "ˈ" + symbol[1:] if symbol[0] == "'" else symbol
+            if symbol in STRESS_MARKS:
+                stress = symbol
+            elif features(symbol):
+                phones += [stress + symbol.strip(".")] if spaced else split_phones(symbol)
+                stress = ""
+            elif phones and all(is_modifier(each) or each.isdigit() for each in symbol):  # a tone, set apart
+                phones[-1] += symbol
+            elif symbol != "." and not all(map(is_modifier, symbol)):
+                raise EmphoraError(f"{where}: {symbol[:20]!r} is neither IPA nor ARPAbet. {_EXAMPLES}")
+        found.append(tuple(unicodedata.normalize("NFC", phone) for phone in phones))
+    if not found or not all(found):
+        raise EmphoraError(f"{where}: the word has no phones. {_EXAMPLES}")
+    return found
+
+
+def pronounce(
+    document: Document, lexicon: Lexicon, language: Language = ENGLISH
+) -> list[tuple[Pronunciation, ...]]:
     """For each of `document.words`, its readings, likeliest first; none if it cannot be read at all.
 
     Words that are read alike share one tuple, which lives as long as the process.
     """
-    memory = _memory(lexicon)
-    known = memory.by_word
-    result = []
-    for sentence in document.sentences:
-        words = [token.text for token in sentence.tokens if token.is_word]
-        for index, word in enumerate(words):
-            readings = known.get(word)
-            if readings is None:
-                if _is_sensitive(word):
-                    before, after = words[index - 1] if index else "", "".join(words[index + 1 : index + 2])
-                    readings = memory.read(word, _setting(word, before, after))
-                else:
-                    readings = known[word] = memory.read(word, "")
-            result.append(readings)
-    return result
+    if language == ENGLISH:
+        return context.pronounce(document, _english(lexicon))
+    words = [word.text for word in document.words]
+    return _pronouncer(lexicon, language, language.code.endswith("-fonipa")).read(words)
 
 
 @cache
-def _is_sensitive(word: str) -> bool:
-    lower = word.lower()
-    return lower in UNITS or lower in numbers.SCALES or _SENSITIVE.fullmatch(word) is not None
-
-
-def _setting(word: str, before: str, after: str) -> str:
-    """Classify a word by its neighbours, as `day` for the `5` of `May 5`. The class decides its readings."""
-    lower = word.lower()
-    if _MONEY.fullmatch(word):
-        return "amount" if after.lower() in numbers.SCALES else ""
-    if lower in numbers.SCALES:
-        return money[1] if (money := _MONEY.fullmatch(before)) else ""
-    if word.isdigit():
-        return "day" if {before.lower().rstrip("."), after.lower().rstrip(".")} & MONTHS else ""
-    if lower in UNITS and before[-1:].isdigit():
-        return "unit"
-    if numbers.is_roman(word.upper()):
-        if before.lower() in _NUMBERED or not (before or after):
-            return "numeral"
-        if word == "I":  # `Charles I`, where nothing shows it to be the pronoun
-            return "numeral too" if before.istitle() and not after[:1].islower() else ""
-        if len(word) > 1 or word in "VX":
-            return "numeral" if set(lower) <= set("ivx") and len(word) > 1 else "numeral too"
-    if word[:2].isupper() and len(word) > 1 and not (_shouts(before) or _shouts(after)):
-        return "acronym"
-    return "capitals" if word[:2].isupper() and len(word) > 1 else ""
-
-
-def _shouts(word: str) -> bool:
-    return len(word) > 1 and word.isupper()
-
-
-class _Memory:
-    def __init__(self, lexicon: Lexicon) -> None:
-        self.pronouncer = Pronouncer(lexicon.entries)
-        self.by_word: dict[str, Readings] = {}
-        self.by_setting: dict[tuple[str, str], Readings] = {}
-        self.shared: dict[Readings, Readings] = {}
-
-    def read(self, printed: str, setting: str) -> Readings:
-        if setting == "" and printed[:2].isupper() and re.fullmatch(r"[A-Z][A-Z0-9&'’-]+s?", printed):
-            setting = "capitals"
-        word = fold(printed)
-        if setting in ("acronym", "capitals") and re.fullmatch("[A-Z]{2,}s", printed):
-            word = f"{word[:-1]}'s"
-        readings = self.by_setting.get((word, setting))
-        if readings is None:
-            readings = tuple(distinct(self.pronouncer.own(word) or self._in_setting(word, setting)))
-            readings = self.by_setting[word, setting] = self.shared.setdefault(readings, readings)
-        return readings
-
-    def _in_setting(self, word: str, setting: str) -> list[Pronunciation]:
-        pronouncer = self.pronouncer
-        if not setting:
-            return pronouncer.read(word)
-        if setting == "amount":
-            return pronouncer.phrases(numbers.amounts(re.sub("^[^0-9.]+", "", word)))
-        if setting in numbers.CURRENCIES:  # `$5 million` is `five million dollars`
-            plural, singular, _ = numbers.CURRENCIES[setting]
-            return pronouncer.phrases([f"{word} {plural}", f"{word} {singular}", word])
-        if setting == "day" and word.isascii():
-            nth = numbers.ordinals(int(word))[0]
-            return pronouncer.phrases(
-                [nth, numbers.amounts(word)[0], f"the {nth}", f"{nth} of", f"the {nth} of"]
-            )
-        if setting == "unit":
-            letters = in_sequence([pronouncer.spelt(letter) for letter in word if letter.isalpha()])
-            return pronouncer.phrases(UNITS[word])[:5] + letters + pronouncer.read(word)
-        if setting.startswith("numeral"):
-            numerals = pronouncer.phrases(numbers.read_roman(word.upper()))[:4]
-            usual = pronouncer.read(word, capitals=True)
-            return numerals + usual if setting == "numeral" else usual + numerals
-        # Amid other capitals, a dictionary word is only a word.
-        return pronouncer.read(
-            word, setting == "acronym" or (setting == "capitals" and not pronouncer.look_up(word))
-        )
+def _english(lexicon: Lexicon) -> context.Memory:
+    entries: dict[str, list[Phones]] = {}
+    for word, variants in lexicon.entries.items():
+        plain = (tuple(phone.rstrip("012") for phone in ARPABET.written(phones)) for phones in variants)
+        entries.setdefault(fold(word), []).extend(plain)
+    return context.Memory(entries)
 
 
 @cache
-def _memory(lexicon: Lexicon) -> _Memory:
-    return _Memory(lexicon)
+def _pronouncer(lexicon: Lexicon, language: Language, in_ipa: bool) -> Pronouncer:
+    written = language.phone_set.written
+    return Pronouncer(
+        language, {word: list(map(written, each)) for word, each in lexicon.entries.items()}, in_ipa
+    )

@@ -109,7 +109,7 @@ def test_any_word_gets_few_readings_of_known_phones(text):
 def test_a_lexicon_overrides_and_its_digest_ignores_layout(tmp_path):
     (tmp_path / "a").write_text(";;; names\nTOMATO  T AH0 M AA1 T OW2\nTOMATO(2) T OW M AA T OW # rare\n")
     (tmp_path / "b").write_bytes(
-        "tomato\t0.99\t0.1\tt ah m aa t ow\r\ntomato\tT OW M AA T OW".encode("utf-16")
+        "tomato\t0.99\t0.1\tt ah0 m aa1 t ow2\r\ntomato\t0.5\tT OW M AA T OW".encode("utf-16")
     )
     lexicon = read_lexicon(tmp_path / "a")
     assert lexicon.digest == read_lexicon(tmp_path / "b").digest

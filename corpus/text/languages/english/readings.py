@@ -79,9 +79,14 @@ def in_sequence(parts: Sequence[Sequence[Pronunciation]]) -> list[Pronunciation]
             " ".join(reading.spoken for reading in row),
             tuple(phones for reading in row for phones in reading.phones),
             any(reading.guessed for reading in row),
+            _stress_in_sequence(row) if any(reading.stress for reading in row) else (),
         )
         for row in islice(rows, MOST_READINGS)
     ]
+
+
+def _stress_in_sequence(row: Sequence[Pronunciation]) -> tuple[int | None, ...]:
+    return tuple(level for each in row for level in each.stress or [None] * sum(map(len, each.phones)))
 
 
 class Pronouncer:
