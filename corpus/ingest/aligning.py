@@ -30,7 +30,6 @@ class Task:
     size: float  # grows with the recording's length
     aligner: str = "emphora"
     lexicon: str | None = None  # its digest
-    language: str = "en"
 
 
 @cache
@@ -66,9 +65,10 @@ def align(task: Task, lexicons: Mapping[str | None, Lexicon]) -> Packed:
     audio, text, encoding = task.pair.audio, digest(task.pair.text), task.passage.book.encoding
     if revision(digest(audio), text, (encoding or "").encode()) != task.passage.revision:
         raise EmphoraError(f"it or its text {_CHANGED}")
-    document = _document(task.pair.text, text, task.language, encoding)
+    language = find_language(task.passage.book.language)
+    document = _document(task.pair.text, text, language.code, encoding)
     read = replayable(audio, RATE)
-    lexicon, language = lexicons[task.lexicon], find_language(task.language)
+    lexicon = lexicons[task.lexicon]
     alignment = align_recording(audio, document, lexicon, task.aligner, map(mix, read()), language=language)
     recording = Recording(task.passage, document, alignment)
     spoken = [index for index, word in enumerate(alignment.words) if word.status != Status.UNSPOKEN]

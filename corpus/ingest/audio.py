@@ -89,7 +89,9 @@ def _batches(tasks: list[Task], arrivals: Mapping[Pair, Arrival], due: set[Arriv
 
     def with_recipe(task: Task) -> Task:
         parameters = arrivals[task.pair].recipe.parameters
-        return replace(task, **{key: parameters[key] for key in ("aligner", "lexicon", "language")})
+        # A recording that was given no language keeps that of its book.
+        passage = replace(task.passage, book=replace(task.passage.book, language=parameters["language"]))
+        return replace(task, passage=passage, aligner=parameters["aligner"], lexicon=parameters["lexicon"])
 
     kept = (
         [with_recipe(task) for task in batch if arrivals[task.pair] in due] for batch in batches_of(tasks)
