@@ -1,6 +1,7 @@
 """The aligner's stages, from cepstra and readings to an alignment."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,19 @@ from corpus.align.verdicts import judge_words, unmatched_speech
 from corpus.records.document import Pronunciation, Readings
 from corpus.records.timing import Alignment
 from corpus.support.blas import one_blas_thread
+
+
+class Spoken(NamedTuple):
+    """A recording's cepstra and its words. `readings`, and `speakers` if given, have an entry per word."""
+
+    cepstra: Cepstra
+    readings: Readings
+    speakers: Sequence[str | None] = ()
+
+
+def align_together(recordings: Sequence[Spoken], model: AcousticModel | None = None) -> list[Alignment]:
+    """Align recordings that are likely to share a voice."""
+    return [align(*recording, model) for recording in recordings]
 
 
 @one_blas_thread()

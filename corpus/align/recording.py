@@ -1,9 +1,10 @@
-"""Align one recording with its text, or say why that cannot be done."""
+"""Align recordings with their texts, or say why that cannot be done."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from corpus.align.aligner import align, load_compiled
+from corpus.align.aligner import Spoken, align_together, load_compiled
 from corpus.align.sphinx.features import RATE, SILENT_BELOW, compute_cepstra
 from corpus.align.sphinx.model import AcousticModel
 from corpus.audio.decode import AudioInfo, Samples, describe, read_blocks
@@ -20,6 +21,52 @@ LEAST_MATCH = 0.2
 WORDS_PER_SECOND = 2.7
 
 
+@dataclass(frozen=True, slots=True)
+class Take:
+    """A decoded recording and its text, ready to be aligned. `claimed_s` is the length in its header."""
+
+    audio: Path
+    document: Document
+    spoken: Spoken
+    claimed_s: float = 0.0
+    language: Language = ENGLISH
+
+
+def prepare(
+    audio: Path,
+    document: Document,
+    lexicon: Lexicon,
+    blocks: Iterable[Samples] | None = None,
+    language: Language = ENGLISH,
+) -> Take:
+    """Decode the recording, unless its mono `blocks` at `RATE` are given, and read its text."""
+    header = describe(audio)
+    _refuse_dubbed(audio, header)
+    cepstra = compute_cepstra(read_blocks(audio, RATE, header) if blocks is None else blocks)
+    if cepstra.duration_s < SHORTEST_S:
+        raise EmphoraError(f"{audio}: the recording is empty or truncated. Copy or download it again.")
+    if cepstra.loudness < SILENT_BELOW:
+        raise EmphoraError(f"{audio}: the recording is silent. Replace it with one that holds the speech.")
+    speakers = [
+        sentence.speaker for sentence in document.sentences for token in sentence.tokens if token.is_word
+    ]
+    spoken = Spoken(cepstra, pronounce(document, lexicon, language), speakers)
+    return Take(audio, document, spoken, header.claimed_duration_s or 0, language)
+
+
+def align_takes(
+    takes: Sequence[Take], aligner: str = "emphora", model: AcousticModel | None = None
+) -> list[Alignment | EmphoraError]:
+    """Align recordings that are likely to share a voice. Give each one's alignment, or why it is refused."""
+    results: list[Alignment | EmphoraError] = []
+    for take, alignment in zip(takes, align_together([take.spoken for take in takes], model), strict=True):
+        try:
+            results.append(_accepted(take, alignment, aligner))
+        except EmphoraError as error:
+            results.append(error)
+    return results
+
+
 def align_recording(
     audio: Path,
     document: Document,
@@ -29,27 +76,24 @@ def align_recording(
     model: AcousticModel | None = None,
     language: Language = ENGLISH,
 ) -> Alignment:
-    """Align the recording. A caller that decodes it anyway gives its mono `blocks`, at `RATE`."""
-    if aligner == "pocketsphinx" and language != ENGLISH:
-        raise EmphoraError(f"{audio}: the aligner pocketsphinx knows only English. Give --aligner emphora.")
-    header = describe(audio)
-    _refuse_dubbed(audio, header)
-    cepstra = compute_cepstra(read_blocks(audio, RATE, header) if blocks is None else blocks)
-    if cepstra.duration_s < SHORTEST_S:
-        raise EmphoraError(f"{audio}: the recording is empty or truncated. Copy or download it again.")
-    if cepstra.loudness < SILENT_BELOW:
-        raise EmphoraError(f"{audio}: the recording is silent. Replace it with one that holds the speech.")
-    readings = pronounce(document, lexicon, language)
-    speakers = [
-        sentence.speaker for sentence in document.sentences for token in sentence.tokens if token.is_word
-    ]
-    alignment = align(cepstra, readings, speakers, model)
-    _refuse_truncated(audio, header.claimed_duration_s or 0, alignment)
-    _refuse_wrong_text(audio, alignment)
+    """Align one recording by itself, and raise if it is refused."""
+    (result,) = align_takes([prepare(audio, document, lexicon, blocks, language)], aligner, model)
+    if isinstance(result, EmphoraError):
+        raise result
+    return result
+
+
+def _accepted(take: Take, alignment: Alignment, aligner: str) -> Alignment:
+    if aligner == "pocketsphinx" and take.language != ENGLISH:
+        raise EmphoraError(
+            f"{take.audio}: the aligner pocketsphinx knows only English. Give --aligner emphora."
+        )
+    _refuse_truncated(take.audio, take.claimed_s, alignment)
+    _refuse_wrong_text(take.audio, alignment)
     if aligner == "pocketsphinx":
         from corpus.align.sphinx.stock import retime
 
-        return retime(audio, document, readings, alignment)
+        return retime(take.audio, take.document, take.spoken.readings, alignment)
     return alignment
 
 

@@ -1,9 +1,10 @@
-"""The jobs that a worker does for one recording. They know nothing of the database."""
+"""The jobs that a worker does for recordings. They know nothing of the database."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from corpus.books.pairing import Pair
 from corpus.errors import EmphoraError
@@ -12,11 +13,16 @@ from corpus.ingest.transfer import Packed, pack
 from corpus.records.document import Document
 from corpus.records.passages import Passage, Recording
 from corpus.records.revisions import revision
-from corpus.records.timing import Status
+from corpus.records.timing import Alignment, Status
 from corpus.support.hashing import digest
+from corpus.support.jobs.pool import attempt
 from corpus.text.decoding import encoding_notes
 from corpus.text.language import find_language
 from corpus.text.lexicon import Lexicon
+
+if TYPE_CHECKING:
+    from corpus.align.recording import Take
+    from corpus.audio.decode import Samples
 
 # An unspoken end of more words than this is the rest of a book, not a part of the passage.
 _LONGEST_UNSPOKEN_END = 5000
@@ -30,6 +36,38 @@ class Task:
     size: float  # grows with the recording's length
     aligner: str = "emphora"
     lexicon: str | None = None  # its digest
+
+
+class Group(NamedTuple):
+    """Recordings that are aligned together, by one recipe.
+
+    `company` holds those of the group that are not due. They are heard again, so that a clip gets the same
+    times whether or not the command was interrupted.
+    """
+
+    tasks: tuple[Task, ...]
+    company: tuple[Task, ...] = ()
+
+    def outcomes(
+        self, results: list[Packed | EmphoraError] | EmphoraError, again: list[list["Group"]]
+    ) -> list[tuple[Task, Packed | EmphoraError]]:
+        """Pair each task with its result.
+
+        If one file took the whole group down, as by killing the worker, each task goes to `again` instead,
+        as a batch of its own.
+        """
+        if not isinstance(results, EmphoraError):
+            return list(zip(self.tasks, results, strict=True))
+        if len(self.tasks + self.company) == 1:
+            return [(self.tasks[0], results)]
+        again += [[Group((task,))] for task in self.tasks]
+        return []
+
+
+class _Prepared(NamedTuple):
+    task: Task
+    take: "Take"
+    read: Callable[[], Iterator["Samples"]]
 
 
 @cache
@@ -55,11 +93,34 @@ def sound_of(audio: Path) -> str | None:
     return sound_digest(audio)
 
 
-def align(task: Task, lexicons: Mapping[str | None, Lexicon]) -> Packed:
-    from corpus.align.recording import align_recording
+def align(group: Group, lexicons: Mapping[str | None, Lexicon]) -> list[Packed | EmphoraError]:
+    """Align and measure the group's tasks, and give the result of each. One that fails fails alone."""
+    from corpus.align.recording import align_takes
+
+    recipe = group.tasks[0]
+    prepare = partial(_prepare, lexicon=lexicons[recipe.lexicon])
+    results: dict[Pair, Packed | EmphoraError] = {}
+    ready = []
+    for task in sorted(group.tasks + group.company, key=lambda task: task.pair.audio):
+        if isinstance(prepared := attempt(prepare, task), EmphoraError):
+            results[task.pair] = prepared
+        else:
+            ready.append(prepared)
+    due = {task.pair for task in group.tasks}
+    for each, alignment in zip(
+        ready, align_takes([each.take for each in ready], recipe.aligner), strict=True
+    ):
+        if isinstance(alignment, EmphoraError):
+            results[each.task.pair] = alignment
+        elif each.task.pair in due:
+            results[each.task.pair] = attempt(partial(_measure, each), alignment)
+    return [results[task.pair] for task in group.tasks]
+
+
+def _prepare(task: Task, lexicon: Lexicon) -> _Prepared:
+    from corpus.align.recording import prepare
     from corpus.audio.decode import mix, replayable
-    from corpus.audio.tracks import RATE, track_channels
-    from corpus.prosody.recordings import with_measures
+    from corpus.audio.tracks import RATE
 
     # Hours may have passed since the files were hashed, and perhaps on another machine.
     audio, text, encoding = task.pair.audio, digest(task.pair.text), task.passage.book.encoding
@@ -68,14 +129,20 @@ def align(task: Task, lexicons: Mapping[str | None, Lexicon]) -> Packed:
     language = find_language(task.passage.book.language)
     document = _document(task.pair.text, text, language.code, encoding)
     read = replayable(audio, RATE)
-    lexicon = lexicons[task.lexicon]
-    alignment = align_recording(audio, document, lexicon, task.aligner, map(mix, read()), language=language)
-    recording = Recording(task.passage, document, alignment)
+    return _Prepared(task, prepare(audio, document, lexicon, map(mix, read()), language), read)
+
+
+def _measure(prepared: _Prepared, alignment: Alignment) -> Packed:
+    from corpus.audio.tracks import track_channels
+    from corpus.prosody.recordings import with_measures
+
+    task, take, read = prepared
+    recording = Recording(task.passage, take.document, alignment)
     spoken = [index for index, word in enumerate(alignment.words) if word.status != Status.UNSPOKEN]
     unspoken_end = max(spoken[0], len(alignment.words) - 1 - spoken[-1]) if spoken else 0
     if task.pair.shared or unspoken_end > _LONGEST_UNSPOKEN_END:
         recording = recording.trimmed()
-    return pack(with_measures(recording, track_channels(read)), tuple(encoding_notes(document.encoding)))
+    return pack(with_measures(recording, track_channels(read)), tuple(encoding_notes(take.document.encoding)))
 
 
 @lru_cache(maxsize=1)

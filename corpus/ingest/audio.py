@@ -1,10 +1,12 @@
 """Recordings and their texts into the corpus."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 
 from corpus.books.book_file import checked_overrides
@@ -13,7 +15,7 @@ from corpus.books.pairing import Pair, pair_files, report_unused_texts
 from corpus.db.connection import Connection, plain_errors
 from corpus.db.standing import known_sounds
 from corpus.errors import EmphoraError
-from corpus.ingest.aligning import Task, align, sound_of, warm_up
+from corpus.ingest.aligning import Group, Task, align, sound_of, warm_up
 from corpus.ingest.driver import Arrival, driving
 from corpus.ingest.planning import COST_OF_OPENING, HASHED_TOGETHER, batches_of, plan, report_failure
 from corpus.ingest.recipes import Recipes
@@ -22,6 +24,8 @@ from corpus.records.report import Progress, Report
 from corpus.records.revisions import audio_digest
 from corpus.support.jobs.pool import Jobs, attempt, in_batches, run_batches
 from corpus.support.paths import Paths
+
+_CHOICES = itemgetter("aligner", "lexicon", "language")
 
 
 def ingest(
@@ -42,7 +46,12 @@ def ingest(
     arrivals = {task.pair: Arrival(task.pair.audio, task.passage, recipes.choose) for task in planned}
     strays: set[Pair] = set()
 
-    def receive(task: Task, result: Packed | EmphoraError) -> list[Arrival]:
+    again: list[list[Group]] = []
+
+    def receive(group: Group, results: list[Packed | EmphoraError] | EmphoraError) -> list[Arrival]:
+        return [arrival for each in group.outcomes(results, again) for arrival in receive_one(*each)]
+
+    def receive_one(task: Task, result: Packed | EmphoraError) -> list[Arrival]:
         arrival = arrivals[task.pair]
         if isinstance(result, Packed):
             arrival.packed = result
@@ -60,7 +69,11 @@ def ingest(
             else:
                 due.add(arrival)
         job = partial(align, lexicons=recipes.lexicons)
-        driver.run(job, _batches(planned, arrivals, due), receive, warm_up)
+        driver.run(
+            job, _batches(planned, arrivals, due), receive, warm_up, count=lambda group: len(group.tasks)
+        )
+        if again:
+            driver.run(job, again, receive)
     report_unused_texts(found, {pair.text for pair in pairs if pair not in strays}, report)
     return report
 
@@ -84,16 +97,25 @@ def _with_sounds(connection: Connection, tasks: list[Task], jobs: Jobs) -> list[
     ]
 
 
-def _batches(tasks: list[Task], arrivals: Mapping[Pair, Arrival], due: set[Arrival]) -> list[list[Task]]:
+def _batches(tasks: list[Task], arrivals: Mapping[Pair, Arrival], due: set[Arrival]) -> list[list[Group]]:
     """Laid out as if all were due, so that a command that was stopped goes on to the same ids."""
 
-    def with_recipe(task: Task) -> Task:
-        parameters = arrivals[task.pair].recipe.parameters
+    def with_recipe(task: Task, aligner: str, lexicon: str | None, language: str) -> Task:
         # A recording that was given no language keeps that of its book.
-        passage = replace(task.passage, book=replace(task.passage.book, language=parameters["language"]))
-        return replace(task, passage=passage, aligner=parameters["aligner"], lexicon=parameters["lexicon"])
+        passage = replace(task.passage, book=replace(task.passage.book, language=language))
+        return replace(task, passage=passage, aligner=aligner, lexicon=lexicon)
 
-    kept = (
-        [with_recipe(task) for task in batch if arrivals[task.pair] in due] for batch in batches_of(tasks)
-    )
+    def by_recipe(members: list[Task]) -> Iterator[Group]:
+        wanted = defaultdict(set)
+        for task in members:
+            if (arrival := arrivals[task.pair]) in due:
+                wanted[_CHOICES(arrival.recipe.parameters)].add(task.pair)
+        for choices, pairs in wanted.items():
+            chosen = [with_recipe(task, *choices) for task in members]
+            yield Group(
+                tuple(task for task in chosen if task.pair in pairs),
+                tuple(task for task in chosen if task.pair not in pairs),
+            )
+
+    kept = ([group for members in batch for group in by_recipe(members)] for batch in batches_of(tasks))
     return list(filter(None, kept))

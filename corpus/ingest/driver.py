@@ -64,12 +64,14 @@ class Driver:
         receive: Callable[[Task, Result | EmphoraError], Iterable[Arrival]],
         warm_up: Callable[[], object] | None = None,
         jobs: Jobs = None,
+        count: Callable[[Task], int] = lambda task: 1,
     ) -> None:
         """Have the workers do the job, and store the arrivals that `receive` makes of each result.
 
         An arrival that was not placed beforehand, because its words had to be read first, is placed now.
+        `count` gives the number of files in a task.
         """
-        self._progress(done := 0, total := sum(map(len, batches)))
+        self._progress(done := 0, total := sum(count(task) for batch in batches for task in batch))
         with closing(run_batches(job, batches, jobs or self._jobs, warm_up)) as ended:
             for batch in ended:
                 arrivals = [each for task, result in batch for each in receive(task, result)]
@@ -77,7 +79,7 @@ class Driver:
                 self._keep_all(
                     placed + self.due(self.place([each for each in arrivals if not each.placement]))
                 )
-                self._progress(done := done + len(batch), total)
+                self._progress(done := done + sum(count(task) for task, _ in batch), total)
 
     def place(self, arrivals: Sequence[Arrival]) -> list[Arrival]:
         """Give each its book and name. Returns those that are neither copies nor in conflict."""

@@ -1,7 +1,8 @@
 """Turn paired files into the workers' tasks. Nothing here knows of the database."""
 
+import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from contextlib import closing
 from functools import cache
@@ -17,10 +18,13 @@ from corpus.records.revisions import revision
 from corpus.support.jobs.pool import Jobs, attempt, in_batches, run_batches
 from corpus.support.paths import stem
 
-# Roughly how many more bytes a second of speech takes than in MP3 or AAC. Only the order of work rests on it.
+# Roughly how many more bytes a second of speech takes than in MP3 or AAC.
 _BULK = {".wav": 8, ".aif": 8, ".aiff": 8, ".flac": 4, ".opus": 0.5}
 # Short recordings go to a worker, and then to the database, together: about a minute of them.
 _BATCH_SIZE = 400_000
+# The clips of a folder are aligned in groups. These sizes are about a minute, and about ten.
+_LONGEST_CLIP, _LONGEST_GROUP = 400_000, 4_000_000
+_MOST_CLIPS = 64
 HASHED_TOGETHER = 16 << 20
 COST_OF_OPENING = 64 << 10  # a file, in bytes that could be hashed meanwhile
 
@@ -58,9 +62,9 @@ def plan(pairs: list[Pair], metadata: Mapping[str, str | None], jobs: Jobs, repo
     return tasks
 
 
-def batches_of(tasks: list[Task]) -> list[list[Task]]:
-    """Group the tasks as the workers are to take them."""
-    return in_batches(_longest_first(tasks), lambda task: task.size, _BATCH_SIZE)
+def batches_of(tasks: list[Task]) -> list[list[list[Task]]]:
+    """Lay the tasks out as the workers are to take them: batches of groups that are aligned together."""
+    return in_batches(_longest_first(_in_groups(tasks)), _size, _BATCH_SIZE)
 
 
 def report_failure(task: Task, error: EmphoraError, report: Report, passage: Passage) -> None:
@@ -72,9 +76,31 @@ def report_failure(task: Task, error: EmphoraError, report: Report, passage: Pas
         report.failed(task.pair.audio, error, passage)
 
 
-def _longest_first(tasks: list[Task]) -> list[Task]:
+def _in_groups(tasks: list[Task]) -> list[list[Task]]:
+    """Put each long recording in a group of its own, and the clips of a folder in even groups, by name.
+
+    The groups follow from the files alone, so the number of workers changes no result.
+    """
+    groups = []
+    folders = defaultdict(list)
+    for task in sorted(tasks, key=lambda task: task.pair.audio):
+        if task.size > _LONGEST_CLIP:
+            groups.append([task])
+        else:
+            folders[task.pair.audio.parent].append(task)
+    for clips in folders.values():
+        count = math.ceil(max(len(clips) / _MOST_CLIPS, _size(clips) / _LONGEST_GROUP))
+        groups += [clips[len(clips) * i // count : len(clips) * (i + 1) // count] for i in range(count)]
+    return groups
+
+
+def _size(group: list[Task]) -> float:
+    return sum(task.size for task in group)
+
+
+def _longest_first(groups: list[list[Task]]) -> list[list[Task]]:
     """So that the cores finish together. Recordings that share a text stay side by side."""
     total: Counter[Path] = Counter()
-    for task in tasks:
-        total[task.pair.text] += int(task.size)
-    return sorted(tasks, key=lambda task: (-total[task.pair.text], task.pair.text, -task.size))
+    for group in groups:
+        total[group[0].pair.text] += int(_size(group))
+    return sorted(groups, key=lambda group: (-total[group[0].pair.text], group[0].pair.text, -_size(group)))

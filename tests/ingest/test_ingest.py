@@ -47,6 +47,7 @@ def test_a_book_is_stored_once_and_a_change_is_a_new_revision(db, emphora, book)
 
 def test_a_stopped_ingest_of_whole_books_goes_on_in_the_same_order(db, tmp_path, monkeypatch):
     monkeypatch.setattr("corpus.ingest.planning._BATCH_SIZE", 1)
+    monkeypatch.setattr("corpus.ingest.planning._LONGEST_CLIP", 1)
     for title, chapters in {"longer": "abc", "shorter": "de"}.items():
         (tmp_path / title).mkdir()
         shutil.copy(RECORDINGS / f"{FERRY}.txt", tmp_path / title / "whole.txt")

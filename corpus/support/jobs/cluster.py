@@ -125,7 +125,10 @@ class ClusterJobs:
         except ImportError:
             raise EmphoraError(f"a worker has no Emphora, or an older one\n{SAME_ENVIRONMENT}") from None
         results = list(map(pickle.loads, pickles))
-        for each in results:
+        # A task of several files gives a list.
+        for each in (
+            each for result in results for each in (result if isinstance(result, list) else [result])
+        ):
             if isinstance(each, Unreadable) and os.access(each.path, os.R_OK):
                 raise EmphoraError(
                     f"a worker on {host} cannot reach {each.path}\n"
