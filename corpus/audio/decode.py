@@ -2,15 +2,17 @@
 
 import gc
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
-from dataclasses import dataclass
-from itertools import zip_longest
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from itertools import chain, zip_longest
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import av
 import av.filter
+import av.stream
 import numpy as np
+from av.filter.context import FilterContext
 from numpy.typing import NDArray
 
 from corpus.errors import EmphoraError
@@ -23,20 +25,24 @@ _MOST_KEPT_SAMPLES = 1 << 25  # 128 MB, or 35 minutes of one channel at 16 kHz
 # A stray tag or a scratch costs a packet or two; a longer run of bad ones is not audio.
 MAX_BAD_PACKETS = 200
 _LENGTH_GUESSED = ("mp3", "aac")  # from the first frames, in a file with no header
+# A stream whose packets stop for a while is silent meanwhile. After a longer stop, its clock has just jumped.
+_LONGEST_STOP_S, _LONGEST_BROADCAST_STOP_S = 600, 10
 OPEN_OPTIONS = {
     # Named, so that a playlist under an audio file's name cannot make FFmpeg open other files.
-    "format_whitelist": "aac,aiff,caf,flac,matroska,mov,mp3,nistsphere,ogg,w64,wav",
+    "format_whitelist": "aac,ac3,aiff,amr,asf,au,avi,caf,flac,flv,matroska,mov,mp3,mpeg,mpegts,mxf,"
+    "nistsphere,ogg,w64,wav,wv",
     # Searching a WAV file for compressed audio takes longer than aligning a sentence.
     "max_probe_packets": "1",
 }
 
 
 class AudioTrack(NamedTuple):
-    """One of several audio streams in a file. It starts `delay_s` after the earliest of them."""
+    """An audio stream, which starts `delay_s` after the picture or the earliest other track does."""
 
     stream: int
     delay_s: float
     language: str | None
+    codec: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +56,9 @@ class AudioInfo:
         False  # a WAV file holds more than its header says, as a recorder that crashed leaves it
     )
     tracks: tuple[AudioTrack, ...] = ()  # empty unless there are several; `channels` counts the main one's
+    codec: str = ""
+    delay_s: float = 0.0  # in a video, the silence before the main track starts
+    longest_stop_s: float = 0.0  # in a video, gaps in the sound up to this long are kept as silence
 
 
 def open_container(path: Path) -> av.container.InputContainer:
@@ -66,29 +75,83 @@ def describe(path: Path) -> AudioInfo:
             raise EmphoraError(f"{path}: the file is empty. Copy or download it again.")
         with open_container(path) as container:
             stream = container.streams.best("audio")
-            if not isinstance(stream, av.AudioStream) or not stream.codec_context or not stream.rate:
+            if (
+                not isinstance(stream, av.AudioStream)
+                or not (codec := stream.codec_context)
+                or not codec.rate
+            ):
                 raise EmphoraError(f"{path}: the file holds no audio. Replace it with the recording.")
             claimed = container.duration / av.time_base if container.duration else None
             if claimed and container.format.name not in _LENGTH_GUESSED:
                 RECORDING.check(claimed / 3600, path)
-            if claimed and container.format.name == "wav" and stream.bit_rate:
-                held = path.stat().st_size * 8 / stream.bit_rate
+            if claimed and container.format.name == "wav" and codec.bit_rate:
+                held = path.stat().st_size * 8 / codec.bit_rate
                 understated = held > 1.05 * claimed + 0.1
-                return AudioInfo(stream.rate, stream.channels, claimed * _riff_share(path), understated)
-            return AudioInfo(stream.rate, stream.channels, claimed, tracks=_several_tracks(container))
+                return AudioInfo(codec.rate, codec.channels, claimed * _riff_share(path), understated)
+            header = AudioInfo(
+                codec.rate, codec.channels, claimed, tracks=_several_tracks(container), codec=codec.name
+            )
+            return _with_picture(path, header, container, stream) if _has_picture(container) else header
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise EmphoraError(f"{path}: cannot be opened ({error.strerror}).") from None
     except av.FFmpegError:
         raise _damaged(path) from None
 
 
+def start_of(stream: av.stream.Stream) -> float:
+    """Return the time at which a stream starts, on its file's own clock."""
+    return float((stream.start_time or 0) * (stream.time_base or 0))
+
+
+def _has_picture(container: av.container.InputContainer) -> bool:
+    """Tell a video from a recording that only has a cover, or an audiobook's picture for each chapter."""
+    still = av.stream.Disposition.attached_pic
+    return any(not stream.disposition & still for stream in container.streams.video)
+
+
+def _with_picture(
+    path: Path, header: AudioInfo, container: av.container.InputContainer, stream: av.AudioStream
+) -> AudioInfo:
+    """Count times as a player shows them, since subtitles and ELAN's files must fit the picture."""
+    picture_s = max(0.0, min(map(start_of, container.streams.video)))
+    if header.tracks:
+        first_s = min(map(start_of, container.streams.audio))
+    else:
+        first_s = _first_sound(container, stream)
+    delay_s = max(0.0, round(first_s - picture_s, 3))
+    RECORDING.check(delay_s / 3600, path)
+    # The picture may go on after the sound has ended, and only MP4 states the sound's own length.
+    length = stream.duration if "mp4" in container.format.name else None
+    is_broadcast = container.format.name in ("mpeg", "mpegts")
+    return replace(
+        header,
+        claimed_duration_s=float(length * (stream.time_base or 0)) + delay_s if length else None,
+        tracks=tuple(track._replace(delay_s=track.delay_s + delay_s) for track in header.tracks),
+        delay_s=delay_s,
+        longest_stop_s=_LONGEST_BROADCAST_STOP_S if is_broadcast else _LONGEST_STOP_S,
+    )
+
+
+def _first_sound(container: av.container.InputContainer, stream: av.AudioStream) -> float:
+    """Return the time of the first decoded sample. A decoder drops its codec's lead-in."""
+    with suppress(av.InvalidDataError):  # a recording of a broadcast may start within a packet
+        if (frame := next(container.decode(stream), None)) and frame.time is not None:
+            return frame.time
+    return start_of(stream)
+
+
 def _several_tracks(container: av.container.InputContainer) -> tuple[AudioTrack, ...]:
     streams = [stream for stream in container.streams.audio if stream.codec_context]
     if len(streams) < 2:
         return ()
-    starts = [float((stream.start_time or 0) * (stream.time_base or 0)) for stream in streams]
+    starts = list(map(start_of, streams))
     return tuple(
-        AudioTrack(stream.index, start - min(starts), None if stream.language == "und" else stream.language)
+        AudioTrack(
+            stream.index,
+            start - min(starts),
+            None if stream.language == "und" else stream.language,
+            stream.codec_context.name,
+        )
         for stream, start in zip(streams, starts, strict=True)
     )
 
@@ -118,25 +181,53 @@ def _join_tracks(path: Path, rate: int, header: AudioInfo) -> Iterator[Samples]:
         yield np.stack([np.pad(block, (0, length - len(block))) for block in blocks], axis=1)
 
 
-def _in_step(graph: av.filter.Graph, track: AudioTrack) -> list[av.filter.context.FilterContext]:
+def _in_step(graph: av.filter.Graph, delay_s: float) -> list[FilterContext]:
     """Return filters that give every track the same start and the same size of block."""
-    delay = graph.add("adelay", delays=f"{1000 * track.delay_s:.3f}", all="1")
+    delay = graph.add("adelay", delays=f"{1000 * delay_s:.3f}", all="1")
     return [delay, graph.add("asetnsamples", n=str(BLOCK_SAMPLES), p="0")]
 
 
-def _decode(path: Path, rate: int, header: AudioInfo, track: AudioTrack | None = None) -> Iterator[Samples]:
+def _reading(graph: av.filter.Graph, path: Path, header: AudioInfo, stream: int) -> list[FilterContext]:
+    """Return filters that demux and decode, without a return to Python for each packet."""
     options = OPEN_OPTIONS | ({"ignore_length": "1"} if header.understated else {})
-    format_opts = ":".join(f"{name}={value}" for name, value in options.items())
-    # A filter graph demuxes, decodes and resamples without a return to Python for each packet.
+    source = graph.add(
+        "amovie",
+        filename=address(path),
+        si=str(stream),
+        dec_threads="1",
+        discontinuity=str(header.longest_stop_s),
+        format_opts=":".join(f"{name}={value}" for name, value in options.items()),
+    )
+    return [source, graph.add("aresample", "async=1")] if header.longest_stop_s else [source]
+
+
+def _mp2_frames(path: Path, stream: int) -> Iterator[av.AudioFrame]:
+    """Decode MP2 a packet at a time. FFmpeg's filter expects the samples of MP3, and refuses these."""
+    with open_container(path) as container:
+        for packet in container.demux(
+            container.streams[stream] if stream >= 0 else container.streams.best("audio")
+        ):
+            with suppress(av.InvalidDataError):
+                yield from cast(list[av.AudioFrame], packet.decode())
+
+
+def _decode(path: Path, rate: int, header: AudioInfo, track: AudioTrack | None = None) -> Iterator[Samples]:
     graph = av.filter.Graph()
     graph.threads = 1
-    stream = str(track.stream if track else -1)
+    stream, delay_s = (track.stream, track.delay_s) if track else (-1, header.delay_s)
+    frames = _mp2_frames(path, stream) if (track.codec if track else header.codec) == "mp2" else iter(())
     try:
+        if first := next(frames, None):
+            shape = {"format": first.format.name, "layout": first.layout.name, "sample_rate": first.rate}
+            source = [graph.add_abuffer(time_base=first.time_base, **shape)]  # type: ignore[arg-type]
+            frames = chain([first], frames)
+        else:
+            source = _reading(graph, path, header, stream)
         graph.link_nodes(
-            graph.add("amovie", filename=address(path), si=stream, dec_threads="1", format_opts=format_opts),
+            *source,
             graph.add("asetnsamples", n=str(BLOCK_SAMPLES), p="0"),
             graph.add("aresample", f"{rate}:filter_size=16"),
-            *(_in_step(graph, track) if track else ()),
+            *(_in_step(graph, delay_s) if track or delay_s else ()),
             graph.add("aformat", sample_fmts="flt"),
             graph.add("abuffersink"),
         ).configure()
@@ -148,6 +239,9 @@ def _decode(path: Path, rate: int, header: AudioInfo, track: AudioTrack | None =
             frame = graph.pull()
         except av.EOFError:
             return
+        except av.BlockingIOError:
+            source[0].push(next(frames, None))
+            continue
         except av.PatchWelcomeError:
             raise EmphoraError(
                 f"{path}: the sample rate or channel count changes midway. Convert the file to one format."

@@ -81,7 +81,7 @@ def mp3_timing(path: Path) -> Mp3Timing | None:
         opening = list(islice(packets, _OPENING_FRAMES))
         if not opening or not stream.time_base:
             return None
-        rate, frames = stream.rate, len(opening) + sum(1 for _ in packets)
+        rate, frames = stream.codec_context.rate, len(opening) + sum(1 for _ in packets)
         encoder_delay = round((stream.start_time or 0) * stream.time_base * rate)
         header = _header_frame(path, opening[0].pos or 0)
         lost = _undecodable(header, [bytes(packet) for packet in opening])

@@ -15,6 +15,8 @@ from corpus.errors import EmphoraError
 # Decoders need a run-up: an MP3 frame borrows bits from those before it.
 _RUN_UP_S = 1.0
 _AGREEMENT_S = 0.002
+# Other containers round their timestamps, as Matroska does to a millisecond, or only estimate them.
+_EXACT_CLOCKS = ("aac", "aiff", "au", "caf", "flac", "mov,mp4,m4a,3gp,3g2,mj2", "mp3", "ogg", "w64", "wav")
 
 
 class Tape(Protocol):
@@ -40,7 +42,7 @@ def open_tape(path: Path, duration_s: float) -> Tape:
     """
     header = describe(path)
     rate = header.rate
-    if header.tracks:
+    if header.tracks or header.delay_s:
         return _Unwound(path, rate)
     seeking = _Seeking(path, rate)
     if seeking.ends_at(duration_s):
@@ -63,6 +65,8 @@ class _Seeking(Tape):
 
     def ends_at(self, duration_s: float) -> bool:
         if self._stream.codec_context.name == "vorbis":  # its timestamps wander, and come right at the end
+            return False
+        if self._container.format.name not in _EXACT_CLOCKS:
             return False
         end = 0
         try:
@@ -88,7 +92,7 @@ class _Seeking(Tape):
         self._container.close()
 
     def _read(self, first: int, last: int) -> Samples:
-        stretch, filled = np.zeros((last - first, self._stream.channels), np.float32), 0
+        stretch, filled = np.zeros((last - first, self._stream.codec_context.channels), np.float32), 0
         for start, samples in self._frames(first):
             wanted = samples[max(first - start, 0) : max(last - start, 0)]
             if len(wanted):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import av
 
-from corpus.audio.decode import describe, open_container, read_blocks
+from corpus.audio.decode import describe, open_container, read_blocks, start_of
 from corpus.errors import EmphoraError
 
 
@@ -27,9 +27,7 @@ def sound_digest(path: Path) -> str | None:
                     digest.update(block.tobytes())
             else:
                 # The samples that a decoder skips at the start shift every time.
-                digest.update(
-                    f"from {float((stream.start_time or 0) * (stream.time_base or 0)):.3f}".encode()
-                )
+                digest.update(f"from {start_of(stream):.3f}".encode())
                 for packet in container.demux(container.streams.audio):
                     audio, tag, _ = bytes(packet).partition(b"APETAGEX")  # FFmpeg passes this tag on
                     digest.update(audio)

@@ -9,7 +9,7 @@ from functools import cache
 from itertools import dropwhile
 from pathlib import Path
 
-from corpus.audio import AUDIO_SUFFIXES
+from corpus.audio import AUDIO_SUFFIXES, SOURCE_SUFFIXES
 from corpus.books.files import Found
 from corpus.formats.archives import is_archive
 from corpus.formats.texts import BOOK_SUFFIXES, TEXT_SUFFIXES, is_last_resort
@@ -43,6 +43,7 @@ class _Folder:
         self.recordings = _by_name(filter(_is_audio, files))
         self.texts = _by_name(filter(_is_text, files))
         self.has_pairs = any(_originals(self.texts.get(name, [])) for name in self.recordings)
+        self.has_usual_audio = any(_is_audio(path) and not _is_source(path) for path in files)
         spare = [n for n in self.texts if n not in self.recordings and not _PAPERWORK.fullmatch(n)]
         texts = [text for name in spare for text in self.texts[name]]
         kinds = (_by_name(text for text in texts if text.suffix.lower() in kind) for kind in BOOK_SUFFIXES)
@@ -61,7 +62,7 @@ def pair_files(found: list[Found], report: Report) -> list[Pair]:
             elif top:
                 report.ignored(path)
             else:
-                kinds = " ".join((*AUDIO_SUFFIXES, *TEXT_SUFFIXES))
+                kinds = " ".join(TEXT_SUFFIXES)
                 report.failed(path, f"neither a recording nor a text ({kinds}); for alignments use `import`")
 
     # A text that was named brings its recording along; one that has none is meant as the whole book.
@@ -71,6 +72,15 @@ def pair_files(found: list[Found], report: Report) -> list[Pair]:
             recordings.update(dict.fromkeys(folder(text.parent).recordings.get(name, ())))
     spare = named.keys() - _by_name(recordings).keys()
     named_book = named[spare.pop()][0] if len(spare) == 1 else None
+
+    named_files = {path for path, top in found if not top}
+    for name, files in _by_name(recordings).items():
+        for source in filter(_is_source, set(files) - named_files):
+            apart_from_text = name not in folder(source.parent).texts
+            made = [each for each in files if apart_from_text or each.parent == source.parent]
+            if made := [each for each in made if not _is_source(each)]:
+                report.unpaired(source, f"{made[0].name} was read in its place")
+                del recordings[source]
 
     # Texts may lie in a folder of their own: wav/1.wav and txt/1.txt.
     apart = _by_name(path for path, _ in found if _is_text(path) and not folder(path.parent).recordings)
@@ -87,7 +97,8 @@ def pair_files(found: list[Found], report: Report) -> list[Pair]:
             closest = max(own, key=lambda text: (text.parent == audio.parent, stem(text) == stem(audio)))
             pairs.append(Pair(audio, closest, top))
         elif book:
-            pairs.append(Pair(audio, book, top, shared=True, tentative=not named_book and here.has_pairs))
+            is_stray = (not named_book and here.has_pairs) or (_is_source(audio) and here.has_usual_audio)
+            pairs.append(Pair(audio, book, top, shared=True, tentative=is_stray))
         else:
             remedy = f"add {audio.stem}.txt, or keep just one whole-book text in its folder"
             report.unpaired(audio, f"no text; {remedy}")
@@ -133,6 +144,10 @@ def _name(path: Path) -> str:
 
 def _is_audio(path: Path) -> bool:
     return path.suffix.lower() in AUDIO_SUFFIXES
+
+
+def _is_source(path: Path) -> bool:
+    return path.suffix.lower() in SOURCE_SUFFIXES
 
 
 def _is_text(path: Path) -> bool:

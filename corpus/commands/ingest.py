@@ -43,7 +43,7 @@ def ingest(
 ) -> None:
     """Align recordings with their text, measure and label the words, and store them.
 
-    A recording (MP3, M4A/M4B, FLAC, Ogg/Opus, WAV) takes the text of the same name (TXT, LAB, HTML, EPUB,
+    A recording (audio or video, in any usual format) takes the text of the same name (TXT, LAB, HTML, EPUB,
     SRT, VTT), or else the one whole-book text in its folder. What is already stored is skipped.
     """
     from corpus.commands.opening import open_for_ingest

@@ -81,7 +81,7 @@ def find_recording(source: FrozenPassage, dataset: _Frozen) -> Audio | None:
     for path in present:
         if holds(path, Fingerprint(source.audio_digest or "", source.sound)):
             info = describe(path)
-            return Audio(source.audio, path, info.rate, info.channels)
+            return Audio(source.audio, path, info.rate, info.channels, info.delay_s)
     raise EmphoraError(
         f"{source.audio} {'is not the recording that is in' if present else 'is missing, and is needed by'} "
         f"{dataset}; put the original back, or find it with `emphora relink FOLDER`"

@@ -48,6 +48,7 @@ class Audio(NamedTuple):
     path: Path
     rate: int
     channels: int
+    delay_s: float = 0.0  # in a video, the silence before the sound starts
 
 
 @dataclass(frozen=True)

@@ -51,11 +51,12 @@ def named_recordings(folder: Path) -> dict[str, str]:
 def _entries(part: Part, layout: int, as_frozen: bool) -> Iterator[tuple[str, dict[str, Any]]]:
     if recording := part.audio and _recording(part, part.audio, as_frozen):
         yield "recordings", recording
+    delay_s = part.audio.delay_s if part.audio else 0  # Lhotse counts from where a video's sound starts
     for sentence, phones in zip(part.sentences, part.phones, strict=True):
         if sentence["start_s"] is None:
             continue
-        start = max(sentence["start_s"], 0)
-        end = min(sentence["end_s"], recording["duration"]) if recording else sentence["end_s"]
+        start = max(sentence["start_s"] - delay_s, 0)
+        end = min(sentence["end_s"] - delay_s, recording["duration"]) if recording else sentence["end_s"]
         if (duration := round(end - start, 6)) <= 0:
             continue
         span = {"id": sentence["id"], "start": start, "duration": duration, "channel": 0}
@@ -64,7 +65,7 @@ def _entries(part: Part, layout: int, as_frozen: bool) -> Iterator[tuple[str, di
         supervision = {
             **span,
             "recording_id": part.key,
-            **_annotations(sentence, phones, layout, part.columns),
+            **_annotations(sentence, phones, layout, part.columns, delay_s),
         }
         yield "supervisions", supervision
         if recording:
@@ -78,7 +79,7 @@ def _recording(part: Part, audio: Audio, as_frozen: bool) -> dict[str, Any]:
     # Lhotse reads with libsndfile where it can, which decodes Opus at its original rate and not at 48 kHz.
     with suppress(soundfile.LibsndfileError):
         rate = soundfile.info(audio.path).samplerate
-    samples, channels = round(part.duration_s * rate), list(range(audio.channels))
+    samples, channels = round((part.duration_s - audio.delay_s) * rate), list(range(audio.channels))
     return {
         "id": part.key,
         "sources": [
@@ -92,12 +93,12 @@ def _recording(part: Part, audio: Audio, as_frozen: bool) -> dict[str, Any]:
 
 
 def _annotations(
-    sentence: Example, phones: list[Phone], layout: int, columns: Iterable[str]
+    sentence: Example, phones: list[Phone], layout: int, columns: Iterable[str], delay_s: float
 ) -> dict[str, Any]:
     words = timed_words(sentence)
-    alignment = {"word": [_item(word.text, word.start_s, word.end_s) for word in words]}
+    alignment = {"word": [_item(word.text, word.start_s, word.end_s, delay_s) for word in words]}
     if phones:
-        alignment["phone"] = [_item(*phone) for phone in phones]
+        alignment["phone"] = [_item(*phone, delay_s) for phone in phones]
     # "queen-mother" and "1984" are each one word in print and several in speech, which share its label.
     places = [n for n, word in enumerate(words) for _ in (word.spoken.split() if layout > 1 else [word])]
     custom: dict[str, Any] = {
@@ -116,5 +117,5 @@ def _annotations(
     return {**about, "custom": {**custom, "normalized_text": spoken}, "alignment": alignment}
 
 
-def _item(symbol: str, start_s: float, end_s: float) -> list[Any]:
-    return [symbol, round(start_s, 6), round(end_s - start_s, 6), None]
+def _item(symbol: str, start_s: float, end_s: float, delay_s: float) -> list[Any]:
+    return [symbol, round(start_s - delay_s, 6), round(end_s - start_s, 6), None]
