@@ -10,8 +10,10 @@ from corpus.db.migrate import engine
 from corpus.db.models import annotations as annotation_models  # noqa: F401 (add their tables to Base)
 from corpus.db.models import datasets as dataset_models  # noqa: F401 (add their tables to Base)
 from corpus.db.models import experiments as experiment_models  # noqa: F401 (add their tables to Base)
+from corpus.db.models import syllables as syllable_models  # noqa: F401 (add their tables to Base)
 from corpus.db.models.passages import Base
 from corpus.db.server import resolve
+from corpus.db.syllables import divide_stored_words
 from corpus.db.views import apply_schema
 
 given = context.config.attributes.get("connection")
@@ -28,3 +30,4 @@ with nullcontext(given) if given else engine(resolve(place)).connect() as connec
         driver = cast(Connection, connection.connection.driver_connection)
         if context.get_context().opts.get("destination_rev") and stored_schema(driver) == known_schemas()[-1]:
             apply_schema(driver)
+            divide_stored_words(driver)

@@ -10,8 +10,8 @@ from collections import defaultdict
 import numpy as np
 
 import corpus
-from corpus.labels.syllables import count_vowels
 from corpus.prosody.durations import USUAL_DURATIONS, phone_name, spelt_length
+from corpus.text.syllable_counts import count_vowels
 
 FEWEST = 30
 PHONES = """

@@ -89,17 +89,19 @@ def find_recording(source: FrozenPassage, dataset: _Frozen) -> Audio | None:
 
 
 def read_phones(
-    connection: Connection, alignment_id: int, ids: list[int], sentences: list[Example]
+    connection: Connection, alignment_id: int, ids: list[int], sentences: list[Example], unit: str = "phone"
 ) -> list[list[Phone]]:
-    """Read each sentence's phones. Those of a corrected word keep their shares of the word's time."""
+    """Read each sentence's phones, or its syllables. Those of a corrected word keep their shares of it."""
     examples, found = dict(zip(ids, sentences, strict=True)), {}
-    for sentence_id, block_id, positions, *columns in read_sentence_phones(connection, alignment_id, ids):
+    for sentence_id, block_id, positions, *columns in read_sentence_phones(
+        connection, alignment_id, ids, unit
+    ):
         phones, example = list(map(Phone, *columns)), examples[sentence_id]
         if any(example["corrected"]):
             aligned = read_word_spans(connection, block_id, sentence_id)
             words = {row[0]: (row[1:], word) for row, word in zip(aligned, timed_words(example), strict=True)}
             phones = [_stretched(phone, *words[at]) for phone, at in zip(phones, positions, strict=True)]
-        found[sentence_id] = phones
+        found[sentence_id] = [phone for phone in phones if phone.symbol is not None]
     return [found.get(each, []) for each in ids]
 
 

@@ -10,14 +10,14 @@ from corpus.db.blocks import BLOCK_WORDS
 from corpus.db.books import Entry
 from corpus.db.connection import Connection
 from corpus.db.copy import copy_rows, float_array, int_array, mask, reserve_ids, text_array, typed
+from corpus.db.syllables import DividedSentence, write_syllables
 from corpus.db.transcripts import StoredTranscript
-from corpus.labels.syllables import count_vowels
 from corpus.records.document import Token
 from corpus.records.passages import Recording, quality_of
 from corpus.records.timing import AlignedWord, Span, Status
-from corpus.text.forms import base_language, lowercase
-from corpus.text.phones import find_vowels
+from corpus.text.forms import lowercase
 from corpus.text.printing import following_punctuation
+from corpus.text.syllabification import DividedWord, divide_words
 
 # Speech that only touches a sentence's edge is not inside it.
 _EDGE_S = 0.005
@@ -56,6 +56,7 @@ class _TimedSentence(NamedTuple):
     words: list[Token]
     punctuation: list[str]
     timings: list[AlignedWord]
+    divided: list[DividedWord]
 
 
 def write_alignments(
@@ -70,6 +71,7 @@ def write_alignments(
     first_id = reserve_ids(connection, "store.alignment", len(recordings))
     block_id = reserve_ids(connection, "store.block", sum(map(len, blocks)))
     tables: Tables = {table: [] for table in _COLUMNS}
+    divided: list[DividedSentence] = []
     for index, recording in enumerate(recordings):
         alignment_id, unmatched = first_id + index, sorted(recording.alignment.unmatched)
         sentences = [sentence for block in blocks[index] for sentence in block]
@@ -84,12 +86,16 @@ def write_alignments(
         )
         tables["unmatched"] += [(alignment_id, number, *span) for number, span in enumerate(unmatched, 1)]
         other_speech = _OtherSpeech(unmatched)
-        nuclei = _nuclei(recording)
         for block in blocks[index]:
-            _add_block(tables, block_id, alignment_id, block, other_speech, nuclei)
+            _add_block(tables, block_id, alignment_id, block, other_speech)
+            divided += (
+                DividedSentence(block_id, each.id, each.first_position, each.timings, each.divided)
+                for each in block
+            )
             block_id += 1
     for table, rows in tables.items():
         copy_rows(connection, f"store.{table}", _COLUMNS[table], rows)
+    write_syllables(connection, divided)
     return list(range(first_id, first_id + len(recordings)))
 
 
@@ -103,27 +109,22 @@ class _OtherSpeech:
         return begun > 0 and self._reaches[begun - 1] > start_s + _EDGE_S
 
 
-def _nuclei(recording: Recording) -> list[int]:
-    """Count the syllables that each word's phones show."""
-    language = base_language(recording.passage.book.language)
-    pronunciations = [tuple([phone.symbol for phone in word.phones]) for word in recording.alignment.words]
-    distinct = set(pronunciations)
-    vowels = find_vowels(distinct)
-    counts = {phones: count_vowels(phones, language, vowels) for phones in distinct}
-    return [counts[phones] for phones in pronunciations]
-
-
 def _blocks(recording: Recording, transcript: StoredTranscript) -> Iterator[list[_TimedSentence]]:
     block: list[_TimedSentence] = []
     done = 0
+    printed = [word.text for word in recording.document.words]
+    divided = divide_words(printed, recording.alignment.words, recording.passage.book.language)
     for index, sentence in enumerate(recording.document.sentences):
         words = sentence.words
         if block and done + len(words) - block[0].first_position >= BLOCK_WORDS:
             yield block
             block = []
-        timings = recording.alignment.words[done : done + len(words)]
+        own = slice(done, done + len(words))
+        timings = recording.alignment.words[own]
         ids = transcript.first_sentence_id + index, transcript.speaker_ids[index]
-        block.append(_TimedSentence(*ids, done + 1, words, following_punctuation(sentence), timings))
+        block.append(
+            _TimedSentence(*ids, done + 1, words, following_punctuation(sentence), timings, divided[own])
+        )
         done += len(words)
     yield block
 
@@ -134,7 +135,6 @@ def _add_block(
     alignment_id: int,
     sentences: list[_TimedSentence],
     other_speech: _OtherSpeech,
-    nuclei: Sequence[int],
 ) -> None:
     flags: list[tuple[bool, bool, bool, bool]] = []
     for sentence in sentences:
@@ -145,7 +145,7 @@ def _add_block(
             slots.append(-1 if slot is None else slot)
             if slot is not None:
                 flags.append((slot == first_slot, status == Status.ALIGNED, guessed, word.print_emphasis))
-            vowels = nuclei[sentence.first_position - 1 + index]
+            vowels = sentence.divided[index].nuclei
             tables["word"].append((
                 block_id, sentence.id, sentence.speaker_id, sentence.first_position + index, index + 1, slot,
                 start_s, end_s, confidence, vowels, guessed, word.print_emphasis,

@@ -23,7 +23,7 @@ _KEYS = {
     "words": _Keys("word.block_id", "0", "word.slot", "word.position"),
     "sentences": _Keys("block.id", "0", "nullif(aligned.slots[1], -1)", "aligned.first_position"),
     "phones": _Keys("block.id", "phones.sentence_id", "phone.nth - 1"),
-    "syllables": _Keys("block.id", "phones.sentence_id", "syllable.nth - 1"),
+    "syllables": _Keys("block.id", "divided.sentence_id", "syllable.nth - 1"),
 }
 # These views have no blocks, and read their attached columns from the annotations that match a row.
 _ANNOTATED = {"passages": "passage_id = shown.passage_id", "speakers": "subject = person.speaker"}

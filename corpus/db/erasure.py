@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from psycopg.types.json import Jsonb
 
 from corpus.db.connection import Connection, scalar
+from corpus.db.syllables import forget_unused_pronunciations
 from corpus.db.wordings import delete_unused_wordings
 
 # Shorter sentences recur by chance, and say nothing of where a file came from.
@@ -247,6 +248,7 @@ def forget_unused_text(connection: Connection, documents: Iterable[int]) -> None
                 connection.execute(query, [kept, digest, document])
     connection.execute(_FORGET_TERMS)
     forget_unused_terms(connection)
+    forget_unused_pronunciations(connection)
 
 
 def _only(text: str, spans: Sequence[tuple[int, int]]) -> str:

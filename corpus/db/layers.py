@@ -41,11 +41,7 @@ _SIZES = {
         "cardinality(symbols)", "join store.sentence_phones using (block_id, sentence_id)"
     ),
     "syllable": _SENTENCES.format(
-        """(
-            select sum(vowels)::int from store.word
-            where (word.block_id, word.sentence_id) = (block.id, aligned.sentence_id)
-        )""",
-        "join store.sentence_phones using (block_id, sentence_id)",
+        "cardinality(types)", "join store.sentence_syllables using (block_id, sentence_id)"
     ),
 }
 _READ = """

@@ -1,16 +1,59 @@
-"""Read phones, which are stored as arrays, a sentence to a row."""
+"""Read phones and syllables, which are stored as arrays, a sentence to a row."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from corpus.db.connection import Connection
+from corpus.db.layers import Block
+
+_ARRAY_HEADER_BYTES = 20
+_ARRAYS = {
+    "phone": """
+        sentence_id, phones.positions, phone_types as types, phones.starts, phones.ends
+        from store.sentence_phones as phones join store.sentence_syllables using (block_id, sentence_id)
+    """,
+    "syllable": "sentence_id, positions, types, starts, ends from store.sentence_syllables",
+}
+_SYMBOLS = {
+    "phone": "symbols",
+    "syllable": """array(
+        select (
+            select case stress when 1 then 'ˈ' when 2 then 'ˌ' else '' end || coalesce(ipa, phones)
+            from store.syllable_type where id = type
+        )
+        from unnest(types) as type
+    )""",
+}
 
 
-def read_sentence_phones(connection: Connection, alignment_id: int, ids: list[int]) -> list[tuple[Any, ...]]:
-    """Read each sentence's id and block, and its phones' word positions, symbols and uncorrected times."""
-    query = """
-        select sentence_id, block_id, positions, symbols, starts, ends
-        from store.sentence_phones join store.block on block.id = block_id
+class Segments(NamedTuple):
+    """Phones or syllables by column: each one's word, type and times. `sentences` says how many each has."""
+
+    sentences: list[Block]
+    positions: NDArray[np.int32]
+    types: NDArray[np.int32]
+    starts: NDArray[np.float64]
+    ends: NDArray[np.float64]
+
+    def spread(self, values: Sequence[Any]) -> NDArray[Any]:
+        """Give each segment the value of its sentence."""
+        return np.repeat(values, [sentence.size for sentence in self.sentences])
+
+
+def read_sentence_phones(
+    connection: Connection, alignment_id: int, ids: list[int], unit: str = "phone"
+) -> list[tuple[Any, ...]]:
+    """Read each sentence's id and block, and its phones' word positions, symbols and uncorrected times.
+
+    With the `unit` "syllable", read those of its syllables. A symbol is then the syllable's sounds after its
+    mark of stress, or None if they are unknown.
+    """
+    query = f"""
+        select sentence_id, block_id, positions, {_SYMBOLS[unit]}, starts, ends
+        from store.sentence_{unit}s join store.block on block.id = block_id
         where alignment_id = %s and sentence_id = any(%b::int[])
     """
     return connection.execute(query, [alignment_id, ids], binary=True).fetchall()
@@ -27,35 +70,31 @@ def read_word_spans(
     return connection.execute(query, [block_id, sentence_id]).fetchall()
 
 
-def read_shown_phones(connection: Connection, block_ids: Sequence[int]) -> list[tuple[Any, ...]]:
-    """Read a row for each sentence of these blocks that has phones, in order, with its corrected times.
-
-    A row has the block's id and the sentence's, and each phone's word position, symbol, start and end.
-    """
-    times = """
-        case when fix.positions && phones.positions then array(
+def read_segments(connection: Connection, unit: str, block_ids: Sequence[int]) -> Segments:
+    """Read the phones or the syllables of these blocks, in order, with their corrected times."""
+    times = """array_send(
+        case when fix.positions && own.positions then array(
             select store.stretched(
                 time_s, array_position(fix.positions, position), run_starts, run_ends, fix.starts, fix.ends
-            )
-            from unnest(phones.positions, phones.{0}) as phone (position, time_s)
-        ) else phones.{0} end
-    """
+            ) + 0 * time_s  -- NaN stays NaN
+            from unnest(own.positions, own.{0}) as segment (position, time_s)
+        ) else own.{0} end
+    )"""
     query = f"""
         select
-            wanted.block_id, sentence_id, phones.positions, symbols,
-            {times.format("starts")}, {times.format("ends")}
+            block.alignment_id, block.id, sentence_id, cardinality(own.positions), array_send(own.positions),
+            array_send(types), {times.format("starts")}, {times.format("ends")}
         from unnest(%b::int[]) with ordinality as wanted (block_id, nth)
-        left join store.block_correction as fix on fix.block_id = wanted.block_id,
-        lateral (select * from store.sentence_phones where block_id = wanted.block_id offset 0) as phones
+        join store.block on block.id = wanted.block_id
+        left join store.block_correction as fix on fix.block_id = block.id,
+        lateral (select {_ARRAYS[unit]} where block_id = block.id offset 0) as own
         order by nth, sentence_id
     """
-    return connection.execute(query, [list(block_ids)], binary=True, prepare=False).fetchall()
+    rows = connection.execute(query, [list(block_ids)], binary=True, prepare=False).fetchall()
 
+    def joined(index: int, kind: str) -> NDArray[Any]:
+        elements = b"".join(row[index][_ARRAY_HEADER_BYTES:] for row in rows)
+        return np.frombuffer(elements, f">i4, >{kind}")["f1"].astype(kind)  # each follows its length
 
-def read_nuclei(connection: Connection, block_ids: Sequence[int]) -> list[list[int]]:
-    """Read, for each word of each block, how many syllables its phones showed when it was stored."""
-    query = """
-        select array(select vowels from store.word where block_id = wanted.block_id order by position)
-        from unnest(%b::int[]) with ordinality as wanted (block_id, nth) order by nth
-    """
-    return [counts for (counts,) in connection.execute(query, [list(block_ids)], binary=True, prepare=False)]
+    sentences = [Block(alignment, block, size, sentence) for alignment, block, sentence, size, *_ in rows]
+    return Segments(sentences, joined(4, "i4"), joined(5, "i4"), joined(6, "f8"), joined(7, "f8"))

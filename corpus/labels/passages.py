@@ -11,10 +11,8 @@ from corpus.labels import paper
 from corpus.labels.paper import Flags, Floats, Ints
 from corpus.labels.prominence import score_prominence, with_sentence_ends
 from corpus.labels.recipe import LabelRecipe, Scope, SyllableSource
-from corpus.labels.syllables import count_syllables
 from corpus.text.languages.stop_words import built_in_stop_words
-
-MOST_SYLLABLES = 255
+from corpus.text.syllable_counts import MOST_SYLLABLES, count_syllables
 
 Percentiles = Mapping[int, tuple[float, float]]
 

@@ -66,6 +66,7 @@ class Part:
     sentences: list[Example]
     phones: list[list[Phone]]
     columns: Mapping[str, bool] = field(default_factory=dict)
+    syllables: list[list[Phone]] = field(default_factory=list)
 
 
 class Examples(Protocol):

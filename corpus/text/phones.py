@@ -7,7 +7,7 @@ ARPAbet), so the set is told from all the phones of a recording.
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from enum import Enum, auto
 from functools import lru_cache
 from itertools import chain
@@ -29,7 +29,7 @@ _TONED_CONSONANT = re.compile("(vn?|m|n|ng)[1-6]")
 _ZERO_INITIALS = frozenset("aa ee ii oo uu".split())
 
 
-class _Notation(Enum):
+class Notation(Enum):
     ARPABET = auto()
     IPA = auto()
     SAMPA = auto()  # and any other ASCII set that writes its vowels with vowel letters
@@ -39,9 +39,9 @@ class _Notation(Enum):
 def find_vowels(pronunciations: Collection[Sequence[str]]) -> frozenset[str]:
     """Return the symbols that are vowels, given the phones of each word of one recording."""
     names = {symbol: bare_phone(symbol) for symbol in set(chain.from_iterable(pronunciations))}
-    notation = _notation({name for name in names.values() if name})
+    notation = find_notation(names)
     vowels = {symbol for symbol, name in names.items() if _is_vowel(name, notation)}
-    letter_y = "Y" if notation is _Notation.CAPITALS else "y"
+    letter_y = "Y" if notation is Notation.CAPITALS else "y"
     ys = {symbol for symbol in vowels if names[symbol] == letter_y}
     if ys and _is_glide(ys, vowels - ys, pronunciations):
         vowels -= ys
@@ -49,6 +49,17 @@ def find_vowels(pronunciations: Collection[Sequence[str]]) -> frozenset[str]:
     if untoned != vowels and all(names[symbol] in _ZERO_INITIALS for symbol in untoned):
         vowels -= untoned
     return frozenset(vowels)
+
+
+def find_notation(symbols: Iterable[str]) -> Notation:
+    """Tell the phone set from all the symbols of one recording."""
+    names = set(filter(None, map(bare_phone, symbols)))
+    if sum(map(_arpabet_vote, names)) > 0:
+        return Notation.ARPABET
+    joined = "".join(names)
+    if not joined.isascii():
+        return Notation.IPA
+    return Notation.CAPITALS if joined.isupper() and joined.isalnum() else Notation.SAMPA
 
 
 @lru_cache(maxsize=4096)
@@ -64,24 +75,15 @@ def _arpabet_vote(name: str) -> int:
     return 1 if _ARPABET_VOWEL.fullmatch(name) else 0 if _ARPABET_CONSONANT.fullmatch(name) else -1
 
 
-def _notation(names: set[str]) -> _Notation:
-    if sum(map(_arpabet_vote, names)) > 0:
-        return _Notation.ARPABET
-    joined = "".join(names)
-    if not joined.isascii():
-        return _Notation.IPA
-    return _Notation.CAPITALS if joined.isupper() and joined.isalnum() else _Notation.SAMPA
-
-
 @lru_cache(maxsize=4096)
-def _is_vowel(name: str, notation: _Notation) -> bool:
+def _is_vowel(name: str, notation: Notation) -> bool:
     if _ARPABET_VOWEL.fullmatch(name):
         return True
-    if notation is _Notation.SAMPA:
+    if notation is Notation.SAMPA:
         return bool(_SAMPA_VOWEL.search(_SAMPA_NON_VOWEL.sub("", name)) or _TONED_CONSONANT.fullmatch(name))
-    if notation is _Notation.ARPABET and name == "y":
+    if notation is Notation.ARPABET and name == "y":
         return False
-    letters = unicodedata.normalize("NFD", name.lower() if notation is _Notation.CAPITALS else name)
+    letters = unicodedata.normalize("NFD", name.lower() if notation is Notation.CAPITALS else name)
     return bool(_IPA_VOWEL.search(_IPA_NON_SYLLABIC.sub("", letters)) or _TONED_CONSONANT.fullmatch(letters))
 
 

@@ -15,7 +15,6 @@ from corpus.db.connection import writing
 from corpus.db.layers import list_blocks, write_values
 from corpus.errors import EmphoraError
 from corpus.exports import tables
-from corpus.text.syllabification import syllable_numbers
 
 TEXT = "We saw an extra whale, _not_ a 1984 boat. Nobody spoke of it. It was grey."
 PHONES = {0: "W IY1", 3: "EH1 K S T R AH0", 4: "W EY L", 7: "", 9: "N OW1 B AA2 D IY0", 10: "S"}
@@ -91,16 +90,19 @@ def test_words_without_labels_equal_the_view(db, exported):
     assert exported("words") == db.sql(f"select * from words {ORDER}, position").dicts()
 
 
-def test_phones_equal_their_view_and_have_their_words_columns(db, exported):
-    shown = db.sql(f"select * from phones {ORDER}, position, start_s")
+@pytest.mark.parametrize(("view", "number"), [("syllables", "syllable"), ("phones", "phone_number")])
+def test_segments_equal_their_view_and_have_their_words_columns(db, exported, view, number):
+    shown = db.sql(f"select * from {view} {ORDER}, position, {number}")
     words = {(row["passage_id"], row["position"]): row for row in exported("words")}
-    found = exported("phones")
+    found = exported(view)
     assert [{name: row[name] for name in shown.columns} for row in found] == shown.dicts()
     for row in found:
         word = words[row["passage_id"], row["position"]]
-        prefixed = ("start_s", "end_s", "duration_s")
-        assert word == {name: row[f"word_{name}" if name in prefixed else name] for name in word}
-    extra = [row for row in found if (row["passage"], row["position"]) == ("b", 4)]
+        assert word == {name: row.get(f"word_{name}", row[name]) for name in word}
+
+
+def test_phones_know_their_syllables(exported):
+    extra = [row for row in exported("phones") if (row["passage"], row["position"]) == ("b", 4)]
     assert [(row["phone_number"], row["syllable"], row["stress"], row["is_vowel"]) for row in extra] == [
         (1, 1, 1, True), (2, 1, 1, False),
         (3, 2, 0, False), (4, 2, 0, False), (5, 2, 0, False), (6, 2, 0, True),
@@ -119,31 +121,12 @@ def test_syllables_come_from_the_phones_and_what_is_unknown_is_null(db, exported
         (2, "S T R AH0", "AH0", 0),
     ]
     assert sum(of(4, "start_s", "end_s"), ()) == pytest.approx([0.4, 0.4 + 0.35 / 3, 0.4 + 0.35 / 3, 0.75])
-    assert of(5, "phones", "stress") == [("W EY L", None)]
+    assert of(5, "phones", "stress") == [("W EY L", 1)]
     [(start_s, end_s)] = set(of(8, "word_start_s", "word_end_s"))
-    without_phones = of(8, "phones", "weight", "start_s", "end_s")
-    assert without_phones[0] == (None, None, start_s, None) and without_phones[-1] == (
-        None,
-        None,
-        None,
-        end_s,
-    )
+    without_phones = of(8, "phones", "start_s", "end_s")
+    assert (without_phones[0], without_phones[-1]) == ((None, start_s, None), (None, None, end_s))
     assert of(1, "weight") + of(2, "weight") + of(4, "weight") == [(1,), (2,), (3,), (1,)]
     assert len(found) == column(db, "select sum(syllables) from words")[0]
-
-
-@pytest.mark.parametrize(
-    ("language", "divided"),
-    [
-        ("en", "S IH NG . ER"), ("en", "AE T . L AH S"), ("en", "AH . P L AY"), ("en", "K EY . AA S"),
-        ("en", "ɪ n . s t ɹ ʌ k t"), ("it", "k a . p r a"), ("it", "p a s . t a"), ("de", "a . ˈʃ p i l"),
-    ],
-)  # fmt: skip
-def test_a_syllable_takes_the_longest_onset_that_its_language_allows(language, divided):
-    syllables = [each.split() for each in divided.split(".")]
-    vowels = {"IH", "ER", "AE", "AH", "AY", "EY", "AA", "ɪ", "ʌ", "a", "i"}
-    expected = [number for number, phones in enumerate(syllables, 1) for _ in phones]
-    assert syllable_numbers(divided.replace(".", "").split(), vowels, language) == expected
 
 
 def test_a_corpus_without_phones_has_an_empty_table_of_them(new_database, tmp_path):

@@ -9,9 +9,9 @@ from made_up import column, recording, store
 from corpus import UsageError
 from corpus.labels import paper
 from corpus.labels.recipe import LabelRecipe, SyllableSource
-from corpus.labels.syllables import count_syllables, count_vowels
 from corpus.records.passages import Book
 from corpus.text.languages.stop_words import built_in_stop_words, read_stop_words
+from corpus.text.syllable_counts import count_syllables, count_vowels
 
 # Chen and Pan (2017), Table 2. Capitals are their bold face.
 TABLE_2 = {

@@ -7,12 +7,12 @@ import pytest
 from made_up import column, recording, store
 
 from corpus.labels.recipe import SyllableSource
-from corpus.labels.syllables import count_syllables, count_vowels
 from corpus.prosody.features import NAMES
 from corpus.prosody.words import TimedWord, measure_words
 from corpus.records.passages import Book
 from corpus.records.timing import Phone
 from corpus.text.phones import find_vowels
+from corpus.text.syllable_counts import count_syllables, count_vowels
 
 # Each is one recording: its words' phones, and their syllables.
 PRONOUNCED = {

@@ -151,8 +151,11 @@ def passage_export(
     origin = f"alignment {alignment_id} labels {label_run} corrections {moment} {digest_of(content)[:12]}"
     if follows:
         origin += FOLLOWED + (",".join(map(str, sorted(flipped))) or "none")
-    phones = read_phones(connection, alignment_id, list(timed), sentences)
-    return Export(aligned, list(timed), Part("", "", origin, aligned.duration_s, None, sentences, phones), at)
+    phones, syllables = (
+        read_phones(connection, alignment_id, list(timed), sentences, unit) for unit in ("phone", "syllable")
+    )
+    part = Part("", "", origin, aligned.duration_s, None, sentences, phones, syllables=syllables)
+    return Export(aligned, list(timed), part, at)
 
 
 def timed_indexes(aligned: Aligned) -> dict[int, list[int]]:

@@ -90,3 +90,12 @@ create or replace function store.each_phone(
 language sql immutable strict parallel safe rows 70 cost 1 as $$
     select generate_series(1, cardinality(positions)), unnest(positions), unnest(symbols), unnest(starts), unnest(ends)
 $$;
+
+-- The same for its syllables. A time that is not known is stored as NaN.
+create or replace function store.each_syllable(
+    positions integer[], types integer[], starts double precision[], ends double precision[]
+) returns table (nth integer, "position" integer, type integer, start_s double precision, end_s double precision)
+language sql immutable strict parallel safe rows 30 cost 1 as $$
+    select generate_series(1, cardinality(positions)), unnest(positions), unnest(types),
+        nullif(unnest(starts), 'NaN'), nullif(unnest(ends), 'NaN')
+$$;

@@ -12,7 +12,12 @@ select phone.* from (select) as anchor left join (
         timed.start_s,
         timed.end_s,
         store.seconds(timed.start_s, timed.end_s) as duration_s,
-        shown.passage_id
+        shown.passage_id,
+        phone.nth + 1 - array_position(phones.positions, phone.position) as phone_number,
+        kind.ipa,
+        kind.is_vowel,
+        kind.syllable,
+        kind.stress
         /* columns */
     from store.shown
     join store.block on block.alignment_id = shown.alignment_id
@@ -23,7 +28,11 @@ select phone.* from (select) as anchor left join (
     join store.sentence_phones as phones on phones.block_id = block.id
     left join store.sentence on sentence.id = phones.sentence_id
     left join store.speaker on speaker.id = sentence.speaker_id
+    left join store.sentence_syllables as divided
+        on (divided.block_id, divided.sentence_id) = (phones.block_id, phones.sentence_id)
+    /* joins */
     cross join store.each_phone(phones.positions, phones.symbols, phones.starts, phones.ends) as phone
+    left join store.phone_type as kind on kind.id = divided.phone_types[phone.nth]
     left join store.word on (word.block_id, word.position) = (phones.block_id, phone.position)
     cross join lateral (
         select
@@ -35,6 +44,5 @@ select phone.* from (select) as anchor left join (
             end as end_s
         from (select array_position(fix.positions, phone.position) as moved) as retimed
     ) as timed
-    /* joins */
 ) as phone on true
 where phone.sentence_id is not null;

@@ -2,6 +2,7 @@ comment on view books is 'A row per book: a title and its reader.';
 comment on view passages is 'A row per recording, with the quality of its alignment.';
 comment on view sentences is 'A row per sentence, with its tokens and its emphatic pattern.';
 comment on view words is 'A row per printed word. SET emphora.run = ''NAME'' shows another run in every view.';
+comment on view syllables is 'A row per syllable of a spoken word. It joins words on sentence_id and position.';
 comment on view phones is 'A row per phone. It joins words on sentence_id and position.';
 comment on view unmatched_speech is 'A row per stretch of speech that is not in the text.';
 comment on view corrections is 'A row per correction that a person made, undone or not.';
@@ -38,6 +39,8 @@ begin
             (null, 'alignment_run_id', 'The run_id of the alignment shown'),
             (null, 'label_run_id', 'The run_id of the labels shown'),
             (null, 'excluded', 'A person excluded the sentence'),
+            (null, 'syllable', 'The syllable''s place in its word, from 1'),
+            (null, 'stress', 'The syllable''s lexical stress: 0 none, 1 primary, 2 secondary; null if unknown'),
             ('books', 'title', 'The same as book'),
             ('books', 'author', 'Who wrote the text'),
             ('books', 'license', 'The terms of use'),
@@ -102,6 +105,14 @@ begin
             ('corrections', 'sentence_id', 'Its sentence in the run shown; null if unplaced or undone'),
             ('corrections', 'position', 'Its first word in the run shown; null if unplaced or undone'),
             ('phones', 'phone', 'The symbol: ARPAbet, or whatever an import used'),
+            ('phones', 'phone_number', 'The phone''s place in its word, from 1'),
+            ('phones', 'ipa', 'The phone in IPA, without a mark of stress; null for noise, or in an unknown phone set'),
+            ('phones', 'is_vowel', 'The phone is a vowel, or a consonant marked as syllabic'),
+            ('syllables', 'phones', 'The symbols of its phones, with spaces between them; null if no phones show it'),
+            ('syllables', 'ipa', 'The syllable in IPA, without a mark of stress'),
+            ('syllables', 'vowel', 'The symbol of the phone that is its nucleus'),
+            ('syllables', 'start_s', 'Start, in seconds of the original file; null inside a word without phones'),
+            ('syllables', 'end_s', 'End, in seconds of the original file; null inside a word without phones'),
             ('runs', 'run_id', 'Identifies the run'),
             ('runs', 'name', 'The name that --run and emphora.run take'),
             ('runs', 'kind', 'The layer: alignment, measure, label or another'),
@@ -113,7 +124,8 @@ begin
             on comments.name = column_name and coalesce(view_name, table_name) = table_name
         where table_schema = current_schema
             and table_name in (
-                'books', 'passages', 'sentences', 'words', 'phones', 'unmatched_speech', 'corrections', 'runs'
+                'books', 'passages', 'sentences', 'words', 'syllables', 'phones', 'unmatched_speech', 'corrections',
+                'runs'
             )
             and (table_name, column_name) not in (select view, name from store.view_column)
         order by table_name, column_name, view_name nulls last

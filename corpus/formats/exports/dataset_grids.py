@@ -1,6 +1,7 @@
 """Examples as TextGrids, one for each passage."""
 
 from collections import defaultdict
+from itertools import zip_longest
 from pathlib import Path
 
 from corpus.formats.alignments.textgrid import Interval, format_textgrid
@@ -36,7 +37,8 @@ def voices(part: Part) -> list[str]:
 
 def _tiers(part: Part) -> dict[str, list[Interval]]:
     tiers: dict[str, list[Interval]] = defaultdict(list)
-    for voice, sentence, phones in zip(voices(part), part.sentences, part.phones, strict=True):
+    below = zip_longest(part.phones, part.syllables)
+    for voice, sentence, (phones, syllables) in zip(voices(part), part.sentences, below, strict=True):
         words = timed_words(sentence)
         labelled = [word for word in words if word.emphatic is not None]
         tiers[f"{voice}sentences"] += (
@@ -50,9 +52,10 @@ def _tiers(part: Part) -> dict[str, list[Interval]]:
         tiers[voice + score] += [
             (w.start_s, w.end_s, f"{value:g}") for w, value in scored if value is not None
         ]
-        if phones:
-            # Rounded as the words' times are, so that their boundaries meet.
-            tiers[f"{voice}phones"] += [(round(p.start_s, 6), round(p.end_s, 6), p.symbol) for p in phones]
+        for name, own in (("syllables", syllables), ("phones", phones)):
+            if own:
+                # Rounded as the words' times are, so that their boundaries meet.
+                tiers[voice + name] += [(round(p.start_s, 6), round(p.end_s, 6), p.symbol) for p in own]
         for name in (name for name, asked in part.columns.items() if asked):
             values = zip(words, timed_values(sentence, name), strict=True)
             tiers[voice + name] += [

@@ -21,7 +21,7 @@ _LONGEST_CLOSED_PAUSE_S = 0.25
 _LABELS = dict.fromkeys(("1", "true", "yes"), True) | dict.fromkeys(("0", "false", "no"), False)
 _LABEL = re.compile("|".join(_LABELS))
 _EXCLUDING = re.compile("(excluded?)*", re.IGNORECASE)
-_READ_ONLY = ("level", "prominence", "phones")
+_READ_ONLY = ("level", "prominence", "syllables", "phones")
 
 # A sentence's index in the part, and a word's among the sentence's timed words.
 Place = tuple[int, int]

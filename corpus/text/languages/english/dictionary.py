@@ -45,12 +45,12 @@ def entries() -> Mapping[str, str]:
     return DictionaryFile(Path(spec.origin).parent / "model/en-us/cmudict-en-us.dict")
 
 
-def look_up(word: str) -> list[Phones]:
-    """Every pronunciation of a lower-case word, in the dictionary's order."""
-    known = entries()
+def look_up(word: str, known: dict[str, str] | None = None) -> list[Phones]:
+    """Every pronunciation of a lower-case word, in the order of this dictionary or of another like it."""
+    known = known or entries()
     found: list[Phones] = []
     phones = known.get(word)
     while phones:
-        found.append(tuple(phones.split()))
+        found.append(tuple(phones.partition("#")[0].split()))
         phones = known.get(f"{word}({len(found) + 1})")
     return found

@@ -5,11 +5,12 @@ from collections.abc import Container, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
-from corpus.labels.recipe import SyllableSource
 from corpus.records.document import Document, Sentence, Token
 from corpus.text.forms import base_language
 from corpus.text.languages.spelling import scripts_of, spelt_syllables
 from corpus.text.phones import bare_phone, find_vowels
+
+MOST_SYLLABLES = 255  # a word's count is stored in a byte
 
 # Transcriptions often leave these unmarked. Each pattern finds a further nucleus in a word's outline:
 # `V` for a vowel, `r`, `l` and `n` for those kinds of consonant, `j` for a glide and `C` for any other.
@@ -26,27 +27,37 @@ _NOT_ENGLISH = re.compile("[yøœɶʏɘɞɤɯɵ]")
 
 def count_vowels(phones: Sequence[str], language: str = "en", vowels: Container[str] | None = None) -> int:
     """Count the nuclei of a pronunciation. `vowels` is what `find_vowels` gives for its whole recording."""
-    vowels = find_vowels([phones]) if vowels is None else vowels
-    nuclei = [phone for phone in phones if phone in vowels]
+    return len(find_nuclei(phones, language, find_vowels([phones]) if vowels is None else vowels))
+
+
+def find_nuclei(phones: Sequence[str], language: str, vowels: Container[str]) -> list[int]:
+    """List the indexes of the phones that are the nuclei of a word's syllables."""
+    nuclei = [index for index, phone in enumerate(phones) if phone in vowels]
     if language == "en":
         # A vowel that English lacks shows an unusual transcription, so the dictionary counts instead.
-        return 0 if any(map(_is_foreign, nuclei)) else len(nuclei)
-    count = len(nuclei)
+        return [] if any(_is_foreign(phones[index]) for index in nuclei) else nuclei
+    if language == "de":
+        spaced = " ".join(
+            re.sub('[ ˈˌ"%]', "", bare_phone(phone)) if phone in vowels else "" for phone in phones
+        )
+        offglides = {spaced.count(" ", 0, found.end()) for found in _GERMAN_OFFGLIDE.finditer(spaced)}
+        nuclei = [index for index in nuclei if index not in offglides]
     if unmarked := _UNMARKED_NUCLEI.get(language):
         outline = "".join("V" if each in vowels else _OUTLINES.get(bare_phone(each), "C") for each in phones)
-        count += len(unmarked.findall(outline))
-    if language == "de":
-        count -= len(_GERMAN_OFFGLIDE.findall(" ".join(bare_phone(p) if p in vowels else "" for p in phones)))
-    return count
+        nuclei += [found.start() for found in unmarked.finditer(outline)]
+    return sorted(nuclei)
 
 
 @lru_cache(maxsize=1 << 18)
-def count_syllables(word: str, language: str, source: SyllableSource) -> int:
-    """Count a word that has no phones: by the dictionary in English, and otherwise by its spelling."""
+def count_syllables(word: str, language: str, source: str = "phones") -> int:
+    """Count a word that has no phones: by the dictionary in English, and otherwise by its spelling.
+
+    With the `source` "pyphen", the word's hyphenation counts instead.
+    """
     base, scripts = base_language(language), scripts_of(word)
     if base == "en" and (not scripts or "LATIN" in scripts):
-        return (source == SyllableSource.PHONES and _pronounced(word)) or max(_hyphenated(word, language), 1)
-    if source == SyllableSource.PYPHEN and base != "en" and not re.search(r"\d", word):
+        return (source == "phones" and _pronounced(word)) or max(_hyphenated(word, language), 1)
+    if source == "pyphen" and base != "en" and not re.search(r"\d", word):
         return _hyphenated(word, language) or spelt_syllables(word, base)
     return spelt_syllables(word, base)
 

@@ -1,0 +1,82 @@
+"""What a phone's symbol says in any of the usual notations: its sound in IPA, and the stress marked on it."""
+
+import re
+from collections.abc import Collection
+from functools import lru_cache
+from typing import NamedTuple
+
+from corpus.text.phones import Notation, bare_phone, find_notation
+
+
+def _table(pairs: str) -> dict[str, str]:
+    return dict(zip(pairs.split()[::2], pairs.split()[1::2], strict=True))
+
+
+# With TIMIT's and Buckeye's further symbols. A consonant that is missing here is its own small letter.
+_ARPABET = _table(
+    """
+    AA ɑ  AE æ  AH ʌ  AO ɔ  AW aʊ  AY aɪ  EH ɛ  ER ɝ  EY eɪ  IH ɪ  IY i  OW oʊ  OY ɔɪ  UH ʊ  UW u
+    AX ə  AXR ɚ  AX-H ə̥  IX ɨ  UX ʉ  EL l̩  EM m̩  EN n̩  ENG ŋ̍
+    CH tʃ  DH ð  G ɡ  HH h  JH dʒ  NG ŋ  R ɹ  SH ʃ  TH θ  Y j  ZH ʒ  WH ʍ  DX ɾ  NX ɾ̃  HV ɦ  Q ʔ  TQ ʔ
+    BCL b̚  DCL d̚  GCL ɡ̚  KCL k̚  PCL p̚  TCL t̚
+    """
+) | {letter: letter.lower() for letter in "BDFKLMNPSTVWZ"}
+_REDUCED = {"ʌ": "ə", "ɝ": "ɚ"}
+_SAMPA = _table(
+    r"""
+    A ɑ  B β  C ç  D ð  E ɛ  F ɱ  G ɣ  H ɥ  I ɪ  J ɲ  K ɬ  L ʎ  M ɯ  N ŋ  O ɔ  P ʋ  Q ɒ  R ʁ  S ʃ  T θ  U ʊ
+    V ʌ  W ʍ  X χ  Y ʏ  Z ʒ  g ɡ  @ ə  { æ  } ʉ  & ɶ  1 ɨ  2 ø  3 ɜ  4 ɾ  5 ɫ  6 ɐ  7 ɤ  8 ɵ  9 œ  ? ʔ  : ː
+    r\ ɹ  h\ ɦ  j\ ʝ  J\ ɟ  s\ ɕ  z\ ʑ  R\ ʀ  P\ r̝  Q\ r̝̊  @` ɚ  3` ɝ  t` ʈ  d` ɖ  n` ɳ  s` ʂ  z` ʐ  l` ɭ
+    _h ʰ  _j ʲ  ' ʲ  _w ʷ
+    """
+) | {"~": "\u0303", "=": "\u0329", "_=": "\u0329", "_^": "\u032f", "_0": "\u0325", "_d": "\u032a", "_": ""}
+_SAMPA_SIGN = re.compile("|".join(map(re.escape, sorted(_SAMPA, key=len, reverse=True))))
+_TONED = re.compile(r"[A-Za-z]+[1-5]")
+_DIGIT = re.compile(r"(?i)[AEIOU][A-Z]{1,2}([012])")
+_MARKS = {"ˈ": 1, "ˌ": 2, '"': 1, "'": 1, "%": 2}
+
+
+class Writing(NamedTuple):
+    """How one recording writes its phones. `notation` is None if their sounds cannot be told from it."""
+
+    notation: Notation | None
+    has_schwa: bool
+    has_marks: bool
+
+
+def find_writing(symbols: Collection[str]) -> Writing:
+    names = set(filter(None, map(bare_phone, symbols)))
+    notation: Notation | None = find_notation(symbols)
+    if notation is not Notation.ARPABET and (
+        notation is Notation.CAPITALS or any(map(_TONED.fullmatch, names))
+    ):
+        notation = None  # pinyin, or a set of someone's own
+    elif notation is Notation.SAMPA and all(name.isalpha() and name.islower() for name in names):
+        notation = Notation.IPA if all(len(name) == 1 for name in names) else None
+    return Writing(notation, not names.isdisjoint(("AX", "ax")), any(map(has_mark, names)))
+
+
+@lru_cache(maxsize=1 << 14)
+def in_ipa(symbol: str, writing: Writing, stress: int | None = None) -> str | None:
+    """Write a phone in IPA, without a mark of stress. Silence, noise and unknown symbols have none.
+
+    ARPAbet without `AX` writes both schwa and the vowel of "strut" as `AH`, so the stress tells them apart.
+    """
+    name = bare_phone(symbol).lstrip("".join(_MARKS))
+    if not name or writing.notation is None:
+        return None
+    if writing.notation is Notation.ARPABET:
+        sound = _ARPABET.get(name.upper().rstrip("012"))
+        return _REDUCED.get(sound, sound) if sound and stress == 0 and not writing.has_schwa else sound
+    return name if writing.notation is Notation.IPA else _SAMPA_SIGN.sub(lambda sign: _SAMPA[sign[0]], name)
+
+
+def has_mark(name: str) -> bool:
+    """Tell whether a symbol opens with a mark of stress, as IPA's `ˈa` and SAMPA's `"a` do."""
+    return name[:1] in _MARKS
+
+
+def marked_stress(symbol: str) -> int | None:
+    """Return the stress that a symbol shows, as ARPAbet's `AH0` and IPA's `ˈa` do, if any."""
+    name = bare_phone(symbol)
+    return int(digit[1]) if (digit := _DIGIT.fullmatch(name)) else _MARKS.get(name[:1])
