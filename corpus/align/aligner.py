@@ -8,7 +8,7 @@ import numpy as np
 from corpus.align.adaptation import Statistics
 from corpus.align.follow import follow
 from corpus.align.mend import fill_gaps, mend
-from corpus.align.script import compile_script
+from corpus.align.script import Script, compile_script
 from corpus.align.speech import Placed, Speech
 from corpus.align.sphinx.features import RATE, Cepstra, compute_cepstra
 from corpus.align.sphinx.model import AcousticModel, load_model
@@ -28,12 +28,25 @@ class Spoken(NamedTuple):
     speakers: Sequence[str | None] = ()
 
 
+class Found(NamedTuple):
+    """The words that the search placed in a recording, before they are timed finely and judged."""
+
+    speech: Speech
+    script: Script
+    pronunciations: list[Pronunciation]
+    placed: list[Placed]
+    duration_s: float
+
+
 def align_together(recordings: Sequence[Spoken], model: AcousticModel | None = None) -> list[Alignment]:
     """Align recordings that are likely to share a voice."""
-    return [align(*recording, model) for recording in recordings]
+    return [judged(found) for found in find_together(recordings, model)]
 
 
-@one_blas_thread()
+def find_together(recordings: Sequence[Spoken], model: AcousticModel | None = None) -> list[Found]:
+    return [_find(*recording, model or load_model()) for recording in recordings]
+
+
 def align(
     cepstra: Cepstra,
     readings: Readings,
@@ -44,7 +57,14 @@ def align(
 
     `readings`, and `speakers` if given, have an entry per word.
     """
-    speech = Speech(model or load_model(), cepstra.frames)
+    return align_together([Spoken(cepstra, readings, speakers)], model)[0]
+
+
+@one_blas_thread()
+def _find(
+    cepstra: Cepstra, readings: Readings, speakers: Sequence[str | None], model: AcousticModel
+) -> Found:
+    speech = Speech(model, cepstra.frames)
     script, pronunciations = compile_script(readings)
 
     def select(found: Sequence[Placed]) -> list[Placed]:
@@ -57,8 +77,14 @@ def align(
     if placed and len(set(speakers)) > 1:
         adapt_to_turns(speech, script, placed, speakers)
         placed = select(mend(speech, script, placed))
+    return Found(speech, script, pronunciations, placed, cepstra.duration_s)
+
+
+@one_blas_thread()
+def judged(found: Found) -> Alignment:
+    speech, script, pronunciations, placed, duration_s = found
     words = judge_words(speech, script, pronunciations, placed)
-    return Alignment(words, unmatched_speech(speech, script, placed, words), cepstra.duration_s)
+    return Alignment(words, unmatched_speech(speech, script, placed, words), duration_s)
 
 
 @one_blas_thread()
