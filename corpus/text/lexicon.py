@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from corpus.errors import EmphoraError
 from corpus.limits import PRONUNCIATION, VARIANTS
-from corpus.records.document import Document, Pronunciation
+from corpus.records.document import Document, Pronunciation, Sentence, Token
+from corpus.text.cutoffs import with_cutoffs
 from corpus.text.decoding import read_text
 from corpus.text.forms import lowercase
 from corpus.text.ipa import STRESS_MARKS, features, is_modifier, split_phones, to_ipa
@@ -136,6 +137,17 @@ def pronounce(
 
     Words that are read alike share one tuple, which lives as long as the process.
     """
+
+    def read(word: str) -> tuple[Pronunciation, ...]:
+        alone = Document(word, (Sentence((Token(word, 0, len(word), True),)),))
+        return _as_whole_words(alone, lexicon, language)[0] if word else ()
+
+    return with_cutoffs(document, _as_whole_words(document, lexicon, language), read)
+
+
+def _as_whole_words(
+    document: Document, lexicon: Lexicon, language: Language
+) -> list[tuple[Pronunciation, ...]]:
     if language == ENGLISH:
         return context.pronounce(document, _english(lexicon))
     words = [word.text for word in document.words]

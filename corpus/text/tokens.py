@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from corpus.limits import MARKS, WORD
 from corpus.records.document import Token
+from corpus.text.cutoffs import is_cut_off
 from corpus.text.languages.english.abbreviations import BEFORE_NUMBER, COMMON, TITLES, UNITS
 
 Stretch = tuple[int, int]
@@ -94,6 +95,8 @@ class Tokenizer:
                     last += self._owns_stop(word, first, last)
                 else:
                     last += _owns_apostrophe(word, quoting)
+            elif text.startswith("-", last, end) and not text.startswith("--", last):
+                last += is_cut_off(word, text[last + 1 : min(end, last + 100)])
             first -= first == elided
             taken = last
             if not self.emphasis_starts and last - first <= WORD.most:
