@@ -202,14 +202,25 @@ class Corpus:
         jobs: int | None = None,
         scheduler: "Scheduler" = None,
         allow_missing_audio: bool = False,
+        pitch_range: Sequence[float] | str | None = None,
+        speaker: str | None = None,
         progress: "Progress | None" = None,
     ) -> "Measured":
-        """Measure pauses, durations, pitch and energy. The result gives every passage's fate, and `ok`."""
-        from corpus.runs.measure import measure_corpus
+        """Measure pauses, durations, pitch and energy. The result gives every passage's fate, and `ok`.
+
+        `pitch_range` is a floor and a ceiling in Hz for `speaker`, or else for everyone in the corpus. It is
+        kept until it is set to `"auto"`.
+        """
+        from corpus.runs.inputs import set_pitch_range
+        from corpus.runs.label import measure_and_label
         from corpus.support.jobs.choice import open_workers
 
+        if pitch_range is not None:
+            set_pitch_range(self.connection, pitch_range, speaker)
+        elif speaker is not None:
+            raise UsageError("--speaker says whose --pitch-range it is; give both")
         with open_workers(jobs, scheduler) as workers:
-            return measure_corpus(self.connection, workers, allow_missing_audio, progress)
+            return measure_and_label(self.connection, workers, allow_missing_audio, progress)
 
     def label(
         self,

@@ -1,5 +1,6 @@
 """Pitch by the autocorrelation method of Boersma (1993), with its published costs.
 
+A first pass searches the whole range of voices, and a second prefers the range of one speaker.
 It is a few matrix products over many frames at once, so there is nothing to compile before the first use.
 """
 
@@ -13,15 +14,16 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float32]
 
 RATE = 4000  # the harmonics that matter lie under half of this
-FLOOR_HZ, CEILING_HZ = 75, 600
-WINDOW = 3 * RATE // FLOOR_HZ
+FLOOR_HZ, CEILING_HZ = 50, 800
+WINDOW = 160  # 40 ms: three periods of 75 Hz, and two of the floor
 CANDIDATES = 5
+STATES = (2, CANDIDATES + 1)  # the shape of a frame in `tabulate_states`
 
 _FFT_SIZE = 256
 _BINS = 112
 # Lags half a sample apart, which a parabola then interpolates well; one to spare at either end.
 _LAG_STEP = 0.5
-_LAGS = np.arange(RATE // CEILING_HZ, RATE / FLOOR_HZ + 1, _LAG_STEP)
+_LAGS = np.arange(RATE // CEILING_HZ - _LAG_STEP, RATE / FLOOR_HZ + 1, _LAG_STEP)
 
 _VOICING_THRESHOLD = 0.45
 _SILENCE_THRESHOLD = 0.04
@@ -30,6 +32,20 @@ _FRAME_SHARES = np.array([0.015, 0.235, 0.5, 0.235, 0.015], np.float32)  # of th
 _OCTAVE_COST = 0.01
 _JUMP_COST = np.float32(0.35)
 _SWITCH_COST = np.float32(0.14)
+
+# Under this pitch a window holds too few periods for a peak to be trusted in full.
+_THREE_PERIODS_HZ, _SHORT_WINDOW_COST = 75, 0.2
+_OVER_HUM, _HUM_LEVELS = 3, (0.08, 0.3)  # times the pauses' amplitude, within these shares of loud speech
+# What a candidate loses for each octave outside the speaker's range, times its want of strength.
+_RANGE_COST, _SUBHARMONIC_COST = 4.0, 0.15
+# A stretch of voice ends where pitch steps by more octaves than this from one frame to the next.
+_WIDEST_STEP = 0.25
+# Noise rings at the first formant, so the higher a pitch, the more periodic its frames must be to count.
+# These hold at two pitches, or at the ends of a speaker's range where those are higher.
+_RINGING_HZ, _CHANCE_STRENGTHS, _LEAST_EVIDENCE = (130, 300), (0.4, 0.72), (0.3, 0.6)
+# No voice moves by more octaves than this, and this many more for each frame of a gap.
+_WIDEST_LEAP, _LEAP_PER_FRAME = 0.5, 0.025
+_SURE_EVIDENCE = 2.0
 
 _ABSENT = -1000
 # The path is found in lanes side by side. Each looks this far into its neighbours, by when paths have merged.
@@ -43,6 +59,14 @@ class Candidates(NamedTuple):
     octaves: Floats
     strengths: Floats
     amplitudes: Floats
+
+
+class PitchRange(NamedTuple):
+    """The pitches of one speaker. A range that a person has set is `strict`: nothing outside it is found."""
+
+    floor_hz: float
+    ceiling_hz: float
+    strict: bool = False
 
 
 def power_spectra(windows: Floats) -> Floats:
@@ -68,6 +92,7 @@ def find_candidates(spectra: Floats) -> Candidates:
     hertz = RATE / (_LAGS[0] + (columns - 1 + shift) * _LAG_STEP)
     # A height above 1 comes of a change in loudness within the window.
     strengths = np.minimum(heights, 1 / heights) - _OCTAVE_COST * np.log2(CEILING_HZ / hertz)
+    strengths -= _SHORT_WINDOW_COST * np.log2(_THREE_PERIODS_HZ / hertz).clip(0)
     strengths[(hertz < FLOOR_HZ) | (hertz > CEILING_HZ)] = -1
 
     order = np.argsort(4 * frames - strengths, kind="stable")
@@ -79,28 +104,84 @@ def find_candidates(spectra: Floats) -> Candidates:
     return Candidates(table[0, :, :-1], table[1, :, :-1], np.sqrt(power))
 
 
-def choose_pitch(candidates: Candidates, power: Floats) -> Floats:
-    """Each frame's pitch in Hz on the best path through the candidates, or NaN where it is unvoiced.
+def tabulate_states(candidates: Candidates, power: Floats) -> Floats:
+    """Return [frame, octaves or strength, state]. The first state is "unvoiced", and the rest are candidates.
 
     `power` is each frame's own, over the whole band.
     """
     amplitudes = candidates.amplitudes
-    if not amplitudes.any():
-        return np.full(len(amplitudes), np.nan, np.float32)
     # Not the very loudest frame, or a door's slam would silence the speech.
-    loud = np.quantile(amplitudes[amplitudes > 0], 0.995)
+    loud = np.quantile(amplitudes[amplitudes > 0], 0.995) if amplitudes.any() else 1
     quietness = 2 - amplitudes / loud * (1 + _VOICING_THRESHOLD) / _SILENCE_THRESHOLD
     # A fricative's power is mostly above our band, and what is left of it may be periodic by chance.
     low_share = amplitudes**2 / (np.convolve(power, _FRAME_SHARES)[2:-2] + _NO_SOUND)
-    unvoiced = _VOICING_THRESHOLD + quietness.clip(0) + (0.5 - low_share).clip(0)
-    # The first state of each frame is "unvoiced".
-    octaves = np.column_stack([np.zeros_like(unvoiced), candidates.octaves])
-    strengths = np.column_stack([unvoiced, candidates.strengths])
-    octaves, strengths = _lanes(octaves), _lanes(strengths)
-    groups = (slice(first, first + _LANES_AT_ONCE) for first in range(0, len(octaves), _LANES_AT_ONCE))
-    paths = [_best_path(octaves[group].T.copy(), strengths[group].T.copy()) for group in groups]
-    chosen = np.hstack(paths)[_LANE_MARGIN:-_LANE_MARGIN].T.ravel()[: len(amplitudes)]
-    return np.where(chosen > 0, np.exp2(chosen), np.float32(np.nan))
+    states = np.zeros((len(amplitudes), *STATES), np.float32)
+    states[:, 0, 1:], states[:, 1, 1:] = candidates.octaves, candidates.strengths
+    states[:, 1, 0] = _VOICING_THRESHOLD + quietness.clip(0) + (0.5 - low_share).clip(0)
+    # Mains hum has a low voice's pitch, but is no louder than the pauses.
+    hum = np.clip(_OVER_HUM * np.quantile(amplitudes, 0.05), *(loud * np.array(_HUM_LEVELS)))
+    states[:, 1, 1:] -= (amplitudes < hum)[:, None] & (candidates.octaves < np.log2(_THREE_PERIODS_HZ))
+    return states
+
+
+def rule_out_voice(states: Floats, frames: NDArray[np.bool_]) -> None:
+    """Leave these frames no choice but to be unvoiced."""
+    states[frames, 1, 1:] = _ABSENT
+
+
+def choose_pitch_at(states: Floats, within: PitchRange, frames: NDArray[np.int64]) -> Floats:
+    """Return what `choose_pitch` gives for some frames, and search only the lanes around them."""
+    wanted = np.zeros(len(states) // _LANE + 1, bool)
+    wanted[frames // _LANE] = True
+    near = np.repeat(np.convolve(wanted, np.ones(5))[2:-2] > 0, _LANE)[: len(states)]
+    found: Floats = choose_pitch(states if near.all() else states[near], within)[np.cumsum(near)[frames] - 1]
+    return found
+
+
+def choose_pitch(states: Floats, within: PitchRange | None = None) -> Floats:
+    """Return each frame's pitch in Hz on the best path through its states, or NaN where it is unvoiced."""
+    if not len(states):
+        return np.zeros(0, np.float32)
+    octaves, strengths = states[:, 0], states[:, 1]
+    scores = strengths if within is None else strengths - _range_costs(octaves, strengths, within)
+    lanes = _lanes(octaves), _lanes(scores)
+    groups = (slice(first, first + _LANES_AT_ONCE) for first in range(0, len(lanes[0]), _LANES_AT_ONCE))
+    paths = [_best_path(*(each[group].T.copy() for each in lanes)) for group in groups]
+    path = np.arange(len(states)), np.hstack(paths)[_LANE_MARGIN:-_LANE_MARGIN].T.ravel()[: len(states)]
+    chosen, ringing = octaves[path], np.log2(np.maximum(_RINGING_HZ, within[:2] if within else 0))
+    return np.where(_is_voice(chosen, scores[path], ringing), np.exp2(chosen), np.float32(np.nan))
+
+
+def _range_costs(octaves: Floats, strengths: Floats, within: PitchRange) -> Floats:
+    under = (np.float32(np.log2(within.floor_hz)) - octaves).clip(0)
+    over = (octaves - np.float32(np.log2(within.ceiling_hz))).clip(0)
+    if within.strict:
+        costs = np.float32(-_ABSENT) * (under + over > 0)
+    else:
+        # A clear voice pays little for leaving its range: a real shriek must not give way to its subharmonic.
+        costs = _SUBHARMONIC_COST * under + _RANGE_COST * (under + over) * (1 - strengths)
+    costs[:, 0] = 0
+    found: Floats = costs
+    return found
+
+
+def _is_voice(octaves: Floats, strengths: Floats, ringing: Floats) -> NDArray[np.bool_]:
+    """Keep the stretches that are periodic enough, or for long enough, and that a voice could leap to."""
+    begins = np.abs(np.diff(octaves, prepend=np.inf)) > _WIDEST_STEP
+    firsts, stretches = np.flatnonzero(begins), np.cumsum(begins) - 1
+    lasts = np.r_[firsts[1:], len(octaves)] - 1
+    beyond_chance = (strengths - np.interp(octaves, ringing, _CHANCE_STRENGTHS)).clip(0)
+    evidence = np.bincount(stretches, beyond_chance / np.interp(octaves, ringing, _LEAST_EVIDENCE))
+    kept = (evidence >= 1) & (octaves[firsts] > 0)
+    for _ in range(2):
+        voiced = np.flatnonzero(kept)
+        before, after = voiced[:-1], voiced[1:]
+        leaps = np.abs(octaves[firsts[after]] - octaves[lasts[before]])
+        too_wide = leaps > _WIDEST_LEAP + _LEAP_PER_FRAME * (firsts[after] - lasts[before])
+        weaker = np.where(evidence[before] < evidence[after], before, after)[too_wide]
+        kept[weaker[evidence[weaker] < _SURE_EVIDENCE]] = False
+    is_voice: NDArray[np.bool_] = kept[stretches]
+    return is_voice
 
 
 def _lanes(table: Floats) -> Floats:
@@ -109,7 +190,7 @@ def _lanes(table: Floats) -> Floats:
     return sliding_window_view(padded, _LANE + 2 * _LANE_MARGIN, axis=0)[::_LANE]
 
 
-def _best_path(octaves: Floats, scores: Floats) -> Floats:
+def _best_path(octaves: Floats, scores: Floats) -> NDArray[np.intp]:
     """Viterbi's search over [step, state, lane]. `scores` come as the states' strengths, and are used up."""
     moves = np.abs(octaves[:-1, :, None] - octaves[1:, None, :]) * -_JUMP_COST
     moves[:, 0, 1:] = moves[:, 1:, 0] = -_SWITCH_COST
@@ -120,7 +201,7 @@ def _best_path(octaves: Floats, scores: Floats) -> Floats:
     states = [scores[-1].argmax(axis=0)]
     for move in moves[::-1]:
         states.append(move[:, states[-1], lanes].argmax(axis=0))
-    return np.take_along_axis(octaves, np.array(states[::-1])[:, None], axis=1)[:, 0]
+    return np.array(states[::-1])
 
 
 def _hann() -> NDArray[np.float64]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from corpus.audio import pitch
 from corpus.audio.channels import ChannelComparison
@@ -38,14 +39,24 @@ class Tracks(NamedTuple):
     """Frame i lasts from i / 100 s for 10 ms. `f0_hz` is NaN where unvoiced; `power` is the mean square.
 
     Where the channels carry different sounds, each array has a row for their mix and then one for each.
+    `states` holds the pitches that each frame might have, for a second pass within a speaker's range.
     """
 
     f0_hz: Floats
     power: Floats
+    states: Floats | None = None
 
     def rows(self) -> "Tracks":
         """Return the tracks as [row, frame], even if there is only the mix."""
-        return Tracks(np.atleast_2d(self.f0_hz), np.atleast_2d(self.power))
+        return self if self.power.ndim > 1 else self._select(np.newaxis)
+
+    def row(self, number: int) -> "Tracks":
+        """Return the tracks of the mix or of one channel."""
+        return self.rows()._select(number)
+
+    def _select(self, index: int | None) -> "Tracks":
+        states = None if self.states is None else self.states[index]
+        return Tracks(self.f0_hz[index], self.power[index], states)
 
 
 def read_tracks(audio: Path, spare_core: bool = False) -> Tracks:
@@ -70,10 +81,11 @@ def track_channels(read: Callable[[], Iterable[Floats]]) -> Tracks:
     together = compute_tracks(mixed())
     if not comparison.differ():
         return together
-    f0_hz, power = map(np.array, zip(*_track_each(read(), comparison.bleed()), strict=True))
-    return Tracks(
-        np.vstack([together.f0_hz, _without_bleed(f0_hz, power)]), np.vstack([together.power, power])
-    )
+    f0_hz, power, states = map(np.array, zip(together, *_track_each(read(), comparison.bleed()), strict=True))
+    bleed = _is_bleed(f0_hz[1:], power[1:])
+    f0_hz[1:][bleed] = np.nan
+    pitch.rule_out_voice(states[1:], bleed)
+    return Tracks(f0_hz, power, states)
 
 
 def relative_decibels(power: Floats) -> Floats:
@@ -87,7 +99,9 @@ def relative_decibels(power: Floats) -> Floats:
 def compute_tracks(blocks: Iterable[Floats]) -> Tracks:
     """Track pitch and energy in blocks of mono samples at `RATE`."""
     found = _track_each(block[:, None] for block in blocks)
-    return found[0] if found else Tracks(np.zeros(0, np.float32), np.zeros(0, np.float32))
+    if found:
+        return found[0]
+    return Tracks(*(np.zeros((0, *each), np.float32) for each in ((), (), pitch.STATES)))
 
 
 @one_blas_thread()
@@ -100,7 +114,8 @@ def _track_each(blocks: Iterable[Floats], bleed: Floats | None = None) -> list[T
         powers, candidates = zip(*channel, strict=True)
         joined = pitch.Candidates(*map(np.concatenate, zip(*candidates, strict=True)))
         power = np.concatenate(powers)
-        found.append(Tracks(pitch.choose_pitch(joined, power), power))
+        states = pitch.tabulate_states(joined, power)
+        found.append(Tracks(pitch.choose_pitch(states), power, states))
     return found
 
 
@@ -123,12 +138,12 @@ def _own_frequencies(spectra: Floats, bleed: Floats) -> list[Floats]:
     return [own * (own >= others) for own, others in zip(spectra, leaked, strict=True)]
 
 
-def _without_bleed(f0_hz: Floats, power: Floats) -> Floats:
-    """Unvoice the frames in which a microphone hears only another's speaker, as during a stop's closure."""
-    levels, cleaned = relative_decibels(power), f0_hz.copy()
+def _is_bleed(f0_hz: Floats, power: Floats) -> NDArray[np.bool_]:
+    """Find the frames in which a microphone hears only another's speaker, as during a stop's closure."""
+    levels, bleed = relative_decibels(power), np.zeros(f0_hz.shape, bool)
     for hertz, level in zip(f0_hz, levels, strict=True):
-        cleaned[(np.abs(f0_hz / hertz - 1) < _SAME_PITCH) & (level - levels > _BLEED_DB)] = np.nan
-    return cleaned
+        bleed |= (np.abs(f0_hz / hertz - 1) < _SAME_PITCH) & (level - levels > _BLEED_DB)
+    return bleed
 
 
 @cache

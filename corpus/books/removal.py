@@ -10,7 +10,7 @@ from corpus.db.erasure import Stored, documents_near, forget_unused_text, read_s
 from corpus.db.upkeep import refresh_statistics
 from corpus.errors import EmphoraError, UsageError
 from corpus.records.rows import Rows
-from corpus.runs.label import complete_labels
+from corpus.runs.label import complete_labels, measure_for_labels
 
 
 class Target(NamedTuple):
@@ -51,8 +51,10 @@ def delete_passages(
     removal.delete_runs(connection, list(emptied_runs))
     removal.remove_unused(connection)
     forget_unused_text(connection, documents)
-    if removal.unlabel_pooled(connection):
-        complete_labels(connection)
+    # What was pooled over a speaker must not go on counting what has gone.
+    removal.unlabel_pooled(connection)
+    measure_for_labels(connection, [])
+    complete_labels(connection)
 
 
 def find_passages(passages: list[Stored], target: Target) -> list[Stored]:

@@ -14,9 +14,11 @@ from corpus.audio.fingerprint import Fingerprint, check_recording, file_version
 from corpus.audio.seeking import Tape, open_tape
 from corpus.browse.excerpts import ShownSentence, passage_details
 from corpus.db.connection import Connection, reading
+from corpus.db.measures import read_shown_baselines
 from corpus.db.standing import shown_recording
 from corpus.errors import EmphoraError, UsageError
-from corpus.prosody.words import TimedWord, tracks_of_speaker
+from corpus.prosody.speech import Baselines
+from corpus.prosody.words import TimedWord, speakers_tracks
 from corpus.records.timing import Span
 
 LONGEST_STRETCH_S = 300
@@ -45,11 +47,17 @@ class Playback:
         return as_wav(self.samples(start_s, end_s), self.rate)
 
     def pitch(
-        self, start_s: float, end_s: float, words: Sequence[TimedWord] = (), speaker: str = ""
+        self,
+        start_s: float,
+        end_s: float,
+        words: Sequence[TimedWord] = (),
+        speaker: str = "",
+        baselines: Baselines | None = None,
     ) -> tuple[list[float], list[float]]:
         """Return times, and the pitch at each in Hz: NaN where it is unvoiced.
 
-        Given everyone's words within `CONTEXT_S` of the stretch, it is the pitch on `speaker`'s own channel.
+        Given everyone's words within `CONTEXT_S` of the stretch, it is the pitch on `speaker`'s own channel,
+        and within their range if that is among the `baselines`.
         """
         _check_stretch(start_s, end_s)
         before = int(min(CONTEXT_S, start_s) * tracks.FRAME_RATE) if words else 0  # frames
@@ -62,7 +70,8 @@ class Playback:
             for word in words
             if word.start_s is not None and word.end_s is not None
         ]
-        own = tracks_of_speaker(shifted, tracks.track_channels(lambda: [block]), speaker)
+        heard = tracks.track_channels(lambda: [block])
+        own = speakers_tracks(shifted, heard, baselines).get(speaker) or heard.row(tracks.MIX)
         hertz = own.f0_hz[before : before + round((end_s - start_s) * tracks.FRAME_RATE)].tolist()
         return [start_s + (frame + 0.5) / tracks.FRAME_RATE for frame in range(len(hertz))], hertz
 
@@ -86,9 +95,10 @@ def sentence_pitch(
             """,
             [sentence.passage_id, span.start_s - CONTEXT_S, span.end_s + CONTEXT_S],
         ).fetchall()
+        baselines = read_shown_baselines(connection, [sentence.passage_id])
     speaker = next((row[-1] for row in rows if row[0] == sentence.id), "")
     words = [TimedWord(*row[1:]) for row in rows]
-    return open_audio(connection, sentence.passage_id, run).pitch(*span, words, speaker)
+    return open_audio(connection, sentence.passage_id, run).pitch(*span, words, speaker, *baselines.values())
 
 
 def open_audio(connection: Connection, passage_id: int, run: str | None = None) -> Playback:

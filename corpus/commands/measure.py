@@ -27,6 +27,16 @@ def measure(
             help="Where a recording is lost or changed, measure pauses and durations.",
         ),
     ] = False,
+    pitch_range: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FLOOR-CEILING|auto",
+            help="Look for pitch only in this range of Hz, such as 60-300, from now on.",
+        ),
+    ] = None,
+    speaker: Annotated[
+        str | None, typer.Option(help="Whose --pitch-range it is. Default: everyone's in the corpus.")
+    ] = None,
     output: Format = Output.TABLE,
     db: Db = None,
 ) -> None:
@@ -37,7 +47,12 @@ def measure(
     """
     with corpus.open(db) as opened, intake.progress_bar("Measuring") as progress:
         measured = opened.measure(
-            jobs=jobs, scheduler=scheduler, allow_missing_audio=allow_missing_audio, progress=progress
+            jobs=jobs,
+            scheduler=scheduler,
+            allow_missing_audio=allow_missing_audio,
+            pitch_range=pitch_range,
+            speaker=speaker,
+            progress=progress,
         )
     print_rows(_by_run(measured) if output == Output.TABLE else measured.rows(), output)
     troubled = [each for each in measured.outcomes if each.reason]

@@ -1,5 +1,6 @@
 """Write and read a measure run's values, which only spoken words have."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,20 +13,31 @@ from corpus.db.connection import Connection
 from corpus.db.copy import copy_rows, typed
 from corpus.db.layers import Block, list_blocks, read_values, write_corrected_values, write_values
 from corpus.prosody.features import NAMES
+from corpus.prosody.speech import Baselines
 
 # Each block's alignment, id and number of spoken words.
 Blocks = Sequence[tuple[int, int, int] | Block]
 Measures = Mapping[str, NDArray[Any]]
 
-_MEASURING = typed(int4="run_id alignment_id", bool="with_audio")
+_MEASURING = typed(int4="run_id alignment_id", bool="with_audio", text="inputs baselines")
 
 
 def write_block_measures(
-    connection: Connection, run: int, blocks: Blocks, measures: Measures, with_audio: bool
+    connection: Connection,
+    run: int,
+    blocks: Blocks,
+    measures: Measures,
+    with_audio: bool,
+    given: Mapping[int, tuple[str, Baselines]] | None = None,
 ) -> None:
-    """Store a run's measures of whole alignments: an entry per spoken word, NaN where there is no value."""
+    """Store a run's measures of whole alignments: an entry per spoken word, NaN where there is no value.
+
+    `given` has the digest of the inputs, and their baselines, for each alignment that was not measured alone.
+    """
+    recorded = {each: (inputs, json.dumps(baselines)) for each, (inputs, baselines) in (given or {}).items()}
     alignments = dict.fromkeys(block[0] for block in blocks)
-    copy_rows(connection, "store.measuring", _MEASURING, [(run, each, with_audio) for each in alignments])
+    rows = [(run, each, with_audio, *recorded.get(each, (None, None))) for each in alignments]
+    copy_rows(connection, "store.measuring", _MEASURING, rows)
     write_values(connection, _as_blocks(blocks), _by_column(connection, measures), run)
 
 

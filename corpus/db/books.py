@@ -108,7 +108,7 @@ def enter_speakers(
     connection: Connection, voices: Iterable[tuple[int, str, Passage]]
 ) -> dict[tuple[int, str], int]:
     """Add or rename speakers, given as passage id, label and passage. Returns their ids by the first two."""
-    names = {(passage_id, label): _speaker_name(passage, label) for passage_id, label, passage in voices}
+    names = {(passage_id, label): passage.speaker_name(label) for passage_id, label, passage in voices}
     rows = connection.execute(
         """
         insert into store.speaker (passage_id, label, name)
@@ -175,9 +175,3 @@ def _path(path: Path | None) -> str | None:
 def _revision_digest(passage: Passage) -> str:
     """Labels depend on the language, so the same files in another language are another revision."""
     return f"{passage.revision}:{base_language(passage.book.language)}"
-
-
-def _speaker_name(passage: Passage, label: str) -> str:
-    if not label:
-        return passage.book.reader or passage.book.title
-    return passage.speakers.get(label) or f"{passage.book.title}/{passage.name}:{label}"

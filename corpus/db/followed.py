@@ -10,14 +10,14 @@ from corpus.db.connection import Connection, plain_errors, scalar
 
 # Each run with values on an alignment. A label run's parents may include the alignment's measure runs.
 _COVERING = """(
-    select alignment_id, run_id, with_audio from store.measuring
-    union all select alignment_id, run_id, false from store.labelling
+    select alignment_id, run_id, with_audio, baselines as given from store.measuring
+    union all select alignment_id, run_id, false, null from store.labelling
 ) as covering left join store.followed using (alignment_id, run_id)"""
 _RUNS = f"""
     select run.id, run.kind, run.parameters, with_audio, baselines, lacks_audio is true, array(
         select parent_id from store.run_parent join store.measuring on measuring.run_id = parent_id
         where run_parent.run_id = run.id and measuring.alignment_id = covering.alignment_id order by 1
-    )
+    ), coalesce(given, '{{}}')
     from {_COVERING} join store.run on run.id = run_id
     where alignment_id = %s order by run.id
 """
@@ -45,6 +45,7 @@ class CoveringRun(NamedTuple):
 
     `baselines` are what it found usual there; they are None until it has followed a moved boundary.
     `lacks_audio` says that it had to do so without the recording that it was measured on.
+    `given` are the baselines that came from outside the recording.
     """
 
     id: int
@@ -54,11 +55,15 @@ class CoveringRun(NamedTuple):
     baselines: dict[str, Any] | None
     lacks_audio: bool
     measure_runs: list[int]
+    given: dict[str, Any]
 
 
 def read_covering_runs(connection: Connection, alignment_id: int) -> list[CoveringRun]:
     rows = connection.execute(_RUNS, [alignment_id])
-    return [CoveringRun._make((*row[:4], row[4] and json.loads(row[4]), *row[5:])) for row in rows]
+    return [
+        CoveringRun._make((*row[:4], row[4] and json.loads(row[4]), *row[5:7], json.loads(row[7])))
+        for row in rows
+    ]
 
 
 def write_followed(connection: Connection, alignment_id: int, runs: Sequence[CoveringRun]) -> None:

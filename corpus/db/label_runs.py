@@ -78,6 +78,15 @@ def unmeasured(connection: Connection, alignments: Sequence[int] | None, version
     return due or []
 
 
+def measured_again(connection: Connection) -> list[tuple[int, int]]:
+    """List the current alignments that were measured again with other inputs, each with its measure run."""
+    query = """
+        select alignment_id, run.id from store.passage join store.run on run.id = measure_run_id
+        where parameters ? 'generation' order by 1
+    """
+    return connection.execute(query).fetchall()
+
+
 def current_parents(
     connection: Connection, alignments: Sequence[int] | None
 ) -> list[tuple[int, int, int | None, bool | None]]:

@@ -1,19 +1,24 @@
 """Read alignments as timed words, and find which of them have been measured."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from psycopg.rows import args_row
 
-from corpus.db.connection import Connection
+from corpus.audio.fingerprint import Fingerprint
+from corpus.db.connection import Connection, scalar
+from corpus.prosody.speech import Baselines
+from corpus.prosody.together import Source
 from corpus.prosody.words import TimedWord
 from corpus.records.timing import Phone
 
 _SOURCES = """
     select
         alignment.id, alignment.run_id, title, passage.name, aligned + doubtful, duration_s, audio, recording,
-        sound
+        sound, passage.id
     from store.alignment
     join store.revision on revision.id = alignment.revision_id
     join store.passage on passage.id = alignment.passage_id
@@ -38,6 +43,23 @@ _PHONES = """
     select block_id, positions, symbols, starts, ends from store.sentence_phones
     where block_id = any(%b::int[])
 """
+_MEASURINGS = """
+    select
+        alignment_id, run.id, run.name, parameters->'uses_audio' = 'true',
+        coalesce((parameters->'generation')::int, 1), inputs
+    from store.measuring join store.run on run.id = run_id
+    where alignment_id = any(%b::int[]) and parameters->>'version' = %s order by run.id
+"""
+# Labels that were made from a passage's measures go when those do.
+_UNLABEL = """
+    with cleared as (
+        update store.passage set label_run_id = null
+        where alignment_id = any(%(alignments)b::int[]) and measure_run_id <> %(run)s
+            and (label_run_id, measure_run_id) in (select run_id, parent_id from store.run_parent)
+        returning alignment_id
+    )
+    select array_agg(alignment_id) from cleared
+"""
 
 
 class AlignedRecording(NamedTuple):
@@ -52,6 +74,25 @@ class AlignedRecording(NamedTuple):
     audio: str | None
     recording: str | None
     sound: str | None
+    passage_id: int
+
+    @property
+    def source(self) -> Source:
+        """The recording as the workers need it."""
+        known = Fingerprint(self.recording, self.sound) if self.recording else None
+        return Source(
+            self.alignment, self.words, self.duration_s, Path(self.audio) if self.audio else None, known
+        )
+
+
+class Measuring(NamedTuple):
+    """A measure run that has an alignment, and the digest of the inputs that it had there."""
+
+    run: int
+    name: str
+    uses_audio: bool
+    generation: int
+    inputs: str | None
 
 
 class Spoken(NamedTuple):
@@ -86,16 +127,39 @@ def read_timed_words(
     return found
 
 
-def measured_in(connection: Connection, run: int | None, alignments: Sequence[int]) -> set[int]:
-    query = "select alignment_id from store.measuring where alignment_id = any(%b::int[]) and run_id = %s"
-    return {row[0] for row in connection.execute(query, [list(alignments), run])}
+def read_measurings(
+    connection: Connection, alignments: Sequence[int], version: int
+) -> defaultdict[int, list[Measuring]]:
+    """List the measure runs of this version that have each alignment."""
+    found = defaultdict(list)
+    for alignment, *row in connection.execute(_MEASURINGS, [list(alignments), str(version)]):
+        found[alignment].append(Measuring(*row))
+    return found
 
 
-def make_current(connection: Connection, run: int, alignments: Sequence[int]) -> None:
+def read_shown_baselines(connection: Connection, passages: Sequence[int]) -> dict[int, Baselines]:
+    """Return the baselines from outside the recording that the passages' measures had, by alignment."""
+    query = """
+        select alignment_id, baselines from store.shown join store.measuring using (alignment_id)
+        where passage_id = any(%b::int[]) and run_id = measure_run_id and baselines is not null
+    """
+    return {key: json.loads(text) for key, text in connection.execute(query, [list(passages)])}
+
+
+def existing(connection: Connection, alignments: Sequence[int]) -> set[int]:
+    query = "select array_agg(id) from store.alignment where id = any(%b::int[])"
+    return set(scalar(connection, query, list(alignments)) or ())
+
+
+def make_current(connection: Connection, run: int, alignments: Sequence[int]) -> list[int]:
+    """Show this run's measures of the alignments. Return those that thereby lose their labels."""
+    wanted = {"run": run, "alignments": list(alignments)}
+    [(unlabelled,)] = connection.execute(_UNLABEL, wanted)
     connection.execute(
         """
         update store.passage set measure_run_id = %(run)s
         where alignment_id = any(%(alignments)b::int[]) and measure_run_id is distinct from %(run)s
         """,
-        {"run": run, "alignments": list(alignments)},
+        wanted,
     )
+    return unlabelled or []

@@ -134,6 +134,7 @@ def _prepare(task: Task, lexicon: Lexicon) -> _Prepared:
 
 def _measure(prepared: _Prepared, alignment: Alignment) -> Packed:
     from corpus.audio.tracks import track_channels
+    from corpus.prosody.pooling import is_clip
     from corpus.prosody.recordings import with_measures
 
     task, take, read = prepared
@@ -142,7 +143,9 @@ def _measure(prepared: _Prepared, alignment: Alignment) -> Packed:
     unspoken_end = max(spoken[0], len(alignment.words) - 1 - spoken[-1]) if spoken else 0
     if task.pair.shared or unspoken_end > _LONGEST_UNSPOKEN_END:
         recording = recording.trimmed()
-    return pack(with_measures(recording, track_channels(read)), tuple(encoding_notes(take.document.encoding)))
+    if not is_clip(alignment.duration_s):  # a clip waits for its speaker's others
+        recording = with_measures(recording, track_channels(read))
+    return pack(recording, tuple(encoding_notes(take.document.encoding)))
 
 
 @lru_cache(maxsize=1)

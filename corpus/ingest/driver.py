@@ -10,7 +10,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from corpus.books.identity import Candidate, Speech
 from corpus.books.placing import Name, Placement, compare_with_replaced, conflict, name_of, place
-from corpus.db.connection import Connection, writing
+from corpus.db.connection import Connection, plain_errors, writing
+from corpus.db.current import emphatic_words
 from corpus.db.runs import digest_of
 from corpus.db.standing import unplaced_corrections
 from corpus.errors import EmphoraError, OutageError
@@ -202,6 +203,13 @@ class Driver:
     def finish(self) -> None:
         stores = list(self._stores.values())
         finish_storing(self._connection, stores, self._jobs)
+        waited = {key: name_of(passage) for store in stores for key, passage in store.uncounted.items()}
+        with plain_errors():
+            counts = {waited[key]: n for key, n in emphatic_words(self._connection, list(waited)).items()}
+        for index, each in enumerate(self._report.outcomes):
+            if each.passage and each.quality and name_of(each.passage) in counts:
+                quality = each.quality._replace(emphatic=counts[name_of(each.passage)])
+                self._report.outcomes[index] = replace(each, quality=quality)
         self._report.run = " and ".join(filter(None, (store.run_name for store in stores))) or None
 
 

@@ -33,6 +33,7 @@ class Store:
         self._recipe = recipe
         self.alignments: list[int] = []  # those that it has stored, or found to be there
         self.words_added = 0
+        self.uncounted: dict[int, Passage] = {}  # the alignments that had to wait for their labels
 
     def __enter__(self) -> Self:
         return self
@@ -87,6 +88,9 @@ class Store:
             extend_labels(connection, list(ids.values()))
             emphatic = emphatic_words(connection, list(ids.values()))
         self.alignments += ids.values()
+        for recording, entry in zip(recordings, entries, strict=True):
+            if emphatic.get(ids[entry.revision_id]) is None:
+                self.uncounted[ids[entry.revision_id]] = recording.passage
         self.words_added += sum(len(recording.alignment.words) for recording in new.values())
         return [
             quality_of(recording, emphatic.get(ids[entry.revision_id]))

@@ -1,16 +1,14 @@
 """What pitch and energy do within each word, against its speaker's own."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from corpus.audio.tracks import FRAME_RATE, Tracks
-from corpus.prosody.channels import own_channels
 from corpus.prosody.speech import Columns, Flags, Floats, Ints, SpokenRows, ratio, sums
+from corpus.prosody.voices import POWER, baseline_pitch, channel_of, pitch_of, typical
 
 # Of a longer word only the end is heard, so that wild times cannot cost more than the words' number.
 _MOST_FRAMES = 5 * FRAME_RATE
-_BASELINE_QUANTILE = 0.1
-# Semitones from the speaker's median beyond which a frame is a tracking error, creak or someone else.
-_LOWEST, _HIGHEST = -10, 16
 _EDGE_FRAMES, _END_SLOPE_FRAMES, _END_ENERGY_FRAMES = 3, 15, 10
 _FEWEST_FOR_SLOPE = 3
 # A reset is looked for across this many words without a pitch.
@@ -59,13 +57,13 @@ def measure_contours(speech: SpokenRows, tracks: Tracks, overlaps: Floats) -> Co
     edges = np.searchsorted(speakers, np.arange(speech.speakers[-1] + 2))
     alone = overlaps[frames.words] < 0.5
 
-    rows = _channels(speech, tracks)[speakers]
-    hertz, power = (track[rows, at].astype(np.float64) for track in tracks.rows())
-    semitones, power = 12 * np.log2(hertz), np.maximum(power, _SILENCE)
     baselines, levels = np.full((2, len(edges) - 1), np.nan)
-    pitch_accents, energy_accents = np.full((2, len(at)), np.nan)
+    semitones, power, pitch_accents, energy_accents = np.full((4, len(at)), np.nan)
     for speaker in np.flatnonzero(np.diff(edges)).tolist():
         own = slice(edges[speaker], edges[speaker + 1])
+        channel = channel_of(speech, tracks, speaker)
+        semitones[own] = 12 * np.log2(pitch_of(speech, channel, speaker, at[own], alone[own]), dtype=float)
+        power[own] = np.maximum(channel.power[at[own]], _SILENCE, dtype=float)
         levels[speaker], energy_accents[own] = _energy_of(speech, speaker, power[own], alone[own])
         baselines[speaker], pitch_accents[own] = _pitch_of(speech, speaker, semitones[own], alone[own])
 
@@ -80,32 +78,20 @@ def measure_contours(speech: SpokenRows, tracks: Tracks, overlaps: Floats) -> Co
     }
 
 
-def _channels(speech: SpokenRows, tracks: Tracks) -> Ints:
-    def estimate() -> dict[str, int]:
-        return dict(zip(map(str, speech.speaker_names), own_channels(speech, tracks).tolist(), strict=True))
-
-    rows = speech.baseline("channels", estimate)
-    return np.array([rows[str(name)] for name in speech.speaker_names])
-
-
 def _energy_of(speech: SpokenRows, speaker: int, power: Floats, alone: Flags) -> tuple[float, Floats]:
     """Return a speaker's usual power, and how far each of their frames stands out."""
-    level = speech.baseline("power", lambda: float(_typical(power, alone).mean()), speaker)
-    contour = power**0.25
+    level = speech.baseline(POWER, lambda: float(typical(power, alone).mean()), speaker)
+    contour = (power / level) ** 0.25
     return level, _standing_out(
         contour, speech.baseline("energy spread", lambda: float(contour.std()), speaker)
     )
 
 
 def _pitch_of(speech: SpokenRows, speaker: int, pitch: Floats, alone: Flags) -> tuple[float, Floats | float]:
-    """Return a speaker's baseline, and how far each of their frames stands out. Stray pitches become NaN."""
-    if np.isnan(pitch).all():
-        return np.nan, np.nan
-    median = speech.baseline("median pitch", lambda: _quantile(_typical(pitch, alone), 0.5), speaker)
-    pitch[(pitch < median + _LOWEST) | (pitch > median + _HIGHEST)] = np.nan
+    """Return a speaker's baseline, and how far each of their frames stands out."""
     if not len(known := np.flatnonzero(~np.isnan(pitch))):
         return np.nan, np.nan
-    low = speech.baseline("low pitch", lambda: _quantile(_typical(pitch, alone), _BASELINE_QUANTILE), speaker)
+    low = baseline_pitch(speech, speaker, pitch, alone)
     contour = np.interp(np.arange(len(pitch)), known, pitch[known])
     return low, _standing_out(contour, speech.baseline("pitch spread", lambda: float(contour.std()), speaker))
 
@@ -135,25 +121,14 @@ def _pitch(
 
 
 def _energy(speech: SpokenRows, frames: _Frames, power: Floats, levels: Floats) -> Columns:
-    mean, peak = frames.mean(power), _decibels(frames.extreme(np.maximum, power) / levels)
+    mean, peak = frames.mean(power), decibels(frames.extreme(np.maximum, power) / levels)
     return {
-        "rms_db": _decibels(mean),
-        "energy_mean_db": _decibels(mean / levels),
+        "rms_db": decibels(mean),
+        "energy_mean_db": decibels(mean / levels),
         "energy_max_db": peak,
-        "energy_end_db": _decibels(frames.mean(power, frames.until_last < _END_ENERGY_FRAMES) / levels),
+        "energy_end_db": decibels(frames.mean(power, frames.until_last < _END_ENERGY_FRAMES) / levels),
         "energy_reset_db": speech.shifted(peak, 1) - peak,
     }
-
-
-def _typical(values: Floats, alone: Flags) -> Floats:
-    """Return the known values from frames in which nobody else speaks, or failing those, from all."""
-    known = ~np.isnan(values)
-    return values[known & alone] if (known & alone).any() else values[known]
-
-
-def _quantile(values: Floats, share: float) -> float:
-    rank = int(share * len(values))
-    return float(np.partition(values, rank)[rank])
 
 
 def _standing_out(contour: Floats, spread: float) -> Floats:
@@ -172,5 +147,5 @@ def _smoothed(values: Floats, reach: int) -> Floats:
     return values
 
 
-def _decibels(power: Floats) -> Floats:
-    return 10 * np.log10(power)
+def decibels(power: ArrayLike) -> Floats:
+    return 10 * np.log10(np.maximum(power, _SILENCE))

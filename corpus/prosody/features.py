@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from corpus.prosody.speech import Columns, Floats, SpokenRows
 
 # Raise it when the same words and audio would give other values, or more of them.
-MEASURES_VERSION = 2
+MEASURES_VERSION = 3
 
 Group = Literal["pause", "duration", "pitch", "energy", "other"]
 Needs = Literal["times", "phones", "audio"]
@@ -98,28 +98,25 @@ FEATURES = (
     ),
     Feature(
         "f0_mean_st", "pitch", "semitones", "audio",
-        "The word's mean F0 above the speaker's baseline, which is the 10th percentile of their F0 in the "
-        "recording",
+        "The word's mean F0 above the speaker's baseline, which is the 10th percentile of their F0",
     ),
     Feature(
         "f0_min_st", "pitch", "semitones", "audio",
-        "The word's lowest F0 above the speaker's baseline, which is the 10th percentile of their F0 in "
-        "the recording",
+        "The word's lowest F0 above the speaker's baseline, which is the 10th percentile of their F0",
     ),
     Feature(
         "f0_max_st", "pitch", "semitones", "audio",
-        "The word's highest F0 above the speaker's baseline, which is the 10th percentile of their F0 in "
-        "the recording",
+        "The word's highest F0 above the speaker's baseline, which is the 10th percentile of their F0",
     ),
     Feature(
         "f0_first_st", "pitch", "semitones", "audio",
         "The mean F0 of the word's first three voiced frames above the speaker's baseline, which is the "
-        "10th percentile of their F0 in the recording",
+        "10th percentile of their F0",
     ),
     Feature(
         "f0_last_st", "pitch", "semitones", "audio",
         "The mean F0 of the word's last three voiced frames above the speaker's baseline, which is the "
-        "10th percentile of their F0 in the recording",
+        "10th percentile of their F0",
     ),
     Feature(
         "f0_range_st", "pitch", "semitones", "audio",

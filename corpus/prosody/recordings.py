@@ -1,17 +1,54 @@
-"""Measure a recording in the worker that has just aligned or read it."""
+"""Measure recordings that have just been aligned or read, and are in no database."""
 
+from collections import defaultdict
+from collections.abc import Generator, Sequence
+from contextlib import closing
 from dataclasses import replace
 
 from corpus.audio.tracks import Tracks
+from corpus.errors import EmphoraError
+from corpus.prosody.pooling import choose_pool
+from corpus.prosody.together import Source, Voice, measure_together
 from corpus.prosody.words import TimedWord, measure_words
 from corpus.records.passages import Recording
+from corpus.support.jobs.pool import Jobs
 
 
 def with_measures(recording: Recording, tracks: Tracks | None) -> Recording:
+    """Measure a recording alone. A clip should wait for its speakers' other clips."""
+    return replace(recording, measures=measure_words(_spoken(recording), tracks))
+
+
+def with_pooled_measures(
+    clips: Sequence[Recording], jobs: Jobs = None
+) -> Generator[tuple[int, Recording | EmphoraError], None, None]:
+    """Measure clips as a corpus of just these would. Yield the index of each, and it or its failure."""
+    words = dict(enumerate(map(_spoken, clips)))
+    due: dict[Source, dict[str, Voice]] = {}
+    people = defaultdict(list)
+    for key, clip in enumerate(clips):
+        source = Source(key, len(words[key]), clip.alignment.duration_s, clip.passage.audio)
+        due[source] = {}
+        for label in sorted({each.speaker or "" for each in clip.document.sentences}):
+            people[clip.passage.speaker_name(label)].append(
+                (source.duration_s, clip.passage.stem, (source, label))
+            )
+    for members in people.values():
+        if (voice := Voice(choose_pool(members))).pool:
+            for *_, (source, label) in members:
+                due[source][label] = voice
+    with closing(measure_together(due, lambda _: words, jobs)) as results:
+        for source, measures, _, trouble, _ in results:
+            yield (
+                source.key,
+                EmphoraError(trouble) if trouble else replace(clips[source.key], measures=measures),
+            )
+
+
+def _spoken(recording: Recording) -> list[TimedWord]:
     tokens = ((word, each.speaker or "") for each in recording.document.sentences for word in each.words)
-    spoken = [
+    return [
         TimedWord(token.text, timing.start_s, timing.end_s, speaker, timing.phones)
         for (token, speaker), timing in zip(tokens, recording.alignment.words, strict=True)
         if timing.start_s is not None
     ]
-    return replace(recording, measures=measure_words(spoken, tracks))

@@ -50,7 +50,7 @@ class SpokenRows:
         """Return the baseline that was given, or else estimate it and record it. It must be fit for JSON."""
         if self.baselines is None:
             return estimate()
-        key = name if speaker is None else f"{name} of {self.speaker_names[speaker]}"
+        key = name if speaker is None else baseline_key(name, self.speaker_names[speaker])
         if key not in self.baselines:
             self.baselines[key] = estimate()
         value: _Value = self.baselines[key]
@@ -58,6 +58,11 @@ class SpokenRows:
 
     def shifted(self, values: Floats, step: int) -> Floats:
         return shifted(values, self.speakers, step)
+
+
+def baseline_key(name: str, speaker: Hashable) -> str:
+    """Name one of a speaker's baselines."""
+    return f"{name} of {speaker}"
 
 
 def shifted(values: Floats, speakers: Ints, step: int) -> Floats:

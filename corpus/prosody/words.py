@@ -1,4 +1,4 @@
-"""The features of a recording's words. They depend on nothing outside that recording."""
+"""The features of a recording's words. They depend on that recording, and on the baselines that are given."""
 
 from collections.abc import Hashable, Sequence
 from pathlib import Path
@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from corpus.audio.tracks import MIX, Tracks, read_tracks
-from corpus.prosody.channels import own_channels
-from corpus.prosody.contours import measure_contours
+from corpus.audio.tracks import Tracks, read_tracks
+from corpus.prosody.contours import decibels, measure_contours
 from corpus.prosody.durations import measure_durations
 from corpus.prosody.features import FEATURES, NAMES
-from corpus.prosody.speech import Baselines, SpokenRows
+from corpus.prosody.speech import Baselines, SpokenRows, baseline_key
 from corpus.prosody.turns import measure_turns
+from corpus.prosody.voices import LOW_PITCH, POWER, channel_of, pitch_of
 from corpus.records.timing import Phone
 
 Measures = NDArray[np.float32]
@@ -27,6 +27,18 @@ class TimedWord(NamedTuple):
     end_s: float | None
     speaker: Hashable = ""
     phones: Sequence[Phone] = ()
+
+
+class SpeakerTracks(NamedTuple):
+    """A speaker's pitch, NaN where unvoiced, and their channel's level, in frames of 10 ms from the start.
+
+    Measures in semitones count from `baseline_hz`, and those of energy from `mean_db`.
+    """
+
+    f0_hz: NDArray[np.float32]
+    rms_db: NDArray[np.float32]
+    baseline_hz: float
+    mean_db: float
 
 
 def measure_words(
@@ -53,11 +65,31 @@ def measure_words(
     return measures
 
 
-def tracks_of_speaker(words: Sequence[TimedWord], tracks: Tracks, speaker: Hashable) -> Tracks:
-    """Return the tracks on which `measure_words` measures this speaker: their own channel's, or the mix's."""
+def speakers_tracks(
+    words: Sequence[TimedWord], tracks: Tracks, baselines: Baselines | None = None
+) -> dict[str, SpeakerTracks]:
+    """Return the frames on which `measure_words` measures each speaker: their channel's, in their range."""
+    held = dict(baselines or {})
+    measure_words(words, tracks, baselines=held)
+    speech, _ = _speech(words, held)
+    frames, found = np.arange(tracks.power.shape[-1]), {}
+    for number, name in enumerate(speech.speaker_names):
+        channel = channel_of(speech, tracks, number)
+        found[str(name)] = SpeakerTracks(
+            pitch_of(speech, channel, number, frames, np.ones(len(frames), bool)).astype(np.float32),
+            decibels(channel.power).astype(np.float32),
+            2 ** (held.get(baseline_key(LOW_PITCH, name), np.nan) / 12),
+            float(decibels(held.get(baseline_key(POWER, name), np.nan))),
+        )
+    return found
+
+
+def own_channel(words: Sequence[TimedWord], tracks: Tracks, speaker: Hashable) -> Tracks:
+    """Return a speaker's channel as the first pass left it."""
+    if tracks.power.ndim == 1:
+        return tracks
     speech, _ = _speech(words)
-    row = dict(zip(speech.speaker_names, own_channels(speech, tracks), strict=True)).get(speaker, MIX)
-    return Tracks(*(each[row] for each in tracks.rows()))
+    return channel_of(speech, tracks, speech.speaker_names.index(speaker))
 
 
 def _speech(words: Sequence[TimedWord], baselines: Baselines | None = None) -> tuple[SpokenRows, list[int]]:

@@ -69,6 +69,12 @@ class Passage:
         """The name without the folders that tell it from a namesake."""
         return self.name.rpartition("/")[2]
 
+    def speaker_name(self, label: str) -> str:
+        """Name the person behind a label of this passage's turns. A text without turns has the empty one."""
+        if not label:
+            return self.book.reader or self.book.title
+        return self.speakers.get(label) or f"{self.book.title}/{self.name}:{label}"
+
 
 @dataclass(frozen=True, slots=True)
 class Recording:
@@ -129,7 +135,7 @@ class Quality(NamedTuple):
     doubtful: int
     unspoken: int
     guessed: int
-    emphatic: int | None  # unknown until the store closes, where labels pool each speaker's passages
+    emphatic: int | None  # unknown while labels wait for the speaker's other passages
     unmatched_s: float
     duration_s: float
 

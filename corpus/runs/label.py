@@ -81,8 +81,24 @@ def extend_labels(connection: Connection, alignments: Sequence[int]) -> None:
     )
 
 
+def measure_and_label(
+    connection: Connection, jobs: "Jobs", allow_missing_audio: bool, progress: "Progress | None"
+) -> "Measured":
+    """Measure the corpus, and make again the labels that rested on the measures that this replaces."""
+    from corpus.runs.measure import measure_corpus
+
+    measured = measure_corpus(connection, extend_labels, jobs, allow_missing_audio, progress)
+    if measured.ok:  # or the failed passages would be measured without their audio
+        with writing(connection, by_key=True):
+            complete_labels(connection)
+    return measured
+
+
 def measure_for_labels(connection: Connection, alignments: Sequence[int] | None, jobs: "Jobs" = None) -> None:
-    """Measure the alignments whose measures are missing or old. An unreadable recording only warns."""
+    """Measure the alignments whose measures are missing or old, and any whose pool of clips has changed.
+
+    An unreadable recording only warns.
+    """
     measured = _measure(connection, alignments, jobs, allow_missing_audio=True)
     for each in measured.outcomes if measured else ():
         if each.reason:
@@ -114,11 +130,14 @@ def _measure(
     allow_missing_audio: bool,
     progress: "Progress | None" = None,
 ) -> "Measured | None":
+    from corpus.runs.inputs import Inputs
     from corpus.runs.measure import measure_alignments
 
     with plain_errors():
-        due = label_runs.unmeasured(connection, alignments, MEASURES_VERSION)
-    return measure_alignments(connection, due, jobs, allow_missing_audio, progress) if due else None
+        due = label_runs.unmeasured(connection, alignments, MEASURES_VERSION) + Inputs(connection).outdated()
+    if not due:
+        return None
+    return measure_alignments(connection, due, extend_labels, jobs, allow_missing_audio, progress)
 
 
 def _current(
@@ -177,6 +196,9 @@ def _label_all(connection: Connection, recipe: LabelRecipe, name: str | None) ->
     if unheard and recipe.method == Method.PROMINENCE:
         # Once one of them is found again, its labels must be made anew.
         parameters["lost_audio"] = {"passages": len(unheard), "digest": digest_of(unheard)}
+    if recipe.method == Method.PROMINENCE and (again := label_runs.measured_again(connection)):
+        # An earlier run may have these passages too, labelled from their earlier measures.
+        parameters["measured_again"] = {"passages": len(again), "digest": digest_of(again)}
     runs = sorted({run for parents in groups for run in parents.runs(recipe)})
     run = _run_for(connection, name or str(recipe.method), parameters, runs, exactly=name is not None)
     for parents, alignments in groups.items():

@@ -1,43 +1,47 @@
 """Measure the prosody of stored alignments, and make those measures current."""
 
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import partial
-from itertools import chain, groupby
-from pathlib import Path
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
-from corpus.audio.fingerprint import Fingerprint, check_recording
-from corpus.audio.tracks import Tracks, read_tracks
 from corpus.db.block_measures import write_block_measures
-from corpus.db.connection import Connection, reading, writing
+from corpus.db.connection import Connection, plain_errors, reading, writing
 from corpus.db.current import current_alignments
 from corpus.db.layers import list_spoken_blocks
 from corpus.db.measures import (
     AlignedRecording,
+    Measuring,
+    existing,
     make_current,
-    measured_in,
+    read_measurings,
     read_sources,
     read_timed_words,
 )
-from corpus.db.runs import ensure_run, find_run, run_name
+from corpus.db.runs import ensure_run, run_name
 from corpus.db.upkeep import analyze_measures
 from corpus.errors import EmphoraError
 from corpus.prosody.features import MEASURES_VERSION, NAMES
-from corpus.prosody.words import measure_words
+from corpus.prosody.speech import Baselines
+from corpus.prosody.together import Result, measure_together
+from corpus.prosody.words import Measures, TimedWord
 from corpus.records.passages import Recording
 from corpus.records.report import Progress
 from corpus.records.rows import Rows
 from corpus.runs.follow.update import catch_up
-from corpus.support.jobs.pool import Jobs, in_batches, run_batches, worker_count
+from corpus.runs.inputs import Inputs
+from corpus.support.jobs.pool import Jobs
+
+# Labels the alignments that have lost theirs with their measures, within the same transaction.
+Relabel = Callable[[Connection, Sequence[int]], None]
 
 # Passages are stored together until they have this many words, which is what an interruption can lose.
 _BATCH_WORDS = 3000
-_BATCH_S = 120  # short recordings go to a worker together
 _OR_WITHOUT = "`emphora measure --allow-missing-audio` gives such passages pauses and durations only."
 
 
@@ -81,14 +85,9 @@ class Measured:
             raise EmphoraError(f"{reasons[0]}{more}\n{_OR_WITHOUT}")
 
 
-class _Heard(NamedTuple):
-    source: AlignedRecording
-    tracks: Tracks | None = None
-    trouble: str | None = None
-
-
 def measure_corpus(
     connection: Connection,
+    relabel: Relabel,
     jobs: Jobs = None,
     allow_missing_audio: bool = False,
     progress: Progress | None = None,
@@ -100,42 +99,48 @@ def measure_corpus(
         raise EmphoraError(
             "the corpus has no passages to measure; add some with `emphora ingest` or `import`"
         )
-    return measure_alignments(connection, alignments, jobs, allow_missing_audio, progress)
+    return measure_alignments(connection, alignments, relabel, jobs, allow_missing_audio, progress)
 
 
 def complete_measures(connection: Connection, alignments: Sequence[int]) -> None:
-    """Measure these alignments, current or not. Raise if a recording cannot be read."""
-    measure_alignments(connection, alignments).check()
+    """Measure alignments that have no measures, current or not. Raise if a recording cannot be read."""
+    measure_alignments(connection, alignments, lambda *_: None).check()
 
 
 def measure_alignments(
     connection: Connection,
     alignments: Sequence[int],
+    relabel: Relabel,
     jobs: Jobs = None,
     allow_missing_audio: bool = False,
     progress: Progress | None = None,
 ) -> Measured:
+    """Measure those of the alignments that no run has with their present inputs, and show those measures."""
     with writing(connection):
-        sources = read_sources(connection, alignments)
-        outcomes = _take_up_measured(connection, sources)
-    due = [source for source in sources if source.alignment not in outcomes]
+        sources = {each.alignment: each for each in read_sources(connection, alignments)}
+        storing = _Storing(connection, sources, Inputs(connection), relabel, allow_missing_audio)
+        voices = storing.inputs.voices(storing.take_up_measured())
 
-    def usable(results: Iterable[_Heard]) -> Iterator[_Heard]:
-        for count, heard in enumerate(results, 1):
-            if heard.trouble and not allow_missing_audio:
-                outcomes[heard.source.alignment] = _outcome(heard, MeasureFate.FAILED, None)
-            else:
-                yield heard
+    def read_words(keys: list[int]) -> dict[int, list[TimedWord]]:
+        with plain_errors():
+            found = read_timed_words(connection, keys)
+        return {key: found[key].words if key in found else [] for key in keys}
+
+    def counted(results: Iterable[Result]) -> Iterator[Result]:
+        for done, result in enumerate(results, 1):
+            yield result
             if progress:
-                progress(count, len(due))
+                progress(done, len(voices))
 
-    with closing(_listen(due, jobs)) as results:
-        for batch in _batches(usable(results)):
-            outcomes |= _store(connection, batch)
+    due = {sources[alignment].source: each for alignment, each in voices.items()}
+    with closing(measure_together(due, read_words, jobs)) as results:
+        for batch in _batches(counted(results)):
+            with writing(connection, by_key=True):
+                storing.store(batch)
     if due:
         with writing(connection):
             analyze_measures(connection)
-    return Measured([outcomes[source.alignment] for source in sources])
+    return Measured([storing.outcomes[each] for each in sources if each in storing.outcomes])
 
 
 def store_measures(connection: Connection, alignment_run: int, recordings: Mapping[int, Recording]) -> None:
@@ -147,56 +152,101 @@ def store_measures(connection: Connection, alignment_run: int, recordings: Mappi
             if each.measures is not None and bool(each.passage.audio) == with_audio
         }
         if tables:
-            run, table = _run_for(connection, alignment_run, True), np.concatenate(list(tables.values()))
-            columns = dict(zip(NAMES, table.T, strict=True))
-            write_block_measures(
-                connection, run, list_spoken_blocks(connection, list(tables)), columns, with_audio
-            )
+            run = _run_for(connection, alignment_run, True)
+            _write(connection, run, tables, with_audio)
             make_current(connection, run, list(tables))
 
 
-def _take_up_measured(connection: Connection, sources: list[AlignedRecording]) -> dict[int, MeasureOutcome]:
-    """Make current the measures that are already there."""
-    by_id = {source.alignment: source for source in sources}
-    outcomes: dict[int, MeasureOutcome] = {}
-    for parent in {source.alignment_run for source in sources}:
-        if (run := find_run(connection, "measure", _parameters(True), [parent])) is not None:
-            done, name = measured_in(connection, run, list(by_id)), run_name(connection, run)
-            make_current(connection, run, list(done))
-            outcomes |= {each: _outcome(_Heard(by_id[each]), MeasureFate.SKIPPED, name) for each in done}
-    return outcomes
+class _Storing:
+    """Puts one command's measures into their runs, and keeps each passage's outcome."""
 
+    def __init__(
+        self,
+        connection: Connection,
+        sources: Mapping[int, AlignedRecording],
+        inputs: Inputs,
+        relabel: Relabel,
+        allow_missing_audio: bool,
+    ) -> None:
+        self._connection, self._sources, self.inputs = connection, sources, inputs
+        self._relabel, self._allow_missing_audio = relabel, allow_missing_audio
+        self.outcomes: dict[int, MeasureOutcome] = {}
 
-def _parameters(uses_audio: bool) -> dict[str, object]:
-    """Give a measure run's recipe. Passages with lost audio get their own, until it is found again."""
-    return {"version": MEASURES_VERSION, "uses_audio": uses_audio}
+    def take_up_measured(self) -> list[int]:
+        """Make current the measures that are already there. Return the alignments that are still due."""
+        earlier, shown = read_measurings(self._connection, list(self._sources), MEASURES_VERSION), {}
+        for alignment in self._sources:
+            if found := _with_inputs(earlier[alignment], True, self.inputs.digest(alignment)):
+                shown[alignment] = found.run
+                self._note(alignment, MeasureFate.SKIPPED, found.name)
+        self._show(shown)
+        return [alignment for alignment in self._sources if alignment not in shown]
 
-
-def _listen(sources: list[AlignedRecording], jobs: Jobs) -> Generator[_Heard, None, None]:
-    yield from (_Heard(source) for source in sources if not source.audio)
-    recorded = sorted((source for source in sources if source.audio), key=lambda source: -source.duration_s)
-    batches = in_batches(recorded, lambda source: source.duration_s, _BATCH_S)
-    spare_core = isinstance(jobs, int | None) and len(batches) < worker_count(jobs)
-    with closing(run_batches(partial(_tracks_of, spare_core=spare_core), batches, jobs)) as ended:
-        for source, result in chain.from_iterable(ended):
-            if isinstance(result, Tracks):
-                yield _Heard(source, result)
+    def store(self, batch: Sequence[Result]) -> None:
+        """Store results. Another command may have measured or removed some of their passages meanwhile."""
+        connection, keys = self._connection, [result.source.key for result in batch]
+        earlier, there = read_measurings(connection, keys, MEASURES_VERSION), existing(connection, keys)
+        shown, new = {}, defaultdict(list)
+        for result in batch:
+            if (key := result.source.key) not in there:
+                continue
+            uses_audio, inputs = not result.trouble, self.inputs.digest(key, result.unheard)
+            heard = [each for each in earlier[key] if each.uses_audio]
+            if result.trouble and heard:  # its pitch against older baselines is worth more than none
+                self._note(key, MeasureFate.SKIPPED, heard[-1].name)
+            elif result.trouble and not self._allow_missing_audio:
+                self._note(key, MeasureFate.FAILED, None, result.trouble)
+            elif found := _with_inputs(earlier[key], uses_audio, inputs):
+                shown[key] = found.run
+                self._note(key, MeasureFate.SKIPPED, found.name, result.trouble)
             else:
-                audio, reason = str(source.audio), str(result)
-                yield _Heard(source, None, reason if reason.startswith(audio) else f"{audio}: {reason}")
+                taken = {each.generation for each in earlier[key] if each.uses_audio == uses_audio}
+                generation = next(number for number in count(1) if number not in taken)
+                with_audio = uses_audio and bool(result.source.audio)
+                new[self._sources[key].alignment_run, uses_audio, generation, with_audio].append(result)
+        for (parent, uses_audio, generation, with_audio), results in sorted(new.items()):
+            run = _run_for(connection, parent, uses_audio, generation)
+            tables = {each.source.key: each.measures for each in results}
+            given = {
+                each.source.key: (inputs, each.baselines)
+                for each in results
+                if (inputs := self.inputs.digest(each.source.key, each.unheard))
+            }
+            _write(connection, run, dict(sorted(tables.items())), with_audio, given)
+            shown |= dict.fromkeys(tables, run)
+            name = run_name(connection, run)
+            for each in results:
+                self._note(each.source.key, MeasureFate.MEASURED, name, each.trouble)
+        self._show(shown)
+
+    def _show(self, runs: Mapping[int, int]) -> None:
+        by_run = defaultdict(list)
+        for alignment, run in runs.items():
+            by_run[run].append(alignment)
+        unlabelled = [
+            each for run, own in by_run.items() for each in make_current(self._connection, run, own)
+        ]
+        if runs:
+            catch_up(self._connection, list(runs))
+        if unlabelled:
+            self._relabel(self._connection, unlabelled)
+
+    def _note(self, alignment: int, fate: MeasureFate, run: str | None, trouble: str | None = None) -> None:
+        source = self._sources[alignment]
+        self.outcomes[alignment] = MeasureOutcome(
+            source.book, source.passage, fate, run, source.words, bool(source.audio) and not trouble, trouble
+        )
 
 
-def _tracks_of(source: AlignedRecording, spare_core: bool) -> Tracks:
-    audio = Path(source.audio or "")
-    check_recording(audio, Fingerprint(source.recording, source.sound) if source.recording else None)
-    return read_tracks(audio, spare_core)
+def _with_inputs(earlier: Iterable[Measuring], uses_audio: bool, inputs: str | None) -> Measuring | None:
+    return next((each for each in earlier if (each.uses_audio, each.inputs) == (uses_audio, inputs)), None)
 
 
-def _batches(results: Iterable[_Heard]) -> Iterator[list[_Heard]]:
+def _batches(results: Iterable[Result]) -> Iterator[list[Result]]:
     batch, words = [], 0
-    for heard in results:
-        batch.append(heard)
-        words += heard.source.words
+    for result in results:
+        batch.append(result)
+        words += result.source.words
         if words >= _BATCH_WORDS:
             yield batch
             batch, words = [], 0
@@ -204,41 +254,26 @@ def _batches(results: Iterable[_Heard]) -> Iterator[list[_Heard]]:
         yield batch
 
 
-def _store(connection: Connection, batch: list[_Heard]) -> dict[int, MeasureOutcome]:
-    def kind(heard: _Heard) -> tuple[int, bool, bool]:
-        return heard.source.alignment_run, heard.trouble is None, heard.tracks is not None
-
-    outcomes = {}
-    with writing(connection, by_key=True):
-        for (parent, uses_audio, with_audio), group in groupby(sorted(batch, key=kind), kind):
-            alike = {heard.source.alignment: heard for heard in group}
-            run = _run_for(connection, parent, uses_audio)
-            # Another command may have measured some of them meanwhile.
-            done = measured_in(connection, run, list(alike))
-            if spoken := read_timed_words(connection, [each for each in alike if each not in done]):
-                table = np.concatenate(
-                    [measure_words(words, alike[each].tracks) for each, (_, words) in spoken.items()]
-                )
-                blocks = [block for each in spoken.values() for block in each.blocks]
-                write_block_measures(
-                    connection, run, blocks, dict(zip(NAMES, table.T, strict=True)), with_audio
-                )
-            make_current(connection, run, list(alike))
-            catch_up(connection, list(alike))
-            name = run_name(connection, run)
-            for each, heard in alike.items():
-                outcomes[each] = _outcome(
-                    heard, MeasureFate.SKIPPED if each in done else MeasureFate.MEASURED, name
-                )
-    return outcomes
+def _write(
+    connection: Connection,
+    run: int,
+    tables: Mapping[int, Measures],
+    with_audio: bool,
+    given: Mapping[int, tuple[str, Baselines]] | None = None,
+) -> None:
+    """Write the measures of alignments, which are given in the order of their ids."""
+    columns = dict(zip(NAMES, np.concatenate(list(tables.values())).T, strict=True))
+    write_block_measures(
+        connection, run, list_spoken_blocks(connection, list(tables)), columns, with_audio, given
+    )
 
 
-def _run_for(connection: Connection, parent: int, uses_audio: bool) -> int:
+def _run_for(connection: Connection, parent: int, uses_audio: bool, generation: int = 1) -> int:
+    """Find or make a measure run. Passages with lost audio get their own, until it is found again.
+
+    A run's rows never change, so a passage that is measured again with other inputs goes to a later one.
+    """
+    parameters = {"version": MEASURES_VERSION, "uses_audio": uses_audio}
+    parameters |= {"generation": generation} if generation > 1 else {}
     stem = f"measures-{run_name(connection, parent)}" + ("" if uses_audio else "-no-audio")
-    return ensure_run(connection, "measure", _parameters(uses_audio), [parent], stem=stem)
-
-
-def _outcome(heard: _Heard, fate: MeasureFate, run: str | None) -> MeasureOutcome:
-    source = heard.source
-    with_audio = bool(source.audio) and not heard.trouble
-    return MeasureOutcome(source.book, source.passage, fate, run, source.words, with_audio, heard.trouble)
+    return ensure_run(connection, "measure", parameters, [parent], stem=stem)

@@ -133,8 +133,8 @@ def test_later_measures_and_a_new_alignment_follow(db, ann, tmp_path):
 
 
 def test_the_recording_is_decoded_once_and_not_needed_again(db, ann, tmp_path, monkeypatch):
-    decoded, read_tracks = [], update.read_tracks
-    monkeypatch.setattr(update, "read_tracks", lambda *a, **k: decoded.append(a) or read_tracks(*a, **k))
+    decoded, tracks_of = [], update.tracks_of
+    monkeypatch.setattr(update, "tracks_of", lambda *a, **k: decoded.append(a) or tracks_of(*a, **k))
     shorten(ann), ann.move_boundary(*HUGE, "end", 0.6)
     (tmp_path / "one.wav").unlink()
     ann.move_boundary(*HUGE, "end", 0.67)

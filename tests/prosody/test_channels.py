@@ -78,7 +78,7 @@ def test_stereo_of_one_voice_is_read_once_and_mixed(gain, delay):
     )
     channels = np.column_stack([speech, np.float32(gain) * np.roll(speech, delay)])
     tracks = track_channels(lambda: readings.append(1) or [channels])
-    np.testing.assert_array_equal(tracks, compute_tracks([mix(channels)]))
+    np.testing.assert_equal(tracks, compute_tracks([mix(channels)]))
     assert len(readings) == 1
 
 

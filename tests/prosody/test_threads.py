@@ -27,7 +27,7 @@ def test_the_number_of_threads_changes_no_digit(compute):
         expected = compute()
     for threads in (2, 3):
         with threadpool_limits(threads):
-            np.testing.assert_array_equal(compute(), expected)
+            np.testing.assert_equal(compute(), expected)
 
 
 def test_the_limit_lasts_until_its_last_holder_leaves():

@@ -40,7 +40,7 @@ def test_a_gliding_pitch_is_followed_on_time_across_batches():
 
 def test_silence_and_noise_have_no_pitch_and_energy_is_the_mean_square():
     noise = np.float32(np.random.default_rng(0).normal(0, 0.1, RATE))
-    f0, power = compute_tracks([np.zeros(RATE, np.float32), noise, voice(np.full(RATE, 200), [1])])
+    f0, power, _ = compute_tracks([np.zeros(RATE, np.float32), noise, voice(np.full(RATE, 200), [1])])
     assert np.isnan(f0[:198]).all()
     assert not power[:100].any()
     assert power[100:200].mean() == pytest.approx(0.01, rel=0.05)
@@ -51,7 +51,7 @@ def test_silence_and_noise_have_no_pitch_and_energy_is_the_mean_square():
 @pytest.mark.parametrize("length", [0, 1, 161, 5000])
 @pytest.mark.filterwarnings("error")
 def test_any_samples_give_a_track(value, length):
-    f0, power = compute_tracks([np.full(length, value, np.float32)])
+    f0, power, _ = compute_tracks([np.full(length, value, np.float32)])
     assert len(f0) == len(power) == -(-length // 160)
     assert np.isnan(f0).all()
     assert np.isfinite(power).all()
@@ -60,8 +60,8 @@ def test_any_samples_give_a_track(value, length):
 def test_neither_blocks_nor_threads_change_the_tracks():
     samples = np.concatenate(list(read_blocks(FERRY, RATE)))
     whole = compute_tracks([samples])
-    np.testing.assert_array_equal(compute_tracks(np.array_split(samples, 333)), whole)
-    np.testing.assert_array_equal(read_tracks(FERRY, spare_core=True), whole)
+    np.testing.assert_equal(compute_tracks(np.array_split(samples, 333)), whole)
+    np.testing.assert_equal(read_tracks(FERRY, spare_core=True), whole)
 
 
 @pytest.mark.skipif(not os.access("/proc/self/fd", os.R_OK), reason="needs Linux's list of open files")

@@ -105,7 +105,9 @@ def test_moved_and_changed_audio_is_named_and_measured_once_it_is_back(db, sung,
     db.label(method="prominence")
     assert column(db, HEARD) == [False, True, False]
     db.relink(away / "moved.wav")
-    assert [each.status for each in db.measure().outcomes] == ["failed", "skipped", "measured"]
+    # The clip that is back joins the pool of the other.
+    assert [each.status for each in db.measure().outcomes] == ["failed", "measured", "measured"]
+    assert [each.status for each in db.measure().outcomes] == ["failed", "skipped", "skipped"]
     db.label(method="prominence")
     changed, fine, moved = column(db, "select prominence from words where word = 'great' order by passage")
     assert moved == pytest.approx(fine, abs=0.01) != changed
@@ -163,7 +165,11 @@ def test_later_passages_are_measured_and_labelled_by_prominence(db, sung, scope)
     assert column(db, HEARD) == [True] * 3
     assert column(db, "select word from words where emphatic and prominence > 1.5") == ["great"] * 3
     if scope == "sentence":
-        assert column(db, "select label_run from passages order by passage") == ["prominence"] * 3
+        assert column(db, "select passage from passages order by 1", run="prominence") == [
+            "one",
+            "two",
+            "zed",
+        ]
     db.use_run("paper")
     store(db, sung("zulu"))
     assert column(db, "select distinct label_run from passages") == ["paper"]
@@ -183,7 +189,7 @@ def test_a_corpus_holds_what_the_lone_recording_gives_however_many_workers(db):
         where = "start_s is not null and passage = '1-the-ferry'"
         return list(db.sql(f"select {columns} from {view} where {where} order by start_s"))
 
-    db.ingest(RECORDINGS)
+    db.ingest(RECORDINGS / "1-the-ferry.opus")
     db.measure(jobs=1)
     stored = ferry(", ".join(NAMES))
     db.drop_run("measures-emphora")

@@ -12,7 +12,11 @@ CORRECTION_KIND = Enum("label", "start", "end", "exclude", name="correction_kind
 
 
 class MeasuringTable(Base):
-    """A measure run's result for one alignment."""
+    """A measure run's result for one alignment.
+
+    `inputs` is a digest of what it rests on outside the recording: the clips that were pooled with it, and
+    the pitch ranges that a person set. `baselines` is what those gave, as JSON that may hold NaN.
+    """
 
     __tablename__ = "measuring"
     __table_args__ = (CheckConstraint("run_kind = 'measure'"), owned_by("run", run_id="id", run_kind="kind"))
@@ -20,6 +24,8 @@ class MeasuringTable(Base):
     run_id: Mapped[Key]
     run_kind: Mapped[str] = mapped_column(server_default="measure")
     with_audio: Mapped[bool]
+    inputs: Mapped[str | None]
+    baselines: Mapped[str | None]
 
 
 class LayerColumnTable(Base):
@@ -278,3 +284,4 @@ class TrackTable(Base):
     channels: Mapped[int]
     f0_hz: Mapped[bytes]
     power: Mapped[bytes]
+    states: Mapped[bytes]

@@ -157,12 +157,15 @@ class SpeakerTable(Base):
     __tablename__ = "speaker"
     __table_args__ = (
         UniqueConstraint("passage_id", "label"),
+        CheckConstraint("pitch_floor_hz < pitch_ceiling_hz", "pitch_range_in_order"),
         Index("speaker_name_idx", "name", postgresql_using="hash"),
     )
     id: Mapped[Id]
     passage_id: Mapped[int] = owner("passage")
     label: Mapped[str]
     name: Mapped[str]
+    pitch_floor_hz: Mapped[float | None]
+    pitch_ceiling_hz: Mapped[float | None]
 
 
 class RevisionTable(Base):

@@ -60,3 +60,5 @@ comment on column annotations.passage_id is 'Identifies the passage';
 comment on view speakers is 'A row per speaker, with the columns that are attached to people.';
 comment on column speakers.speaker is 'The speaker''s name, as in the other views';
 comment on column speakers.passages is 'Number of passages in which the speaker speaks';
+comment on column speakers.pitch_floor_hz is 'The lowest pitch that is looked for, if `measure --pitch-range` has set it';
+comment on column speakers.pitch_ceiling_hz is 'The highest pitch that is looked for, if `measure --pitch-range` has set it';

@@ -18,6 +18,7 @@ from corpus.ingest.imports.segmenting import SentenceFinder
 from corpus.ingest.imports.sources import recording_name
 from corpus.ingest.transfer import Packed, pack
 from corpus.limits import NAME
+from corpus.prosody.pooling import is_clip
 from corpus.prosody.recordings import with_measures
 from corpus.records.passages import Passage, Recording
 from corpus.records.timed import TimedText
@@ -89,11 +90,18 @@ def read_file(task: ImportTask, settings: ImportSettings) -> Read:
 
 
 def _measured(recording: Recording, settings: ImportSettings, alone: bool) -> Recording:
-    """Add the sound and the measures. The audio of a table's many recordings is left for all the workers."""
+    """Add the sound and the measures. The audio of a table's many recordings is left for all the workers.
+
+    A clip is measured later, with its speaker's others.
+    """
     passage = recording.passage
     sound = (settings.known.get(passage.revision) or sound_digest(passage.audio)) if passage.audio else None
     recording = replace(recording, passage=replace(passage, sound=sound))
-    if passage.revision in settings.known or (passage.audio and not alone):
+    if (
+        passage.revision in settings.known
+        or (passage.audio and not alone)
+        or is_clip(recording.alignment.duration_s)
+    ):
         return recording
     try:
         return with_measures(recording, read_tracks(passage.audio) if passage.audio else None)

@@ -3,13 +3,10 @@
 import logging
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from corpus.audio.fingerprint import Fingerprint, check_recording
-from corpus.audio.tracks import read_tracks
 from corpus.db.block_measures import write_corrected_measures
 from corpus.db.connection import Connection, writing
 from corpus.db.corrections import AutomaticLabel
@@ -28,6 +25,7 @@ from corpus.db.tracks import has_tracks, write_tracks
 from corpus.errors import EmphoraError
 from corpus.labels.passages import Labels
 from corpus.prosody.speech import Flags
+from corpus.prosody.together import tracks_of
 from corpus.records.timing import Span
 from corpus.runs.follow.timeline import WordTimes
 from corpus.runs.follow.values import Following, differ
@@ -101,13 +99,11 @@ def _keep_tracks(connection: Connection, alignment_id: int) -> bool:
     """Store the recording's pitch and energy unless they are there. Return False if it cannot be read."""
     if not has_tracks(connection, alignment_id):
         [source] = read_sources(connection, [alignment_id])
-        if not source.audio:
-            return False
         try:
-            audio = Path(source.audio)
-            check_recording(audio, Fingerprint(source.recording, source.sound) if source.recording else None)
-            tracks = read_tracks(audio, spare_core=True)
+            tracks = tracks_of(source.source, spare_core=True)
         except (EmphoraError, OSError):
+            return False
+        if tracks is None:
             return False
         write_tracks(connection, alignment_id, tracks)
     return True

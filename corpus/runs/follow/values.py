@@ -38,7 +38,7 @@ class Following:
         self._connection, self._alignment, self._timeline = connection, alignment_id, timeline
         self._runs = {run.id: run for run in runs}
         self._measures: dict[int, tuple[Columns, Columns]] = {}
-        self.baselines: dict[int, Baselines] = {run.id: dict(run.baselines or {}) for run in runs}
+        self.baselines: dict[int, Baselines] = {run.id: dict(run.baselines or run.given) for run in runs}
 
     @property
     def blocks(self) -> list[tuple[int, int, int]]:

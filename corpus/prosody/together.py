@@ -1,0 +1,187 @@
+"""Measure many recordings on all the workers, each with what its speakers' other clips show."""
+
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from corpus.audio.fingerprint import Fingerprint, check_recording
+from corpus.audio.pitch import PitchRange
+from corpus.audio.tracks import Tracks, read_tracks
+from corpus.errors import EmphoraError
+from corpus.prosody.pooling import Clip, baselines_of, pool_baselines
+from corpus.prosody.speech import Baselines
+from corpus.prosody.words import Measures, TimedWord, measure_words
+from corpus.support.jobs.pool import Jobs, attempt, in_batches, run_batches, worker_count
+
+_BATCH_S = 120  # short recordings go to a worker together
+# A round's words are in memory at once, and so are its pooled tracks: a second of those weighs this much.
+_ROUND_WORDS, _WORDS_PER_POOLED_S = 200_000, 30
+
+_Task = TypeVar("_Task")
+_Result = TypeVar("_Result")
+
+
+class Source(NamedTuple):
+    """A recording, which the caller knows by `key`. Its audio is checked against any `fingerprint`."""
+
+    key: int
+    words: int
+    duration_s: float
+    audio: Path | None
+    fingerprint: Fingerprint | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Voice:
+    """A speaker's clips that are pooled, each with their label in it, and any range that a person has set."""
+
+    pool: Sequence[tuple[Source, str]]
+    pitch_range: PitchRange | None = None
+
+
+class Result(NamedTuple):
+    """A recording's measures, and the baselines that it was given.
+
+    If there is `trouble` with its audio, it was measured without. `unheard` has the keys of the pooled clips
+    whose audio could not be read.
+    """
+
+    source: Source
+    measures: Measures
+    baselines: Baselines
+    trouble: str | None
+    unheard: list[int]
+
+
+class _Pooled(NamedTuple):
+    baselines: Baselines
+    unheard: list[int]
+    tracks: dict[int, Tracks]
+
+
+class _Measuring(NamedTuple):
+    source: Source
+    words: Sequence[TimedWord]
+    baselines: Baselines
+    tracks: Tracks | None
+
+
+class _Pooling(NamedTuple):
+    voice: Voice
+    words: Sequence[Sequence[TimedWord]]
+    wanted: set[int]  # the clips whose tracks are needed again
+
+
+def measure_together(
+    due: Mapping[Source, Mapping[str, Voice]],
+    read_words: Callable[[list[int]], Mapping[int, Sequence[TimedWord]]],
+    jobs: Jobs = None,
+) -> Generator[Result, None, None]:
+    """Measure recordings, each given with the voices of its speakers by label.
+
+    A speaker without a voice gets their baselines from that recording alone. `read_words` gives the spoken
+    words of recordings by their keys.
+    """
+
+    def order(source: Source) -> tuple[int, float]:
+        """Keep a speaker's clips together, after the long recordings, so that the cores finish together."""
+        firsts = [voice.pool[0][0].key for voice in due[source].values() if voice.pool]
+        return min(firsts, default=-1), -source.duration_s
+
+    def weight(source: Source) -> float:
+        return source.words + _WORDS_PER_POOLED_S * source.duration_s * bool(due[source] and source.audio)
+
+    pooled: dict[Voice, _Pooled] = {}
+    for sources in in_batches(sorted(due, key=order), weight, _ROUND_WORDS):
+        keys = {source.key for source in sources}
+        voices = [each for source in sources for each in due[source].values() if each not in pooled]
+        voices = list(dict.fromkeys(voices))
+        words = read_words(sorted(keys.union(clip.key for voice in voices for clip, _ in voice.pool)))
+        tracks: dict[int, Tracks] = {}
+        for voice, found in _pool_all(voices, words, keys, jobs):
+            pooled[voice] = found._replace(tracks={})
+            tracks |= found.tracks
+        tasks = []
+        for source in sources:
+            baselines = baselines_of({label: pooled[voice].baselines for label, voice in due[source].items()})
+            tasks.append(_Measuring(source, words[source.key], baselines, tracks.get(source.key)))
+        with closing(_measure_all(tasks, jobs)) as ended:
+            for task, measures, trouble in ended:
+                unheard = {key for voice in due[task.source].values() for key in pooled[voice].unheard}
+                yield Result(task.source, measures, task.baselines, trouble, sorted(unheard))
+
+
+def tracks_of(source: Source, spare_core: bool = False) -> Tracks | None:
+    """Track a recording's pitch and energy, if it has audio. Raise if that is lost or has changed."""
+    if source.audio is None:
+        return None
+    check_recording(source.audio, source.fingerprint)
+    return read_tracks(source.audio, spare_core)
+
+
+def _pool_all(
+    voices: list[Voice], words: Mapping[int, Sequence[TimedWord]], wanted: set[int], jobs: Jobs
+) -> Iterable[tuple[Voice, _Pooled]]:
+    tasks = [
+        _Pooling(
+            voice,
+            [words[clip.key] for clip, _ in voice.pool],
+            wanted.intersection(clip.key for clip, _ in voice.pool),
+        )
+        for voice in voices
+    ]
+    batches = in_batches(tasks, lambda task: sum(clip.duration_s for clip, _ in task.voice.pool), _BATCH_S)
+    reads_audio = any(clip.audio for voice in voices for clip, _ in voice.pool)
+    with closing(_run(_pool, batches, jobs, reads_audio)) as ended:
+        for task, found in ended:
+            if isinstance(found, EmphoraError):
+                raise found
+            yield task.voice, found
+
+
+def _pool(task: _Pooling) -> _Pooled:
+    clips, unheard, kept = [], [], {}
+    for (source, label), words in zip(task.voice.pool, task.words, strict=True):
+        if isinstance(tracks := attempt(tracks_of, source), EmphoraError):
+            tracks = None
+            unheard.append(source.key)
+        elif tracks is not None and source.key in task.wanted:
+            kept[source.key] = tracks
+        clips.append(Clip(words, tracks, label))
+    return _Pooled(pool_baselines(clips, task.voice.pitch_range), unheard, kept)
+
+
+def _measure_all(
+    tasks: list[_Measuring], jobs: Jobs
+) -> Generator[tuple[_Measuring, Measures, str | None], None, None]:
+    batches = in_batches(tasks, lambda task: task.source.duration_s, _BATCH_S)
+    spare_core = isinstance(jobs, int | None) and len(batches) < worker_count(jobs)
+    reads_audio = any(task.source.audio and task.tracks is None for task in tasks)
+    with closing(_run(partial(_measure, spare_core=spare_core), batches, jobs, reads_audio)) as ended:
+        for task, result in ended:
+            if not isinstance(result, EmphoraError):
+                yield task, result, None
+                continue
+            audio, reason = str(task.source.audio), str(result)
+            measures = measure_words(task.words, baselines=dict(task.baselines))
+            yield task, measures, reason if reason.startswith(audio) else f"{audio}: {reason}"
+
+
+def _measure(task: _Measuring, spare_core: bool) -> Measures:
+    tracks = tracks_of(task.source, spare_core) if task.tracks is None else task.tracks
+    return measure_words(task.words, tracks, baselines=dict(task.baselines) or None)
+
+
+def _run(
+    job: Callable[[_Task], _Result], batches: Sequence[Sequence[_Task]], jobs: Jobs, reads_audio: bool
+) -> Generator[tuple[_Task, _Result | EmphoraError], None, None]:
+    """Do one batch here unless it decodes files, which can end a process. Workers take longer to start."""
+    if len(batches) == 1 and not reads_audio:
+        yield from ((task, job(task)) for task in batches[0])
+        return
+    with closing(run_batches(job, batches, jobs)) as ended:
+        yield from chain.from_iterable(ended)
