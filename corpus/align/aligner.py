@@ -7,6 +7,7 @@ import numpy as np
 
 from corpus.align.adaptation import Statistics
 from corpus.align.follow import follow
+from corpus.align.landmarks import move_to_landmarks
 from corpus.align.mend import fill_gaps, mend
 from corpus.align.script import Script, compile_script
 from corpus.align.speech import Placed, Speech
@@ -16,7 +17,7 @@ from corpus.align.trust import believable, heaviest_chain, in_text_order
 from corpus.align.turns import adapt_to_turns
 from corpus.align.verdicts import judge_words, unmatched_speech
 from corpus.records.document import Pronunciation, Readings
-from corpus.records.timing import Alignment
+from corpus.records.timing import AlignedWord, Alignment, Status
 from corpus.support.blas import one_blas_thread
 
 
@@ -35,7 +36,7 @@ class Found(NamedTuple):
     script: Script
     pronunciations: list[Pronunciation]
     placed: list[Placed]
-    duration_s: float
+    cepstra: Cepstra
 
 
 def align_together(recordings: Sequence[Spoken], model: AcousticModel | None = None) -> list[Alignment]:
@@ -77,24 +78,27 @@ def _find(
     if placed and len(set(speakers)) > 1:
         adapt_to_turns(speech, script, placed, speakers)
         placed = select(mend(speech, script, placed))
-    return Found(speech, script, pronunciations, placed, cepstra.duration_s)
+    return Found(speech, script, pronunciations, placed, cepstra)
 
 
 @one_blas_thread()
 def judged(found: Found) -> Alignment:
-    speech, script, pronunciations, placed, duration_s = found
+    speech, script, pronunciations, placed, cepstra = found
     words = judge_words(speech, script, pronunciations, placed)
-    return Alignment(words, unmatched_speech(speech, script, placed, words), duration_s)
+    alignment = Alignment(words, unmatched_speech(speech, script, placed, words), cepstra.duration_s)
+    return move_to_landmarks(alignment, cepstra.envelope)
 
 
 @one_blas_thread()
 def load_compiled() -> None:
     """Run each compiled loop once, on a moment of noise."""
     noise = np.random.default_rng(0).normal(0, 0.1, RATE // 4).astype(np.float32)
-    speech = Speech(load_model(), compute_cepstra([noise]).frames)
+    cepstra = compute_cepstra([noise])
+    speech = Speech(load_model(), cepstra.frames)
     script, _ = compile_script([(Pronunciation("sh", (("SH",),)),)])
     follow(speech, script)
     statistics = Statistics()
     statistics.add(speech, script, [Placed(0, 0, speech.length, 0, [0], [0, speech.length])])
     statistics.transform()
     heaviest_chain(np.zeros(1, np.int32), np.ones(1), np.zeros(1, np.bool_), 1)
+    move_to_landmarks(Alignment([AlignedWord(Status.ALIGNED, 1.0, 0.0, 0.1)], [], 0.25), cepstra.envelope)

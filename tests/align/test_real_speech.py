@@ -17,7 +17,7 @@ def test_word_boundaries_on_timit(data):
     for audio in data.glob("timit/speech/*/*.flac"):
         boundaries = data / "timit" / "boundaries" / audio.parent.name / f"{audio.stem}.wrd"
         errors += timit_errors(boundaries, *aligned(audio, audio.with_suffix(".txt")))
-    assert np.abs(errors).mean() <= 0.0185
+    assert np.abs(errors).mean() <= 0.016
     assert (np.abs(errors) <= 0.05).mean() >= 0.93
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from corpus.align.sphinx.model import DIMENSIONS, STREAMS
 from corpus.align.sphinx.noise import suppress_noise
+from corpus.audio.envelope import Envelope, EnvelopeMeter
 from corpus.support.blas import one_blas_thread
 from corpus.support.compiled import Doubles, Flags, Floats, Ints, compiled
 
@@ -35,11 +36,13 @@ class Cepstra:
     frames: Floats
     duration_s: float
     loudness: float
+    envelope: Envelope
 
 
 @one_blas_thread()
 def compute_cepstra(blocks: Iterable[Floats]) -> Cepstra:
-    energies, sample_count = mel_energies(blocks)
+    meter = EnvelopeMeter()
+    energies, sample_count = mel_energies(meter.passing(blocks))
     levels = np.concatenate([np.zeros(0, np.float32), *(block.mean(axis=1) for block in energies)])
     sounding = levels[levels > SILENT_BELOW / 100]
     loudness = float(np.quantile(sounding, 0.95)) if len(sounding) else 0.0
@@ -50,7 +53,7 @@ def compute_cepstra(blocks: Iterable[Floats]) -> Cepstra:
             frames[done : done + len(block)] = to_cepstra(block + np.float32(FLOOR))
             done += len(block)
         _subtract_local_mean(frames, levels > loudness / 1000)
-    return Cepstra(frames, sample_count / RATE, loudness)
+    return Cepstra(frames, sample_count / RATE, loudness, meter.envelope)
 
 
 def mel_energies(blocks: Iterable[Floats]) -> tuple[list[Floats], int]:
