@@ -1,0 +1,1 @@
+"""Speech recognition, for recordings that have no transcript."""
