@@ -21,7 +21,7 @@ _SENTENCES = """
 """
 
 
-class TextSource(NamedTuple):
+class AlignedText(NamedTuple):
     """An alignment, with the language and the length of its text."""
 
     alignment: int
@@ -37,8 +37,8 @@ class PassageText(NamedTuple):
     spoken: list[bool]
 
 
-def read_text_sources(connection: Connection, alignments: Sequence[int]) -> list[TextSource]:
-    return list(map(TextSource._make, connection.execute(_SOURCES, [list(alignments)]).fetchall()))
+def read_aligned_texts(connection: Connection, alignments: Sequence[int]) -> list[AlignedText]:
+    return list(map(AlignedText._make, connection.execute(_SOURCES, [list(alignments)]).fetchall()))
 
 
 def read_passage_texts(connection: Connection, alignments: Sequence[int]) -> dict[int, PassageText]:

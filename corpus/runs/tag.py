@@ -14,12 +14,12 @@ from corpus.db.current import current_alignments
 from corpus.db.layers import list_blocks, write_values
 from corpus.db.runs import ensure_run, find_run, run_name
 from corpus.db.tags import (
+    AlignedText,
     PassageText,
-    TextSource,
     choose_layered,
     last_chosen,
+    read_aligned_texts,
     read_passage_texts,
-    read_text_sources,
 )
 from corpus.errors import EmphoraError
 from corpus.records.report import Progress
@@ -113,7 +113,7 @@ def _tag(
     progress: Progress | None,
 ) -> Tagged:
     with reading(connection):
-        sources, earlier = read_text_sources(connection, alignments), last_chosen(connection, LAYER)
+        sources, earlier = read_aligned_texts(connection, alignments), last_chosen(connection, LAYER)
         taken = {each.name for each in read_columns(connection, "words") if each.layer != LAYER}
     groups = defaultdict(list)
     for source in sources:
@@ -182,7 +182,7 @@ def _recipe(language: str, tagger: str | None, columns: Sequence[Column]) -> dic
 
 def _tag_part(
     connection: Connection,
-    sources: Sequence[TextSource],
+    sources: Sequence[AlignedText],
     recipe: dict[str, Any],
     columns: Sequence[Column],
     jobs: Jobs,
