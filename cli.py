@@ -20,14 +20,14 @@ from corpus.commands import (
 )
 from corpus.commands.main import global_options, run
 from corpus.commands.options import group
-from training import load_labeller, load_segmenter
+from training import load_labeller, load_recogniser, load_segmenter
 from training.commands import experiment, predict, train
 
 app = group("Turn recordings and their text into a corpus of word timing and emphasis.")
 app.callback()(global_options)
 app.command()(demo.demo)
-app.command()(align.align)
-app.command()(ingest.ingest)
+app.command(context_settings={"obj": load_recogniser})(align.align)
+app.command(context_settings={"obj": load_recogniser})(ingest.ingest)
 app.command("import")(imports.import_command(load_segmenter))
 app.command()(browse.stats)
 app.command()(browse.show)

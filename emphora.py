@@ -17,7 +17,15 @@ _HOMES = {
     "corpus.records.rows": ("Rows",),
     "corpus.standalone.folders": ("align_files",),
     "corpus.standalone.single": ("align",),
-    "training": ("evaluate", "load_labeller", "load_segmenter", "run_experiment", "train", "train_segmenter"),
+    "training": (
+        "evaluate",
+        "load_labeller",
+        "load_recogniser",
+        "load_segmenter",
+        "run_experiment",
+        "train",
+        "train_segmenter",
+    ),
 }
 __all__ = [name for names in _HOMES.values() for name in names]
 

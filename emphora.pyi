@@ -6,7 +6,15 @@ from corpus.errors import EmphoraError, OutageError, UsageError
 from corpus.records.rows import Rows
 from corpus.standalone.folders import align_files
 from corpus.standalone.single import align
-from training import evaluate, load_labeller, load_segmenter, run_experiment, train, train_segmenter
+from training import (
+    evaluate,
+    load_labeller,
+    load_recogniser,
+    load_segmenter,
+    run_experiment,
+    train,
+    train_segmenter,
+)
 
 __all__ = [
     "Corpus",
@@ -20,6 +28,7 @@ __all__ = [
     "database",
     "evaluate",
     "load_labeller",
+    "load_recogniser",
     "load_segmenter",
     "open",
     "read_export",

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from corpus.experiments.stored import Experiment
     from corpus.exports.textgrids import ExportedGrids
     from corpus.ingest.imports.segmenting import SentenceFinder
+    from corpus.records.recogniser import Recogniser
     from corpus.records.report import Progress, Report
     from corpus.runs.diff import RunDiff
     from corpus.runs.measure import Measured
@@ -74,18 +75,20 @@ class Corpus:
         scheduler: "Scheduler" = None,
         aligner: str | None = None,
         lexicon: str | Path | None = None,
+        recogniser: "Recogniser | None" = None,
         progress: "Progress | None" = None,
         **book: str | None,
     ) -> "Report":
         """Align, measure, label and store recordings. Other keywords, such as `title`, override book.toml.
 
+        A `recogniser`, from `load_recogniser`, writes the text of each recording that has none.
         A bad file raises nothing: the report gives every input's fate, and `report.ok` sums them up.
         """
         from corpus.ingest.audio import ingest
         from corpus.support.jobs.choice import open_workers
 
         with open_workers(jobs, scheduler) as workers:
-            return ingest(self.connection, paths, workers, aligner, lexicon, book, progress)
+            return ingest(self.connection, paths, workers, aligner, lexicon, book, progress, recogniser)
 
     def import_alignments(
         self,
@@ -335,6 +338,12 @@ class Corpus:
         from corpus.exports.textgrids import export_textgrids
 
         return export_textgrids(self.connection, Path(folder).expanduser(), run, progress)
+
+    def export_recognised(self, folder: str | Path) -> Rows:
+        """Write each recognised text to a file that is named after its recording. No file is overwritten."""
+        from corpus.exports.texts import export_recognised
+
+        return export_recognised(self.connection, Path(folder).expanduser())
 
     def create_dataset(
         self,

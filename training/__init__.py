@@ -10,13 +10,22 @@ from corpus.support.validation import checked
 from training.experiments.workflow import run_experiment
 
 if TYPE_CHECKING:
+    from corpus.records.recogniser import Recogniser
     from corpus.records.rows import Rows
     from training.segmentation.models import Segmenter
     from training.tagger.fit import Report
     from training.tagger.model import Model
     from training.tagger.predict import Predictor
 
-__all__ = ["evaluate", "load_labeller", "load_segmenter", "run_experiment", "train", "train_segmenter"]
+__all__ = [
+    "evaluate",
+    "load_labeller",
+    "load_recogniser",
+    "load_segmenter",
+    "run_experiment",
+    "train",
+    "train_segmenter",
+]
 
 
 def train(
@@ -106,3 +115,14 @@ def load_segmenter(folder: str | Path, device: str | None = None) -> "Segmenter"
     from training.segmentation import models
 
     return models.load(folder, device)
+
+
+def load_recogniser(model: str | Path | None = None, device: str | None = None) -> "Recogniser":
+    """Return a Whisper model, by its name on the hub or its folder, for `ingest` and `align_files`.
+
+    The default is `openai/whisper-small`, on a GPU if there is one. Its weights load when first needed.
+    """
+    require("transcribe")
+    from training.recognition.whisper import Whisper
+
+    return Whisper(str(model) if model else None, device)

@@ -13,6 +13,7 @@ from corpus.audio import AUDIO_SUFFIXES, SOURCE_SUFFIXES
 from corpus.books.files import Found
 from corpus.formats.archives import is_archive
 from corpus.formats.texts import BOOK_SUFFIXES, TEXT_SUFFIXES, is_last_resort
+from corpus.records.recogniser import Recognition
 from corpus.records.report import Report
 from corpus.support.paths import stem, visible
 
@@ -24,6 +25,7 @@ class Pair:
     """`shared`: the text has another name, and may be a whole book's.
 
     `tentative`: the other recordings here have texts of their own, so these two may just be strays.
+    A recording that has no text file is its own `text`, and needs a `recognition`.
     """
 
     audio: Path
@@ -31,6 +33,11 @@ class Pair:
     top: Path | None
     shared: bool = False
     tentative: bool = False
+    recognition: Recognition | None = None
+
+    @property
+    def has_text(self) -> bool:
+        return self.text != self.audio
 
 
 class _Folder:
@@ -51,8 +58,11 @@ class _Folder:
         self.whole_book = books[0][0] if len(books) == 1 else None
 
 
-def pair_files(found: list[Found], report: Report) -> list[Pair]:
-    """Pair by stem, else with a whole book's text. What is neither audio nor text goes in the report."""
+def pair_files(found: list[Found], report: Report, guess: bool = True) -> list[Pair]:
+    """Pair by stem, else with a whole book's text. What is neither audio nor text goes in the report.
+
+    Without `guess`, there are no tentative pairs.
+    """
     folder = cache(_Folder)
     recordings = {path: top for path, top in found if _is_audio(path)}
     for path, top in found:
@@ -92,16 +102,15 @@ def pair_files(found: list[Found], report: Report) -> list[Pair]:
         near = [] if named_book and not top else here.texts.get(name, [])
         far = apart.get(name, []) if len(namesakes[name]) == 1 else []
         book = named_book or here.whole_book
+        is_stray = (not named_book and here.has_pairs) or (_is_source(audio) and here.has_usual_audio)
         own = named.get(name) or _originals(near) or _alone(_originals(far))
         if own := own or ([] if book else near or _alone(far)):
             closest = max(own, key=lambda text: (text.parent == audio.parent, stem(text) == stem(audio)))
             pairs.append(Pair(audio, closest, top))
-        elif book:
-            is_stray = (not named_book and here.has_pairs) or (_is_source(audio) and here.has_usual_audio)
+        elif book and (guess or not is_stray):
             pairs.append(Pair(audio, book, top, shared=True, tentative=is_stray))
         else:
-            remedy = f"add {audio.stem}.txt, or keep just one whole-book text in its folder"
-            report.unpaired(audio, f"no text; {remedy}")
+            pairs.append(Pair(audio, audio, top))
     return pairs
 
 

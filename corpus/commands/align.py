@@ -23,6 +23,7 @@ class FileKind(StrEnum):
 
 
 def align(
+    context: typer.Context,
     source: Annotated[
         Path, typer.Argument(metavar="IN", readable=False, help="A folder to search, or one recording.")
     ],
@@ -38,6 +39,8 @@ def align(
     to: Annotated[
         FileKind | None, typer.Option(case_sensitive=False, help="What to write. Default: textgrid.")
     ] = None,
+    transcribe: intake.Transcribe = False,
+    recogniser: intake.RecogniserName = None,
     jobs: intake.Jobs = None,
     output: Format = Output.TABLE,
 ) -> None:
@@ -48,9 +51,17 @@ def align(
     """
     from corpus.standalone.folders import align_files
 
+    whisper = intake.chosen_recogniser(context, transcribe, recogniser)
     with intake.progress_bar("Aligning", resumes=False) as progress:
         report = align_files(
-            source, out, to=to, language=language, lexicon=lexicon, jobs=jobs, progress=progress
+            source,
+            out,
+            to=to,
+            language=language,
+            lexicon=lexicon,
+            recogniser=whisper,
+            jobs=jobs,
+            progress=progress,
         )
     intake.finish(report, output, _summary(report, out))
 

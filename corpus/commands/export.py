@@ -7,8 +7,8 @@ import typer
 
 import corpus
 from corpus.commands.intake import progress_bar
-from corpus.commands.options import Db, Run, group
-from corpus.commands.render import say
+from corpus.commands.options import Db, Format, Output, Run, group
+from corpus.commands.render import print_rows, say
 
 app = group("Write the corpus as one flat table, or as TextGrids.")
 
@@ -59,3 +59,15 @@ def textgrid(
         say(f"{len(exported.wavs):,} have a WAV file beside them. Open that in Praat, and not the recording.")
     if not exported.ok:
         raise typer.Exit(1)
+
+
+@app.command()
+def recognised(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Files that it holds are never changed.")],
+    output: Format = Output.TABLE,
+    db: Db = None,
+) -> None:
+    """Write the texts that --transcribe made, named after their recordings, for you to correct."""
+    with corpus.open(db) as opened:
+        print_rows(opened.export_recognised(folder), output)
+    say("Put a corrected text beside its recording and ingest again: it then replaces the recognised one.")

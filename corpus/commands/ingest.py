@@ -11,6 +11,7 @@ from corpus.commands.render import say
 
 
 def ingest(
+    context: typer.Context,
     paths: Annotated[
         list[Path], typer.Argument(metavar="PATH...", readable=False, help="Folders to search, or files.")
     ],
@@ -31,6 +32,8 @@ def ingest(
             help="Your own pronunciations: a word and its phones a line. Default: the last used.",
         ),
     ] = None,
+    transcribe: intake.Transcribe = False,
+    recogniser: intake.RecogniserName = None,
     title: intake.Title = None,
     author: intake.Author = None,
     reader: intake.Reader = None,
@@ -48,6 +51,7 @@ def ingest(
     """
     from corpus.commands.opening import open_for_ingest
 
+    whisper = intake.chosen_recogniser(context, transcribe, recogniser)
     with open_for_ingest(db, paths, say) as opened, intake.progress_bar("Aligning") as progress:
         report = opened.ingest(
             paths,
@@ -55,6 +59,7 @@ def ingest(
             scheduler=scheduler,
             aligner=aligner,
             lexicon=lexicon,
+            recogniser=whisper,
             progress=progress,
             title=title,
             author=author,

@@ -14,6 +14,7 @@ from corpus.commands.render import print_rows, say, terminal_width
 from corpus.records.rows import Rows
 
 if TYPE_CHECKING:
+    from corpus.records.recogniser import Recogniser
     from corpus.records.report import Progress, Report
 
 Jobs = Annotated[
@@ -28,12 +29,29 @@ Genre = Annotated[str | None, typer.Option(help="The book's genre, overriding bo
 Language = Annotated[str | None, typer.Option(help="The book's language code, overriding book.toml.")]
 License = Annotated[str | None, typer.Option(help="The book's licence, overriding book.toml.")]
 Source = Annotated[str | None, typer.Option(help="Where the book comes from, overriding book.toml.")]
+Transcribe = Annotated[
+    bool, typer.Option("--transcribe", help="Have Whisper write the text of each recording that has none.")
+]
+RecogniserName = Annotated[
+    str | None,
+    typer.Option(
+        "--recogniser",
+        metavar="MODEL",
+        help="The Whisper model, by its name on the hub or its folder. Default: openai/whisper-small.",
+    ),
+]
 
 _QUALITY = ("aligned", "doubtful", "unspoken", "guessed", "unmatched_s")
 _LONGEST_TABLE = 100
 _MOST_NOTES = 20
 _REDRAW_S = 0.1
 _LOG_EVERY_S = 15
+
+
+def chosen_recogniser(context: typer.Context, transcribe: bool, model: str | None) -> "Recogniser | None":
+    """Load the recogniser that was asked for, with the loader that the top level gave the command."""
+    recogniser: Recogniser | None = context.obj(model) if transcribe or model else None
+    return recogniser
 
 
 @contextmanager

@@ -28,6 +28,8 @@ _REMOVE_UNUSED = """
         where not exists (select from store.alignment where transcript_id = t.id);
     delete from store.document as d where not exists (select from store.transcript where document_id = d.id);
     delete from store.revision as r where not exists (select from store.transcript where revision_id = r.id);
+    delete from store.recognition as r
+        where not exists (select from store.revision where content = r.content);
     delete from store.passage
         where alignment_id is null and id not in (select passage_id from store.correction)
             and not exists (select from store.annotation where passage_id = passage.id)

@@ -19,6 +19,7 @@ from corpus.support.jobs.pool import attempt
 from corpus.text.decoding import encoding_notes
 from corpus.text.language import find_language
 from corpus.text.lexicon import Lexicon
+from corpus.text.sentences import split_sentences
 
 if TYPE_CHECKING:
     from corpus.align.recording import Take
@@ -87,6 +88,13 @@ def fingerprint(file: tuple[Path, int]) -> bytes:
     return found
 
 
+def revision_of(pair: Pair, audio: bytes, text: bytes, encoding: str | None) -> str:
+    """Name a pair's content, from the digests of its files."""
+    if pair.recognition:
+        return revision(audio, pair.recognition.digest)
+    return revision(audio, text, (encoding or "").encode())
+
+
 def sound_of(audio: Path) -> str | None:
     from corpus.audio.sound import sound_digest
 
@@ -124,10 +132,13 @@ def _prepare(task: Task, lexicon: Lexicon) -> _Prepared:
 
     # Hours may have passed since the files were hashed, and perhaps on another machine.
     audio, text, encoding = task.pair.audio, digest(task.pair.text), task.passage.book.encoding
-    if revision(digest(audio), text, (encoding or "").encode()) != task.passage.revision:
+    if revision_of(task.pair, digest(audio), text, encoding) != task.passage.revision:
         raise EmphoraError(f"it or its text {_CHANGED}")
     language = find_language(task.passage.book.language)
-    document = _document(task.pair.text, text, language.code, encoding)
+    if recognition := task.pair.recognition:
+        document = split_sentences(recognition.text, language=language.code)
+    else:
+        document = _document(task.pair.text, text, language.code, encoding)
     read = replayable(audio, RATE)
     return _Prepared(task, prepare(audio, document, lexicon, map(mix, read()), language), read)
 
@@ -145,7 +156,10 @@ def _measure(prepared: _Prepared, alignment: Alignment) -> Packed:
         recording = recording.trimmed()
     if not is_clip(alignment.duration_s):  # a clip waits for its speaker's others
         recording = with_measures(recording, track_channels(read))
-    return pack(recording, tuple(encoding_notes(take.document.encoding)))
+    notes = encoding_notes(take.document.encoding)
+    if recognition := task.pair.recognition:
+        notes = [f"the text was written by {recognition.recogniser}"]
+    return pack(recording, tuple(notes))
 
 
 @lru_cache(maxsize=1)

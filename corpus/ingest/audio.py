@@ -19,7 +19,10 @@ from corpus.ingest.aligning import Group, Task, align, sound_of, warm_up
 from corpus.ingest.driver import Arrival, driving
 from corpus.ingest.planning import COST_OF_OPENING, HASHED_TOGETHER, batches_of, plan, report_failure
 from corpus.ingest.recipes import Recipes
+from corpus.ingest.recognitions import recall_or_recognise
+from corpus.ingest.transcribing import explained, with_recognised_texts
 from corpus.ingest.transfer import Packed
+from corpus.records.recogniser import Recogniser
 from corpus.records.report import Progress, Report
 from corpus.records.revisions import audio_digest
 from corpus.support.jobs.pool import Jobs, attempt, in_batches, run_batches
@@ -36,12 +39,14 @@ def ingest(
     lexicon_file: str | Path | None,
     metadata: Mapping[str, str | None],
     progress: Progress | None = None,
+    recogniser: Recogniser | None = None,
 ) -> Report:
     recipes = Recipes(connection, aligner, lexicon_file)
     metadata = checked_overrides(metadata)
     report = Report()
     found = find_files(paths, report)
-    pairs = pair_files(found, report)
+    hear = partial(recall_or_recognise, connection, recogniser)
+    pairs = with_recognised_texts(pair_files(found, report, not recogniser), hear, metadata, report, progress)
     planned = _with_sounds(connection, plan(pairs, metadata, jobs, report), jobs)
     arrivals = {task.pair: Arrival(task.pair.audio, task.passage, recipes.choose) for task in planned}
     strays: set[Pair] = set()
@@ -58,7 +63,7 @@ def ingest(
             return [arrival]
         if task.pair.tentative:
             strays.add(task.pair)
-        report_failure(task, result, report, arrival.placement.passage)
+        report_failure(task, explained(result, task, recogniser), report, arrival.placement.passage)
         return []
 
     with driving(connection, report, jobs, progress) as driver:

@@ -11,10 +11,9 @@ from pathlib import Path
 from corpus.books.book_file import BookFile, read_book
 from corpus.books.pairing import Pair
 from corpus.errors import EmphoraError
-from corpus.ingest.aligning import Task, fingerprint
+from corpus.ingest.aligning import Task, fingerprint, revision_of
 from corpus.records.passages import Passage
 from corpus.records.report import Report
-from corpus.records.revisions import revision
 from corpus.support.jobs.pool import Jobs, attempt, in_batches, run_batches
 from corpus.support.paths import stem
 
@@ -56,7 +55,7 @@ def plan(pairs: list[Pair], metadata: Mapping[str, str | None], jobs: Jobs, repo
             report.failed(pair.audio, text)
         else:
             book, speakers = described
-            content = revision(audio, text, (book.encoding or "").encode())
+            content = revision_of(pair, audio, text, book.encoding)
             passage = Passage(book, stem(pair.audio), content, None, pair.audio, speakers)
             tasks.append(Task(pair, passage, sizes[pair.audio] / _BULK.get(pair.audio.suffix.lower(), 1)))
     return tasks

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from corpus.books.book_file import checked_overrides
@@ -10,8 +11,10 @@ from corpus.books.pairing import pair_files, report_unused_texts
 from corpus.errors import EmphoraError, UsageError
 from corpus.formats.exports.aligned_files import WRITERS
 from corpus.ingest.planning import plan, report_failure
+from corpus.ingest.transcribing import explained, recognise, with_recognised_texts
 from corpus.ingest.transfer import unpack
 from corpus.records.passages import quality_of
+from corpus.records.recogniser import Recogniser
 from corpus.records.report import Progress, Report
 from corpus.standalone.outputs import OutputFolder, mirrored
 from corpus.standalone.results import aligned_speech
@@ -25,6 +28,7 @@ def align_files(
     to: str | None = None,
     language: str | None = None,
     lexicon: str | Path | None = None,
+    recogniser: Recogniser | None = None,
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Report:
@@ -32,6 +36,7 @@ def align_files(
 
     `to` is `textgrid` (the default), `json`, `csv`, `srt` or `vtt`. For one recording, `out` may name the
     file. No input and no edited file is ever replaced. A bad file raises nothing: see the report.
+    A `recogniser`, from `load_recogniser`, writes the text of each recording that has none.
     """
     source, out = (Path(os.path.normpath(Path(each).expanduser().absolute())) for each in (source, out))
     is_folder = os.path.isdir(source)  # noqa: PTH112 (Path.is_dir raises where permission is denied)
@@ -45,7 +50,8 @@ def align_files(
     found = find_files(source, report)
     if is_folder and source.resolve() in out.resolve().parents:  # earlier results are no inputs
         found = [each for each in found if not each.path.parent.resolve().is_relative_to(out.resolve())]
-    pairs = pair_files(found, report)
+    hear = partial(recognise, recogniser)
+    pairs = with_recognised_texts(pair_files(found, report, not recogniser), hear, metadata, report, progress)
     targets = mirrored([pair.audio for pair in pairs], source if is_folder else source.parent, folder, suffix)
     if names_file and len(pairs) == 1:
         targets = {pairs[0].audio: out}
@@ -59,7 +65,7 @@ def align_files(
             if progress:
                 progress(done, len(tasks))
             if isinstance(result, EmphoraError):
-                report_failure(task, result, report, task.passage)
+                report_failure(task, explained(result, task, recogniser), report, task.passage)
                 strays |= {task.pair} if task.pair.tentative else set()
                 continue
             recording = unpack(result)

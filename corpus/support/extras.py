@@ -14,6 +14,7 @@ EXTRAS = {
         "a model",
         "torch safetensors tokenizers huggingface_hub transformers matplotlib lightgbm rapidfuzz",
     ),
+    "transcribe": ("--transcribe", "torch transformers"),
     "web": ("the explorer", "flask waitress"),
     "tags": ("tagging", "spacy wordfreq"),
     "dask": ("a scheduler", "distributed"),

@@ -1,5 +1,7 @@
 """Which files make which passage of which book."""
 
+from functools import partial
+
 import pytest
 
 from corpus.books.book_file import read_book
@@ -7,6 +9,7 @@ from corpus.books.files import find_files
 from corpus.books.pairing import pair_files, report_unused_texts
 from corpus.db.server import resolve
 from corpus.errors import EmphoraError
+from corpus.ingest.transcribing import recognise, with_recognised_texts
 from corpus.records.passages import Book
 from corpus.records.report import Report
 
@@ -39,7 +42,7 @@ def test_pairing(tmp_path, files, paths, pairs, rest):
         (tmp_path / name).touch()
     report = Report()
     found = find_files([tmp_path / path for path in paths.split()], report)
-    paired = pair_files(found, report)
+    paired = with_recognised_texts(pair_files(found, report), partial(recognise, None), {}, report)
     report_unused_texts(found, {pair.text for pair in paired}, report)
     assert [f"{pair.audio.name}={pair.text.name}" for pair in paired] == pairs.split()
     assert sorted(f"{each.file.name}:{each.fate}" for each in report.outcomes) == rest.split()

@@ -12,6 +12,7 @@ from corpus.errors import EmphoraError
 from corpus.support.hashing import digest
 from corpus.text.forms import base_language
 
+DEFAULT = "openai/whisper-small"
 _BATCH = {"cpu": 4, "cuda": 16}  # stretches of one recording
 # Whisper's own rules: a stretch that loops or is improbable is sampled again, unless it holds no speech.
 # transformers measures the compression of tokens, for which its documentation gives 1.35.
@@ -28,8 +29,9 @@ _WHISPERS_CODES = {"nb": "no", "jv": "jw", "fil": "tl", "cmn": "zh"}
 class Whisper:
     """A Whisper model, from the Hugging Face hub or from a folder."""
 
-    def __init__(self, model: str, device: str | None = None) -> None:
-        self._model, self._device = model, device
+    def __init__(self, model: str | None, device: str | None = None) -> None:
+        self._model, self._device = model or DEFAULT, device
+        self.is_named = bool(model)
 
     @cached_property
     def name(self) -> str:

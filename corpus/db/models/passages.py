@@ -209,6 +209,19 @@ class LexiconTable(Base):
     entries: Mapped[dict[str, Any]]
 
 
+class RecognitionTable(Base):
+    """A text that a recogniser wrote for a sound. A revision that was made from it has the same `content`."""
+
+    __tablename__ = "recognition"
+    __table_args__ = (Index("recognition_content_idx", "content"),)
+    sound: Mapped[str] = mapped_column(primary_key=True)
+    content: Mapped[str] = mapped_column(primary_key=True)
+    text: Mapped[str]
+    recogniser: Mapped[str]
+    language: Mapped[str]
+    chosen_at: Mapped[datetime]
+
+
 class DocumentTable(Base):
     """A text, stored once however many passages are read from it."""
 

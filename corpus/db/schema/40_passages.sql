@@ -41,7 +41,8 @@ select
     shown.label_run_id,
     measure_run.name as measure_run,
     shown.measure_run_id,
-    (select count(*) from store.placement where alignment_id = shown.alignment_id and not replaced) as corrections
+    (select count(*) from store.placement where alignment_id = shown.alignment_id and not replaced) as corrections,
+    (select min(recogniser) from store.recognition where content = revision.content) as recogniser
     /* columns */
 from store.shown
 join store.alignment on alignment.id = shown.alignment_id

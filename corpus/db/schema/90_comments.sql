@@ -54,6 +54,7 @@ begin
             ('passages', 'guessed', 'Number of spoken words whose pronunciation was guessed'),
             ('passages', 'unmatched_s', 'Seconds of speech that is not in the text'),
             ('passages', 'emphatic', 'Number of emphatic words'),
+            ('passages', 'recogniser', 'The model that wrote the text, under --transcribe; null for a text of yours'),
             ('passages', 'sentence_source', 'What the sentence breaks come from, such as text or pauses'),
             ('passages', 'char_start', 'Where the passage starts in its text, in characters from 0'),
             ('passages', 'char_end', 'Where the passage ends in its text'),
