@@ -63,6 +63,8 @@ MARKS = (
 MARKED = f"{MARKS}; db.annotate('marks.csv')"
 EXPORT = "db.dataset('sentences').export('export')"
 INGEST = "db.ingest('$speech')"
+BARE = "import shutil; shutil.copytree('$speech', 'bare', ignore=shutil.ignore_patterns('*.txt'))"
+TRANSCRIBE = "db.ingest('bare', recogniser=training.load_recogniser('openai/whisper-tiny'))"
 IMPORT = "db.import_alignments('$grids', title='grids')"
 BACKUP = "database.backup('corpus.dump')"
 LSTM = "--out model --vectors none --epochs 1"
@@ -85,6 +87,12 @@ INTAKE = [
         corpus="empty"),
     Job("tag", "parse('$grids')", "tag --tagger none", "db.tag(tagger='none')", before=IMPORT,
         corpus="empty"),
+    Job("ingest, no text", "decode('$speech')", "ingest bare --recogniser openai/whisper-tiny", TRANSCRIBE,
+        before=BARE,
+        corpus="empty", sizes=ONCE),
+    Job("export recognised", "", "export recognised texts", "db.export_recognised('texts')", corpus="empty",
+        before=f"{BARE}; {TRANSCRIBE}",
+        sizes=ONCE),
     Job("relink", "", "relink $speech", "db.relink('$speech')"),
 ]  # fmt: skip
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from corpus.books.pairing import Pair
 from corpus.errors import EmphoraError
-from corpus.formats.texts import read_document
+from corpus.formats.texts import parse_document, read_document
 from corpus.ingest.transfer import Packed, pack
 from corpus.records.document import Document
 from corpus.records.passages import Passage, Recording
@@ -19,7 +19,6 @@ from corpus.support.jobs.pool import attempt
 from corpus.text.decoding import encoding_notes
 from corpus.text.language import find_language
 from corpus.text.lexicon import Lexicon
-from corpus.text.sentences import split_sentences
 
 if TYPE_CHECKING:
     from corpus.align.recording import Take
@@ -136,7 +135,7 @@ def _prepare(task: Task, lexicon: Lexicon) -> _Prepared:
         raise EmphoraError(f"it or its text {_CHANGED}")
     language = find_language(task.passage.book.language)
     if recognition := task.pair.recognition:
-        document = split_sentences(recognition.text, language=language.code)
+        document = parse_document(recognition.text, ".txt", audio)
     else:
         document = _document(task.pair.text, text, language.code, encoding)
     read = replayable(audio, RATE)

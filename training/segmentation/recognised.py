@@ -1,6 +1,7 @@
 """Recognise a dataset's recordings, and carry the reference's boundaries over to the recognised words."""
 
 import json
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -24,6 +25,7 @@ from corpus.text.forms import base_language
 from corpus.text.lexicon import Lexicon, pronounce
 from corpus.text.sentences import split_sentences
 from training.data.shipping import Recorded
+from training.recognition.whisper import Whisper
 from training.segmentation.streams import Stream, bare, printed_ends, streams_of
 
 if TYPE_CHECKING:
@@ -53,17 +55,22 @@ def recognised_streams(
     transcripts: "Path | Dataset | None" = None,
     jobs: int | None = None,
     report: Callable[[str], None] | None = None,
+    recogniser: str | None = None,
 ) -> Recognised:
     """Return a split's recognised words as streams without speakers, and their word errors.
 
-    The words are pocketsphinx's, kept in `cache`, and passages with no audio are passed over. Or they are
-    those of `transcripts`: a folder that `import` could read, or a dataset of passages frozen from an import.
+    The words are those of the Whisper model `recogniser`, timed by our aligner, or else pocketsphinx's.
+    They are kept in `cache`, and passages with no audio are passed over. Or they are those of `transcripts`:
+    a folder that `import` could read, or a dataset of passages frozen from an import.
     """
     audio = {part.key: part.audio.path for part in dataset.parts(audio=True) if part.audio}
     passages = list(dataset.examples(split))
     if transcripts is None:
-        passages = [each for each in passages if each["id"] in audio and _is_english(each)]
-        heard = list(_heard([audio[each["id"]] for each in passages], cache, jobs, report))
+        passages = [each for each in passages if each["id"] in audio and (recogniser or _is_english(each))]
+        recordings = [(audio[each["id"]], each["language"]) for each in passages]
+        heard = list(
+            _heard(recordings, partial(cached_words, cache=cache, recogniser=recogniser), jobs, report)
+        )
     else:
         heard = _imported(transcripts, passages)
     streams: list[Stream] = []
@@ -130,9 +137,12 @@ def _is_english(passage: Example) -> bool:
 
 
 def _heard(
-    recordings: list[Path], cache: Path, jobs: int | None, report: Callable[[str], None] | None
+    recordings: list[tuple[Path, str]],
+    hear: Callable[[tuple[Path, str]], list[ImportedWord]],
+    jobs: int | None,
+    report: Callable[[str], None] | None,
 ) -> Iterator[list[ImportedWord]]:
-    for done, (audio, words) in enumerate(run_jobs(partial(cached_words, cache=cache), recordings, jobs), 1):
+    for done, ((audio, _), words) in enumerate(run_jobs(hear, recordings, jobs), 1):
         if isinstance(words, EmphoraError):
             raise words
         if report:
@@ -140,15 +150,29 @@ def _heard(
         yield words
 
 
-def cached_words(audio: Path, cache: Path) -> list[ImportedWord]:
+def cached_words(recording: tuple[Path, str], cache: Path, recogniser: str | None) -> list[ImportedWord]:
+    """Return the words of a recording, given with its language."""
     from corpus.align.sphinx.recognise import RECOGNISER_VERSION, recognise
 
-    kept = cache / f"{digest(audio).hex()[:24]}-{RECOGNISER_VERSION}.json"
+    audio, language = recording
+    # This runs in forked workers, which cannot start a GPU that their parent has used.
+    whisper = Whisper(recogniser, "cpu") if recogniser else None
+    maker = f"{re.sub('[^A-Za-z0-9]+', '-', whisper.name)}-{language}" if whisper else RECOGNISER_VERSION
+    kept = cache / f"{digest(audio).hex()[:24]}-{maker}.json"
     if not kept.exists():
-        heard = json.dumps([word[:3] for word in recognise(audio)])
+        words = _transcribed(whisper, audio, language) if whisper else [word[:3] for word in recognise(audio)]
         with whole_file(kept) as draft:
-            draft.write_text(heard, encoding="utf-8")
+            draft.write_text(json.dumps(words), encoding="utf-8")
     return [ImportedWord(*word) for word in json.loads(kept.read_bytes())]
+
+
+def _transcribed(
+    whisper: Whisper, audio: Path, language: str
+) -> list[tuple[str, float | None, float | None]]:
+    from corpus.standalone.single import align
+
+    words = align(audio, whisper.transcribe(audio, language), language=language)
+    return [(word.word, word.start_s, word.end_s) for word in words if word.start_s is not None]
 
 
 def _imported(transcripts: "Path | Dataset", passages: list[Example]) -> list[list[ImportedWord]]:

@@ -62,6 +62,7 @@ class Genre:
         return (
             frozen
             | {"language": self.language, "tagger": recipe.tagger, "recognise": recipe.recognise}
+            | ({"recogniser": recipe.recogniser} if recipe.recogniser else {})
             | {name: _hashes(each) for name, each in files.items()}
         )
 
@@ -86,7 +87,9 @@ class Genre:
     def _recognised(self) -> HeldOut:
         assert self.dataset is not None
         given = self.recipe.transcripts
-        heard = recognised_streams(self.dataset, "test", self._cache, given, report=self._report)
+        heard = recognised_streams(
+            self.dataset, "test", self._cache, given, report=self._report, recogniser=self.recipe.recogniser
+        )
         if not heard.streams:
             raise EmphoraError(f"{self.dataset} has no English audio to recognise; give its `transcripts`")
         return HeldOut(self._unspliced(heard.streams), heard.wer)

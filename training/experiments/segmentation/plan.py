@@ -174,11 +174,11 @@ def _recognise(
     parts = [part for part in genre.dataset.parts(audio=True) if part.split == "test"]
     shipment.parts[genre.recipe.dataset] = [replace(part, sentences=[]) for part in parts]
     if genre.recipe.transcripts is None:
-        english = (part for part in parts if base_language(part.sentences[0]["language"]) == "en")
-        recordings = [part.audio.path for part in english if part.audio]
-        for number, (audio, _) in enumerate(
-            run_stage(partial(cached_words, cache=cache), recordings, jobs), 1
-        ):
+        recogniser = genre.recipe.recogniser
+        spoken = [(part.audio.path, part.sentences[0]["language"]) for part in parts if part.audio]
+        recordings = [each for each in spoken if recogniser or base_language(each[1]) == "en"]
+        hear = partial(cached_words, cache=cache, recogniser=recogniser)
+        for number, ((audio, _), _) in enumerate(run_stage(hear, recordings, jobs), 1):
             report(f"Recognised {audio.name} ({number}/{len(recordings)})")
 
 

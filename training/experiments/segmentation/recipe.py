@@ -16,7 +16,14 @@ _Files = Annotated[list[str], Rule("a list of files")]
 _SHARED_KEYS = {"tagger": str, "auxiliary": _Files}
 _KEYS = {**COMMON_KEYS, **_SHARED_KEYS, "seed": Seed, "neural": bool, "genres": dict}
 _TEXT_KEYS = {**_SHARED_KEYS, "language": str, **dict.fromkeys(SPLITS, _Files)}
-_SPEECH_KEYS = {**_SHARED_KEYS, "dataset": str, "transcripts": str, "splices": str, "recognise": bool}
+_SPEECH_KEYS = {
+    **_SHARED_KEYS,
+    "dataset": str,
+    "transcripts": str,
+    "splices": str,
+    "recognise": bool,
+    "recogniser": str,
+}
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,7 @@ class GenreRecipe:
     transcripts: Path | None = None
     splices: Path | None = None
     files: dict[str, list[Path]] | None = None
+    recogniser: str | None = None
     language: str = "en"
 
 
@@ -68,8 +76,16 @@ def _genre(name: str, table: dict[str, Any], shared: dict[str, Any], folder: Pat
             raise EmphoraError(f"{min(twice)} is both trained and tested on; give it to one split")
         return GenreRecipe(auxiliary, tagger, files=files, language=table.get("language", "en"))
     transcripts, splices = (_folder(table.get(key), folder) for key in ("transcripts", "splices"))
-    recognise = table.get("recognise", transcripts is not None)
-    return GenreRecipe(auxiliary, tagger, table["dataset"], recognise, transcripts, splices)
+    recognise = table.get("recognise", transcripts is not None or "recogniser" in table)
+    return GenreRecipe(
+        auxiliary,
+        tagger,
+        table["dataset"],
+        recognise,
+        transcripts,
+        splices,
+        recogniser=table.get("recogniser"),
+    )
 
 
 def _files(patterns: list[str], folder: Path) -> list[Path]:
