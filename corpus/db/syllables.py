@@ -106,9 +106,14 @@ def forget_unused_pronunciations(connection: Connection) -> None:
     connection.execute(_FORGET)
 
 
+def type_columns(unit: str) -> list[str]:
+    """Name the columns of `phones` or `syllables` that a word's pronunciation decides."""
+    return [name for name in _TYPES[f"{unit}_type"] if name not in _KEYS]
+
+
 def read_types(connection: Connection, unit: str, ids: Iterable[int]) -> dict[str, tuple[Any, ...]]:
     """Read some phone types or syllable types by column, in the order of their ids."""
-    names = [name for name in _TYPES[f"{unit}_type"] if name not in _KEYS]
+    names = type_columns(unit)
     query = f"select {', '.join(names)} from store.{unit}_type where id = any(%b::int[]) order by id"
     rows = connection.execute(query, [list(ids)], binary=True, prepare=False).fetchall()
     return dict(zip(names, list(zip(*rows, strict=True)) or [()] * len(names), strict=True))

@@ -21,7 +21,6 @@ from corpus.db.search.statement import (
 from corpus.errors import UsageError
 from corpus.records.rows import Rows
 from corpus.search.hits import COLUMNS, Hit, write_hit_clips
-from corpus.text.patterns.automaton import build
 from corpus.text.patterns.parser import ColumnKind, PatternError, parse
 
 __all__ = ["Search", "Statement"]
@@ -30,6 +29,14 @@ __all__ = ["Search", "Statement"]
 _WIDENING = (50, 400, None)
 _LARGEST_PAGE = 1000
 _KINDS: dict[str, ColumnKind] = {"N": "number", "B": "flag"}
+
+
+def _column_kinds(connection: Connection, view: str) -> dict[str, ColumnKind]:
+    query = """
+        select attname, typcategory from pg_attribute join pg_type on pg_type.oid = atttypid
+        where attrelid = %s::regclass order by attnum
+    """
+    return {name: _KINDS.get(group, "text") for name, group in connection.execute(query, [view])}
 
 
 class Search:
@@ -47,16 +54,10 @@ class Search:
         self._connection, self._url, self._filters, self._run = connection, url, filters, run
         self._text, self._seconds = pattern, seconds
         with plain_errors():
-            columns = connection.execute(
-                """
-                select attname, typcategory
-                from pg_attribute join pg_type on pg_type.oid = atttypid
-                where attrelid = 'words'::regclass order by attnum
-                """
-            ).fetchall()
+            below = {view: _column_kinds(connection, view) for view in ("phones", "syllables")}
             self._catalogue = read_columns(connection, "words")
-            self._pattern = parse(pattern, {name: _KINDS.get(group, "text") for name, group in columns})
-            build(self._pattern.node)
+            self._pattern = parse(pattern, _column_kinds(connection, "words"), below)
+            self.count_sql()  # refuses a pattern that is too large
             self._check_regexes(pattern)
 
     def count(self) -> int:

@@ -1,6 +1,7 @@
 """What a phone's symbol says in any of the usual notations: its sound in IPA, and the stress marked on it."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 from functools import lru_cache
 from typing import NamedTuple
@@ -25,7 +26,7 @@ _REDUCED = {"ʌ": "ə", "ɝ": "ɚ"}
 _SAMPA = _table(
     r"""
     A ɑ  B β  C ç  D ð  E ɛ  F ɱ  G ɣ  H ɥ  I ɪ  J ɲ  K ɬ  L ʎ  M ɯ  N ŋ  O ɔ  P ʋ  Q ɒ  R ʁ  S ʃ  T θ  U ʊ
-    V ʌ  W ʍ  X χ  Y ʏ  Z ʒ  g ɡ  @ ə  { æ  } ʉ  & ɶ  1 ɨ  2 ø  3 ɜ  4 ɾ  5 ɫ  6 ɐ  7 ɤ  8 ɵ  9 œ  ? ʔ  : ː
+    V ʌ  W ʍ  X χ  Y ʏ  Z ʒ  @ ə  { æ  } ʉ  & ɶ  1 ɨ  2 ø  3 ɜ  4 ɾ  5 ɫ  6 ɐ  7 ɤ  8 ɵ  9 œ  ? ʔ  : ː
     r\ ɹ  h\ ɦ  j\ ʝ  J\ ɟ  s\ ɕ  z\ ʑ  R\ ʀ  P\ r̝  Q\ r̝̊  @` ɚ  3` ɝ  t` ʈ  d` ɖ  n` ɳ  s` ʂ  z` ʐ  l` ɭ
     _h ʰ  _j ʲ  ' ʲ  _w ʷ
     """
@@ -68,7 +69,14 @@ def in_ipa(symbol: str, writing: Writing, stress: int | None = None) -> str | No
     if writing.notation is Notation.ARPABET:
         sound = _ARPABET.get(name.upper().rstrip("012"))
         return _REDUCED.get(sound, sound) if sound and stress == 0 and not writing.has_schwa else sound
-    return name if writing.notation is Notation.IPA else _SAMPA_SIGN.sub(lambda sign: _SAMPA[sign[0]], name)
+    if writing.notation is Notation.SAMPA:
+        name = _SAMPA_SIGN.sub(lambda sign: _SAMPA[sign[0]], name)
+    return plain_ipa(name)
+
+
+def plain_ipa(text: str) -> str:
+    """Spell each sound in one way, however it was typed: composed, with IPA's own `ɡ`, and without ties."""
+    return unicodedata.normalize("NFC", re.sub("[\u035c\u0361]", "", text).replace("g", "ɡ"))
 
 
 def has_mark(name: str) -> bool:

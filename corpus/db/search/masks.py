@@ -11,8 +11,9 @@ from typing import Any
 from corpus.db.blocks import AMOUNT_SCALE, SLICED, Sliced
 from corpus.db.catalogue import Column
 from corpus.db.column_sql import terms_of
+from corpus.db.search.segments import Segments, by_id
 from corpus.text.forms import lowercase
-from corpus.text.patterns.parser import Choice, Combination, Condition, Node, Repeat, Test
+from corpus.text.patterns.parser import Choice, Combination, Condition, Holding, Node, Repeat, Test
 
 _NONE = "(block.aligned # block.aligned)"
 _ALL = f"(~{_NONE})"
@@ -50,11 +51,12 @@ _COMPARISONS = {"=": ("equal", "unequal"), ">=": ("at_least", "below"), ">": ("a
 # More words than these may be too much of the corpus for the index to pay.
 _MOST_LOOKED_UP = 8
 _IN_CHOSEN = "block_id in (select id from store.block join chosen using (alignment_id))"
+_OF_CHOSEN = "passage_id = any(array(select passage_id from chosen))"
 _REGEX_SYNTAX = re.compile(r"[][\\.^$*+?(){}|]")
 
 
 class Masks:
-    """Writes expressions over `block`, `label`, `arrays`, `fix` and `chosen`, and collects joins and values.
+    """Writes expressions over `block`, `label`, `arrays`, `said`, `fix` and `chosen`, with joins and values.
 
     Labels and flags are stored as masks, and named words are found in an index. Other tests read an array.
     """
@@ -64,7 +66,7 @@ class Masks:
         self.parameters: dict[str, Any] = {}
         self.joins: dict[str, str] = {}
         self.layer_columns: dict[Column, None] = {}
-        self._written: dict[Test, str] = {}
+        self._written: dict[Test | Holding, str] = {}
         self._among_chosen = f"\n            and {_IN_CHOSEN}" if few_passages else ""
 
     def parameter(self, value: Any, name: str | None = None) -> str:
@@ -73,9 +75,10 @@ class Masks:
         return f"%({name})s"
 
     def of(self, condition: Condition) -> str:
-        if isinstance(condition, Test):
+        if not isinstance(condition, Combination):
             if condition not in self._written:
-                self._written[condition] = f"coalesce({self._of_test(condition)}, {_NONE})"
+                mask = self._of_test(condition) if isinstance(condition, Test) else self._holding(condition)
+                self._written[condition] = f"coalesce({mask}, {_NONE})"
             return self._written[condition]
         parts = [self.of(part) for part in condition.parts]
         return "(" + f" {condition.operator} ".join(parts) + ")" if parts else _ALL
@@ -86,7 +89,7 @@ class Masks:
             words = node.column in ("word", "lowercase") and not node.negated and _named_words(node)
             if 0 < len(words or ()) <= _MOST_LOOKED_UP or node.column in (*_OF_PASSAGE, *_OF_SPEAKER):
                 yield f"bit_count({self.of(node)}) > 0"
-        else:
+        elif not isinstance(node, Holding):
             for part in _needed_parts(node):
                 yield from self.sieves(part)
 
@@ -130,6 +133,20 @@ class Masks:
         if column != "sentence_id":  # a column that was dropped, and is kept for users' own views
             return _NONE
         return self._joined(f"store.word where {self._predicate(test, column)}")
+
+    def _holding(self, holding: Holding) -> str:
+        segments = Segments(holding, self._predicate, self.parameter)
+        if segments.is_lexical:
+            mask = f"store.among(said.pronunciations, {segments.of_pronunciations()})"
+        else:
+            words = segments.of_words(_OF_CHOSEN if self._among_chosen else "true")
+            mask = self._joined(f"store.word where (sentence_id, position) in ({words})")
+        if not holding.negated:
+            return mask
+        known = by_id(
+            "store.pronunciation", f"select id from store.pronunciation where {holding.view} <> '{{}}'"
+        )
+        return f"(store.among(said.pronunciations, {known}) & (~coalesce({mask}, {_NONE})))"
 
     def _of_layer(self, test: Test, column: Column) -> str:
         self.layer_columns[column] = None

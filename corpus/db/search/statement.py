@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from corpus.db.catalogue import Column
 from corpus.db.column_sql import edition_of, values_join
 from corpus.db.search.masks import Masks
-from corpus.text.patterns.automaton import build
+from corpus.db.search.matching import Matcher
 from corpus.text.patterns.parser import Pattern
 
 _LINE_WORDS = 8192
@@ -31,6 +31,7 @@ with chosen as not materialized (
     from chosen
     join store.block on block.alignment_id = chosen.alignment_id
     left join store.block_arrays as arrays on arrays.block_id = block.id
+    left join store.block_pronunciations as said on said.block_id = block.id
     left join store.shown_label as label on label.block_id = block.id and label.run_id = label_run_id
     left join store.block_correction as fix on fix.block_id = block.id{joins}
     where length(block.aligned) > 0{sieves}
@@ -46,10 +47,7 @@ with chosen as not materialized (
     from (select * from blocks order by place) as blocks group by blocks.place / {line_words}
 )"""
 _FIRST_PASSAGES = ' order by book.title collate "C", reader collate "C", passage.name collate "C" limit {}'
-_MATCH = """store.match(
-        masks, sentence_starts, %(state_masks)s::int[], %(first_states)s::int[], %(last_states)s::int[],
-        %(moves_from)s::int[], %(moves_to)s::int[], %(starts_sentence)s, %(ends_sentence)s
-    ) as matched"""
+_MATCH = Matcher.call()
 _COUNT = f"""
 select coalesce(sum(bit_count(starts)), 0)::bigint as hits
 from lines, {_MATCH}"""
@@ -129,9 +127,9 @@ def _layer_joins(columns: Iterable[Column]) -> dict[str, None]:
 def _lines(
     pattern: Pattern, catalogue: Sequence[Column], filters: Filters, first_passages: int | None
 ) -> Statement:
-    automaton = build(pattern.node)
+    matcher = Matcher(pattern.node, pattern.starts_sentence, pattern.ends_sentence)
     masks = Masks(bool(first_passages) or any(astuple(filters)), catalogue)
-    numbers = {condition: number for number, condition in enumerate(dict.fromkeys(automaton.conditions), 1)}
+    numbers = {condition: number for number, condition in enumerate(matcher.conditions, 1)}
 
     def among(name: str, column: str) -> str:
         values = masks.parameter(list(getattr(filters, name)), name)
@@ -158,17 +156,4 @@ def _lines(
         order=_ORDER,
         line_words=_LINE_WORDS,
     )
-    moves = sorted(automaton.moves)
-    return Statement(
-        text,
-        masks.parameters
-        | {
-            "state_masks": [numbers[condition] for condition in automaton.conditions],
-            "first_states": sorted(automaton.firsts),
-            "last_states": sorted(automaton.lasts),
-            "moves_from": [source for source, _ in moves],
-            "moves_to": [target for _, target in moves],
-            "starts_sentence": pattern.starts_sentence,
-            "ends_sentence": pattern.ends_sentence,
-        },
-    )
+    return Statement(text, masks.parameters | matcher.values)

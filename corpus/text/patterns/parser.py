@@ -8,14 +8,16 @@ from typing import Literal, NamedTuple
 
 from corpus.errors import UsageError
 from corpus.limits import PATTERN, PATTERN_NESTING
+from corpus.text.symbols import plain_ipa
 
 ColumnKind = Literal["text", "number", "flag"]
+Columns = Mapping[str, ColumnKind]
 
 _LEXEME = re.compile(
     r"""\s*(?:(?P<text>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|“[^”]*”)
             |(?P<number>[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d{1,2})?)
             |(?P<name>[^\W\d]\w*)
-            |(?P<mark></?s>|%c|!==|[=!<>]=|\S)
+            |(?P<mark></?[sw]>|%c|!==|[=!<>]=|\S)
             |(?P<end>\Z))""",
     re.VERBOSE | re.DOTALL,
 )
@@ -23,6 +25,13 @@ _REPEATS: dict[str, tuple[int, int | None]] = {"?": (0, 1), "*": (0, None), "+":
 # Each operator as a plain one and whether it is negated.
 _OPERATORS = {"=": ("=", False), "!=": ("=", True), "==": ("==", False), "!==": ("==", True)}
 _ORDERINGS = {">=": (">=", False), "<": (">=", True), ">": (">", False), "<=": (">", True)}
+# The column that text in quotes tests by itself.
+_UNNAMED = {"words": "word", "phones": "ipa", "syllables": "ipa"}
+_EXAMPLES = {
+    "words": 'a word such as [word="very"], "very" or []',
+    "phones": 'a phone such as [ipa="æ" & stress=1], "n" or []',
+    "syllables": "a syllable such as [stress=1] or []",
+}
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 
 
@@ -49,7 +58,21 @@ class Combination:
     parts: tuple["Condition", ...]
 
 
-Condition = Test | Combination
+@dataclass(frozen=True)
+class Holding:
+    """Whether a word holds a match of a pattern of its phones or syllables, which `view` names.
+
+    A word that has none fails both the test and its negation.
+    """
+
+    view: str
+    node: "Node"
+    starts_word: bool
+    ends_word: bool
+    negated: bool = False
+
+
+Condition = Test | Combination | Holding
 ANY_WORD = Combination("&", ())
 
 
@@ -89,16 +112,17 @@ class PatternError(UsageError):
         )
 
 
-def parse(pattern: str, columns: Mapping[str, ColumnKind]) -> Pattern:
+def parse(pattern: str, columns: Columns, below: Mapping[str, Columns] | None = None) -> Pattern:
+    """Parse a pattern of words with these `columns`. `below` has the columns of `phones` and `syllables`."""
     PATTERN.check(len(pattern), "the pattern", UsageError)
     if stray := re.search("[\0\ud800-\udfff]", pattern):
         shown = pattern.replace("\0", "?").encode(errors="replace").decode()
         raise PatternError(shown, stray.start(), "this is not a character of UTF-8 text")
-    return _Parser(pattern, columns).pattern()
+    return _Parser(pattern, columns, below or {}).pattern()
 
 
 def negate(condition: Condition) -> Condition:
-    if isinstance(condition, Test):
+    if not isinstance(condition, Combination):
         return replace(condition, negated=not condition.negated)
     return Combination("|" if condition.operator == "&" else "&", tuple(map(negate, condition.parts)))
 
@@ -110,26 +134,39 @@ class _Lexeme(NamedTuple):
 
 
 class _Parser:
-    def __init__(self, source: str, columns: Mapping[str, ColumnKind]) -> None:
-        self._source, self._columns = source, columns
+    def __init__(self, source: str, columns: Columns, below: Mapping[str, Columns]) -> None:
+        self._source, self._columns, self._below = source, columns, below
+        self._view = "words"
         self._matches = _LEXEME.finditer(source)
         self._next = _Lexeme("start", "", 0)
         self._take()
         self._tests: list[Test] = []
 
     def pattern(self) -> Pattern:
-        starts = self._accept("<s>")
-        node = self._choice(0)
-        last = self._next
-        ends = self._accept("</s>")
-        if (starts or ends) and len(node.sequences) > 1:
-            raise self._error("beside <s> or </s>, put the alternatives in parentheses", last)
+        node, starts, ends = self._anchored("s", 0)
         if self._accept("within") and not (self._accept("s") or self._accept("<s>")):
             raise self._error("a search is always within s, one sentence")
         self._accept(";")
         if self._next.kind != "end":
             raise self._unexpected('a word such as [word="very"], or the end')
         return Pattern(node, starts, ends, self._tests)
+
+    def _anchored(self, tag: str, depth: int) -> tuple[Choice, bool, bool]:
+        """Read alternatives, and whether they must start and end their sentence or word."""
+        starts = self._accept(f"<{tag}>")
+        node = self._choice(depth)
+        last = self._next
+        ends = self._accept(f"</{tag}>")
+        if (starts or ends) and len(node.sequences) > 1:
+            raise self._error(f"beside <{tag}> or </{tag}>, put the alternatives in parentheses", last)
+        return node, starts, ends
+
+    def _holding(self, view: str, depth: int) -> Holding:
+        of_words, self._columns, self._view = self._columns, self._below[view], view
+        holding = Holding(view, *self._anchored("w", self._deeper(depth)))
+        self._expect(")")
+        self._columns, self._view = of_words, "words"
+        return holding
 
     def _choice(self, depth: int) -> Choice:
         sequences = [self._sequence(depth)]
@@ -146,7 +183,7 @@ class _Parser:
     def _item(self, depth: int) -> Node:
         node: Node
         if self._next.kind == "text":
-            return self._compared("word", "=", False)
+            return self._compared(_UNNAMED[self._view], "=", False)
         if self._accept("("):
             node = self._choice(self._deeper(depth))
             self._expect(")")
@@ -154,7 +191,7 @@ class _Parser:
             node = ANY_WORD if self._next.text == "]" else self._combination("|", depth)
             self._expect("]", "&, | or ]")
         else:
-            raise self._unexpected('a word such as [word="very"], "very" or []')
+            raise self._unexpected(_EXAMPLES[self._view])
         return node
 
     def _repeated(self, node: Node) -> Node:
@@ -191,13 +228,19 @@ class _Parser:
             self._expect(")", "&, | or )")
             return condition
         if self._next.kind != "name":
-            raise self._unexpected("a column of words, such as word, level or emphatic")
-        column = self._next.text.lower()
+            such = "word, level or emphatic" if self._view == "words" else "ipa, stress or duration_s"
+            raise self._unexpected(f"a column of {self._view}, such as {such}")
+        named = self._take()
+        column = named.text.lower()
+        below = self._below if self._view == "words" else {}
+        if column in below and self._accept("("):
+            return self._holding(column, depth)
         if column not in self._columns:
             close = get_close_matches(column, self._columns, 1)
             remedy = f"did you mean {close[0]}?" if close else f"it has {', '.join(self._columns)}"
-            raise self._error(f"words has no column {column}; {remedy}")
-        self._take()
+            if view := next((view for view, names in below.items() if column in names), None):
+                remedy = f"test it inside a word, as in [{view}([{column}=...])]"
+            raise self._error(f"{self._view} has no column {column}; {remedy}", named)
         kind = self._columns[column]
         operators = _OPERATORS | _ORDERINGS if kind == "number" else _OPERATORS
         if self._next.text in operators:
@@ -213,6 +256,8 @@ class _Parser:
             if lexeme.kind != "text":
                 raise self._unexpected(f'text in quotes, as in {column}="..."')
             value = re.sub(r"\\(.)", r"\1", text) if operator == "==" else text
+            if column == "ipa" and self._view != "words":
+                value = plain_ipa(value)
             test = Test(column, operator, value, negated, lexeme.offset)
         elif kind == "flag":
             if text.lower() not in _TRUTHS:

@@ -1,0 +1,33 @@
+"""The call of `store.match` that runs a pattern's automaton."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from corpus.text.patterns.automaton import build
+from corpus.text.patterns.parser import Node
+
+_ARRAYS = ("state_masks", "first_states", "last_states", "moves_from", "moves_to")
+_FLAGS = ("starts_sentence", "ends_sentence")
+
+
+class Matcher:
+    """The call reads `sentence_starts` and `masks`, which has a mask for each of `conditions`."""
+
+    def __init__(self, node: Node, starts_sentence: bool, ends_sentence: bool) -> None:
+        automaton = build(node)
+        self.conditions = list(dict.fromkeys(automaton.conditions))
+        moves = sorted(automaton.moves)
+        values = (
+            [self.conditions.index(condition) + 1 for condition in automaton.conditions],
+            *(sorted(automaton.firsts), sorted(automaton.lasts)),
+            *([source for source, _ in moves], [target for _, target in moves]),
+            *(starts_sentence, ends_sentence),
+        )
+        self.values: dict[str, Any] = dict(zip(_ARRAYS + _FLAGS, values, strict=True))
+
+    @staticmethod
+    def call(placeholders: Mapping[str, str] | None = None) -> str:
+        """Write the call. Without `placeholders`, each of `values` is a parameter under its own name."""
+        given = placeholders or {name: f"%({name})s" for name in _ARRAYS + _FLAGS}
+        arguments = [*(f"{given[name]}::int[]" for name in _ARRAYS), *(given[name] for name in _FLAGS)]
+        return f"store.match(masks, sentence_starts, {', '.join(arguments)}) as matched"
