@@ -50,6 +50,11 @@ ARCHIVE_EXPANSION = Limit("an archive's expansion", 200, "times its size inside"
 HARMLESS_EXPANSION = 256 * MEGABYTE
 EPUB_PAGES = Limit("an EPUB's pages", 64 * MEGABYTE, "bytes")
 EPUB_INDEX = Limit("an EPUB's index", 8 * MEGABYTE, "bytes", "Get a new copy")
+WORD_FILE = Limit("a Word document, unpacked", 256 * MEGABYTE, "bytes", "Save it as plain text")
+WORD_TEXT = Limit("a Word document's markup", 64 * MEGABYTE, "bytes", "Save it as plain text")
+PDF_FILE = Limit("a PDF", 256 * MEGABYTE, "bytes")
+PDF_PAGES = Limit("a PDF's length", 5000, "pages")
+PDF_TEXT = Limit("a PDF's text", 10_000_000, "characters")
 
 # A word must fit in a database index, and a sentence in one block of the search's masks.
 WORD = Limit("a word", 200, "characters", None)

@@ -12,14 +12,16 @@ from corpus.text.decoding import ANY_LANGUAGE, decode_as, read_bytes
 from corpus.text.forms import base_language
 
 _MARKUP = (".xhtml", ".html", ".htm")
+_TABLES = (".tsv", ".csv")
 # Where one recording has several, the first is read.
-TEXT_SUFFIXES = (".txt", ".lab", *_MARKUP, ".epub", ".eaf", ".textgrid", ".srt", ".vtt")
+TEXT_SUFFIXES = (
+    *(".txt", ".lab", *_MARKUP, ".epub", ".eaf", ".cha", ".textgrid", ".docx"),
+    *(".srt", ".vtt", ".sbv", ".pdf", *_TABLES),
+)
 # The kinds that may hold a whole book. The first that a folder has are taken.
-BOOK_SUFFIXES = ((".txt", ".lab", *_MARKUP, ".epub", ".srt", ".vtt"),)
+BOOK_SUFFIXES = ((".txt", ".lab", *_MARKUP, ".epub", ".srt", ".vtt"), (".docx", ".pdf"))
 _ALIGNERS_TIER = re.compile(rb'"IntervalTier"\s+(?:name = )?"(?:emphora|(?:[^"\n]{1,250} - )?phones)"')
 
-# `living-` at the end of a line and `room` on the next are one word; `pre-` and `and post-war` are not.
-_BROKEN_WORD = re.compile(r"-(?<=[^\W\d_]-)[ \t]{0,9}\n[ \t]{0,40}(?!(?:and|or|to)\s)(?=[a-z])")
 _TIMED_LABEL = re.compile(r"[ \t]*[0-9.]+[ \t]+[0-9.]+[ \t]+(\S+).*")
 # `word[3]`, `word.³` and `¹Word` are marks of notes and verses. `km²` is not, nor in some languages a tone.
 _RAISED = "[⁰¹²³⁴-⁹]"
@@ -35,11 +37,11 @@ _OPENINGS = {
         re.IGNORECASE | re.DOTALL,
     ),
     ".srt": re.compile(r"WEBVTT\b|(?:\d+\s+)?\d+:\d\d:\d\d[,.]\d+ *--> *\d"),
+    ".textgrid": re.compile(r'File type = "ooTextFile[^\n]*\s+(?:Object class = )?"TextGrid"'),
+    ".cha": re.compile(r"@(?:UTF8|Begin)\n"),
 }
 _UNREAD_OPENINGS = {
-    "a Praat file. For a TextGrid, name it .TextGrid and use `emphora import`": re.compile(
-        r'File type = "ooTextFile'
-    ),
+    "a Praat file that is no TextGrid. Save its words as plain text": re.compile(r'File type = "ooTextFile'),
     "JSON. For a recogniser's words, name it .json and use `emphora import`": re.compile(
         r'(?:\[\s*)?\{\s*"[^"\n]*"\s*:'
     ),
@@ -49,9 +51,9 @@ _UNREAD_OPENINGS = {
 
 
 def is_last_resort(path: Path) -> bool:
-    """Tell whether a file is probably a result and no original: a TextGrid that an aligner wrote."""
+    """Tell whether a file is probably made from a recording's text: a table, or an aligner's TextGrid."""
     if path.suffix.lower() != ".textgrid":
-        return False
+        return path.suffix.lower() in _TABLES
     try:
         return _ALIGNERS_TIER.search(read_bytes(path).replace(b"\0", b"")) is not None  # UTF-16 too
     except EmphoraError:
@@ -59,41 +61,72 @@ def is_last_resort(path: Path) -> bool:
 
 
 def read_document(path: Path, language: str = "en", encoding: str | None = None) -> Document:
-    """The file's text in sentences. Its suffix, in any letter case, names its format."""
-    if path.suffix.lower() == ".epub":
-        from corpus.formats.documents.epub import read_pages
+    """Read a file's text as sentences. Its suffix, in any letter case, names its format."""
+    draft, found = _read(path, language, encoding)
+    return replace(_with_words(to_document(draft, language), path), encoding=found)
 
-        pages = list(read_pages(path, encoding))
-        document = _with_words(_from_markup(page.text for page in pages), path)
-        return replace(document, encoding=next((page.encoding for page in pages if page.encoding), None))
-    if path.suffix.lower() == ".eaf":
-        from corpus.formats.documents.tiers import read_elan
 
-        return _with_words(to_document(read_elan(read_bytes(path), path)), path)
+def parse_document(text: str, suffix: str, name: object, language: str = "en") -> Document:
+    """As `read_document`, for decoded text. `name` is for messages."""
+    return _with_words(to_document(_parse(text, suffix, name), language), name)
+
+
+def _read(path: Path, language: str, encoding: str | None) -> tuple[Draft, str | None]:
+    """Return a file's text, and its encoding unless that is Unicode."""
+    match path.suffix.lower():
+        case ".epub":
+            from corpus.formats.documents.epub import read_pages
+
+            pages = list(read_pages(path, encoding))
+            found = next((page.encoding for page in pages if page.encoding), None)
+            return _from_markup(page.text for page in pages), found
+        case ".eaf":
+            from corpus.formats.documents.tiers import read_elan
+
+            return read_elan(read_bytes(path), path), None
+        case ".docx":
+            from corpus.formats.documents.word import read_word
+
+            draft = read_word(path)
+            return _from_columns(draft.text, path) or draft, None
+        case ".pdf":
+            from corpus.formats.documents.pdf import read_pdf
+
+            return read_pdf(path), None
     is_markup = path.suffix.lower() in _MARKUP
     text, found = decode_as(read_bytes(path), path, ANY_LANGUAGE if is_markup else language, encoding)
     if base_language(language) == "en":
         text = _TYPED_MARK.sub("", text)
-    return replace(parse_document(text, path.suffix, path), encoding=found)
+    return _parse(text, path.suffix, path), found
 
 
-def parse_document(text: str, suffix: str, name: object) -> Document:
-    """As `read_document`, for decoded text. `name` is for messages."""
-    suffix = _true_suffix(text, suffix.lower(), name)
-    if suffix in _MARKUP:
-        document = _from_markup([text])
-    elif suffix in (".srt", ".vtt") and text.strip():
-        from corpus.formats.documents.subtitles import read_subtitles
+def _parse(text: str, suffix: str, name: object) -> Draft:
+    match _true_suffix(text, suffix.lower(), name) if text.strip() else ".txt":
+        case ".xhtml" | ".html" | ".htm":
+            return _from_markup([text])
+        case ".srt" | ".vtt":
+            from corpus.formats.documents.subtitles import read_subtitles
 
-        document = read_subtitles(text, name)
-    elif suffix == ".textgrid":
-        from corpus.formats.documents.tiers import read_textgrid
+            return read_subtitles(text, name)
+        case ".textgrid":
+            from corpus.formats.documents.tiers import read_textgrid
 
-        document = to_document(read_textgrid(text, name))
-    else:
-        text = _BROKEN_WORD.sub("-", _without_times(text) if suffix == ".lab" else text)
-        document = to_document(Draft(text))
-    return _with_words(document, name)
+            return read_textgrid(text, name)
+        case ".cha":
+            from corpus.formats.documents.chat import read_chat
+
+            return read_chat(text, name)
+        case ".lab":
+            text = _without_times(text)
+    return _from_columns(text, name, suffix.lower() in _TABLES) or Draft(text)
+
+
+def _from_columns(text: str, name: object, is_table: bool = False) -> Draft | None:
+    if not is_table and "\t" not in text:
+        return None
+    from corpus.formats.documents.columns import read_columns
+
+    return read_columns(text, name, is_table)
 
 
 def _true_suffix(text: str, suffix: str, name: object) -> str:
@@ -110,13 +143,13 @@ def _true_suffix(text: str, suffix: str, name: object) -> str:
     return suffix
 
 
-def _from_markup(pages: Iterable[str]) -> Document:
+def _from_markup(pages: Iterable[str]) -> Draft:
     from corpus.formats.documents.markup import VisibleText
 
     visible = VisibleText()
     for page in pages:
         visible.add_page(page)
-    return to_document(Draft(visible.text, visible.emphasis))
+    return Draft(visible.text, visible.emphasis)
 
 
 def _without_times(text: str) -> str:

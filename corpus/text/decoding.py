@@ -26,6 +26,7 @@ _CONTROLS = re.compile(
 )
 _UNUSUAL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\u2028\u2060\ufeff\ud800-\udfff]")
 _LINE_ENDS = re.compile("\r{1,2}\n|[\r\x0b\x0c\x85\u2028]")
+_SOFT_BREAK = re.compile(r"\xad(?<=[^\W\d_].)[ \t]{0,9}\n?[ \t]{0,40}(?=[^\W\d_])")  # inside a word
 # Putting a pile of accents in order takes quadratic time.
 _PILE = re.compile(r"([^\0-\x7f\w\s]{200})[^\0-\x7f\w\s]+")
 ANY_LANGUAGE = "mul"  # for markup, which may declare any encoding
@@ -59,7 +60,7 @@ def read_bytes(path: Path, limit: Limit = TEXT_FILE) -> bytes:
 def clean(text: str) -> str:
     """Normalise line ends and accents, and drop control characters: PostgreSQL cannot store a NUL."""
     if _UNUSUAL.search(text):
-        text = _CONTROLS.sub("", _LINE_ENDS.sub("\n", text))
+        text = _CONTROLS.sub("", _SOFT_BREAK.sub("", _LINE_ENDS.sub("\n", text)))
     return text if text.isascii() else unicodedata.normalize("NFC", _PILE.sub(r"\1", text))
 
 

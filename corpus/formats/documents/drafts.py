@@ -1,15 +1,32 @@
-"""A text as its reader found it, and the last step of every reader: cutting it into sentences."""
+"""A text as its reader found it, and the steps that every reader shares from there to sentences."""
 
+import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NamedTuple
 
-from corpus.formats.documents.transcripts import find_turns
-from corpus.records.document import Document, Sentence
+from corpus.formats.documents.hyphens import find_broken_words
+from corpus.formats.documents.speakers import Label, find_labels, line_numbers
+from corpus.formats.documents.timestamps import Timestamp, find_timestamps
+from corpus.records.document import Document, Event, Sentence
 from corpus.records.timing import Span
-from corpus.text.sentences import Turn, split_sentences
+from corpus.text.edits import Edit, Edited
+from corpus.text.forms import base_language
+from corpus.text.marks import closed_up, find_marks
+from corpus.text.sentences import STOPS, Turn, split_sentences
 from corpus.text.tokens import Stretch
+
+# A sentence is not carried over a longer silence between two utterances.
+_LONGEST_PAUSE_S = 3.0
+_LONGEST_HEADER = 1500  # characters of title, date and attendees
+_TOOLS_LINE = re.compile(
+    r"""^[ \t]{0,9}(?:Transcribed[ ]by[ ]\S+|[^\n.?!]{1,70}[ ](?:(?:started|stopped)[ ]transcription
+        |(?:joined|left)[ ]the[ ]meeting)|(?:Transcription|Meeting)[ ]ended[ ]after[ ].{1,20}
+        |This[ ]editable[ ]transcript[ ]was[ ].{1,200})[ \t]{0,9}$""",
+    re.MULTILINE | re.VERBOSE,
+)
 
 
 class Cue(NamedTuple):
@@ -21,27 +38,206 @@ class Cue(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Draft:
-    """`turns` are those that the format itself marks. If they name nobody, labels are sought in the text."""
+    """`turns` are those that the format itself marks. If they name nobody, labels are sought in the text.
+
+    At each of the offsets `changes`, someone else starts to speak, who may not be named.
+    """
 
     text: str
     emphasis: Sequence[Stretch] = ()
     turns: Sequence[Turn] = ()
     cues: Sequence[Cue] = ()
+    changes: Sequence[int] = ()
+    events: Sequence[Event] = ()
 
 
-def to_document(draft: Draft) -> Document:
-    turns = draft.turns or find_turns(draft.text)
-    document = split_sentences(draft.text, emphasis=draft.emphasis, turns=turns)
-    if not draft.cues:
-        return document
-    starts = [cue.start for cue in draft.cues]
+def to_document(draft: Draft, language: str) -> Document:
+    """Find the speakers, take out what nobody said, and cut the rest into sentences."""
+    timed = bool(draft.cues)
+    stamps = [
+        each for each in find_timestamps(draft.text) if not (timed and draft.text[each.start].isdigit())
+    ]
+    labels, numbers = ([], []) if any(turn.speaker for turn in draft.turns) else _labels(draft.text, stamps)
+    transcript = timed or bool(labels or stamps)
+    draft = _with_turns(draft, labels)
+    if not timed and any(stamp.end_s is not None for stamp in stamps):
+        draft = replace(draft, cues=list(_cues(draft, stamps)))
+
+    text = draft.text
+    edits = [Edit(each.start, each.end, kind="timestamp", span=_span(each)) for each in stamps]
+    edits += find_marks(text, [turn[:2] for turn in draft.turns], transcript)
+    edits += (Edit(*number, kind="") for number in numbers)
+    if labels:
+        edits += _paperwork(text, labels, stamps)
+    draft = _without(draft, edits)
+    draft = _edited(draft, find_broken_words(draft.text, base_language(language) == "en", transcript))
+    draft = _joined(draft)
+
+    document = split_sentences(draft.text, emphasis=draft.emphasis, turns=draft.turns)
+    sentences = _with_spans(document.sentences, draft.cues) if draft.cues else document.sentences
+    return replace(
+        document, sentences=sentences, events=tuple(sorted(draft.events, key=lambda each: each.offset))
+    )
+
+
+def _labels(text: str, stamps: Sequence[Timestamp]) -> tuple[list[Label], list[Stretch]]:
+    """Find the labels, and the line numbers that stand before them."""
+    if numbers := line_numbers(text):
+        blanked = Edited(text, (Edit(start, end, " " * (end - start)) for start, end in numbers)).text
+        if labels := find_labels(blanked, stamps):
+            return labels, numbers
+    return find_labels(text, stamps), []
+
+
+def _with_turns(draft: Draft, labels: Sequence[Label]) -> Draft:
+    """Divide the text at its labels, at its own turns and where the voice changes."""
+    text = draft.text
+    arrows = list(re.finditer(r">>+" if draft.cues else r"(?m)^[ \t]{0,9}>>+(?= )", text))
+    changes = [*((at, at) for at in draft.changes), *(arrow.span() for arrow in arrows)]
+    # Each is where it starts, its rank among those that start there, where the speech starts, and who speaks.
+    openings: list[tuple[int, int, int, str | None]] = [(0, 3, 0, None)]
+    openings += ((label.start, 0, label.end, label.speaker) for label in labels)
+    openings += ((start, 2, end, None) for start, end in changes)
+    openings += ((turn.start, 1 if turn.speaker else 3, turn.start, turn.speaker) for turn in draft.turns)
+    turns: list[Turn] = []
+    new_voices, last = [], -1
+    for start, rank, speech, speaker in sorted(openings, key=lambda each: each[:2]):
+        if turns and (start == last or start < turns[-1].start):
+            continue
+        if turns:
+            turns[-1] = turns[-1]._replace(end=start)
+            speaker = turns[-1].speaker if rank == 3 and labels else speaker
+        turns.append(Turn(speech, len(text), speaker))
+        new_voices += [speech] * (rank == 2)
+        last = start
+    asides = [
+        Event(each.aside, each.aside_kind, each.end, each.speaker) for each in labels if each.aside_kind
+    ]
+    return replace(draft, turns=turns, changes=new_voices, events=[*draft.events, *asides])
+
+
+def _span(stamp: Timestamp) -> Span:
+    return Span(stamp.start_s, max(stamp.start_s, stamp.end_s or 0))
+
+
+def _cues(draft: Draft, stamps: Sequence[Timestamp]) -> Iterator[Cue]:
+    """A range of times is that of the words after it, unless it closes their line."""
+    text, starts, reached = draft.text, [turn.start for turn in draft.turns], 0
+    for stamp in stamps:
+        turn = draft.turns[max(bisect_right(starts, stamp.start) - 1, 0)]
+        line = max(text.rfind("\n", reached, stamp.start) + 1, turn.start, reached)
+        closes = stamp.end <= turn.end and text[stamp.end : stamp.end + 1] in ("", "\n")
+        start = line if closes and text[line : stamp.start].strip() else stamp.start
+        yield Cue(start, None if stamp.end_s is None else _span(stamp))
+        reached = stamp.end
+
+
+def _paperwork(text: str, labels: Sequence[Label], stamps: Sequence[Timestamp]) -> Iterator[Edit]:
+    """Find what a meeting's software adds: its notices, and the header above the first timed turn."""
+    yield from (Edit(*match.span(), kind="comment") for match in _TOOLS_LINE.finditer(text))
+    first = labels[0]
+    own = next((each for each in stamps if first.start <= each.start <= first.end + 2), None)
+    if own and first.start <= _LONGEST_HEADER:
+        earlier = (each for each in stamps if each.start < first.start and each.start_s <= own.start_s)
+        end = next((each.start for each in earlier if text[each.start - 1 : each.start] in "\n"), first.start)
+        if text[:end].strip():
+            yield Edit(0, end, kind="comment")
+
+
+def _without(draft: Draft, edits: list[Edit]) -> Draft:
+    """Make the edits that fall inside turns, and keep as events those that have a kind."""
+    text, starts = draft.text, [turn.start for turn in draft.turns]
+    cue_starts = [*(cue.start for cue in draft.cues), len(text)]
+    events, reached = list(draft.events), 0
+    made: list[tuple[Edit, Turn]] = []
+    for edit in sorted(edits, key=lambda each: (each.start, -each.end)):
+        if edit.start < reached:
+            continue
+        reached = edit.end
+        index = bisect_right(starts, edit.start) - 1
+        in_label = index < 0 or edit.start >= draft.turns[index].end
+        turn = draft.turns[min(index + in_label, len(starts) - 1)]
+        if edit.kind:
+            written, span = " ".join(text[edit.start : edit.end].split()), edit.span
+            cue = bisect_right(cue_starts, edit.start) - 1
+            if not span and cue >= 0 and edit.start - cue_starts[cue] + cue_starts[cue + 1] - edit.end < 3:
+                span = draft.cues[cue].span  # it is an utterance by itself
+            events.append(
+                Event(written, edit.kind, turn.start if in_label else edit.start, turn.speaker, span)
+            )
+        if in_label:
+            continue
+        before = made[-1][0] if made and made[-1][1] is turn else None
+        if before and None not in (before.kind, edit.kind) and not text[before.end : edit.start].strip(" \t"):
+            made[-1] = before._replace(end=edit.end), turn
+        else:
+            made.append((edit, turn))
+    closed = [edit if edit.kind is None else closed_up(text, edit, turn[:2]) for edit, turn in made]
+    return _edited(replace(draft, events=events), closed)
+
+
+def _edited(draft: Draft, edits: Sequence[Edit]) -> Draft:
+    if not edits:
+        return draft
+    edited = Edited(draft.text, edits)
+    place = edited.place
+    return Draft(
+        edited.text,
+        [(place(start), place(end)) for start, end in draft.emphasis],
+        [Turn(place(start), place(end), speaker) for start, end, speaker in draft.turns],
+        [Cue(place(start), span) for start, span in draft.cues],
+        [place(change) for change in draft.changes],
+        [event._replace(offset=place(event.offset)) for event in draft.events],
+    )
+
+
+def _joined(draft: Draft) -> Draft:
+    """Carry a sentence on where one speaker's talk was cut into lines, each with its label or its times.
+
+    In a text without punctuation, each such line stays a sentence.
+    """
+    said = [(turn, words) for turn in draft.turns if (words := draft.text[turn.start : turn.end].strip())]
+    if len(said) < 2 or 5 * sum(not STOPS.isdisjoint(words) for _, words in said) < len(said):
+        return draft
+    # Where turns always end in a stop, a line without one must go on.
+    final = [words for (turn, words), (after, _) in pairwise(said) if turn.speaker != after.speaker]
+    careful = 10 * sum(map(_is_closed, [*final, said[-1][1]])) >= 9 * (len(final) + 1) > 9
+    changes, starts = set(draft.changes), [cue.start for cue in draft.cues]
+
+    def is_pause(end: int, start: int) -> bool:
+        before, after = (draft.cues[bisect_right(starts, at) - 1].span for at in (end, start))
+        return bool(before and after and after.start_s - before.end_s > _LONGEST_PAUSE_S)
+
+    turns, edits = [said[0][0]], []
+    for (before, ending), (turn, opening) in pairwise(said):
+        end = before.start + len(draft.text[before.start : before.end].rstrip())
+        goes_on = careful or opening[0].islower() or ending[-1] in ",;" or opening[:2] in ("I ", "I'", "I’")
+        if (
+            goes_on
+            and before.speaker == turn.speaker
+            and turn.start not in changes
+            and not _is_closed(ending)
+            and not (starts and is_pause(end - 1, turn.start))
+        ):
+            turns[-1] = turns[-1]._replace(end=turn.end)
+            edits.append(Edit(end, turn.start, "\n"))
+        else:
+            turns.append(turn)
+    return _edited(replace(draft, turns=turns), edits)
+
+
+def _is_closed(words: str) -> bool:
+    return words.rstrip("\"'”’)]»_* ")[-1:] in STOPS or words[-1] in "-–—"
+
+
+def _with_spans(sentences: Sequence[Sentence], cues: Sequence[Cue]) -> tuple[Sentence, ...]:
+    starts = [cue.start for cue in cues]
 
     def timed(sentence: Sentence) -> Sentence:
-        words = sentence.words
-        first, last = (bisect_right(starts, word.start) for word in (words[0], words[-1]))
-        spans = [cue.span for cue in draft.cues[max(first - 1, 0) : last] if cue.span]
-        if len(spans) != last - first + 1:
+        own = {bisect_right(starts, word.start) - 1 for word in sentence.words}
+        spans = [span for index in own if index >= 0 and (span := cues[index].span)]
+        if len(spans) < len(own):
             return sentence
         return replace(sentence, span=Span(min(s.start_s for s in spans), max(s.end_s for s in spans)))
 
-    return replace(document, sentences=tuple(map(timed, document.sentences)))
+    return tuple(map(timed, sentences))

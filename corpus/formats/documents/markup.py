@@ -39,6 +39,11 @@ def _with_initial(initial: str, text: str) -> str:
     return initial + (text if initial[-1] in "AIO" else text.lstrip())  # only these are words by themselves
 
 
+def is_raised_mark(text: str, before: str) -> bool:
+    """Tell whether raised text is the mark of a note, and not a power or the ending of `1st`."""
+    return bool(_MARK.fullmatch(text)) and not (text.isdigit() and _POWER_BASE.search(before))
+
+
 def _is_unspoken_mark(text: str, elements: Mapping[str, str], before: str) -> bool:
     """Tell whether `text` is a line, verse or page number, or the mark of a note.
 
@@ -53,7 +58,7 @@ def _is_unspoken_mark(text: str, elements: Mapping[str, str], before: str) -> bo
     if "a" in elements and ("sup" in elements or text[0] in "[*†‡"):
         return True
     if "sup" in elements:
-        return not (text.isdigit() and _POWER_BASE.search(before))
+        return is_raised_mark(text, before)
     return bool(_AFTER_WORD.search(before))
 
 

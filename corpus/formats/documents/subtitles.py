@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterable, Iterator
 
 from corpus.errors import EmphoraError
-from corpus.formats.documents.transcripts import find_turns
-from corpus.records.document import Document
+from corpus.formats.documents.drafts import Cue, Draft
+from corpus.formats.documents.timestamps import seconds
+from corpus.records.timing import Span
 from corpus.text.decoding import clean
-from corpus.text.sentences import Turn, split_sentences
+from corpus.text.marks import mark_kind
+from corpus.text.sentences import Turn
 from corpus.text.tokens import Stretch
 
 _TIME = r"[0-9]{1,4}(?::[0-9]{1,2}){1,2}(?:[.,:][0-9]{1,3})?"
@@ -16,12 +18,13 @@ _TIMING = re.compile(rf"\s*({_TIME})\s*-{{1,2}}>\s*({_TIME})")
 _TAG = re.compile(
     r"<(/?)([A-Za-z0-9][^\s<>.]{0,20})(?:\.[^\s<>]{0,200})?(?:\s([^<>]{0,200}))?>|\{\\[^{}]{0,200}\}"
 )
-_NEW_VOICE = re.compile(r"\s*(?:-(?![-0-9])|>>)\s*")
+_ANGLED = re.compile(r"<([a-zA-Z][a-zA-Z ]{2,40})>")
+_NEW_VOICE = re.compile(r"\s*[-–](?![-0-9])\s*")
 _NO_MARKUP = str.maketrans("<>{}", "[][]")
 
 
-def _cues(text: str, name: object) -> Iterator[list[str]]:
-    """The lines of each cue, without its number and times."""
+def _cues(text: str, name: object) -> Iterator[tuple[Span | None, list[str]]]:
+    """Yield the span and the lines of each cue."""
     lines = text.split("\n")
     timings = [index for index, line in enumerate(lines) if _TIMING.match(line)]
     for number, line in enumerate(lines, 1):
@@ -35,10 +38,11 @@ def _cues(text: str, name: object) -> Iterator[list[str]]:
         if end < len(lines) and numbered:
             body.pop()
         cue = re.split(r"\n\n(?:NOTE|STYLE|REGION)\b", "\n" + "\n".join(body))[0]
-        yield [line for line in cue.split("\n") if line.strip()]
+        span = Span(*map(seconds, _TIMING.findall(lines[start])[0]))
+        yield span if span.end_s > span.start_s else None, [line for line in cue.split("\n") if line.strip()]
 
 
-def read_subtitles(text: str, name: object) -> Document:
+def read_subtitles(text: str, name: object) -> Draft:
     # Automatic captions roll: they time each word, and show every line again above the next.
     rolling = re.search(rf"<{_TIME}>", text) is not None
     pieces: list[str] = []
@@ -46,17 +50,19 @@ def read_subtitles(text: str, name: object) -> Document:
     emphasis: list[Stretch] = []
     voices: list[tuple[int, str | None]] = [(0, None)]
     shown: list[str] = []
-    for lines in _cues(text, name):
+    cues, changes = [], []
+    for span, lines in _cues(text, name):
+        cues.append(Cue(length, span))
         bare = [" ".join(_TAG.sub("", line).split()) for line in lines]
         fresh = lines[1:] if rolling and bare[:1] == shown[-1:] else lines
         shown = bare or shown
         italic = False
         for line in fresh:
-            parts = _TAG.split(line + "\n")
+            parts = _TAG.split(_ANGLED.sub(_as_mark, line) + "\n")
             for index in range(0, len(parts), 4):
                 words = clean(html.unescape(parts[index]))
                 if index == 0 and (dash := _NEW_VOICE.match(words)):
-                    voices.append((length, None))
+                    changes.append(length)
                     words = words[dash.end() :]
                 if italic:
                     emphasis.append((length, length + len(words)))
@@ -72,8 +78,12 @@ def read_subtitles(text: str, name: object) -> Document:
     spoken = "".join(pieces)
     ends = [start for start, _ in voices[1:]] + [length]
     turns = [Turn(start, end, speaker) for (start, speaker), end in zip(voices, ends, strict=True)]
-    labelled = find_turns(spoken) if len(turns) == 1 else None
-    return split_sentences(spoken, emphasis=emphasis, turns=labelled or turns)
+    return Draft(spoken, emphasis, turns, cues, changes)
+
+
+def _as_mark(tag: re.Match[str]) -> str:
+    """Keep `<laughs>` from being taken for a tag."""
+    return html.escape(tag[0]) if not tag[1].startswith("v ") and mark_kind(tag[0]) else tag[0]
 
 
 def format_subrip(cues: Iterable[tuple[float, float, str]]) -> str:

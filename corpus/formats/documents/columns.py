@@ -1,0 +1,116 @@
+"""A transcript in columns, with a row for each utterance: FAVE's, Audacity's, ELAN's export, Whisper's."""
+
+import re
+from itertools import pairwise
+from statistics import median
+
+from corpus.errors import EmphoraError
+from corpus.formats.alignments.word_tables import read_seconds, time_headings, time_unit
+from corpus.formats.documents.drafts import Draft
+from corpus.formats.documents.timestamps import seconds
+from corpus.formats.documents.utterances import Utterance, from_utterances, in_time_order
+from corpus.formats.tables import heading_key, parse_table
+from corpus.records.timing import Span
+
+_COLUMNS = {
+    "text": "text utterance transcript transcription sentence content speech dialogue annotation".split(),
+    "start": time_headings("start", "begin", "onset", "tmin", "xmin", "from", "beg"),
+    "end": time_headings("end", "stop", "offset", "tmax", "xmax", "to"),
+    "speaker": "speaker speaker_name name participant speaker_id talker who tier".split(),
+}
+_TIME = re.compile(r"[0-9]{1,9}(?:[.,][0-9]{1,20})?|[0-9]{1,3}(?::[0-9]{2}){1,2}(?:[.,][0-9]{1,6})?")
+_LONGEST_USUAL_UTTERANCE_S = 200
+
+
+def read_columns(text: str, name: object, is_table: bool) -> Draft | None:
+    """Read the rows. Unless the suffix says that it `is_table`, return None for a text that is not one."""
+    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip(" \t,;")]
+    if utterances := _without_header(lines, name):
+        return from_utterances(in_time_order(_in_seconds(utterances)))
+    if is_table or any(_is_header(line) for _, line in lines[:5]):
+        return from_utterances(in_time_order(_in_seconds(_with_header(text, name))))
+    return None
+
+
+def _is_header(line: str) -> bool:
+    keys = set(map(heading_key, re.split("[\t,;]", line[:500])))
+    kinds = {kind for kind, headings in _COLUMNS.items() if not keys.isdisjoint(map(heading_key, headings))}
+    return "text" in kinds and len(kinds) > (1 if "\t" in line else 2)
+
+
+def _with_header(text: str, name: object) -> list[Utterance]:
+    headings, rows = parse_table(text, name, _COLUMNS, required=["text"])
+    if len(headings) < 2:
+        raise EmphoraError(f"{name} has no column of speakers or times. Head them speaker, start and end.")
+    utterances, speaker = [], None
+    for row in rows:
+        start, end = (
+            read_seconds(row, edge, time_unit(headings.get(edge, "")), name) for edge in ("start", "end")
+        )
+        speaker = row.cells.get("speaker", "").removesuffix(":") or speaker
+        utterances.append(Utterance(speaker, _span(start, end, name, row.line), row.cells.get("text", "")))
+    return utterances
+
+
+def _without_header(lines: list[tuple[int, str]], name: object) -> list[Utterance]:
+    """Read tab-separated rows that end in times and words. The last other cell names the speaker."""
+    if any(_is_header(line) and line.count("\t") != 4 for _, line in lines[:5]):  # FAVE's may have any header
+        return []
+    rows = [(number, _row(line) if "\t" in line else None) for number, line in lines]
+    if 3 * sum(row is not None for _, row in rows) < 2 * len(rows) - 1:
+        return []
+    utterances: list[Utterance] = []
+    for number, row in rows:
+        if row:
+            utterances.append(Utterance(row[0], _span(row[1], row[2], name, number), row[3]))
+        elif utterances:
+            raise EmphoraError(
+                f"{name}, line {number}: expected a start, an end and words, with tabs between."
+            )
+    return utterances
+
+
+def _row(line: str) -> tuple[str | None, float, float, str] | None:
+    cells = [_unquoted(cell.strip()) for cell in line.split("\t")]
+    timed = [bool(_TIME.fullmatch(cell)) for cell in cells]
+    first = next((index for index, pair in enumerate(pairwise(timed)) if all(pair)), None)
+    if first is None:
+        return None
+    stop = next((index for index in range(first, len(cells)) if not timed[index]), len(cells))
+    stop -= stop == len(cells) and stop - first > 2  # the words are a number
+    times = cells[first:stop]
+    if first == 0 and len(times) > 2 and times[0].isdigit() and not times[1].isdigit():  # the row's number
+        times = times[1:]
+    if len(clocks := [each for each in times if ":" in each]) > 1:  # ELAN may give each time in several forms
+        times = clocks
+    *after, words = [cell for cell in cells[stop:] if cell] or [""]
+    names = [cell for cell in (*cells[:first], *after) if cell]
+    return (names[-1].removesuffix(":") if names else None), seconds(times[0]), seconds(times[1]), words
+
+
+def _unquoted(cell: str) -> str:
+    """Undo a spreadsheet's quoting of a cell."""
+    quoted = re.fullmatch(r'"((?:[^"]|"")*+)"', cell)
+    return quoted[1].replace('""', '"') if quoted else cell
+
+
+def _span(start: float | None, end: float | None, name: object, line: int) -> Span | None:
+    if start is None or end is None:
+        return None
+    if end < start:
+        raise EmphoraError(
+            f"{name}, line {line}: the utterance ends at {end:g}, before its start at {start:g}."
+        )
+    return Span(start, end)
+
+
+def _in_seconds(utterances: list[Utterance]) -> list[Utterance]:
+    """Whisper and ELAN write whole milliseconds without saying so."""
+    spans = [each.span for each in utterances if each.span]
+    if not spans or median(end - start for start, end in spans) <= _LONGEST_USUAL_UTTERANCE_S:
+        return utterances
+    if not all(float(time).is_integer() for span in spans for time in span):
+        return utterances
+    return [
+        each._replace(span=each.span and Span(*(time / 1000 for time in each.span))) for each in utterances
+    ]
