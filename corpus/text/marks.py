@@ -223,7 +223,7 @@ def _guess_end(match: re.Match[str]) -> int:
 
 
 def _overlaps(found: Sequence[re.Match[str]], turns: Sequence[Stretch]) -> set[int]:
-    """Find the square brackets of overlap: a pair that opens a turn, and the last of the turn before."""
+    """Find the square brackets of overlap: a pair that opens a turn, and one near the end of the last."""
     square = [match for match in found if match.lastgroup == "square" and not mark_kind(match[0])]
     starts: set[int] = set()
     turn = 0
@@ -233,7 +233,11 @@ def _overlaps(found: Sequence[re.Match[str]], turns: Sequence[Stretch]) -> set[i
         opens = (
             match.start() - turns[turn][0] < 200 and not match.string[turns[turn][0] : match.start()].strip()
         )
-        if turn and opens and turns[turn - 1][0] <= before.start() < turns[turn][0]:
+        if (
+            turn
+            and opens
+            and max(turns[turn - 1][0], turns[turn - 1][1] - 20) <= before.end() <= turns[turn - 1][1]
+        ):
             starts |= {before.start(), match.start()}
     return starts
 

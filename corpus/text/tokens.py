@@ -92,7 +92,7 @@ class Tokenizer:
             word, marks = match[0], 0
             if last < end and text[last] in ".'’":
                 if text[last] == ".":
-                    last += self._owns_stop(word, first, last)
+                    last += self._owns_stop(word, first, last, end)
                 else:
                     last += _owns_apostrophe(word, quoting)
             elif text.startswith("-", last, end) and not text.startswith("--", last):
@@ -122,14 +122,14 @@ class Tokenizer:
             not quoted and (word in _ELISIONS or re.fullmatch(r"\d\ds?", word) is not None)
         )
 
-    def _owns_stop(self, word: str, first: int, last: int) -> bool:
+    def _owns_stop(self, word: str, first: int, last: int, end: int) -> bool:
         """Whether the full stop after a word is that of an abbreviation or an initial."""
         lower = word.lower()
         if not (
             len(word) == 1 or "." in word or lower in TITLES or lower in COMMON or lower in BEFORE_NUMBER
         ):
             return False
-        following = _FOLLOWING.match(self.text, last)
+        following = _FOLLOWING.match(self.text, last, end)
         if following is None or self.text.startswith("...", last) or self.text.startswith(". . .", last):
             return False
         next_word, next_stop = following.groups()

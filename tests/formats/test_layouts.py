@@ -50,6 +50,8 @@ def test_every_layout_gives_the_same_rows(tmp_path, layout):
         pairs += [("Lee, Ann", "Bob Ray (he/him)"), ("ann's iPhone", "María de la Cruz"), ("Q", "A")]
     for names in pairs:
         said = [(names[index % 2], text) for index, text in enumerate(TALK)]
+        if layout == "chat.cha":  # where a colon marks a long sound
+            said = [(who, text.replace(": ", ", ")) for who, text in said]
         turns = timed(said)
         document = read_document(write(tmp_path, layout, turns))
         assert rows(document) == expected(said)

@@ -26,7 +26,7 @@ OTHER_FORMATS = {
     "MHTML": b"MIME-Version: 1.0\nContent-Type: multipart/related\n\nHello there.",
     "XML": b'<?xml version="1.0"?>\n<TEI><p>Hello there.</p></TEI>',
     "JSON": b'{"text": "Hello there."}',
-    "TextGrid": 'File type = "ooTextFile"\nObject class = "TextGrid"'.encode("utf-16"),
+    "Praat": 'File type = "ooTextFile"\nObject class = "Pitch 1"'.encode("utf-16"),
     "LaTeX": b"% mine\n\\documentclass{book}\nHello there.",
 }
 

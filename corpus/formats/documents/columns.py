@@ -90,7 +90,7 @@ def _row(line: str) -> tuple[str | None, float, float, str] | None:
 
 def _unquoted(cell: str) -> str:
     """Undo a spreadsheet's quoting of a cell."""
-    quoted = re.fullmatch(r'"((?:[^"]|"")*+)"', cell)
+    quoted = re.fullmatch(r'"((?>(?:[^"]|"")*))"', cell)
     return quoted[1].replace('""', '"') if quoted else cell
 
 

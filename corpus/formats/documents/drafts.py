@@ -22,7 +22,7 @@ from corpus.text.tokens import Stretch
 _LONGEST_PAUSE_S = 3.0
 _LONGEST_HEADER = 1500  # characters of title, date and attendees
 _TOOLS_LINE = re.compile(
-    r"""^[ \t]{0,9}(?:Transcribed[ ]by[ ]\S+|[^\n.?!]{1,70}[ ](?:(?:started|stopped)[ ]transcription
+    r"""^[ \t]{0,9}(?:Transcribed[ ]by[ ]\S+|[^\n:?!]{1,70}[ ](?:(?:started|stopped)[ ]transcription
         |(?:joined|left)[ ]the[ ]meeting)|(?:Transcription|Meeting)[ ]ended[ ]after[ ].{1,20}
         |This[ ]editable[ ]transcript[ ]was[ ].{1,200})[ \t]{0,9}$""",
     re.MULTILINE | re.VERBOSE,
@@ -59,7 +59,7 @@ def to_document(draft: Draft, language: str) -> Document:
     ]
     labels, numbers = ([], []) if any(turn.speaker for turn in draft.turns) else _labels(draft.text, stamps)
     transcript = timed or bool(labels or stamps)
-    draft = _with_turns(draft, labels)
+    draft = _with_turns(draft, labels, stamps)
     if not timed and any(stamp.end_s is not None for stamp in stamps):
         draft = replace(draft, cues=list(_cues(draft, stamps)))
 
@@ -89,8 +89,8 @@ def _labels(text: str, stamps: Sequence[Timestamp]) -> tuple[list[Label], list[S
     return find_labels(text, stamps), []
 
 
-def _with_turns(draft: Draft, labels: Sequence[Label]) -> Draft:
-    """Divide the text at its labels, at its own turns and where the voice changes."""
+def _with_turns(draft: Draft, labels: Sequence[Label], stamps: Sequence[Timestamp]) -> Draft:
+    """Divide the text at its labels, its own turns, its stamped paragraphs and where the voice changes."""
     text = draft.text
     arrows = list(re.finditer(r">>+" if draft.cues else r"(?m)^[ \t]{0,9}>>+(?= )", text))
     changes = [*((at, at) for at in draft.changes), *(arrow.span() for arrow in arrows)]
@@ -99,6 +99,7 @@ def _with_turns(draft: Draft, labels: Sequence[Label]) -> Draft:
     openings += ((label.start, 0, label.end, label.speaker) for label in labels)
     openings += ((start, 2, end, None) for start, end in changes)
     openings += ((turn.start, 1 if turn.speaker else 3, turn.start, turn.speaker) for turn in draft.turns)
+    openings += ((at, 3, at, None) for at, *_ in stamps if text[max(at - 2, 0) : at] == "\n\n")
     turns: list[Turn] = []
     new_voices, last = [], -1
     for start, rank, speech, speaker in sorted(openings, key=lambda each: each[:2]):
@@ -199,28 +200,31 @@ def _joined(draft: Draft) -> Draft:
     said = [(turn, words) for turn in draft.turns if (words := draft.text[turn.start : turn.end].strip())]
     if len(said) < 2 or 5 * sum(not STOPS.isdisjoint(words) for _, words in said) < len(said):
         return draft
-    # Where turns always end in a stop, a line without one must go on.
-    final = [words for (turn, words), (after, _) in pairwise(said) if turn.speaker != after.speaker]
-    careful = 10 * sum(map(_is_closed, [*final, said[-1][1]])) >= 9 * (len(final) + 1) > 9
     changes, starts = set(draft.changes), [cue.start for cue in draft.cues]
 
     def is_pause(end: int, start: int) -> bool:
         before, after = (draft.cues[bisect_right(starts, at) - 1].span for at in (end, start))
         return bool(before and after and after.start_s - before.end_s > _LONGEST_PAUSE_S)
 
-    turns, edits = [said[0][0]], []
+    unfinished: dict[Turn, tuple[Edit, bool]] = {}
+    final = [said[-1][1]]
     for (before, ending), (turn, opening) in pairwise(said):
-        end = before.start + len(draft.text[before.start : before.end].rstrip())
-        goes_on = careful or opening[0].islower() or ending[-1] in ",;" or opening[:2] in ("I ", "I'", "I’")
-        if (
-            goes_on
-            and before.speaker == turn.speaker
-            and turn.start not in changes
-            and not _is_closed(ending)
-            and not (starts and is_pause(end - 1, turn.start))
-        ):
+        end = draft.text.index(ending, before.start) + len(ending)
+        start = draft.text.index(opening, turn.start)
+        if before.speaker != turn.speaker or turn.start in changes:
+            final.append(ending)
+        elif not _is_closed(ending) and not (starts and is_pause(end - 1, start)):
+            plainly = opening[0].islower() or ending[-1] in ",;" or opening[:2] in ("I ", "I'", "I’")
+            unfinished[turn] = Edit(end, start, "\n"), plainly
+    # Where turns always end in a stop, or lines often end in mid-sentence, a capital starts a name.
+    careful = 10 * sum(map(_is_closed, final)) >= 9 * len(final) > 9
+    careful |= 2 * sum(plainly for _, plainly in unfinished.values()) > len(unfinished) > 2
+    turns: list[Turn] = []
+    edits = []
+    for turn, _ in said:
+        if turn in unfinished and (careful or unfinished[turn][1]):
             turns[-1] = turns[-1]._replace(end=turn.end)
-            edits.append(Edit(end, turn.start, "\n"))
+            edits.append(unfinished[turn][0])
         else:
             turns.append(turn)
     return _edited(replace(draft, turns=turns), edits)

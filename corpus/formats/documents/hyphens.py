@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container
 
-from corpus.text.edits import Edit
+from corpus.text.edits import Edit, Edited
 
 # Text that was copied out of a PDF may have a space where the line ended.
 _BREAK = re.compile(r"[-‐](?<=[^\W\d_].)(?:[ \t]{0,9}(?P<line>\n)[ \t]{0,40}| )(?P<tail>[^\W\d_]{1,40})")
@@ -28,12 +28,8 @@ def find_broken_words(text: str, english: bool, transcript: bool) -> list[Edit]:
     ]
     if not breaks:
         return []
-    whole = set(
-        re.findall(
-            r"[^\W\d_]+(?:-[^\W\d_]+)*",
-            _BREAK.sub("0", re.sub(r"\b[^\W\d_]{1,40}(?=[-‐]\s)", "", text)).lower(),
-        )
-    )
+    unbroken = Edited(text, (Edit(m.start() - len(head), m.end(), " ") for m, head, _ in breaks)).text
+    whole = set(re.findall(r"[^\W\d_]+(?:-[^\W\d_]+)*", unbroken.lower()))
     listed: Container[str] = ()
     if english:
         from corpus.text.languages.english import dictionary

@@ -39,7 +39,7 @@ _LAYOUTS = {
     "dash": rf"{_LEAD}{_BOLD}{_WORDS}{_BOLD}(?:[ ]{{1,3}}(?:--?|[–—])|>)(?=[ ])",
     # A play's `ANN.` or `Ann` on a line of its own, and its `ANN. Hello` or `Q. Hello`
     "line": rf"^{_GAP}{_BOLD}(?P<name>[^\W\d_][^\0\n\t:?!]{{0,49}}?)\.?{_BOLD}{_GAP}$",
-    "stop": rf"^{_GAP}{_BOLD}{_WORDS}(?<!\b(?i:mr|ms|dr|st))(?<!\b(?i:mrs)){_BOLD}\.{_BOLD}(?=\s)",
+    "stop": rf"^{_GAP}{_BOLD}{_WORDS}(?<!(?<![^\W_])(?i:mr|ms|dr|st))(?<!(?i:mrs)){_BOLD}\.{_BOLD}(?=\s)",
 }
 _PLAIN_LAYOUTS = ("colon", "time after", "time before")  # in which prose seldom falls by chance
 _OTHER_SPACES = re.compile(r"[^\S \t\n]")
@@ -142,7 +142,7 @@ def _labels_in(layout: str, text: str, lines: int, paragraphs: int) -> list[_Can
         found = [each for each in found if _may_open_turn(each, layout, text)]
         capitals = [each for each in found if _without_aside(each.name).isupper()]
         found = capitals if layout in ("line", "stop") and 2 * len(capitals) >= len(found) else found
-    if layout in ("line", "time before"):
+    if layout in ("line", "stop", "time before"):
         found = _with_speech(found, text)
     counts = Counter(each.key for each in found)
     # A name that occurs once must look like one, and must not stand in the middle of a sentence.
@@ -225,7 +225,10 @@ def _is_stamped_line(each: _Candidate, text: str) -> bool:
 def _starts_afresh(each: _Candidate, text: str) -> bool:
     """Tell whether a line follows a blank one, a finished sentence or a short turn, and so is not wrapped."""
     before = text[max(each.start - 200, 0) : max(each.start - 1, 0)].rpartition("\n")[2].rstrip()
-    return each.flagged or not (before[-1:].islower() or before[-1:] == ",") or ":" in before[:40]
+    if each.flagged or not (before[-1:].islower() or before[-1:] == ","):
+        return True
+    opening = text[each.end : each.end + 9].strip()[:1]
+    return ":" in before[:40] and (opening.isupper() or "." not in text[each.end : each.end + 1000])
 
 
 def _may_open_turn(each: _Candidate, layout: str, text: str) -> bool:

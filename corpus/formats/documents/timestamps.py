@@ -44,6 +44,7 @@ def find_timestamps(text: str) -> list[Timestamp]:
     """Find the times that nobody would say so, and those that run in order at the edges of lines."""
     sure, likely = [], []
     set_off = 0
+    in_words = re.search(r"(?m) minutes? [0-9]{1,2} seconds?[ \t]*$", text) is not None
     for match in _STAMP.finditer(text):
         first = match["start"] or match["bare"] or match["first"]
         last = match["end"] or match["bare_end"] or match["last"]
@@ -55,7 +56,7 @@ def find_timestamps(text: str) -> list[Timestamp]:
             continue
         if _is_sure(match, first, opens or closes):
             sure.append(stamp)
-        elif _may_be(match, first, before, opens, closes):
+        elif _may_be(match, first, before, opens, closes, in_words):
             likely.append(stamp)
             set_off += (opens and (closes or after[0] == "\t")) or (closes and before.endswith(("  ", "\t")))
     if not likely or len(_VERSE.findall(text)) > 1:
@@ -86,7 +87,7 @@ def seconds(time: str) -> float:
 
 
 def _is_sure(match: re.Match[str], time: str, at_edge: bool) -> bool:
-    if ">" in match[0][1:-1]:
+    if ">" in match[0][1:-1] or re.search("s[0-9]+:", time):
         return True
     if ":" not in time:
         return bool(
@@ -97,13 +98,14 @@ def _is_sure(match: re.Match[str], time: str, at_edge: bool) -> bool:
     return bool(re.match(r"0[0-9]?:[0-9]{2}:[0-9]{2}", time) or (at_edge and re.match(r"00?:[0-9]{2}", time)))
 
 
-def _may_be(match: re.Match[str], time: str, before: str, opens: bool, closes: bool) -> bool:
+def _may_be(match: re.Match[str], time: str, before: str, opens: bool, closes: bool, in_words: bool) -> bool:
     if match["first"]:
         return True
     if ":" not in time:  # `(0.5)` is a pause, and `10 minutes` may be an answer
         if match["open"]:
             return match["open"] == "[" and opens
-        return (opens or closes) and bool(re.search(r"[0-9] ?(?:s|sec|seconds?)$|^0|^[0-9]+ minutes?$", time))
+        # Teams leaves out the seconds of a full minute.
+        return (opens or closes) and (in_words or re.search(r"[0-9] ?(?:s|sec|seconds?)$", time) is not None)
     if not re.match(r"[0-9]+:[0-9]{2}", time):
         return False
     return bool(match["open"] or opens or closes or re.search(r"(?:[.?!\]|:-]\s|  |\t)$", before))
