@@ -33,7 +33,7 @@ def each(line, head="", foot=""):
 
 
 def in_cues(line, head=""):
-    """A layout that cuts turns into cues. `line` is also told the cue's number and whether it opens a turn."""
+    """A layout that cuts turns into cues. `line` also gets the cue's number and whether it opens a turn."""
 
     def write(turns):
         pieces = []

@@ -33,7 +33,7 @@ from corpus.records.report import Report
         ("w/1.mp3 w/2.mp3 whole.txt", "w whole.txt", "1.mp3=whole.txt 2.mp3=whole.txt", ""),
         ("w/1.mp3 w/2.mp3 t/1.txt t/2.txt", "w t", "1.mp3=1.txt 2.mp3=2.txt", ""),
         ("a/1.mp3 b/1.mp3 b/1.txt", ".", "1.mp3=1.txt", "1.mp3:unpaired"),
-        ("a.pdf", "a.pdf gone", "", "a.pdf:failed gone:failed"),
+        ("a.odt", "a.odt gone", "", "a.odt:failed gone:failed"),
     ],
 )
 def test_pairing(tmp_path, files, paths, pairs, rest):

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from corpus.formats.texts import parse_document, read_document
-from tests.layouts import LAYOUTS, write
+from layouts import LAYOUTS, write
 
 TALK = [
     "What brings you here today?",

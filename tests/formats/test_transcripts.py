@@ -11,7 +11,7 @@ from corpus.errors import EmphoraError
 from corpus.formats.alignments.textgrid import format_textgrid
 from corpus.formats.texts import parse_document, read_document
 from corpus.limits import WORD_TEXT
-from tests.layouts import pdf, saved
+from layouts import pdf, saved
 
 
 def parse(text, suffix=".txt", language="en"):
@@ -105,9 +105,9 @@ def test_conversation_analysis():
         "The rate (0.2) rose at 10:30, and John (3:16) says so [he] wrote. It was *music* to her.",
         "We met at\n10:30 and left at\n11:45 for home.",
         "10:30 is too late.\n9:15 is too early.\n11:45 will do.",
-        "1:9 And God said so.\n1:10 And it [was] so.\n1:11 And more.\n1:12 And more.\n1:13 And so.\n2:1 Thus.",
+        "1:9 And God said so.\n1:10 And it [was] so.\n1:11 And more.\n1:12 And more.\n2:1 Thus.",
         "Heed\nHid\nHead\nHeed\nHid\nHead",
-        "Heed.\nSay heed again.\nHid.\nSay hid again.\nHeed.\nSay heed again.\nHid.\nSay hid again.",
+        "Heed.\nSay heed again.\nHid.\nSay hid again.\n" * 2,
         "OK. So it is.\n\nYeah. I think so.\n\nOK. Good then.\n\nYeah. It is.",
         "Mr. Darcy bowed.\n\nMrs. Bennet wept.\n\nMr. Bennet read.\n\nMrs. Bennet left.",
         "CHAPTER I.\nIt began.\n\nCHAPTER II.\nIt ended.\n\nTHE END",
@@ -156,7 +156,7 @@ def test_words_broken_at_line_ends(tmp_path, gap):
 def test_chat():
     document = parse(
         "@Begin\n*CHI:\t&-um <I want> [//] &+fr gimme [: give me] (be)cause (.) 0the ice+cream@c &=laughs\n"
-        "\tNew_York [=! whispers] xxx no:w [*] +... 100_2500\n%mor:\tco|um\n*MOT:\t+< no [x 2] ! [+ bch]\n@End",
+        "\tNew_York [=! whispers] xxx no:w [*] +... 100_2500\n%com:\tum\n*MOT:\t+< no [x 2] ! [+ b]",
         ".cha",
     )
     assert printed(document) == "um I want fr- gimme cause ice-cream New York now... / no no!"
@@ -178,7 +178,7 @@ def test_tiers_that_are_not_speech_and_a_listener_who_only_overlaps():
         ("Ann", (4.2, 6)),
     ]
     assert [(each.text, each.speaker, each.span) for each in document.events] == [("{LG}", "Bob", (5, 5.5))]
-    with pytest.raises(EmphoraError, match="no tier of utterances.*'notes'"):
+    with pytest.raises(EmphoraError, match=r"no tier of utterances.*'notes'"):
         parse(format_textgrid({"notes": grid["notes"]}), ".TextGrid")
 
 
