@@ -3,9 +3,9 @@
 import re
 
 import pytest
+from layouts import LAYOUTS, write
 
 from corpus.formats.texts import parse_document, read_document
-from layouts import LAYOUTS, write
 
 TALK = [
     "What brings you here today?",

@@ -6,12 +6,12 @@ import zipfile
 import docx
 import pytest
 from docx.oxml import parse_xml
+from layouts import pdf, saved
 
 from corpus.errors import EmphoraError
 from corpus.formats.alignments.textgrid import format_textgrid
 from corpus.formats.texts import parse_document, read_document
 from corpus.limits import WORD_TEXT
-from layouts import pdf, saved
 
 
 def parse(text, suffix=".txt", language="en"):
