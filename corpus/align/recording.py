@@ -1,13 +1,15 @@
 """Align recordings with their texts, or say why that cannot be done."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from corpus.align.aligner import Spoken, align_together, load_compiled
 from corpus.align.sphinx.features import RATE, SILENT_BELOW, compute_cepstra
 from corpus.align.sphinx.model import AcousticModel
-from corpus.audio.decode import AudioInfo, Samples, describe, read_blocks
+from corpus.audio.channels import ChannelComparison
+from corpus.audio.decode import AudioInfo, Read, describe, mix, replayable
 from corpus.errors import EmphoraError
 from corpus.records.document import Document
 from corpus.records.timing import Alignment, Status
@@ -30,19 +32,22 @@ class Take:
     spoken: Spoken
     claimed_s: float = 0.0
     language: Language = ENGLISH
+    read: Read | None = None  # gives its blocks again
+    channels: ChannelComparison = field(default_factory=ChannelComparison)
 
 
 def prepare(
     audio: Path,
     document: Document,
     lexicon: Lexicon,
-    blocks: Iterable[Samples] | None = None,
+    read: Read | None = None,
     language: Language = ENGLISH,
 ) -> Take:
-    """Decode the recording, unless its mono `blocks` at `RATE` are given, and read its text."""
+    """Decode the recording and read its text. `read` gives its blocks of [sample, channel] at `RATE`."""
     header = describe(audio)
     _refuse_dubbed(audio, header)
-    cepstra = compute_cepstra(read_blocks(audio, RATE, header) if blocks is None else blocks)
+    read, channels = read or replayable(audio, RATE), ChannelComparison()
+    cepstra = compute_cepstra(channels.mixing(read()))
     if cepstra.duration_s < SHORTEST_S:
         raise EmphoraError(f"{audio}: the recording is empty or truncated. Copy or download it again.")
     if cepstra.loudness < SILENT_BELOW:
@@ -51,7 +56,7 @@ def prepare(
         sentence.speaker for sentence in document.sentences for token in sentence.tokens if token.is_word
     ]
     spoken = Spoken(cepstra, pronounce(document, lexicon, language), speakers)
-    return Take(audio, document, spoken, header.claimed_duration_s or 0, language)
+    return Take(audio, document, spoken, header.claimed_duration_s or 0, language, read, channels)
 
 
 def align_takes(
@@ -61,6 +66,9 @@ def align_takes(
     results: list[Alignment | EmphoraError] = []
     for take, alignment in zip(takes, align_together([take.spoken for take in takes], model), strict=True):
         try:
+            alignment = (
+                _with_channels_and_times(take, alignment, model) if aligner == "emphora" else alignment
+            )
             results.append(_accepted(take, alignment, aligner))
         except EmphoraError as error:
             results.append(error)
@@ -72,15 +80,31 @@ def align_recording(
     document: Document,
     lexicon: Lexicon,
     aligner: str = "emphora",
-    blocks: Iterable[Samples] | None = None,
+    read: Read | None = None,
     model: AcousticModel | None = None,
     language: Language = ENGLISH,
 ) -> Alignment:
     """Align one recording by itself, and raise if it is refused."""
-    (result,) = align_takes([prepare(audio, document, lexicon, blocks, language)], aligner, model)
+    (result,) = align_takes([prepare(audio, document, lexicon, read, language)], aligner, model)
     if isinstance(result, EmphoraError):
         raise result
     return result
+
+
+def _with_channels_and_times(take: Take, alignment: Alignment, model: AcousticModel | None) -> Alignment:
+    """Improve on the alignment of the mix, where speakers have channels or the text has times."""
+    read, is_timed = take.read, any(sentence.span for sentence in take.document.sentences)
+    if read is None or not (is_timed or take.channels.taking_turns()):
+        return alignment
+    from corpus.align.channels import align_by_channel
+    from corpus.align.talk import Talk
+    from corpus.align.utterances import align_at_given_times
+
+    talk = Talk.of(take.document, take.spoken, alignment, partial(align_together, model=model))
+    sounds = align_by_channel(talk, read, take.channels)
+    if is_timed:
+        align_at_given_times(talk, lambda: map(mix, read()), sounds)
+    return talk.alignment
 
 
 def _accepted(take: Take, alignment: Alignment, aligner: str) -> Alignment:

@@ -16,7 +16,14 @@ from corpus.records.timing import Span
 
 def read_spans(audio: Path, spans: Iterable[Span], rate: int) -> Iterator[Samples]:
     """The samples of each span. Spans come in the order of their starts, and may overlap."""
-    blocks = read_blocks(audio, rate)
+    return cut_spans(read_blocks(audio, rate), spans, rate, audio)
+
+
+def cut_spans(
+    samples: Iterable[Samples], spans: Iterable[Span], rate: int, audio: object = "the recording"
+) -> Iterator[Samples]:
+    """Do as `read_spans` does, with blocks of mono samples. `audio` names them in a message."""
+    blocks = iter(samples)
     held: list[Samples] = []
     held_from = held_to = 0
     for span in spans:

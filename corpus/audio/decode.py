@@ -19,6 +19,8 @@ from corpus.errors import EmphoraError
 from corpus.limits import RECORDING
 
 Samples = NDArray[np.float32]
+# Gives a recording's blocks of [sample, channel] from its start, each time that it is called.
+Read = Callable[[], Iterator[Samples]]
 
 BLOCK_SAMPLES = 1 << 16
 _MOST_KEPT_SAMPLES = 1 << 25  # 128 MB, or 35 minutes of one channel at 16 kHz
@@ -293,7 +295,7 @@ def _damaged(path: Path) -> EmphoraError:
     return EmphoraError(f"{path}: not audio, or truncated or damaged. Copy or download it again.")
 
 
-def replayable(path: Path, rate: int) -> Callable[[], Iterator[Samples]]:
+def replayable(path: Path, rate: int) -> Read:
     """Return a function that gives `read_channels` each time, and decodes a short recording only once."""
     kept: list[Samples] = []
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from corpus.audio import pitch
 from corpus.audio.channels import ChannelComparison
-from corpus.audio.decode import mix, read_channels
+from corpus.audio.decode import read_channels
 from corpus.audio.pitch import Floats
 from corpus.support.blas import one_blas_thread
 
@@ -72,13 +72,7 @@ def track_channels(read: Callable[[], Iterable[Floats]]) -> Tracks:
     `read` gives blocks of [sample, channel] at `RATE`, and is called a second time for the channels.
     """
     comparison = ChannelComparison()
-
-    def mixed() -> Iterator[Floats]:
-        for block in read():
-            comparison.add(block)
-            yield mix(block)
-
-    together = compute_tracks(mixed())
+    together = compute_tracks(comparison.mixing(read()))
     if not comparison.differ():
         return together
     f0_hz, power, states = map(np.array, zip(together, *_track_each(read(), comparison.bleed()), strict=True))

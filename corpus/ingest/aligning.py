@@ -126,7 +126,7 @@ def align(group: Group, lexicons: Mapping[str | None, Lexicon]) -> list[Packed |
 
 def _prepare(task: Task, lexicon: Lexicon) -> _Prepared:
     from corpus.align.recording import prepare
-    from corpus.audio.decode import mix, replayable
+    from corpus.audio.decode import replayable
     from corpus.audio.tracks import RATE
 
     # Hours may have passed since the files were hashed, and perhaps on another machine.
@@ -139,7 +139,7 @@ def _prepare(task: Task, lexicon: Lexicon) -> _Prepared:
     else:
         document = _document(task.pair.text, text, language.code, encoding)
     read = replayable(audio, RATE)
-    return _Prepared(task, prepare(audio, document, lexicon, map(mix, read()), language), read)
+    return _Prepared(task, prepare(audio, document, lexicon, read, language), read)
 
 
 def _measure(prepared: _Prepared, alignment: Alignment) -> Packed:

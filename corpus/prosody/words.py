@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpus.audio.tracks import Tracks, read_tracks
+from corpus.prosody.channels import own_channels
 from corpus.prosody.contours import decibels, measure_contours
 from corpus.prosody.durations import measure_durations
 from corpus.prosody.features import FEATURES, NAMES
@@ -90,6 +91,14 @@ def own_channel(words: Sequence[TimedWord], tracks: Tracks, speaker: Hashable) -
         return tracks
     speech, _ = _speech(words)
     return channel_of(speech, tracks, speech.speaker_names.index(speaker))
+
+
+def speakers_channels(words: Sequence[TimedWord], power: NDArray[np.float32]) -> dict[Hashable, int | None]:
+    """Find each speaker's own channel, counted from 0, given the power of [channel, frame]."""
+    speech, _ = _speech(words)
+    rows = np.vstack([power.mean(axis=0), power])
+    found = own_channels(speech, Tracks(rows, rows)).tolist()
+    return {name: row - 1 if row else None for name, row in zip(speech.speaker_names, found, strict=True)}
 
 
 def _speech(words: Sequence[TimedWord], baselines: Baselines | None = None) -> tuple[SpokenRows, list[int]]:

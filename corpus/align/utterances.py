@@ -1,0 +1,224 @@
+"""Use the times that a transcript gives its utterances, as far as the speech bears them out.
+
+The recording is first aligned without them. Its sure sentences then show how far the times are shifted, and
+how rough they are. A sentence that was missed, or found elsewhere, is looked for again at its own time.
+"""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from corpus.align.sphinx.features import FRAME_RATE, RATE
+from corpus.align.talk import Line, Sound, Talk, by_line, count_aligned, hull
+from corpus.align.verdicts import UNSPOKEN
+from corpus.audio.clips import cut_spans
+from corpus.records.timing import AlignedWord, Alignment, Phone, Span
+from corpus.support.jobs.pool import in_batches
+
+# A sentence is sure if this many of its words are aligned, and this share of them.
+_SURE_WORDS, _SURE_SHARE = 3, 0.8
+_NEAREST = 9  # sure sentences, by which a time is corrected
+# How far speech may lie outside its given time: always, and at most before the times are of no use.
+_LEAST_SLACK_S, _MOST_SLACK_S = 0.15, 2.5
+_ASTRAY_S = 0.25  # beyond the slack
+_LONGEST_STRETCH_S = 120
+# Sure sentences are aligned along with the others, so that the voice is known: this much of each speaker.
+_COMPANY_S = 30
+_AT_ONCE_S = 600
+
+
+@dataclass(eq=False)
+class _Stretch:
+    """Consecutive sentences of one speaker, and the time in which to look for them."""
+
+    lines: list[Line]
+    span: Span
+
+
+def align_at_given_times(talk: Talk, mix: Sound, sounds: Mapping[str | None, Sound]) -> None:
+    """Look again for the sentences that are not at their times. Some speakers have `sounds` of their own."""
+    expected, slack_s = _expected_times(talk)
+    astray = {line for line, span in expected.items() if _miss(line.found, span) > slack_s + _ASTRAY_S}
+    troubled = astray | {line for line in expected if _lacks_words(line)}
+    by_speaker = defaultdict(list)
+    for line in talk.lines:
+        by_speaker[line.speaker].append(line)
+    redone: list[tuple[list[Line], list[Span]]] = []
+    left: list[Span] = []
+    for speaker, lines in by_speaker.items():
+        stretches = _stretches(lines, troubled, expected, slack_s, talk.duration_s)
+        company = _company([line for line in lines if line not in troubled], talk.duration_s)
+        renewed: set[Line] = set()
+        for stretch, again in _aligned(talk, sounds.get(speaker, mix), stretches, company):
+            words = by_line(stretch.lines, [_later(word, stretch.span.start_s) for word in again.words])
+            if _is_better(stretch.lines, words, astray):
+                left += [span for line in stretch.lines if line in astray and (span := line.found)]
+                for line, own in zip(stretch.lines, words, strict=True):
+                    line.words = own
+                renewed.update(stretch.lines)
+                redone.append((stretch.lines, _within(again, stretch.span.start_s)))
+        left += _make_way(lines, renewed)
+    talk.account_for([line for lines, _ in redone for line in lines], left)
+    for speaker in by_speaker:
+        own_parts = [(lines, spans) for lines, spans in redone if lines[0].speaker == speaker]
+        if own_parts:
+            talk.add_unmatched(own_parts[0][0], [span for _, spans in own_parts for span in spans])
+
+
+def _expected_times(talk: Talk) -> tuple[dict[Line, Span], float]:
+    """Correct the given times by the sure sentences, and say how rough they are, or return none."""
+    given = {line: line.given for line in talk.lines if line.given}
+    sure = sorted((span, found) for line, span in given.items() if _is_sure(line) and (found := line.found))
+    if not sure:
+        return given, 2 * _LEAST_SLACK_S
+    spans, found = np.array(sure).transpose(1, 0, 2)
+    # Any shift between these two would put a sentence inside its time.
+    bounds = (found - spans)[:, ::-1]
+
+    def shift_at(time_s: float) -> float:
+        first = max(0, min(int(np.searchsorted(spans[:, 0], time_s)) - _NEAREST // 2, len(spans) - _NEAREST))
+        near = bounds[first : first + _NEAREST]
+        # The times stand as they are wherever most sentences agree with them.
+        return 0.0 if np.median(_misses(near, 0)) <= _LEAST_SLACK_S else float(np.median(near))
+
+    misses = _misses(bounds, np.array([shift_at(start_s) for start_s in spans[:, 0]]))
+    slack_s = _LEAST_SLACK_S + 2 * float(np.quantile(misses, 0.7, method="lower"))
+    if slack_s > _MOST_SLACK_S:
+        return {}, slack_s
+    shifts = {line: shift_at(span.start_s) for line, span in given.items()}
+    return {line: Span(a + shifts[line], b + shifts[line]) for line, (a, b) in given.items()}, slack_s
+
+
+def _misses(bounds: np.ndarray, shifts: np.ndarray | float) -> np.ndarray:
+    """Return how far each sentence juts out of its time, once that is shifted."""
+    misses: np.ndarray = np.maximum(bounds[:, 0] - shifts, shifts - bounds[:, 1]).clip(0)
+    return misses
+
+
+def _miss(found: Span | None, span: Span) -> float:
+    return max(span.start_s - found.start_s, found.end_s - span.end_s) if found else 0.0
+
+
+def _is_sure(line: Line) -> bool:
+    return line.aligned >= max(_SURE_WORDS, _SURE_SHARE * len(line.words))
+
+
+def _lacks_words(line: Line) -> bool:
+    """One word amiss among many is likelier a slip in the text than in the search."""
+    return len(line.words) - line.aligned >= min(2, len(line.words) / 3)
+
+
+def _stretches(
+    lines: Sequence[Line], troubled: set[Line], expected: Mapping[Line, Span], slack_s: float, end_s: float
+) -> list[_Stretch]:
+    """Give one speaker's troubled sentences times that overlap neither each other nor the sound ones."""
+    stretches: list[_Stretch] = []
+    # Sentences are looked for together unless their times tell where one ends and the next begins.
+    least_gap_s = slack_s - 2 * _LEAST_SLACK_S - 1e-6
+    for before, line in pairwise([None, *lines]):
+        if line not in troubled:
+            continue
+        span = expected[line]
+        if before in troubled and span.start_s - (last := stretches[-1]).span.end_s < least_gap_s:
+            whole = Span(min(last.span.start_s, span.start_s), max(last.span.end_s, span.end_s))
+            if whole.end_s - whole.start_s <= max(_LONGEST_STRETCH_S, last.span.end_s - last.span.start_s):
+                last.lines, last.span = [*last.lines, line], whole
+                continue
+        stretches.append(_Stretch([line], span))
+
+    # Walk the text both ways, keeping each stretch clear of the speech before it and after it.
+    opening, closing = ({each.lines[side]: each for each in stretches} for side in (0, -1))
+    limits = {each: [each.span.start_s - slack_s, each.span.end_s + slack_s] for each in stretches}
+    for side, order, firsts, sign in ((0, lines, opening, 1), (1, lines[::-1], closing, -1)):
+        reached, neighbour = -end_s if side else 0.0, None
+        for line in order:
+            if stretch := firsts.get(line):
+                if neighbour:
+                    reached = max(reached, sign * (neighbour.span[1 - side] + stretch.span[side]) / 2)
+                limits[stretch][side], neighbour = sign * max(reached, sign * limits[stretch][side]), stretch
+            elif line not in troubled and (found := line.found):
+                reached, neighbour = max(reached, sign * found[1 - side]), None
+    for each, (low, high) in limits.items():
+        each.span = _on_frames(low, high)
+    return [each for each in stretches if each.span.end_s - each.span.start_s >= _LEAST_SLACK_S]
+
+
+def _company(lines: Sequence[Line], end_s: float) -> list[_Stretch]:
+    company, total_s = [], 0.0
+    for line in lines:
+        if total_s < _COMPANY_S and _is_sure(line) and (found := line.found):
+            company.append(
+                _Stretch([line], _on_frames(max(0, found.start_s - 0.1), min(end_s, found.end_s + 0.1)))
+            )
+            total_s += found.end_s - found.start_s
+    return company
+
+
+def _on_frames(start_s: float, end_s: float) -> Span:
+    return Span(
+        float(np.ceil(start_s * FRAME_RATE)) / FRAME_RATE, float(np.floor(end_s * FRAME_RATE)) / FRAME_RATE
+    )
+
+
+def _aligned(
+    talk: Talk, sound: Sound, stretches: Sequence[_Stretch], company: Sequence[_Stretch]
+) -> Iterator[tuple[_Stretch, Alignment]]:
+    """Align each stretch as a clip of its own. Times count from the clip's start."""
+    if not stretches:
+        return
+    ordered = sorted([*stretches, *company], key=lambda each: each.span)
+    clips = cut_spans(sound(), [each.span for each in ordered], RATE)
+    parts = {
+        each: part
+        for each, clip in zip(ordered, clips, strict=True)
+        if (part := talk.part(each.lines, [clip]))
+    }
+    known = [parts[each] for each in company if each in parts]
+    due = [each for each in stretches if each in parts]
+    for batch in in_batches(due, lambda each: each.span.end_s - each.span.start_s, _AT_ONCE_S):
+        yield from zip(batch, talk.together([*(parts[each] for each in batch), *known]), strict=False)
+
+
+def _later(word: AlignedWord, by_s: float) -> AlignedWord:
+    if word.start_s is None or word.end_s is None:
+        return word
+    phones = tuple(Phone(symbol, round(a + by_s, 3), round(b + by_s, 3)) for symbol, a, b in word.phones)
+    return word._replace(
+        start_s=round(word.start_s + by_s, 3), end_s=round(word.end_s + by_s, 3), phones=phones
+    )
+
+
+def _within(clip: Alignment, start_s: float) -> list[Span]:
+    """Return a clip's unmatched speech between its words. What lies around them is someone else's."""
+    spoken = hull(clip.words)
+    return [
+        Span(round(a + start_s, 3), round(b + start_s, 3))
+        for a, b in clip.unmatched
+        if spoken and spoken.start_s <= a < spoken.end_s
+    ]
+
+
+def _is_better(lines: Sequence[Line], words: Sequence[Sequence[AlignedWord]], astray: set[Line]) -> bool:
+    """Say whether more words were found. Those that were found away from their time count for half."""
+    before = sum(line.aligned / (2 if line in astray else 1) for line in lines)
+    return sum(map(count_aligned, words)) > before
+
+
+def _make_way(lines: Sequence[Line], renewed: set[Line]) -> list[Span]:
+    """Drop the words that are out of order with their speaker's renewed sentences. Return their times."""
+    fixed = [(line.first, span) for line in lines if line in renewed and (span := line.found)]
+    left = []
+    for line in lines:
+        if line in renewed or not fixed:
+            continue
+        at = bisect_left(fixed, line.first, key=lambda each: each[0])
+        low, high = fixed[at - 1][1].end_s if at else 0.0, fixed[at][1].start_s if at < len(fixed) else np.inf
+        for index, word in enumerate(line.words):
+            if (span := hull([word])) and (span.start_s < low or span.end_s > high):
+                line.words[index] = UNSPOKEN
+                left.append(span)
+    return left
