@@ -4,6 +4,7 @@ from corpus.commands import (
     align,
     annotate,
     browse,
+    contours,
     corrections,
     dataset,
     db,
@@ -33,6 +34,8 @@ app.command()(browse.stats)
 app.command()(browse.show)
 app.command(context_settings={"ignore_unknown_options": True})(browse.sql)  # a query may open with --
 app.command()(search.search)
+app.command()(contours.contours)
+app.command()(contours.vowels)
 app.command()(measure.measure)
 app.command()(runs.label)
 app.command()(tag.tag)

@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     from corpus.datasets.from_search import SavableSearch
     from corpus.db.query import Parameters
     from corpus.experiments.stored import Experiment
+    from corpus.exports.contours import Contours
     from corpus.exports.textgrids import ExportedGrids
+    from corpus.exports.vowels import Vowels
     from corpus.ingest.imports.segmenting import SentenceFinder
     from corpus.records.recogniser import Recogniser
     from corpus.records.report import Progress, Report
@@ -310,6 +312,30 @@ class Corpus:
             [names] if isinstance(names, str) else names or () for names in (book, passage, genre, speaker)
         )
         return SavableSearch(self.connection, self.url, pattern, Filters(*given), run, seconds)
+
+    def contours(
+        self,
+        hits: "str | SavableSearch",
+        *,
+        points: int = 20,
+        per_word: bool = False,
+        jobs: int | None = None,
+        progress: "Progress | None" = None,
+    ) -> "Contours":
+        """Sample the pitch and energy of a pattern's hits, or of a `search`'s, at evenly spaced points.
+
+        With `per_word`, each word of a hit gets that many `points`.
+        """
+        from corpus.exports.contours import read_contours
+
+        search = self.search(hits) if isinstance(hits, str) else hits
+        return read_contours(self.connection, search, points, per_word, jobs, progress)
+
+    def vowels(self, hits: "str | SavableSearch" = "[]", *, stress: int | None = None) -> "Vowels":
+        """Return the vowels of a pattern's hits, or of a `search`'s, with their formants."""
+        from corpus.exports.vowels import read_vowels
+
+        return read_vowels(self.connection, self.search(hits) if isinstance(hits, str) else hits, stress)
 
     def export_table(
         self,

@@ -80,3 +80,7 @@ PATTERN = Limit("a search pattern", 20_000, "characters", "Split it up, or use S
 PATTERN_NESTING = Limit("a pattern's nesting", 40, "levels", "Remove some brackets")
 PATTERN_WORDS = Limit("a pattern with its repeats written out", 200, "words", _ANY_GAP)
 PATTERN_MOVES = Limit("a pattern's optional words", 1000, "ways from one word to the next", _ANY_GAP)
+
+MEASURED_HITS = Limit("contours or vowels", 250_000, "hits", "Narrow it, or take one book at a time")
+CONTOUR_POINTS = Limit("a contour", 200, "points", "Ask for fewer")
+PLOTTED_GROUPS = Limit("a figure", 28, "groups", "Choose a column with fewer values")

@@ -17,7 +17,7 @@ from corpus.records.rows import Rows
 
 if TYPE_CHECKING:
     from corpus.records.pieces import Piece
-    from corpus.search import Statement
+    from corpus.search import Search, Statement
     from corpus.search.hits import Hit
 
 _PAGE = 50
@@ -30,12 +30,18 @@ def _filter(what: str) -> object:
     return typer.Option(metavar="NAME", help=f"Only this {what}; may be repeated.")
 
 
+Books = Annotated[list[str] | None, _filter("book")]
+Passages = Annotated[list[str] | None, _filter("passage")]
+Speakers = Annotated[list[str] | None, _filter("speaker")]
+Genres = Annotated[list[str] | None, _filter("genre")]
+
+
 def search(
     pattern: Annotated[str, typer.Argument(help="Such as '[word=\"very\"] [emphatic]' or '[emphatic]{3,}'.")],
-    book: Annotated[list[str] | None, _filter("book")] = None,
-    passage: Annotated[list[str] | None, _filter("passage")] = None,
-    speaker: Annotated[list[str] | None, _filter("speaker")] = None,
-    genre: Annotated[list[str] | None, _filter("genre")] = None,
+    book: Books = None,
+    passage: Passages = None,
+    speaker: Speakers = None,
+    genre: Genres = None,
     run: Run = None,
     count: Annotated[bool, typer.Option("--count", help="Print only the number of hits.")] = False,
     limit: Annotated[
@@ -68,8 +74,7 @@ def search(
     offset = (page - 1) * (limit or 0)
     with corpus.open(db) as opened:
         found = opened.search(pattern, book=book, passage=passage, speaker=speaker, genre=genre, run=run)
-        for kind, name in found.unknown_filters():
-            say(f"The corpus has no {kind} {name!r}; give the whole name.")
+        note_unknown_filters(found)
         if show_sql:
             _print_statement(found.count_sql() if count else found.sql(limit, offset), run)
         elif count:
@@ -90,6 +95,11 @@ def search(
             from corpus.search.hits import COLUMNS
 
             print_rows(Rows(COLUMNS, (hit.row() for hit in found.hits(limit, offset))), output)
+
+
+def note_unknown_filters(found: "Search") -> None:
+    for kind, name in found.unknown_filters():
+        say(f"The corpus has no {kind} {name!r}; give the whole name.")
 
 
 def _print_statement(statement: "Statement", run: str | None) -> None:

@@ -29,6 +29,6 @@ class SavableSearch(Search):
 
         query = search_query(self._text, asdict(self._filters))
         given = Selection(
-            query, self._run or "", include_unusable, shares, self._seconds, columns=column_names(columns)
+            query, self.run or "", include_unusable, shares, self._seconds, columns=column_names(columns)
         )
         return create_from_corpus(self._connection, self._url, name, given, of, split_by, everything=False)

@@ -51,7 +51,7 @@ class Search:
         run: str | None,
         seconds: float | None = None,
     ) -> None:
-        self._connection, self._url, self._filters, self._run = connection, url, filters, run
+        self._connection, self._url, self._filters, self.run = connection, url, filters, run
         self._text, self._seconds = pattern, seconds
         with plain_errors():
             below = {view: _column_kinds(connection, view) for view in ("phones", "syllables")}
@@ -62,7 +62,7 @@ class Search:
 
     def count(self) -> int:
         """Return the number of hits."""
-        with reading(self._connection, self._run, self._seconds):
+        with reading(self._connection, self.run, self._seconds):
             [(hits,)] = self._connection.execute(*self.count_sql())
         return int(hits)
 
@@ -70,9 +70,9 @@ class Search:
         """Yield the hits, in the order of book, passage and position."""
         if limit is None or limit > _LARGEST_PAGE:
             return map(
-                Hit.from_row, stream_query(self._url, *self.sql(limit, offset), self._run, self._seconds)
+                Hit.from_row, stream_query(self._url, *self.sql(limit, offset), self.run, self._seconds)
             )
-        with reading(self._connection, self._run, self._seconds):
+        with reading(self._connection, self.run, self._seconds):
             for passages in _WIDENING:
                 rows = self._connection.execute(*self._statement(limit, offset, passages)).fetchall()
                 if len(rows) == limit:
@@ -92,7 +92,7 @@ class Search:
     def sentences(self) -> Rows:
         """Return the ids of the sentences that have a hit."""
         statement = sentences_statement(self._pattern, self._catalogue, self._filters)
-        return stream_query(self._url, *statement, self._run, self._seconds)
+        return stream_query(self._url, *statement, self.run, self._seconds)
 
     def unknown_filters(self) -> list[tuple[str, str]]:
         """List the filters' values that name nothing in the corpus, and so are probably mistyped."""

@@ -15,7 +15,7 @@ from corpus.records.timing import Span, Status
 
 COLUMNS = (
     "book passage speaker sentence_id position start_s end_s left match right "
-    "levels emphatic corrected excluded prominence"
+    "levels emphatic corrected excluded prominence hit_id passage_id word_starts_s word_ends_s"
 ).split()
 
 
@@ -36,7 +36,7 @@ class WordLabel(NamedTuple):
 class Hit:
     """A match in its sentence, whose tokens lie in `left`, `match` and `right`.
 
-    `position` is that of the first matched word.
+    `position` is that of the first matched word. The lists of times have an entry for each spoken word.
     """
 
     book: str
@@ -58,17 +58,35 @@ class Hit:
     _aligned: str
     _prominence: list[float | None] | None  # by word of the sentence, where the others are by slot
     _relabelled: str | None
+    passage_id: int
+    word_starts_s: list[float]
+    word_ends_s: list[float]
 
     @classmethod
     def from_row(cls, row: Sequence[Any]) -> "Hit":
         """Build a hit from a row of `hits_statement`."""
-        labelling, row = row[:3], row[3:]
+        added, row = row[:6], row[6:]
         first_word, last_word, *by_slot, excluded = row[8:15]
         tokens = list(pieces(*row[15:]))
         words = [index for index, is_word in enumerate(row[17]) if is_word]
         start, stop = words[first_word - 1], words[last_word - 1] + 1
         parts: list[Any] = [tokens[:start], tokens[start:stop], tokens[stop:], excluded, *by_slot]
-        return cls(*row[:8], *parts, *labelling)
+        return cls(*row[:8], *parts, *added)
+
+    @property
+    def id(self) -> str:
+        """A name for the hit, from its passage's id and its position, such as `p12w340`."""
+        return f"p{self.passage_id}w{self.position}"
+
+    @property
+    def text(self) -> str:
+        """The match as it is printed."""
+        return _printed(self.match)
+
+    @property
+    def words(self) -> int:
+        """The number of words in the match, with any unspoken ones inside it."""
+        return sum(piece.word is not None for piece in self.match)
 
     def label(self, word: int) -> WordLabel:
         """Return the label of one of the sentence's words, given by a piece's `word`."""
@@ -99,16 +117,18 @@ class Hit:
                 self.start_s,
                 self.end_s,
             ),
-            *(
-                "".join([p.space + p.text for p in part]).strip()
-                for part in (self.left, self.match, self.right)
-            ),
+            *map(_printed, (self.left, self.match, self.right)),
             [label.level for label in spoken],
             [label.emphatic for label in spoken],
             any(label.corrected for label in spoken),
             self.excluded,
             [label.prominence for label in spoken],
+            *(self.id, self.passage_id, self.word_starts_s, self.word_ends_s),
         )
+
+
+def _printed(tokens: Sequence[Piece]) -> str:
+    return "".join([piece.space + piece.text for piece in tokens]).strip()
 
 
 def write_hit_clips(

@@ -12,7 +12,7 @@ from corpus.errors import EmphoraError
 EXTRAS = {
     "train": (
         "a model",
-        "torch safetensors tokenizers huggingface_hub transformers matplotlib lightgbm rapidfuzz",
+        "torch safetensors tokenizers huggingface_hub transformers lightgbm rapidfuzz",
     ),
     "transcribe": ("--transcribe", "torch transformers"),
     "web": ("the explorer", "flask waitress"),

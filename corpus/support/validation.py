@@ -50,7 +50,7 @@ def checked(
     place = f"in [{table}], " if table else ""
     for key, value in given.items():
         if key not in keys:
-            guess = (synonyms or {}).get(key) or _closest(key, keys)
+            guess = (synonyms or {}).get(key) or closest(key, keys)
             remedy = f"did you mean {guess!r}?" if guess else f"the keys are {', '.join(keys)}"
             raise UsageError(f"{place}unknown key {key!r}; {remedy}")
         if value is not None:
@@ -82,7 +82,7 @@ def _check_value(value: object, annotation: Any, name: str) -> None:
         choices = _choices(kind)
         wanted = rule.description or (_either(choices) if choices else _DESCRIPTIONS[kind])
         limits = "" if rule.most is None else f" from {rule.least} to {rule.most}"
-        guess = _closest(value, choices) if isinstance(value, str) else None
+        guess = closest(value, choices) if isinstance(value, str) else None
         remedy = f"; did you mean {guess!r}?" if guess else ""
         raise UsageError(f"{name} must be {wanted}{limits}, not {reprlib.repr(value)}{remedy}") from None
 
@@ -105,5 +105,5 @@ def _either(choices: list[str]) -> str:
     return f"{', '.join(choices[:-1])} or {choices[-1]}"
 
 
-def _closest(word: str, known: Iterable[str]) -> str | None:
+def closest(word: str, known: Iterable[str]) -> str | None:
     return next(iter(get_close_matches(word.lower(), known, 1)), None)

@@ -73,8 +73,20 @@ select
         where (label.block_id, label.run_id) = (hits.block_id, hits.run_id) and label.prominence is not null
     ) as prominence,
     (select relabelled::text from store.block_correction where block_id = hits.block_id) as relabelled,
+    (
+        select passage_id from store.alignment join store.block on alignment_id = alignment.id
+        where block.id = hits.block_id
+    ) as passage_id,
+    times.*,
     hit.*
-from (select * from hits order by place) as hits, store.hit(block_id, run_id, slot, length) as hit
+from (select * from hits order by place) as hits, store.hit(block_id, run_id, slot, length) as hit, lateral (
+    select
+        array_agg(store.retimed(start_s, word.slot, fix.slots, fix.starts) order by position) as starts,
+        array_agg(store.retimed(end_s, word.slot, fix.slots, fix.ends) order by position) as ends
+    from store.word left join store.block_correction as fix on fix.block_id = hits.block_id
+    where word.block_id = hits.block_id and word.slot is not null
+        and position between hit.position and hit.position + hit.last_word - hit.first_word
+) as times
 order by hits.place"""
 
 

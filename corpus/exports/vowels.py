@@ -1,0 +1,75 @@
+"""The vowels of a search's hits, with their formants."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from corpus.db.connection import Connection, reading
+from corpus.errors import EmphoraError, UsageError
+from corpus.exports.hit_tables import fit_to_plot, group_names, list_hits, read_hit_table, table_rows
+from corpus.exports.segments import SegmentTable
+from corpus.formats.exports.plots import draw_vowels
+from corpus.records.rows import Rows
+from corpus.search import Search
+
+
+@dataclass(frozen=True)
+class Vowels:
+    """A row for each vowel of each hit."""
+
+    _table: pa.Table
+
+    def to_arrow(self) -> pa.Table:
+        """Return the vowels, with all the columns of their phone and their word."""
+        return self._table
+
+    def rows(self) -> Rows:
+        """Return the same table as rows, which can be read once."""
+        return table_rows(self._table.slice, len(self._table))
+
+    def plot(self, file: str | Path, by: str | Sequence[str] = ()) -> None:
+        """Draw each vowel's mean and spread in F1 and F2 at its midpoint, to a .pdf, .svg or .png file.
+
+        One speaker's vowels are in hertz, and those of several are normalised. `by` names the columns that
+        tell the groups apart.
+        """
+        by = [by] if isinstance(by, str) else by
+        table = self._table.filter(fit_to_plot(self._table, self._table["hit_id"]))
+        is_one_voice = len(table["speaker"].unique()) == 1
+        names = ("f1_hz", "f2_hz") if is_one_voice else ("f1_z", "f2_z")
+        tokens: defaultdict[str, defaultdict[str, list[tuple[float, ...]]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
+        values = (table[name].to_pylist() for name in ("ipa", "phone", *names))
+        for group, ipa, phone, *formants in zip(group_names(table, by), *values, strict=True):
+            if None not in formants:
+                tokens[group][ipa or phone].append(tuple(formants))
+        if not tokens:
+            raise EmphoraError("there is nothing to plot: no aligned vowel of the hits has formants")
+        groups = {
+            f"{group} (n = {sum(map(len, vowels.values())):,})": {
+                vowel: np.array(each) for vowel, each in vowels.items()
+            }
+            for group, vowels in sorted(tokens.items())
+        }
+        draw_vowels(
+            Path(file).expanduser(), groups, ", ".join(by), "Hz" if is_one_voice else "z-score by speaker"
+        )
+
+
+def read_vowels(connection: Connection, search: Search, stress: int | None) -> Vowels:
+    if stress not in (None, 0, 1, 2):
+        raise UsageError("--stress is 0 for unstressed vowels, 1 for primary stress or 2 for secondary")
+    hits = list_hits(search)
+    with reading(connection, search.run):
+        phones = SegmentTable(connection, "phones")
+        if "f1_z" not in phones.schema.names:
+            raise EmphoraError("the corpus has no formants yet; run `emphora measure --formants`")
+        table = read_hit_table(connection, hits, phones.schema, phones.read)
+    table = table.filter(table["is_vowel"])
+    return Vowels(table if stress is None else table.filter(pc.equal(table["stress"], stress)))
