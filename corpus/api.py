@@ -78,6 +78,7 @@ class Corpus:
         aligner: str | None = None,
         lexicon: str | Path | None = None,
         recogniser: "Recogniser | None" = None,
+        model: str | Path | None = None,
         progress: "Progress | None" = None,
         **book: str | None,
     ) -> "Report":
@@ -90,7 +91,9 @@ class Corpus:
         from corpus.support.jobs.choice import open_workers
 
         with open_workers(jobs, scheduler) as workers:
-            return ingest(self.connection, paths, workers, aligner, lexicon, book, progress, recogniser)
+            return ingest(
+                self.connection, paths, workers, aligner, lexicon, book, progress, recogniser, model
+            )
 
     def import_alignments(
         self,
@@ -353,6 +356,22 @@ class Corpus:
         from corpus.exports.tables import export_table
 
         return export_table(self.connection, table, Path(file).expanduser(), run, overwrite, progress)
+
+    def export_model(
+        self,
+        file: str | Path,
+        *,
+        language: str | None = None,
+        run: str | None = None,
+        overwrite: bool = False,
+    ) -> str:
+        """Write the acoustic model that `ingest` learnt, and return its language.
+
+        The file can be given as `model` to `ingest` and `align`. Name the `language` if there are several.
+        """
+        from corpus.exports.models import export_model
+
+        return export_model(self.connection, Path(file).expanduser(), language, run, overwrite)
 
     def export_textgrids(
         self, folder: str | Path, *, run: str | None = None, progress: "Progress | None" = None

@@ -20,6 +20,8 @@ UNADAPTED = np.tile(np.eye(DIMENSIONS, DIMENSIONS + 1), (STREAMS, 1, 1))
 POOR_FIT, GOOD_FIT = 0.5, 2.0
 TRUSTING = Costs(beam=130.0, filler=4.5, leaving=55.0, jump=8.0)
 STRICT = Costs(beam=75.0, filler=1.5, leaving=30.0, jump=6.0)
+# While a language is learnt, some of its phones sound nothing like their stand-ins.
+PATIENT = Costs(beam=300.0, filler=8.0, leaving=120.0, jump=10.0)
 # A frame that a pause explains worse than this is some sound; this much of it makes a gap more than a pause.
 SOUND_MARGIN, SOME_SOUND = -2.0, 25.0
 # A quick search of a well-known voice takes this share of the beam. What it gets wrong shows, and is mended.
@@ -136,6 +138,8 @@ def place(speech: Speech, script: Script, window: Window, thorough: bool = False
     costs = voice.costs
     if voice.well_known and not thorough:
         costs = costs._replace(beam=QUICK_BEAM * costs.beam)
+    if speech.model.patient:
+        costs = PATIENT
     path, scores = search(speech.model, script.guessed, graph, frames, costs, window.ends, thorough)
     nodes = graph.nodes[path[:, 0]]
     is_gap = (path[:, 0] == FILLER) | ((nodes[:, SLOT] < 0) & (nodes[:, RESUME] >= 0))

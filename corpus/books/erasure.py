@@ -15,6 +15,7 @@ from corpus.db.annotations import erase_annotations, erase_strays
 from corpus.db.connection import Connection, reading, writing
 from corpus.db.datasets import forget_name, keep_selection
 from corpus.db.erasure import Stored
+from corpus.db.learnt import forget_models_of
 from corpus.db.lexicons import forget_pronunciations, spellings_in_corpus
 from corpus.db.removal import remove_unused
 from corpus.db.upkeep import refresh_statistics
@@ -160,6 +161,7 @@ def _carry_out(connection: Connection, plan: Erasure) -> None:
     stored.delete_speakers(connection, speakers, ids)
     remove_unused(connection)
     erase_strays(connection)
+    forget_models_of(connection, plan.trace.digests)
     forget_pronunciations(connection, spellings - spellings_in_corpus(connection))
     for run, _, parameters in stored.read_runs(connection):
         if plan.names.are_in(tiers := parameters.get("tiers", ())):

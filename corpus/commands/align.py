@@ -36,6 +36,7 @@ def align(
         Path | None,
         typer.Option(metavar="FILE", help="Your own pronunciations: a word and its phones a line."),
     ] = None,
+    model: intake.Model = None,
     to: Annotated[
         FileKind | None, typer.Option(case_sensitive=False, help="What to write. Default: textgrid.")
     ] = None,
@@ -59,6 +60,7 @@ def align(
             to=to,
             language=language,
             lexicon=lexicon,
+            model=model,
             recogniser=whisper,
             jobs=jobs,
             progress=progress,

@@ -10,7 +10,7 @@ from corpus.commands.intake import progress_bar
 from corpus.commands.options import Db, Format, Output, Run, group
 from corpus.commands.render import print_rows, say
 
-app = group("Write the corpus as one flat table, or as TextGrids.")
+app = group("Write the corpus as one flat table or as TextGrids, or save a learnt model.")
 
 _MOST_NAMED = 20
 
@@ -34,6 +34,22 @@ _add_table("words", "Write a row for each word, with every measure and attached 
 _add_table("syllables", "Write a row for each syllable, with all the columns of its word.")
 _add_table("phones", "Write a row for each phone, with its syllable and all the columns of its word.")
 _add_table("sentences", "Write a row for each sentence.")
+
+
+@app.command()
+def model(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Any name, such as griko.model.")],
+    language: Annotated[str | None, typer.Option(help="Whose model, if the corpus has several.")] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE if it exists.")] = False,
+    run: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The alignment run. Default: the latest current one.")
+    ] = None,
+    db: Db = None,
+) -> None:
+    """Write the acoustic model that `ingest` learnt for a language, to be given to `--model` elsewhere."""
+    with corpus.open(db) as opened:
+        language = opened.export_model(file, language=language, run=run, overwrite=overwrite)
+    say(f"Exported the model for `{language}` to {file}.")
 
 
 @app.command()

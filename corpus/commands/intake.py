@@ -27,6 +27,14 @@ Author = Annotated[str | None, typer.Option(help="The book's author, overriding 
 Reader = Annotated[str | None, typer.Option(help="Who reads the book, overriding book.toml.")]
 Genre = Annotated[str | None, typer.Option(help="The book's genre, overriding book.toml.")]
 Language = Annotated[str | None, typer.Option(help="The book's language code, overriding book.toml.")]
+Model = Annotated[
+    str | None,
+    typer.Option(
+        metavar="FILE|new|none",
+        help="The acoustic model for a language other than English: a saved one, one learnt anew, or "
+        "the English one as it is. Default: learn one where none fits.",
+    ),
+]
 License = Annotated[str | None, typer.Option(help="The book's licence, overriding book.toml.")]
 Source = Annotated[str | None, typer.Option(help="Where the book comes from, overriding book.toml.")]
 Transcribe = Annotated[

@@ -24,6 +24,8 @@ _REMOVE_UNUSED = """
     );
     delete from store.lexicon
         where not exists (select from store.run where parameters->>'lexicon' = lexicon.digest);
+    delete from store.acoustic_model as model
+        where not exists (select from store.run where parameters->>'model' = model.digest);
     delete from store.transcript as t
         where not exists (select from store.alignment where transcript_id = t.id);
     delete from store.document as d where not exists (select from store.transcript where document_id = d.id);

@@ -38,7 +38,7 @@ def export_table(
         raise UsageError(f"there is no table {table!r}; choose one of {', '.join(_BATCH_WORDS)}")
     if path.suffix.lower() not in SUFFIXES:
         raise UsageError(f"{path}: end the file's name with {' or '.join(SUFFIXES)}, which sets its format")
-    _check_free(path, overwrite)
+    check_free(path, overwrite)
     with whole_file(path) as draft:
         with reading(connection, run):
             if not (blocks := read_shown_blocks(connection)):
@@ -48,11 +48,11 @@ def export_table(
                 _read_ahead(read, list(in_batches(blocks, _BATCH_WORDS[table])), progress)
             ) as tables:
                 rows = write_table(draft, schema, tables)
-        _check_free(path, overwrite)  # another command may have written it meanwhile
+        check_free(path, overwrite)  # another command may have written it meanwhile
     return rows
 
 
-def _check_free(path: Path, overwrite: bool) -> None:
+def check_free(path: Path, overwrite: bool) -> None:
     if path.exists() and not path.is_file():
         raise EmphoraError(f"{path} is not a file; choose another name")
     if os.path.lexists(path) and not overwrite:

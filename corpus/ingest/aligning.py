@@ -1,5 +1,6 @@
 """The jobs that a worker does for recordings. They know nothing of the database."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
@@ -11,6 +12,7 @@ from corpus.errors import EmphoraError
 from corpus.formats.texts import parse_document, read_document
 from corpus.ingest.transfer import Packed, pack
 from corpus.records.document import Document
+from corpus.records.learnt import LearntModel
 from corpus.records.passages import Passage, Recording
 from corpus.records.revisions import revision
 from corpus.records.timing import Alignment, Status
@@ -36,6 +38,7 @@ class Task:
     size: float  # grows with the recording's length
     aligner: str = "emphora"
     lexicon: str | None = None  # its digest
+    model: str | None = None  # the digest of a learnt one
 
 
 class Group(NamedTuple):
@@ -72,7 +75,7 @@ class _Prepared(NamedTuple):
 
 @cache
 def warm_up() -> None:
-    from corpus.align import recording
+    from corpus.align import learning, recording  # noqa: F401
     from corpus.prosody import recordings  # noqa: F401 (forked workers share it)
 
     recording.warm_up()
@@ -100,12 +103,16 @@ def sound_of(audio: Path) -> str | None:
     return sound_digest(audio)
 
 
-def align(group: Group, lexicons: Mapping[str | None, Lexicon]) -> list[Packed | EmphoraError]:
+def align(
+    group: Group, lexicons: Mapping[str | None, Lexicon], models: Mapping[str, LearntModel]
+) -> list[Packed | EmphoraError]:
     """Align and measure the group's tasks, and give the result of each. One that fails fails alone."""
+    from corpus.align.learning import acoustic_model
     from corpus.align.recording import align_takes
 
     recipe = group.tasks[0]
-    prepare = partial(_prepare, lexicon=lexicons[recipe.lexicon])
+    model = acoustic_model(models[recipe.model] if recipe.model else None)
+    prepare = partial(prepare_task, lexicon=lexicons[recipe.lexicon])
     results: dict[Pair, Packed | EmphoraError] = {}
     ready = []
     for task in sorted(group.tasks + group.company, key=lambda task: task.pair.audio):
@@ -115,7 +122,7 @@ def align(group: Group, lexicons: Mapping[str | None, Lexicon]) -> list[Packed |
             ready.append(prepared)
     due = {task.pair for task in group.tasks}
     for each, alignment in zip(
-        ready, align_takes([each.take for each in ready], recipe.aligner), strict=True
+        ready, align_takes([each.take for each in ready], recipe.aligner, model), strict=True
     ):
         if isinstance(alignment, EmphoraError):
             results[each.task.pair] = alignment
@@ -124,7 +131,8 @@ def align(group: Group, lexicons: Mapping[str | None, Lexicon]) -> list[Packed |
     return [results[task.pair] for task in group.tasks]
 
 
-def _prepare(task: Task, lexicon: Lexicon) -> _Prepared:
+def prepare_task(task: Task, lexicon: Lexicon, most_s: float = math.inf) -> _Prepared:
+    """Read a task's text, and decode its recording or about the first `most_s` seconds of it."""
     from corpus.align.recording import prepare
     from corpus.audio.decode import replayable
     from corpus.audio.tracks import RATE
@@ -139,7 +147,16 @@ def _prepare(task: Task, lexicon: Lexicon) -> _Prepared:
     else:
         document = _document(task.pair.text, text, language.code, encoding)
     read = replayable(audio, RATE)
-    return _Prepared(task, prepare(audio, document, lexicon, read, language), read)
+    return _Prepared(
+        task, prepare(audio, document, lexicon, partial(_first, read, most_s * RATE), language), read
+    )
+
+
+def _first(read: Callable[[], Iterator["Samples"]], samples: float) -> Iterator["Samples"]:
+    for block in read():
+        yield block
+        if (samples := samples - len(block)) <= 0:
+            return
 
 
 def _measure(prepared: _Prepared, alignment: Alignment) -> Packed:

@@ -6,17 +6,19 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from operator import itemgetter
 from pathlib import Path
 
 from corpus.books.book_file import checked_overrides
 from corpus.books.files import find_files
 from corpus.books.pairing import Pair, pair_files, report_unused_texts
 from corpus.db.connection import Connection, plain_errors
+from corpus.db.runs import digest_of
 from corpus.db.standing import known_sounds
 from corpus.errors import EmphoraError
 from corpus.ingest.aligning import Group, Task, align, sound_of, warm_up
 from corpus.ingest.driver import Arrival, driving
+from corpus.ingest.model_choice import ModelChoice
+from corpus.ingest.models import Models
 from corpus.ingest.planning import COST_OF_OPENING, HASHED_TOGETHER, batches_of, plan, report_failure
 from corpus.ingest.recipes import Recipes
 from corpus.ingest.recognitions import recall_or_recognise
@@ -28,8 +30,6 @@ from corpus.records.revisions import audio_digest
 from corpus.support.jobs.pool import Jobs, attempt, in_batches, run_batches
 from corpus.support.paths import Paths
 
-_CHOICES = itemgetter("aligner", "lexicon", "language")
-
 
 def ingest(
     connection: Connection,
@@ -40,8 +40,10 @@ def ingest(
     metadata: Mapping[str, str | None],
     progress: Progress | None = None,
     recogniser: Recogniser | None = None,
+    model: str | Path | None = None,
 ) -> Report:
     recipes = Recipes(connection, aligner, lexicon_file)
+    models = Models(connection, ModelChoice.of(model))
     metadata = checked_overrides(metadata)
     report = Report()
     found = find_files(paths, report)
@@ -68,12 +70,17 @@ def ingest(
 
     with driving(connection, report, jobs, progress) as driver:
         due = set()
-        for arrival in driver.due(driver.place(list(arrivals.values()))):
+        placed = set(driver.place(list(arrivals.values())))
+        tasks = {
+            each: _with_recipe(task, each) for task in planned if (each := arrivals[task.pair]) in placed
+        }
+        models.assign(tasks, recipes, jobs, progress)
+        for arrival in driver.due(list(tasks)):
             if isinstance(trouble := attempt(recipes.load_lexicon, arrival), EmphoraError):
                 report.failed(arrival.file, trouble, arrival.placement.passage)
             else:
                 due.add(arrival)
-        job = partial(align, lexicons=recipes.lexicons)
+        job = partial(align, lexicons=recipes.lexicons, models=models.by_digest)
         driver.run(
             job, _batches(planned, arrivals, due), receive, warm_up, count=lambda group: len(group.tasks)
         )
@@ -102,21 +109,25 @@ def _with_sounds(connection: Connection, tasks: list[Task], jobs: Jobs) -> list[
     ]
 
 
+def _with_recipe(task: Task, arrival: Arrival) -> Task:
+    """Return the task as it is to be done by the arrival's recipe."""
+    recipe = arrival.recipe.parameters
+    # A recording that was given no language keeps that of its book.
+    passage = replace(task.passage, book=replace(task.passage.book, language=recipe["language"]))
+    model = recipe["model"] if "inputs" in recipe else None
+    return replace(task, passage=passage, aligner=recipe["aligner"], lexicon=recipe["lexicon"], model=model)
+
+
 def _batches(tasks: list[Task], arrivals: Mapping[Pair, Arrival], due: set[Arrival]) -> list[list[Group]]:
     """Laid out as if all were due, so that a command that was stopped goes on to the same ids."""
-
-    def with_recipe(task: Task, aligner: str, lexicon: str | None, language: str) -> Task:
-        # A recording that was given no language keeps that of its book.
-        passage = replace(task.passage, book=replace(task.passage.book, language=language))
-        return replace(task, passage=passage, aligner=aligner, lexicon=lexicon)
 
     def by_recipe(members: list[Task]) -> Iterator[Group]:
         wanted = defaultdict(set)
         for task in members:
             if (arrival := arrivals[task.pair]) in due:
-                wanted[_CHOICES(arrival.recipe.parameters)].add(task.pair)
-        for choices, pairs in wanted.items():
-            chosen = [with_recipe(task, *choices) for task in members]
+                wanted[digest_of(arrival.recipe.parameters)].add(task.pair)
+        for pairs in wanted.values():
+            chosen = [_with_recipe(task, arrivals[next(iter(pairs))]) for task in members]
             yield Group(
                 tuple(task for task in chosen if task.pair in pairs),
                 tuple(task for task in chosen if task.pair not in pairs),

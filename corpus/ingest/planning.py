@@ -66,6 +66,11 @@ def batches_of(tasks: list[Task]) -> list[list[list[Task]]]:
     return in_batches(_longest_first(_in_groups(tasks)), _size, _BATCH_SIZE)
 
 
+def estimated_seconds(tasks: list[Task]) -> float:
+    """Guess the length of some recordings from the sizes of their files."""
+    return 60 * _size(tasks) / _BATCH_SIZE
+
+
 def report_failure(task: Task, error: EmphoraError, report: Report, passage: Passage) -> None:
     """Enter a recording that could not be aligned. One that was paired only on a guess has no partner."""
     if task.pair.tentative:

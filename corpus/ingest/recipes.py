@@ -16,6 +16,11 @@ from corpus.text.forms import base_language
 from corpus.text.language import find_language
 from corpus.text.lexicon import Lexicon, read_lexicon
 
+# What a recipe says of a learnt acoustic model.
+MODEL_KEYS = ("model", "inputs")
+# Two books with one of these codes need not share a language.
+_ANY_LANGUAGE = ("mis", "mul", "und")
+
 
 class Recipes:
     """One command's choices. `lexicons` holds those that its recordings need, by digest."""
@@ -46,24 +51,33 @@ class Recipes:
             if not earlier or base_language(earlier.get("language", "en")) != language.base:
                 earlier = self._last(language.base, book.key)
             if not earlier:
-                digest = self._last(language.base, None).get("lexicon")
+                last = self._last(language.base, None)
+                digest = last.get("lexicon")
                 earlier = {"lexicon": digest if digest and self._stored(digest) else None}
+                if "inputs" in last and language.base not in _ANY_LANGUAGE:
+                    earlier |= {key: last[key] for key in MODEL_KEYS}
         chosen = {"aligner": ALIGNERS[0], "lexicon": None} | earlier | self._given
         aligner = chosen["aligner"] if chosen["aligner"] in ALIGNERS else ALIGNERS[0]
         reading = {**language.recipe, "text": TEXT_VERSION, "lexicon": chosen["lexicon"]}
-        return Recipe(aligner, self._recipe(aligner) | reading)
+        model = {key: chosen[key] for key in MODEL_KEYS if key in chosen}
+        return Recipe(aligner, self._recipe(aligner) | reading | model)
+
+    def has_lexicon(self, digest: str | None) -> bool:
+        """Add a lexicon to `lexicons`, and say whether the corpus holds it."""
+        if digest not in self.lexicons:
+            with plain_errors():
+                if (lexicon := self._stored(digest)) is not None:
+                    self.lexicons[digest] = lexicon
+        return digest in self.lexicons
 
     def load_lexicon(self, arrival: Arrival) -> None:
         """Add the lexicon of a recording that is to be aligned to `lexicons`."""
         digest = arrival.recipe.parameters["lexicon"]
         if digest is None or digest == self._given.get("lexicon"):
             return
-        with plain_errors():
-            lexicon = self._stored(digest)
-        if lexicon is None:
+        if not self.has_lexicon(digest):
             raise EmphoraError(
                 "its book was aligned with a lexicon that the corpus does not hold; "
                 "give --lexicon FILE once more, or --lexicon none"
             )
-        self.lexicons[digest] = lexicon
         arrival.placement.notes.append("aligned with the lexicon last used; --lexicon none does without")

@@ -5,6 +5,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
+from corpus.align.model_file import model_bytes
 from corpus.books.book_file import checked_overrides
 from corpus.books.files import find_files
 from corpus.books.pairing import pair_files, report_unused_texts
@@ -13,6 +14,7 @@ from corpus.formats.exports.aligned_files import WRITERS
 from corpus.ingest.planning import plan, report_failure
 from corpus.ingest.transcribing import explained, recognise, with_recognised_texts
 from corpus.ingest.transfer import unpack
+from corpus.records.learnt import LearntModel
 from corpus.records.passages import quality_of
 from corpus.records.recogniser import Recogniser
 from corpus.records.report import Progress, Report
@@ -29,6 +31,7 @@ def align_files(
     language: str | None = None,
     lexicon: str | Path | None = None,
     recogniser: Recogniser | None = None,
+    model: str | Path | None = None,
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Report:
@@ -59,7 +62,8 @@ def align_files(
     outputs = OutputFolder(folder, [*inputs, *([Path(lexicon)] if lexicon else [])])
 
     tasks, strays = plan(pairs, metadata, jobs, report), set()
-    with closing(aligned(tasks, AlignOptions(lexicon), jobs)) as results:
+    keep = None if names_file else partial(_keep_model, outputs, folder)
+    with closing(aligned(tasks, AlignOptions(lexicon, model), jobs, keep)) as results:
         for done, (task, result) in enumerate(results, 1):
             audio, book = task.pair.audio, task.passage.book
             if progress:
@@ -81,6 +85,16 @@ def align_files(
     used = {pair.text for pair in pairs if pair not in strays}
     report_unused_texts([each for each in found if each.path not in ours], used, report)
     return report
+
+
+def _keep_model(outputs: OutputFolder, folder: Path, model: LearntModel) -> str:
+    """Write a new model beside the results, and say what became of it."""
+    path = folder / f"{model.language}.model"
+    try:
+        outputs.write(path, model_bytes(model))
+    except EmphoraError as error:
+        return f"it is not saved, since {error}"
+    return f"--model {path} uses it again"
 
 
 def _kind(to: str | None, file: Path | None) -> str:

@@ -27,6 +27,7 @@ def align(
     *,
     language: str | None = None,
     lexicon: str | Path | None = None,
+    model: str | Path | None = None,
 ) -> AlignedSpeech:
     """Align one recording with its text, and return its words. It needs no database.
 
@@ -53,7 +54,7 @@ def align(
         else:
             transcript = Path(text).expanduser().absolute()
         tasks = plan([Pair(recording, transcript, None)], metadata, 1, report)
-        results = [result for _, result in aligned(tasks, AlignOptions(lexicon), 1)]
+        results = [result for _, result in aligned(tasks, AlignOptions(lexicon, model), 1)]
     result = results[0] if results else EmphoraError(report.outcomes[0].message)
     if isinstance(result, EmphoraError):
         message = str(result)

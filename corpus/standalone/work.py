@@ -1,20 +1,24 @@
 """Have the workers align recordings, by the very job that `ingest` gives them."""
 
-from collections.abc import Generator
+from collections import defaultdict
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from corpus.audio.tracks import read_tracks
 from corpus.errors import EmphoraError
 from corpus.ingest.aligning import Group, Task, align, warm_up
+from corpus.ingest.model_choice import NONE, ModelChoice, is_learnable, note_on
 from corpus.ingest.planning import batches_of
 from corpus.ingest.transfer import Packed, pack, unpack
 from corpus.prosody.pooling import is_clip
 from corpus.prosody.recordings import with_measures, with_pooled_measures
-from corpus.support.jobs.pool import attempt, run_batches
+from corpus.records.learnt import LearntModel
+from corpus.support.jobs.pool import attempt, run_batches, run_jobs
 from corpus.text.lexicon import Lexicon, read_lexicon
 
 
@@ -23,14 +27,21 @@ class AlignOptions:
     """What decides the result, besides the files and their book.toml."""
 
     lexicon: str | Path | None = None
+    model: str | Path | None = None
 
 
 def aligned(
-    tasks: list[Task], options: AlignOptions, jobs: int | None
+    tasks: list[Task],
+    options: AlignOptions,
+    jobs: int | None,
+    keep: Callable[[LearntModel], str] | None = None,
 ) -> Generator[tuple[Task, Packed | EmphoraError], None, None]:
-    """Yield each task with its result or its failure. Clips come last, each measured with its speaker's."""
+    """Yield each task with its result or its failure. Clips come last, each measured with its speaker's.
+
+    `keep` saves a model that was learnt, and says where.
+    """
     clips: list[tuple[Task, Packed]] = []
-    with closing(_align(tasks, options, jobs)) as results:
+    with closing(_align(tasks, options, jobs, keep)) as results:
         for task, result in results:
             if isinstance(result, Packed) and is_clip(result.duration_s):
                 clips.append((task, result))
@@ -47,11 +58,52 @@ def aligned(
 
 
 def _align(
-    tasks: list[Task], options: AlignOptions, jobs: int | None
+    tasks: list[Task], options: AlignOptions, jobs: int | None, keep: Callable[[LearntModel], str] | None
 ) -> Generator[tuple[Task, Packed | EmphoraError], None, None]:
     lexicon = read_lexicon(Path(options.lexicon)) if options.lexicon else Lexicon()
+    lexicons, choice = {lexicon.digest: lexicon}, ModelChoice.of(options.model)
     tasks = [replace(task, lexicon=lexicon.digest) for task in tasks]
-    job = partial(align, lexicons={lexicon.digest: lexicon})
+    models = _models(tasks, choice, lexicons, jobs)
+    notes = {
+        language: note_on(model, language, keep(model) if keep and not choice.given else None)
+        for language, model in models.items()
+    }
+    digests = {language: model.digest for language, model in models.items()}
+    tasks = [replace(task, model=digests.get(task.passage.book.language)) for task in tasks]
+    job = partial(align, lexicons=lexicons, models={model.digest: model for model in models.values()})
+    with closing(_results(job, tasks, jobs)) as results:
+        for task, result in results:
+            if isinstance(result, Packed) and task.model:
+                result = result._replace(notes=(*result.notes, notes[task.passage.book.language]))
+            yield task, result
+
+
+def _models(
+    tasks: list[Task], choice: ModelChoice, lexicons: Mapping[str | None, Lexicon], jobs: int | None
+) -> dict[str, LearntModel]:
+    """Return the model of each language that is not to be aligned with the English one."""
+    pools = defaultdict(list)
+    for task in tasks:
+        pools[task.passage.book.language].append(task)
+    choice.check(list(pools))
+    languages = sorted(filter(is_learnable, pools))
+    if not languages or choice.word == NONE:
+        return {}
+    if choice.given:
+        return dict.fromkeys(languages, choice.given)
+    from corpus.ingest.learning import Course, Runner, learn
+
+    run: Runner = _run_here if len(tasks) == 1 else partial(run_jobs, jobs=jobs, warm_up=warm_up)
+    return learn([Course(language, pools[language]) for language in languages], lexicons, run, None)
+
+
+def _run_here(job: Callable[[Any], Any], tasks: Sequence[Any]) -> Generator[tuple[Any, Any], None, None]:
+    return ((task, attempt(job, task)) for task in tasks)
+
+
+def _results(
+    job: Callable[[Group], list[Packed | EmphoraError]], tasks: list[Task], jobs: int | None
+) -> Generator[tuple[Task, Packed | EmphoraError], None, None]:
     batches = [[Group(tuple(members)) for members in batch] for batch in batches_of(tasks)]
     if len(tasks) == 1:  # it has no others to harm, and a worker would take longer to start than a clip
         yield from batches[0][0].outcomes(attempt(job, batches[0][0]), [])

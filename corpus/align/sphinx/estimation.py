@@ -47,7 +47,7 @@ _MEAN_STEPS, _LOG_STEPS = 16, 8
 _LEAST_COUNT = 0.25
 
 
-class Evidence(NamedTuple):
+class FrameSums(NamedTuple):
     """Sums over frames. A frame's distance from a Gaussian is counted in its English standard deviations."""
 
     distances: Doubles  # [phone, stream, gaussian, dimension]
@@ -57,15 +57,15 @@ class Evidence(NamedTuple):
     durations: Doubles  # [frames or visits, phone, state]
 
 
-def pooled(parts: Iterable[Evidence]) -> Evidence:
-    total = Evidence(*(np.zeros(PACKED[name].shape) for name in PACKED.names or ()))
+def pooled(parts: Iterable[FrameSums]) -> FrameSums:
+    total = FrameSums(*(np.zeros(PACKED[name].shape) for name in PACKED.names or ()))
     for part in parts:
         for sums, more in zip(total, part, strict=True):
             sums += more
     return total
 
 
-def gather(features: Floats, senones: Ints, visits: Ints, lengths: Ints) -> Evidence:
+def gather(features: Floats, senones: Ints, visits: Ints, lengths: Ints) -> FrameSums:
     """Sum up frames, each with its senone, and the `visits` to senones that lasted `lengths` frames."""
     english, evidence = english_parameters(), pooled([])
     phones, states = np.divmod(_states_of_senones()[senones], STATES)
@@ -95,7 +95,7 @@ def gather(features: Floats, senones: Ints, visits: Ints, lengths: Ints) -> Evid
     return evidence
 
 
-def estimate(evidence: Evidence) -> Parameters:
+def estimate(evidence: FrameSums) -> Parameters:
     english = english_parameters()
     count, deviations = evidence.counts.sum(axis=1)[..., None], np.sqrt(english.variances)
     # A Gaussian that few frames fell to moves as its phone does. A few English ones have next to no variance.
@@ -127,7 +127,7 @@ def estimate(evidence: Evidence) -> Parameters:
     )
 
 
-def pack(evidence: Evidence) -> bytes:
+def pack(evidence: FrameSums) -> bytes:
     """Round the evidence to the layout `PACKED`."""
     count = evidence.counts.sum(axis=1)[..., None]
     seen, count = count >= _LEAST_COUNT, np.maximum(count, _LEAST_COUNT)
@@ -141,12 +141,12 @@ def pack(evidence: Evidence) -> bytes:
     return packed.tobytes()
 
 
-def unpack(data: bytes) -> Evidence:
+def unpack(data: bytes) -> FrameSums:
     packed = np.frombuffer(data, PACKED)[0]
     counts, expected = (2 ** (packed[name] / _LOG_STEPS) - 1 for name in ("counts", "expected"))
     count = counts.sum(axis=1)[..., None]
     distances, squares = count * packed["means"] / _MEAN_STEPS, count * 2 ** (packed["squares"] / _LOG_STEPS)
-    return Evidence(distances, squares, counts, expected, packed["durations"].astype(np.float64))
+    return FrameSums(distances, squares, counts, expected, packed["durations"].astype(np.float64))
 
 
 @cache

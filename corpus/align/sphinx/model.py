@@ -42,6 +42,7 @@ class AcousticModel(NamedTuple):
     stay: Floats  # [phone, state]: log-probability of another frame in the state
     leave: Floats
     sketch: Floats  # the same for each component of small mixtures: a Gaussian for each state of a bare phone
+    patient: bool = False  # whether the search holds to the text through sounds that fit very poorly
 
 
 class Parameters(NamedTuple):

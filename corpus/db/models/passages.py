@@ -222,6 +222,24 @@ class RecognitionTable(Base):
     chosen_at: Mapped[datetime]
 
 
+class AcousticModelTable(Base):
+    """A learnt model's file. `recordings` holds the start of the digest of each that it learnt from."""
+
+    __tablename__ = "acoustic_model"
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    content: Mapped[bytes]
+    recordings: Mapped[list[str]] = mapped_column(ARRAY(Text))
+
+
+class StudiedTable(Base):
+    """A recording, with its readings, that a model was learnt or tried for. It is not studied again."""
+
+    __tablename__ = "studied"
+    __table_args__ = (Index("studied_model_idx", "model"),)
+    key: Mapped[str] = mapped_column(primary_key=True)
+    model: Mapped[str] = mapped_column(ForeignKey("acoustic_model.digest", ondelete="cascade"))
+
+
 class DocumentTable(Base):
     """A text, stored once however many passages are read from it."""
 
