@@ -93,6 +93,9 @@ INTAKE = [
     Job("export recognised", "", "export recognised texts", "db.export_recognised('texts')", corpus="empty",
         before=f"{BARE}; {TRANSCRIBE}",
         sizes=ONCE),
+    Job("ingest, learning", "decode('$speech')", "ingest $speech --language und", corpus="empty", sizes=ONCE),
+    Job("export model", "", "export model und.model", "db.export_model('und.model')", corpus="empty",
+        before="db.ingest('$speech', language='und')", sizes=ONCE),
     Job("relink", "", "relink $speech", "db.relink('$speech')"),
 ]  # fmt: skip
 
