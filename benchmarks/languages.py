@@ -87,9 +87,10 @@ def word_lists():
         ours, mfa = abs(np.array(errors).T * 1000).round(3)
         timed, total = statuses["aligned"] + statuses["doubtful"], len(reference)
         print(
-            f"word lists, {name}: {timed / total:.1%} of {total:,} words timed, {statuses['aligned'] / total:.1%} "
-            f"aligned; {len(ours):,} boundaries, mean error {ours.mean():.1f} ms against MFA's {mfa.mean():.1f} "
-            f"({ours.mean() / mfa.mean():.2f}); within 20 ms {np.mean(ours <= 20):.1%} against {np.mean(mfa <= 20):.1%}"
+            f"word lists, {name}: {timed / total:.1%} of {total:,} words timed, "
+            f"{statuses['aligned'] / total:.1%} aligned; {len(ours):,} boundaries, mean error "
+            f"{ours.mean():.1f} ms against MFA's {mfa.mean():.1f} ({ours.mean() / mfa.mean():.2f}); "
+            f"within 20 ms {np.mean(ours <= 20):.1%} against {np.mean(mfa <= 20):.1%}"
         )
 
 
@@ -129,7 +130,8 @@ def griko():
             if word and word["status"] == "aligned"
         ]
         print(
-            f"Griko {name}: {len(overlaps) / len(spans):.1%} of {len(spans):,} words aligned, and {np.mean(overlaps):.1%} of those overlap their reference"
+            f"Griko {name}: {len(overlaps) / len(spans):.1%} of {len(spans):,} words aligned, "
+            f"and {np.mean(overlaps):.1%} of those overlap their reference"
         )
 
     def spans(starts):
@@ -180,7 +182,8 @@ def wrong_texts():
         for name, model in MODELS.items():
             refused = [not words for words in griko_clips(given, model=model)[::every]]
             print(
-                f"Griko clips, 1 in {every} with another's text, {name}: {sum(refused)} of {len(refused)} refused"
+                f"Griko clips, 1 in {every} with another's text, {name}: "
+                f"{sum(refused)} of {len(refused)} refused"
             )
     with tempfile.TemporaryDirectory() as folder:
         join_griko(joined := Path(folder) / "joined.wav")
@@ -214,7 +217,8 @@ def wrong_words():
             for word, right, given in zip(words or [None] * len(texts[0]), *texts, strict=True):
                 aligned[right == given].append(bool(word) and word["status"] == "aligned")
         print(
-            f"{name}: {np.mean(aligned[True]):.1%} of the right words are aligned, and {sum(aligned[False])} of {len(aligned[False])} wrong ones"
+            f"{name}: {np.mean(aligned[True]):.1%} of the right words are aligned, "
+            f"and {sum(aligned[False])} of {len(aligned[False])} wrong ones"
         )
 
 
