@@ -1,7 +1,7 @@
 """Align recordings with their texts, or say why that cannot be done."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from corpus.audio.decode import AudioInfo, Read, describe, mix, replayable
 from corpus.errors import EmphoraError
 from corpus.records.document import Document
 from corpus.records.timing import Alignment, Status
+from corpus.text.identification import Doubt, doubt_language, is_unknown
 from corpus.text.language import ENGLISH, Language
 from corpus.text.lexicon import Lexicon, pronounce
 from corpus.text.sentences import split_sentences
@@ -21,6 +22,7 @@ SHORTEST_S = 0.1
 # A text is the wrong one if less than this share of it is spoken, and it covers less than this of the speech.
 LEAST_MATCH = 0.2
 WORDS_PER_SECOND = 2.7
+_FEW_WORDS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +36,8 @@ class Take:
     language: Language = ENGLISH
     read: Read | None = None  # gives its blocks again
     channels: ChannelComparison = field(default_factory=ChannelComparison)
+    stated: bool = True  # false if the language is only the default
+    doubt: Doubt | None = None  # about the language
 
 
 def prepare(
@@ -42,10 +46,15 @@ def prepare(
     lexicon: Lexicon,
     read: Read | None = None,
     language: Language = ENGLISH,
+    stated: bool = True,
 ) -> Take:
     """Decode the recording and read its text. `read` gives its blocks of [sample, channel] at `RATE`."""
     header = describe(audio)
     _refuse_dubbed(audio, header)
+    readings = pronounce(document, lexicon, language)
+    doubt = doubt_language(document.words, readings, language)
+    if doubt and doubt.refuses(stated):
+        raise EmphoraError(f"{audio}: {doubt.message(language)}")
     read, channels = read or replayable(audio, RATE), ChannelComparison()
     cepstra = compute_cepstra(channels.mixing(read()))
     if cepstra.duration_s < SHORTEST_S:
@@ -55,8 +64,10 @@ def prepare(
     speakers = [
         sentence.speaker for sentence in document.sentences for token in sentence.tokens if token.is_word
     ]
-    spoken = Spoken(cepstra, pronounce(document, lexicon, language), speakers)
-    return Take(audio, document, spoken, header.claimed_duration_s or 0, language, read, channels)
+    spoken = Spoken(cepstra, readings, speakers)
+    return Take(
+        audio, document, spoken, header.claimed_duration_s or 0, language, read, channels, stated, doubt
+    )
 
 
 def align_takes(
@@ -64,6 +75,7 @@ def align_takes(
 ) -> list[Alignment | EmphoraError]:
     """Align recordings that are likely to share a voice. Give each one's alignment, or why it is refused."""
     results: list[Alignment | EmphoraError] = []
+    takes = _with_shared_doubt(takes)
     for take, alignment in zip(takes, align_together([take.spoken for take in takes], model), strict=True):
         try:
             alignment = (
@@ -91,6 +103,23 @@ def align_recording(
     return result
 
 
+def _with_shared_doubt(takes: Sequence[Take]) -> Sequence[Take]:
+    """A clip has too few words to show its language, so judge the clips' texts as one."""
+    clips = [take for take in takes if len(take.spoken.readings) < _FEW_WORDS]
+    if len(clips) < 2:
+        return takes
+    words = [word for take in clips for word in take.document.words]
+    doubt = doubt_language(
+        words, [each for take in clips for each in take.spoken.readings], clips[0].language
+    )
+
+    def shares(take: Take) -> bool:
+        readings = take.spoken.readings
+        return len(readings) < _FEW_WORDS and (len(readings) < 4 or any(map(is_unknown, readings)))
+
+    return [replace(take, doubt=doubt) if doubt and shares(take) else take for take in takes]
+
+
 def _with_channels_and_times(take: Take, alignment: Alignment, model: AcousticModel | None) -> Alignment:
     """Improve on the alignment of the mix, where speakers have channels or the text has times."""
     read, is_timed = take.read, any(sentence.span for sentence in take.document.sentences)
@@ -113,7 +142,10 @@ def _accepted(take: Take, alignment: Alignment, aligner: str) -> Alignment:
             f"{take.audio}: the aligner pocketsphinx knows only English. Give --aligner emphora."
         )
     _refuse_truncated(take.audio, take.claimed_s, alignment)
-    _refuse_wrong_text(take.audio, alignment)
+    doubt = take.doubt and take.doubt.message(take.language)
+    if take.doubt and take.doubt.refuses(take.stated):
+        raise EmphoraError(f"{take.audio}: {doubt}")
+    _refuse_wrong_text(take.audio, alignment, doubt)
     if aligner == "pocketsphinx":
         from corpus.align.sphinx.stock import retime
 
@@ -153,7 +185,7 @@ def _refuse_truncated(audio: Path, claimed_s: float, alignment: Alignment) -> No
         )
 
 
-def _refuse_wrong_text(audio: Path, alignment: Alignment) -> None:
+def _refuse_wrong_text(audio: Path, alignment: Alignment, doubt: str | None) -> None:
     matched = [
         word.end_s - word.start_s
         for word in alignment.words
@@ -166,6 +198,8 @@ def _refuse_wrong_text(audio: Path, alignment: Alignment) -> None:
         raise EmphoraError(
             f"{audio}: no speech is heard in the recording. Replace it with one that holds the speech."
         )
+    if doubt:
+        raise EmphoraError(f"{audio}: few of its words were found, and {doubt}")
     raise EmphoraError(
         f"{audio}: the text does not match the recording "
         f"({len(matched):,} of its {len(alignment.words):,} words were found). "

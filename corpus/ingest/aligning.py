@@ -143,13 +143,13 @@ def prepare_task(task: Task, lexicon: Lexicon, most_s: float = math.inf) -> _Pre
         raise EmphoraError(f"it or its text {_CHANGED}")
     language = find_language(task.passage.book.language)
     if recognition := task.pair.recognition:
-        document = parse_document(recognition.text, ".txt", audio)
+        document = parse_document(recognition.text, ".txt", audio, language.code)
     else:
         document = _document(task.pair.text, text, language.code, encoding)
     read = replayable(audio, RATE)
-    return _Prepared(
-        task, prepare(audio, document, lexicon, partial(_first, read, most_s * RATE), language), read
-    )
+    stated = "language" not in task.passage.book.defaulted
+    take = prepare(audio, document, lexicon, partial(_first, read, most_s * RATE), language, stated)
+    return _Prepared(task, take, read)
 
 
 def _first(read: Callable[[], Iterator["Samples"]], samples: float) -> Iterator["Samples"]:
@@ -175,6 +175,8 @@ def _measure(prepared: _Prepared, alignment: Alignment) -> Packed:
     notes = encoding_notes(take.document.encoding)
     if recognition := task.pair.recognition:
         notes = [f"the text was written by {recognition.recogniser}"]
+    if take.doubt and take.doubt.sure:
+        notes = [*notes, take.doubt.message(take.language).rstrip(".")]
     return pack(recording, tuple(notes))
 
 

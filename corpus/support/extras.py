@@ -17,6 +17,10 @@ EXTRAS = {
     "transcribe": ("--transcribe", "torch transformers"),
     "web": ("the explorer", "flask waitress"),
     "tags": ("tagging", "spacy wordfreq"),
+    "languages": (
+        "Chinese, Japanese or Thai text",
+        "rjieba pypinyin pinyin_to_ipa ToJyutping sudachipy sudachidict_small pythainlp",
+    ),
     "dask": ("a scheduler", "distributed"),
 }
 

@@ -17,7 +17,7 @@ Words = list[list[str]]  # the IPA phones, with stress marks, of each spoken wor
 _VOICES = {
     entry.partition("=")[0]: entry.rpartition("=")[2]
     for entry in """af am an ar as az ba be bg bn bpy bs ca cs cv cy da de el eo es et eu fa fi fr ga gd gn
-    grc gu haw hi hr ht hu hy hyw ia id io is it ja jbo ka kk kl kn ko kok ku ky la lb lfn lt ltg lv mi mk ml
+    grc gu haw hi hr ht hu hy hyw ia id io is it jbo ka kk kl kn ko kok ku ky la lb lfn lt ltg lv mi mk ml
     mr ms mt nb nci ne nl nog om or pa pap pl pt qu quc ro ru sd si sk sl smj sq sr sv sw ta te tk tn tr tt ug
     uk ur uz vi pt-br fr-be fr-ch no=nb nn=nb sh=hr cnr=hr arb=ar pes=fa prs=fa kmr=ku swh=sw zsm=ms ekk=et
     lvs=lv npi=ne ory=or uzn=uz""".split()
@@ -76,6 +76,7 @@ def _words(answer: str, voice: str) -> Words:
         answer = re.sub("[0-9ɜ]", "", answer)
     # Danish stød is a quality of the syllable, not a stop before its vowel.
     answer = re.sub("[ʔ?]", "", answer) if voice == "da" else answer
+    answer = answer.replace("y", "ɨ") if voice == "ru" else answer
     answer = answer.replace("r.", "ɽ").translate(_LEFTOVERS)
     words = (_phones(re.sub("_+(?=[ʲʰʷː])", "", word)) for word in answer.split())
     return [word for word in words if word]

@@ -11,3 +11,8 @@ def lowercase(word: str) -> str:
 def base_language(tag: str) -> str:
     """Return a language tag without its region: `en` for `en-GB` or `en_US`."""
     return re.split("[-_]", tag)[0].lower()
+
+
+def is_english(tag: str) -> bool:
+    """Tell whether a tag means English in its usual spelling, as `en-GB` does and `en-fonipa` does not."""
+    return base_language(tag) == "en" and not tag.lower().endswith("fonipa")

@@ -67,6 +67,8 @@ STRESS_MARKS = {"ˈ": 1, "ˌ": 2}
 _TIES = "\u0361\u035c"
 _VOICELESS, _VOICED, _RAISED, _LOWERED = "\u0325\u030a", "\u032c", "\u031d˔", "\u031e˕"
 _PRENASAL = "ⁿᵐᵑᶬᶮᶯᶰ"
+# Many alphabets have taken letters from IPA, such as ə, ɛ, ɔ, ŋ, ɓ, ɣ, ɨ and ʔ. Few have taken these.
+_ONLY_IPA = re.compile("[ːˈˌʰʲˀˠˤ˥-˩\u0361\u032a\u0325\u032fɡɾɹɻʁʃʒʂʐɕʑɑɒɐɜɪʏʌɯɤɟʝʎɭɳʈɦɸ]")
 
 _FROM_ARPABET = dict(
     pair.split("=")
@@ -97,6 +99,14 @@ LETTERS = _chart()
 def to_ipa(arpabet: str) -> str | None:
     """Return the IPA for an ARPAbet phone, with or without its stress digit, or None for any other symbol."""
     return _FROM_ARPABET.get(arpabet) or _FROM_ARPABET.get(arpabet.rstrip("012"))
+
+
+def is_in_ipa(text: str, language: str) -> bool:
+    """Tell whether a text is a phonetic transcription: by the subtag `fonipa`, or by letters that show it."""
+    words = text[:20_000].split()
+    shown = sum(_ONLY_IPA.search(word) is not None for word in words)
+    capitals = sum(word[0].isupper() for word in words)
+    return language.lower().endswith("-fonipa") or (10 * shown >= len(words) and shown > 3 * capitals)
 
 
 def is_modifier(character: str) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from corpus.text import espeak
-from corpus.text.forms import base_language
+from corpus.text.forms import base_language, is_english
 from corpus.text.phone_sets import ARPABET, IPA, PhoneSet
 
 
@@ -35,6 +35,6 @@ ENGLISH = Language("en", ARPABET)
 @cache
 def find_language(code: str) -> Language:
     """Return the language of a tag such as `fr` or `pt-BR`. The subtag `fonipa` marks a text in IPA."""
-    if code.lower().endswith("-fonipa"):
-        return Language(code, IPA)
-    return ENGLISH if base_language(code) == "en" else Language(code, IPA, espeak.voice_for(code))
+    if is_english(code):
+        return ENGLISH
+    return Language(code, IPA, None if code.endswith("fonipa") else espeak.voice_for(code))

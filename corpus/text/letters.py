@@ -65,6 +65,8 @@ _CHOICES = [[tuple(each.split()) for each in values.split(",")] for values in _S
 _SPELLING = re.compile("|".join(f"({spelling})" for spelling in _SPELLINGS) + r"|(\w)")
 _SPELT_WITH_MARKS = frozenset("".join(_SPELLINGS))
 _ABJADS = ("ARABIC", "HEBREW", "SYRIAC")
+# In those scripts, these letters are vowels inside a word.
+_LONG_VOWELS = str.maketrans("ויويیאעا", "oiuiiaaa")
 
 
 def script_of(letter: str) -> str:
@@ -78,7 +80,7 @@ def read_spelling(word: str) -> list[tuple[str, ...]]:
     letters = [each for each in word if unicodedata.category(each) in ("Ll", "Lo")]
     scripts = {script_of(each) for each in letters}
     if scripts not in ({"LATIN"}, {"LATIN", "GREEK"}):  # Latin orthographies borrow θ and χ from IPA
-        word = _romanised(word)
+        word = _romanised(re.sub("^[אעا]", "a", word[0]) + word[1:].translate(_LONG_VOWELS)) if word else ""
     units = _units("".join(map(_without_accent, word)))
     # The first values throughout, then each other value by itself, and then two at a time.
     open_units = [index for index, unit in enumerate(units) if len(unit) > 1][:5]
@@ -139,6 +141,7 @@ def _long_joined(phones: list[str]) -> tuple[str, ...]:
 def _romanised(word: str) -> str:
     from anyascii import anyascii
 
+    word = word.replace("ש", "š")  # its other value, s, is the rarer
     pieces = []
     for letter, following in zip(word, word[1:] + " ", strict=True):
         latin = letter if script_of(letter) == "LATIN" else anyascii(letter).lower()

@@ -7,7 +7,7 @@ import unicodedata
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from corpus.errors import EmphoraError
 from corpus.limits import PRONUNCIATION, VARIANTS
@@ -15,12 +15,14 @@ from corpus.records.document import Document, Pronunciation, Sentence, Token
 from corpus.text.cutoffs import with_cutoffs
 from corpus.text.decoding import read_text
 from corpus.text.forms import lowercase
-from corpus.text.ipa import STRESS_MARKS, features, is_modifier, split_phones, to_ipa
+from corpus.text.ipa import STRESS_MARKS, features, is_in_ipa, is_modifier, split_phones, to_ipa
 from corpus.text.language import ENGLISH, Language
 from corpus.text.languages.english import context
 from corpus.text.languages.english.readings import fold
 from corpus.text.phone_sets import ARPABET, Phones
-from corpus.text.pronouncing import Pronouncer
+
+if TYPE_CHECKING:
+    from corpus.text.pronouncing import Pronouncer
 
 _PHONE_ALIASES = {"AX": "AH", "AXR": "ER", "IX": "IH", "UX": "UW", "DX": "D"}
 _COMMENT = re.compile(r"^\s*(?:;;|#(?![0-9])).*|\s#.*")
@@ -150,8 +152,7 @@ def _as_whole_words(
 ) -> list[tuple[Pronunciation, ...]]:
     if language == ENGLISH:
         return context.pronounce(document, _english(lexicon))
-    words = [word.text for word in document.words]
-    return _pronouncer(lexicon, language, language.code.endswith("-fonipa")).read(words)
+    return _pronouncer(lexicon, language, is_in_ipa(document.text, language.code)).read(document)
 
 
 @cache
@@ -164,7 +165,9 @@ def _english(lexicon: Lexicon) -> context.Memory:
 
 
 @cache
-def _pronouncer(lexicon: Lexicon, language: Language, in_ipa: bool) -> Pronouncer:
+def _pronouncer(lexicon: Lexicon, language: Language, in_ipa: bool) -> "Pronouncer":
+    from corpus.text.pronouncing import Pronouncer
+
     written = language.phone_set.written
     return Pronouncer(
         language, {word: list(map(written, each)) for word, each in lexicon.entries.items()}, in_ipa

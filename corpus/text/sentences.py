@@ -1,15 +1,19 @@
 """Cut text into sentences."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from corpus.limits import SENTENCE
 from corpus.records.document import Document, Sentence, Token
 from corpus.text.languages.english.abbreviations import BEFORE_NUMBER, TITLES
 from corpus.text.languages.english.numbers import is_roman
-from corpus.text.tokens import OPENERS, Stretch, Tokenizer
+from corpus.text.tokens import OPENERS, Stretch, Tokenizer, conventions_of
+
+if TYPE_CHECKING:
+    from corpus.text.languages.conventions import Conventions
 
 STOPS = frozenset(".?!…‽。？！؟۔।॥։።။។")
 _CLOSERS = frozenset("”’)]}」』）")
@@ -41,18 +45,26 @@ class Turn(NamedTuple):
 
 
 def split_sentences(
-    text: str, *, emphasis: Iterable[Stretch] = (), turns: Sequence[Turn] | None = None
+    text: str, *, emphasis: Iterable[Stretch] = (), turns: Sequence[Turn] | None = None, language: str = "en"
 ) -> Document:
     """Cut `text`, or only its `turns`, into sentences. `emphasis` adds to what underscores mark."""
-    tokenizer = Tokenizer(text, emphasis)
-    one_case = text.islower() or text.isupper()
+    tokenizer = Tokenizer(text, emphasis, conventions := conventions_of(text, language))
+    one_case = is_one_case(text)
     unpunctuated = STOPS.isdisjoint(text)
     sentences: list[Sentence] = []
     for turn in [Turn(0, len(text))] if turns is None else turns:
         for start, end in _paragraphs(text, turn, one_case, by_line=unpunctuated and one_case):
-            for tokens in cut_sentences(text, list(tokenizer.tokens(start, end)), one_case):
+            for tokens in cut_sentences(text, list(tokenizer.tokens(start, end)), one_case, conventions):
                 sentences.append(Sentence(tuple(tokens), turn.speaker))
     return Document(text, tuple(sentences))
+
+
+def is_one_case(text: str) -> bool:
+    """Tell whether capitals show nothing in a text, which is in one case or in a script that has none."""
+    if text.islower() or text.isupper():
+        return True
+    letters = [each for each in text[:2000] if each.isalpha()]
+    return 2 * sum(unicodedata.category(each) == "Lo" for each in letters) > len(letters)
 
 
 def _paragraphs(text: str, turn: Turn, one_case: bool, by_line: bool) -> Iterator[Stretch]:
@@ -72,7 +84,9 @@ def _paragraphs(text: str, turn: Turn, one_case: bool, by_line: bool) -> Iterato
     yield from pairwise(edges)
 
 
-def cut_sentences(text: str, tokens: list[Token], one_case: bool) -> Iterator[list[Token]]:
+def cut_sentences(
+    text: str, tokens: list[Token], one_case: bool, conventions: "Conventions | None" = None
+) -> Iterator[list[Token]]:
     """Yield the sentences of one paragraph. `one_case` means that the text is all in one letter case."""
     start = 0
     word = -1
@@ -81,7 +95,7 @@ def cut_sentences(text: str, tokens: list[Token], one_case: bool) -> Iterator[li
             continue
         if word >= 0:
             marked = index > word + 1 or tokens[word].text[-1] == "."
-            if marked and _ends(text, tokens[word], tokens[word + 1 : index], token, one_case):
+            if marked and _ends(text, tokens[word], tokens[word + 1 : index], token, one_case, conventions):
                 cut = _between(tokens, word, index)
                 yield tokens[start:cut]
                 start = cut
@@ -94,11 +108,22 @@ def cut_sentences(text: str, tokens: list[Token], one_case: bool) -> Iterator[li
         yield tokens[start:]
 
 
-def _ends(text: str, word: Token, marks: list[Token], following: Token, one_case: bool) -> bool:
+def _ends(
+    text: str,
+    word: Token,
+    marks: list[Token],
+    following: Token,
+    one_case: bool,
+    conventions: "Conventions | None",
+) -> bool:
     """Whether a sentence ends between two words."""
     stops = [mark for mark in marks if mark.text[0] in STOPS]
-    if marks and marks[-1].text in ",;:":
+    if conventions and marks and marks[-1].text in conventions.stops:
+        return True
+    if marks and marks[-1].text in ",;:，、；：،":
         return False
+    if not stops and conventions:
+        return word.text[-1] == "." and conventions.abbreviations.ends_sentence(word.text, following.text)
     if not stops:
         return word.text[-1] == "." and _ends_at_abbreviation(word.text, following.text)
     stop = stops[-1]
@@ -107,6 +132,8 @@ def _ends(text: str, word: Token, marks: list[Token], following: Token, one_case
         return not lower and (following.text != "I" or stop.text.count(".") > 3)
     if lower and stop.text == "." and not one_case and (word.text[-1].isdigit() or is_roman(word.text)):
         return False  # an ordinal: `1. ledna`, `Louis XIV. said`
+    if lower and conventions and not one_case:
+        return False  # an abbreviation that no list has
     if lower:
         return stop.end < following.start and (one_case or (stop.text == "." and stop is marks[-1]))
     quoted = stop is not marks[-1] and stop.text in "?!" and marks[-1].end < following.start
@@ -145,8 +172,9 @@ def _weakest_link(text: str, tokens: list[Token], start: int, end: int) -> int:
 
     def strength(index: int) -> tuple[int, int]:
         before = tokens[index - 1]
-        by_mark = 3 if before.text in ";:" else 2 if before.text == "," else 0
-        return by_mark or "\n" in text[before.end : tokens[index].start], index
+        by_mark = 3 if before.text in ";:；：" else 2 if before.text in ",，、،" else 0
+        between = text[before.end : tokens[index].start]
+        return by_mark or "\n" in between or -(not between), index  # Thai has spaces only between clauses
 
     words = [index for index in range(start, end + 1) if tokens[index].is_word]
     return max(words[max(len(words) // 3, 1) :], key=strength)

@@ -5,11 +5,16 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from corpus.limits import MARKS, WORD
 from corpus.records.document import Token
 from corpus.text.cutoffs import is_cut_off
+from corpus.text.forms import is_english
 from corpus.text.languages.english.abbreviations import BEFORE_NUMBER, COMMON, TITLES, UNITS
+
+if TYPE_CHECKING:
+    from corpus.text.languages.conventions import Conventions
 
 Stretch = tuple[int, int]
 
@@ -28,21 +33,26 @@ _DROPPED_LETTER = re.compile(r"(?i)\w*[^\Waeo]in|\w*(?:go|do|see|be)in|o|an|th|t
 _WHOLE_IN = frozenset("within begin cabin cousin chin thin skin tin sin win pin grin ruin latin".split())
 _DOTTED = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]")
 _FOLLOWING = re.compile(r"\.[\s_\"'“‘(]{0,20}(\w*)(\.?)")
+_CLOSING_QUOTE = re.compile(r"(?<=\S)['’](?!\w)")
 _UNDERSCORED = re.compile(r"(?<![^\W_])_{1,2}(?=[^\s_])((?:[^_\n]|\n(?![ \t]*\n))+)_")
 
 
 @lru_cache(maxsize=32)
-def _pattern(marks: str) -> re.Pattern[str]:
-    """`marks` are the combining characters in use, which `\\w` leaves out."""
+def _pattern(marks: str, words: str = "(?!)", joiners: str = "(?!)") -> re.Pattern[str]:
+    """`marks` are the combining characters in use, which `\\w` leaves out.
+
+    A language may add patterns for whole `words`, and for `joiners` that stand inside a word.
+    """
     run = rf"[^\W_]++(?>(?:[{marks}]++[^\W_]*+)*)"
     return re.compile(
         rf"""(
             (?:https?://|www\.)[^\s<>"“”]{{0,180}}[\w/]
+          | {words}
           | (?:[A-Za-z]|Ph)(?>(?:\.[A-Za-z]){{1,20}})(?!\w)
           | (?:(?<![^\s(])[-−](?=[$£€¥]?\d))? (?:(?:US)?[$£€¥₹\#](?=\.?\d))? (?:(?<![^\s($£€])\.(?=\d))?
             {run}
             (?>(?:(?: _?['’‐‑-]_? | _ | (?<=\d)[.,:/–](?=\d) | (?<=[A-Z])&(?=[A-Z]) | (?<=km)/(?=h\b)
-                 | [%°]- | @ | \.(?=(?:com|org|net|edu|gov)\b) ){run})*)
+                 | {joiners} | [%°]- | @ | \.(?=(?:com|org|net|edu|gov)\b) ){run})*)
             (?:(?<=\d)(?:[%¢]|°[CF]?))?
           | &c\b | °[CF]\b | [&%§] | (?<!\S)[+=×@](?=[ ]\w)
         )
@@ -51,13 +61,27 @@ def _pattern(marks: str) -> re.Pattern[str]:
     )
 
 
+def conventions_of(text: str, language: str, delimited: bool = False) -> "Conventions | None":
+    """Return how a text in a language is written, or None for English, whose rules are in this module."""
+    if is_english(language):
+        return None
+    from corpus.text.languages.conventions import Conventions
+
+    return Conventions(text, language, delimited)
+
+
 class Tokenizer:
     """Tokens of one text. Underscores are markup for emphasis, and belong to no token."""
 
-    def __init__(self, text: str, emphasis: Iterable[Stretch] = ()) -> None:
-        self.text = text
+    def __init__(
+        self, text: str, emphasis: Iterable[Stretch] = (), conventions: "Conventions | None" = None
+    ) -> None:
+        """Without `conventions`, the text is English."""
+        self.text, self.conventions = text, conventions
         marks = {c for c in set(text) if unicodedata.category(c)[0] == "M"} | set("\xad\u200c\u200d")
-        self.pattern = _pattern("".join(sorted(marks)))
+        if conventions:
+            marks |= conventions.marks
+        self.pattern = _pattern("".join(sorted(marks)), *(conventions.patterns if conventions else ()))
         underscored = [match.span(1) for match in _UNDERSCORED.finditer(text)] if "_" in text else []
         self.emphasis_starts: list[int] = []
         self.emphasis_ends: list[int] = []
@@ -70,7 +94,7 @@ class Tokenizer:
 
     def tokens(self, start: int, end: int) -> Iterator[Token]:
         """The tokens of one paragraph."""
-        text = self.text
+        text, conventions = self.text, self.conventions
         quoting = False  # inside single quotes, where a final apostrophe is probably the closing one
         elided = -1  # where the word starts that owns the apostrophe before it
         taken = start
@@ -94,11 +118,14 @@ class Tokenizer:
                 if text[last] == ".":
                     last += self._owns_stop(word, first, last, end)
                 else:
-                    last += _owns_apostrophe(word, quoting)
+                    last += not quoting if conventions else _owns_apostrophe(word, quoting)
             elif text.startswith("-", last, end) and not text.startswith("--", last):
                 last += is_cut_off(word, text[last + 1 : min(end, last + 100)])
             first -= first == elided
             taken = last
+            if conventions and conventions.unspaced:
+                yield from self._cut(first, conventions.words_in(text[first:last]))
+                continue
             if not self.emphasis_starts and last - first <= WORD.most:
                 yield Token(text[first:last], first, last, True)
                 continue
@@ -106,6 +133,12 @@ class Tokenizer:
                 cut = min(last, first + WORD.most)
                 yield Token(text[first:cut], first, cut, True, self._emphasised(first, cut))
                 first = cut
+
+    def _cut(self, start: int, pieces: Iterable[str]) -> Iterator[Token]:
+        for piece in pieces:
+            end = start + len(piece)
+            yield Token(piece, start, end, piece[0].isalnum() or piece in "%&", self._emphasised(start, end))
+            start = end
 
     def _emphasised(self, start: int, end: int) -> bool:
         index = bisect_right(self.emphasis_ends, start)
@@ -116,6 +149,8 @@ class Tokenizer:
         match = self.pattern.match(self.text, at + 1, min(end, at + 40))
         if not match or not match.lastindex or not match[0][0].isalnum():
             return False
+        if self.conventions:  # as in Dutch `'t`; a quotation would be closed
+            return self.text[at] == "’" or not _CLOSING_QUOTE.search(self.text, at + 1, min(end, at + 1000))
         word = re.split("['’]", match[0].lower())[0]
         quoted = word != "n" and self.text[match.end() : match.end() + 2].lstrip(",.")[:1] in ("'", "’")
         return self.text[at] == "’" or (
@@ -125,7 +160,7 @@ class Tokenizer:
     def _owns_stop(self, word: str, first: int, last: int, end: int) -> bool:
         """Whether the full stop after a word is that of an abbreviation or an initial."""
         lower = word.lower()
-        if not (
+        if not self.conventions and not (
             len(word) == 1 or "." in word or lower in TITLES or lower in COMMON or lower in BEFORE_NUMBER
         ):
             return False
@@ -133,6 +168,8 @@ class Tokenizer:
         if following is None or self.text.startswith("...", last) or self.text.startswith(". . .", last):
             return False
         next_word, next_stop = following.groups()
+        if self.conventions:
+            return self.conventions.abbreviations.owns_stop(word, first, next_word, bool(next_stop))
         if lower in COMMON or _DOTTED.fullmatch(word):
             return lower not in UNITS or not word.istitle() or word == "Ft"  # `6 oz.`, but `the Land of Oz.`
         if lower in TITLES:

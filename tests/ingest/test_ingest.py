@@ -141,7 +141,7 @@ def test_another_recipe_is_another_run(db, book, tmp_path):
 
 def test_refusals(db, emphora, book, tmp_path):
     czech = emphora("ingest", book, "--language", "cs")
-    assert czech.code == 1 and "emphora import" in czech.err
+    assert czech.code == 1 and "looks like English" in czech.err
     (book / "book.toml").write_text('auther = "Me"')
     misspelt = emphora("ingest", book)
     assert misspelt.code == 1 and misspelt.err.count("did you mean 'author'") == 1

@@ -73,7 +73,7 @@ def to_document(draft: Draft, language: str) -> Document:
     draft = _edited(draft, find_broken_words(draft.text, base_language(language) == "en", transcript))
     draft = _joined(draft)
 
-    document = split_sentences(draft.text, emphasis=draft.emphasis, turns=draft.turns)
+    document = split_sentences(draft.text, emphasis=draft.emphasis, turns=draft.turns, language=language)
     sentences = _with_spans(document.sentences, draft.cues) if draft.cues else document.sentences
     return replace(
         document, sentences=sentences, events=tuple(sorted(draft.events, key=lambda each: each.offset))

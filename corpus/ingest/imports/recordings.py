@@ -45,7 +45,8 @@ def to_recording(
 ) -> Imported:
     """`passage` gets its revision here. `beside` is the text from a file of the same name."""
     timed, moved = in_corpus_time(timed, passage.audio)
-    english = base_language(passage.book.language) == "en"
+    language = passage.book.language
+    english = base_language(language) == "en"
     words = judged(spoken_words(timed.words, english), not (keep_overlaps or timed.separate_channels))
     if not any(word.start_s is not None and any(map(str.isalnum, word.label)) for word in words):
         raise EmphoraError(
@@ -53,8 +54,8 @@ def to_recording(
         )
 
     strings = [*(clip.texts if clip else ()), *([timed.text] if timed.text else ())]
-    candidates = (split_sentences(text) for text in strings)
-    in_order = _in_reading_order(words) if beside or strings else []
+    candidates = (split_sentences(text, language=language) for text in strings)
+    in_order = _in_reading_order(words, language) if beside or strings else []
     best = (beside and _best_match([beside], in_order, english)) or _best_match(candidates, in_order, english)
     notes = ["its text has other words, and was not used"] if (beside or clip) and not best else []
     unmatched = list(timed.unmatched)
@@ -62,12 +63,12 @@ def to_recording(
         transcript = Transcript(_with_speakers(best[0], best[1].words), best[1].words, "text")
         unmatched += best[1].unmatched
     else:
-        labelled, transcript = words, from_labels(words)
+        labelled, transcript = words, from_labels(words, language)
         if best and transcript.source == "pauses":  # a bare text still knows the words behind `<unk>`
-            transcript = from_labels(labelled := _relabelled(*best))
+            transcript = from_labels(labelled := _relabelled(*best), language)
             unmatched += best[1].unmatched
         if segmenter and transcript.source == "pauses":
-            transcript = from_labels(labelled, segmenter.sentence_ends(labelled, passage.audio))
+            transcript = from_labels(labelled, language, segmenter.sentence_ends(labelled, passage.audio))
 
     if transcript.source == "pauses":
         notes.append("no punctuation was found, so sentences end at pauses; --segmenter finds better ones")
@@ -94,11 +95,11 @@ def _looks_foreign(words: list[ImportedWord]) -> bool:
     return len(sample) >= 8 and 2 * sum(word in dictionary.entries() for word in sample) < len(sample)
 
 
-def _in_reading_order(words: list[ImportedWord]) -> list[ImportedWord]:
+def _in_reading_order(words: list[ImportedWord], language: str) -> list[ImportedWord]:
     voices = by_speaker(words)
     if len(voices) == 1 and not any(" " in word.label for word in words):
         return [words[index] for index in voices[0]]
-    return from_labels(words).words
+    return from_labels(words, language).words
 
 
 def _best_match(

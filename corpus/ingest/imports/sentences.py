@@ -4,14 +4,17 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from corpus.ingest.imports.words import MARKER, by_speaker, moments
 from corpus.limits import SENTENCE, WORD
 from corpus.records.document import Document, Sentence, Token
 from corpus.records.timed import ImportedWord
-from corpus.text.sentences import STOPS, cut_sentences
-from corpus.text.tokens import Tokenizer
+from corpus.text.sentences import STOPS, cut_sentences, is_one_case
+from corpus.text.tokens import Tokenizer, conventions_of
+
+if TYPE_CHECKING:
+    from corpus.text.languages.conventions import Conventions
 
 SENTENCE_PAUSE_S = 0.5
 LONGEST_UNPUNCTUATED = 50  # words
@@ -40,18 +43,23 @@ def is_punctuated(tokens: list[Token]) -> bool:
     return stops > 0 and stops * _WORDS_PER_STOP >= len(tokens)
 
 
-def from_labels(words: list[ImportedWord], ends: Sequence[int] | None = None) -> Transcript:
+def from_labels(words: list[ImportedWord], language: str, ends: Sequence[int] | None = None) -> Transcript:
     """Each speaker's words make their own sentences, which are then put in order of time.
 
     `ends`, a model's, has 1 for each word that ends a sentence. It serves where there is no punctuation.
     """
-    voices = [_tokenized(words, indexes) for indexes in by_speaker(words)]
+    spoken = list(by_speaker(words))
+    conventions = [
+        conventions_of(" ".join(words[index].label for index in indexes), language, delimited=True)
+        for indexes in spoken
+    ]
+    voices = [_tokenized(words, indexes, own) for indexes, own in zip(spoken, conventions, strict=True)]
     punctuated = is_punctuated([token for voice in voices for token in voice.tokens])
     when = moments(words)
     starts = sorted(when)
     pieces = []
-    for voice in voices:
-        one_case = voice.text.islower() or voice.text.isupper()
+    for voice, own in zip(voices, conventions, strict=True):
+        one_case = is_one_case(voice.text)
         pairs = list(pairwise(voice.owners))
         if punctuated:
             cuts = [n for n, (a, b) in enumerate(pairs, 1) if b != a and _gives_way(words, starts, a, b)]
@@ -63,7 +71,7 @@ def from_labels(words: list[ImportedWord], ends: Sequence[int] | None = None) ->
                 cuts = _cuts([a != b and ends[a] == 1 for a, b in pairs], pauses, SENTENCE.most)
         taken = 0
         for stretch in _cut_before_words(voice.tokens, cuts):
-            for tokens in cut_sentences(voice.text, stretch, one_case) if punctuated else [stretch]:
+            for tokens in cut_sentences(voice.text, stretch, one_case, own) if punctuated else [stretch]:
                 count = sum(token.is_word for token in tokens)
                 pieces.append(_Piece(voice.text, tokens, voice.owners[taken : taken + count]))
                 taken += count
@@ -76,7 +84,7 @@ def _start(words: list[ImportedWord], when: list[float], owners: list[int]) -> f
     return next((when[index] for index in owners if words[index].start_s is not None), when[owners[0]])
 
 
-def _tokenized(words: list[ImportedWord], indexes: list[int]) -> _Piece:
+def _tokenized(words: list[ImportedWord], indexes: list[int], conventions: "Conventions | None") -> _Piece:
     """The labels as one text. A label without spaces is one word, whatever marks it holds."""
     labels = [words[index].label for index in indexes]
     text = " ".join(labels)
@@ -85,7 +93,7 @@ def _tokenized(words: list[ImportedWord], indexes: list[int]) -> _Piece:
     tokens: list[Token] = []
     owners: list[int] = []
     label, label_end, last_word = -1, -1, -1
-    for token in Tokenizer(masked).tokens(0, len(text)):
+    for token in Tokenizer(masked, (), conventions).tokens(0, len(text)):
         if token.is_word:
             while token.start > label_end:
                 label += 1
