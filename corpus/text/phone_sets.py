@@ -94,6 +94,8 @@ _GLIDING = {
     **{(stop, "SH"): "CH" for stop in ("T", "CH")},
     **{(stop, "ZH"): "JH" for stop in ("D", "JH")},
 }
+# A syllabic fricative, as in Hani or Wu Chinese, is mostly a close vowel.
+_SYLLABIC = {"R": "ER", "V": "UH", "Z": "IH", "ZH": "ER"}
 # For each manner, the voiceless and the voiced stand-in at each `Place`, from the lips to the glottis.
 _CONSONANTS = {
     Manner.STOP: "P/B P/B T/D T/D T/D T/D CH/JH K/G K/G K/G HH/HH HH/HH",
@@ -124,9 +126,22 @@ def _nearest(phone: str) -> Phones:
             found[-1] = joined
         else:
             found.append(symbol)
-    if found == ["R"] and "\u0329" in unicodedata.normalize("NFD", phone):
-        return ("ER",)
-    return tuple(found)
+    return _with_marks(found, unicodedata.normalize("NFD", phone)) if found else ()
+
+
+def _with_marks(found: list[str], letters: str) -> Phones:
+    """Adjust a phone's stand-ins where a diacritic or a second articulation changes how it sounds."""
+    if len(found) == 1 and "\u0329" in letters and found[0] in _SYLLABIC:
+        return (_SYLLABIC[found[0]],)
+    if len(found) == 1 and {"\u0325", "\u030a"} & set(letters):
+        # Without voice, a vowel is an [h], and a sonorant opens with one.
+        if found[0] in _VOWELS:
+            return ("HH",)
+        if found[0] in ("M", "N", "NG", "L"):
+            return ("HH", *found)
+    if "ʷ" in letters and found[-1] != "W":
+        return (*found, "W")
+    return ("N", "Y") if found == ["N"] and "ɲ" in letters else tuple(found)
 
 
 def _stand_in(sound: Sound) -> str:
