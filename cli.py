@@ -13,6 +13,7 @@ from corpus.commands import (
     imports,
     ingest,
     measure,
+    refine,
     remove,
     runs,
     search,
@@ -36,6 +37,7 @@ app.command(context_settings={"ignore_unknown_options": True})(browse.sql)  # a 
 app.command()(search.search)
 app.command()(contours.contours)
 app.command()(contours.vowels)
+app.command()(refine.refine)
 app.command()(measure.measure)
 app.command()(runs.label)
 app.command()(tag.tag)

@@ -8,6 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from corpus.formats.alignments.textgrid import format_textgrid
 from corpus.records.document import Document
 from corpus.records.timing import Alignment, Status
 from corpus.text.sentences import split_sentences
@@ -80,3 +81,17 @@ def misprint(document: Document, seed: str, every: int = 20) -> tuple[Document, 
     parts = [split_sentences(word).sentences[0] for word, _ in printed]
     kinds = [kind for (_, kind), part in zip(printed, parts, strict=True) for _ in part.words]
     return Document("", tuple(parts)), kinds
+
+
+def write_timit_grids(timit: Path, speakers: list[str], tiers: list[str], folder: Path) -> None:
+    """Write the speakers' boundaries as TextGrids. A phone that two words share stays with the first."""
+    for speaker in speakers:
+        (folder / speaker).mkdir(parents=True)
+        for words in (timit / "boundaries" / speaker).glob("*.wrd"):
+            written = {}
+            for tier in tiers:
+                lines = words.with_suffix(".wrd" if tier == "words" else ".phn").read_text().splitlines()
+                written[tier] = [
+                    (int(a) / 16000, int(b) / 16000, label) for a, b, label in map(str.split, lines)
+                ]
+            (folder / speaker / f"{words.stem}.TextGrid").write_text(format_textgrid(written))

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from corpus.exports.textgrids import ExportedGrids
     from corpus.exports.vowels import Vowels
     from corpus.ingest.imports.segmenting import SentenceFinder
+    from corpus.ingest.refining.workflow import Refined
     from corpus.records.recogniser import Recogniser
     from corpus.records.report import Progress, Report
     from corpus.runs.diff import RunDiff
@@ -203,6 +204,17 @@ class Corpus:
             if erase
             else remove(self.connection, target, force)
         )
+
+    def refine(
+        self, textgrids: "Paths | None" = None, *, jobs: int | None = None, progress: "Progress | None" = None
+    ) -> "Refined":
+        """Learn from corrected boundaries and from `textgrids`, and re-time the rest as a new alignment run.
+
+        A bad file raises nothing: the result has the `gains` on boundaries held back, `errors`, and `ok`.
+        """
+        from corpus.ingest.refining.workflow import refine
+
+        return refine(self.connection, textgrids, jobs, progress)
 
     def measure(
         self,

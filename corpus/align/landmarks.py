@@ -13,9 +13,9 @@ from corpus.align.segments import Segments, clear_of_words, retimed, segments_of
 from corpus.audio.envelope import ENVELOPE_RATE, Envelope
 from corpus.records.timing import Alignment
 from corpus.support.compiled import Doubles, Flags, Floats, compiled, kernel
-from corpus.text.manners import Manner
+from corpus.text.manners import BroadManner
 
-VOWEL, APPROXIMANT, NASAL, FRICATIVE, SIBILANT, AFFRICATE, STOP, UNKNOWN = map(int, Manner)
+VOWEL, APPROXIMANT, NASAL, FRICATIVE, SIBILANT, AFFRICATE, STOP, UNKNOWN = map(int, BroadManner)
 # The tracks of levels, and the range of the envelope's bands that each one sums.
 VOICE, FORMANTS, HISS, FRICTION = range(4)
 TRACK_BANDS = (0, 2), (2, 6), (6, 8), (3, 8)
@@ -48,13 +48,13 @@ def move_to_landmarks(alignment: Alignment, envelope: Envelope) -> Alignment:
     # Which segments have other speech, or a word that was not found, in the gap before them.
     apart = np.diff(segments.words, prepend=0, append=0) > 1
     apart[np.searchsorted(segments.starts, [sum(span) / 2 for span in alignment.unmatched])] = True
-    _move(padded, _levels(padded), segments._replace(starts=starts, ends=ends), apart)
+    _move(padded, track_levels(padded), segments._replace(starts=starts, ends=ends), apart)
     starts, ends = (((frames - MARGIN) / ENVELOPE_RATE).round(3) for frames in (starts, ends))
     unmatched = clear_of_words(alignment.unmatched, starts, ends)
     return replace(alignment, words=retimed(alignment.words, starts, ends), unmatched=unmatched)
 
 
-def _levels(envelope: Envelope) -> Floats:
+def track_levels(envelope: Envelope) -> Floats:
     """Return [track, frame] in decibels, smoothed over a low voice's period."""
     levels = np.zeros((len(TRACK_BANDS), len(envelope)), np.float32)
     for first in range(0, len(envelope) - 2, CHUNK):

@@ -9,7 +9,7 @@ import numpy as np
 
 from corpus.records.timing import AlignedWord, Phone, Span
 from corpus.support.compiled import Doubles, Ints
-from corpus.text.manners import find_manners
+from corpus.text.manners import broad_manner, find_ipa
 
 _phone = partial(tuple.__new__, Phone)  # a named tuple's own constructor is written in Python
 
@@ -23,23 +23,21 @@ class Segments(NamedTuple):
     ends: Doubles
 
 
-def segments_of(words: Sequence[AlignedWord]) -> tuple[Segments, Sequence[str]]:
-    """Return the segments, and their symbols."""
+def segments_of(words: Sequence[AlignedWord]) -> tuple[Segments, list[str]]:
+    """Return the segments, and each one's sound in IPA."""
     phones = [
         () if word.start_s is None else word.phones or (("", word.start_s, word.end_s),) for word in words
     ]
     symbols, starts, ends, *_ = list(zip(*chain.from_iterable(phones), strict=True)) or [(), (), ()]
     counts = list(map(len, phones))
-    afters = np.cumsum(counts).tolist()
-    manners = find_manners(
-        {symbols[after - count : after] for after, count in zip(afters, counts, strict=True)}
-    )
+    ipa = find_ipa(set(symbols))
+    manners = {symbol: int(broad_manner(sound)) for symbol, sound in ipa.items()}
     return Segments(
         np.arange(len(words), dtype=np.int32).repeat(counts),
         np.fromiter(map(manners.__getitem__, symbols), np.int32, len(symbols)),
         np.array(starts, float),
         np.array(ends, float),
-    ), symbols
+    ), list(map(ipa.__getitem__, symbols))
 
 
 def retimed(words: Sequence[AlignedWord], starts: Doubles, ends: Doubles) -> list[AlignedWord]:
@@ -48,7 +46,7 @@ def retimed(words: Sequence[AlignedWord], starts: Doubles, ends: Doubles) -> lis
     result = []
     for word in words:
         if word.start_s is not None:
-            phones = tuple([_phone((phone[0], *next(times), *phone[3:])) for phone in word.phones])
+            phones = tuple([_phone((phone[0], *next(times))) for phone in word.phones])
             start_s, end_s = (phones[0].start_s, phones[-1].end_s) if phones else next(times)
             word = word._replace(start_s=start_s, end_s=end_s, phones=phones)
         result.append(word)

@@ -15,7 +15,7 @@ _STANDING = """
     select
         passage.id as passage_id, passage.name, title, reader, book.language, given_by,
         revision.digest, audio, sound, timeline, alignment_file, latest.id as alignment_id,
-        parameters as recipe,
+        parameters - 'refined' as recipe,
         array(
             select content from store.revision as earlier
             where earlier.passage_id = passage.id and earlier.superseded

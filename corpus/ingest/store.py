@@ -8,8 +8,9 @@ from corpus.annotations.corrections.placing import carry_over
 from corpus.db import books
 from corpus.db.alignments import write_alignments
 from corpus.db.connection import Connection, plain_errors, writing
-from corpus.db.current import emphatic_words, make_current
+from corpus.db.current import current_alignments, emphatic_words, make_current
 from corpus.db.ids import next_ids
+from corpus.db.refining import StoredRecording, shown_revisions
 from corpus.db.runs import ensure_run, find_run, run_name
 from corpus.db.transcripts import write_transcripts
 from corpus.db.upkeep import refresh_statistics
@@ -27,10 +28,11 @@ _NUMBERED = "book passage revision speaker document transcript sentence alignmen
 class Store:
     """Adds passages to the alignment run of one recipe, which is named after `name` when it is made."""
 
-    def __init__(self, connection: Connection, name: str, recipe: Mapping[str, Any]) -> None:
+    def __init__(self, connection: Connection, name: str, recipe: Mapping[str, Any], *parents: int) -> None:
         self._connection = connection
         self._name = name
         self._recipe = recipe
+        self._parents = parents
         self.alignments: list[int] = []  # those that it has stored, or found to be there
         self.words_added = 0
         self.uncounted: dict[int, Passage] = {}  # the alignments that had to wait for their labels
@@ -46,7 +48,7 @@ class Store:
     def run_name(self) -> str | None:
         """None until the run has its first passage."""
         with plain_errors():
-            run = find_run(self._connection, "alignment", self._recipe)
+            run = find_run(self._connection, "alignment", self._recipe, self._parents)
             return None if run is None else run_name(self._connection, run)
 
     def already_stored(self, passages: Sequence[Passage]) -> list[bool]:
@@ -96,6 +98,38 @@ class Store:
             quality_of(recording, emphatic.get(ids[entry.revision_id]))
             for recording, entry in zip(recordings, entries, strict=True)
         ]
+
+    def take_up(self, revisions: list[int]) -> dict[int, int]:
+        """Make current the run's alignments of these revisions, and return their ids by the revisions'."""
+        connection = self._connection
+        with writing(connection, by_key=True):
+            run = find_run(connection, "alignment", self._recipe, self._parents)
+            found = {} if run is None else books.alignments_of_revisions(connection, revisions, run)
+            if others := set(found.values()).difference(current_alignments(connection)):
+                make_current(connection, sorted(others))
+        self.alignments += found.values()
+        return found
+
+    def add_retimed(self, stored: Sequence[StoredRecording]) -> None:
+        """Store other times for content that the corpus has, in one transaction, and make them current."""
+        connection = self._connection
+        if not stored:
+            return
+        with writing(connection, by_key=True), next_ids(connection, "alignment", "block"):
+            run = ensure_run(connection, "alignment", self._recipe, self._parents, stem=self._name)
+            # Another command may have stored some of them meanwhile, or given their passages other content.
+            shown = shown_revisions(connection, [each.entry.passage_id for each in stored])
+            there = books.alignments_of_revisions(connection, shown, run)
+            wanted = set(shown).difference(there)
+            if not (new := [each for each in stored if each.entry.revision_id in wanted]):
+                return
+            made = write_alignments(connection, run, *zip(*new, strict=True))
+            carry_over(connection, made)
+            carry_annotations(connection, made)
+            make_current(connection, made)
+            extend_labels(connection, made)
+        self.alignments += made
+        self.words_added += sum(len(each.recording.alignment.words) for each in new)
 
 
 def finish_storing(connection: Connection, stores: Sequence[Store], jobs: "Jobs" = None) -> None:

@@ -1,15 +1,14 @@
-"""The manner of articulation of a phone, which says what its edges look like in the signal."""
+"""The broad manner of articulation of a phone, which says what its edges look like in the signal."""
 
-import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from enum import IntEnum
 from functools import lru_cache
-from itertools import chain
 
-from corpus.text.phones import bare_phone, find_vowels
+from corpus.text.ipa import Consonant, Manner, Place, Vowel, features, is_nucleus
+from corpus.text.symbols import find_writing, in_ipa
 
 
-class Manner(IntEnum):
+class BroadManner(IntEnum):
     """The sonorants come first. `UNKNOWN` is also the manner of a word that has no phones."""
 
     VOWEL = 0
@@ -22,46 +21,35 @@ class Manner(IntEnum):
     UNKNOWN = 7
 
 
-_ARPABET = {
-    name: manner
-    for manner, names in {
-        Manner.APPROXIMANT: "L R W Y DX",
-        Manner.NASAL: "M N NG NX",
-        Manner.FRICATIVE: "F V TH DH HH HV",
-        Manner.SIBILANT: "S Z SH ZH",
-        Manner.AFFRICATE: "CH JH",
-        Manner.STOP: "P T K B D G Q PCL TCL KCL BCL DCL GCL",
-    }.items()
-    for name in names.split()
+_BROAD = {
+    Manner.STOP: BroadManner.STOP,
+    Manner.CLICK: BroadManner.STOP,
+    Manner.NASAL: BroadManner.NASAL,
+    Manner.FRICATIVE: BroadManner.FRICATIVE,
+    Manner.LATERAL_FRICATIVE: BroadManner.FRICATIVE,
 }
-_IPA = {
-    letter: manner
-    for manner, letters in {
-        Manner.APPROXIMANT: "lɫɭʎʟrɾɽɹɻʀɺjwɥɰʋⱱʙyiuɪʊ",
-        Manner.NASAL: "mɱnɳɲŋɴ",
-        Manner.FRICATIVE: "ɸβfvθðʝxɣχʁħʕhɦɬɮʍʜ",
-        Manner.SIBILANT: "szʃʒʂʐɕʑɧ",
-        Manner.AFFRICATE: "ʦʣʧʤʨʥ",
-        Manner.STOP: "pbtdʈɖcɟkgɡqɢʔʡɓɗʄɠʛʘǀǃǂǁ",
-    }.items()
-    for letter in letters
-} | {"ç": Manner.FRICATIVE}
 
 
-def find_manners(pronunciations: Collection[Sequence[str]]) -> dict[str, Manner]:
-    """Return the manner of each symbol, in ARPAbet or the IPA, given the phones of one recording's words."""
-    vowels = find_vowels(pronunciations)
-    symbols = set(chain.from_iterable(pronunciations))
-    return {symbol: Manner.VOWEL if symbol in vowels else _consonant(symbol) for symbol in symbols}
+def find_ipa(symbols: Collection[str]) -> dict[str, str]:
+    """Write each of one recording's symbols in IPA, or as nothing if its sound cannot be told."""
+    writing = find_writing(symbols)
+    return {symbol: in_ipa(symbol, writing) or "" for symbol in symbols}
 
 
 @lru_cache(maxsize=4096)
-def _consonant(symbol: str) -> Manner:
-    name = bare_phone(symbol)
-    if name.isascii() and name.upper() in _ARPABET:
-        return _ARPABET[name.upper()]
-    letters = unicodedata.normalize("NFD", name) if "ç" not in name else name
-    parts = [_IPA[letter] for letter in letters if letter in _IPA]
-    if parts[:1] == [Manner.STOP] and parts[-1] in (Manner.SIBILANT, Manner.FRICATIVE):
-        return Manner.AFFRICATE
-    return parts[0] if parts else Manner.UNKNOWN
+def broad_manner(ipa: str) -> BroadManner:
+    if not (sounds := features(ipa)):
+        return BroadManner.UNKNOWN
+    if is_nucleus(ipa) and any(isinstance(sound, Vowel) for sound in sounds):
+        return BroadManner.VOWEL
+    first, last = _broad(sounds[0]), _broad(sounds[-1])
+    hisses = last in (BroadManner.FRICATIVE, BroadManner.SIBILANT)
+    return BroadManner.AFFRICATE if first == BroadManner.STOP and hisses else first
+
+
+def _broad(sound: Consonant | Vowel) -> BroadManner:
+    if isinstance(sound, Vowel):  # a glide, since it is no nucleus
+        return BroadManner.APPROXIMANT
+    if sound.manner == Manner.FRICATIVE and Place.ALVEOLAR <= sound.place <= Place.ALVEOLOPALATAL:
+        return BroadManner.SIBILANT
+    return _BROAD.get(sound.manner, BroadManner.APPROXIMANT)

@@ -73,6 +73,24 @@ def _word_tiers(tiers: Sequence[Tier], wanted: Sequence[str], name: object) -> l
     )
 
 
+def words_and_phones(tiers: Sequence[Tier], name: object) -> tuple[list[Interval], list[Interval]]:
+    """Return all speakers' words, and all their phones, in order of time. One of the two may be empty."""
+    TIERS.check(len(tiers), name)
+    found = named(tiers, WORD_TIERS), named(tiers, PHONE_TIERS)
+    words, phones = (
+        sorted(
+            (start, end, _label(label).strip()) for _, tier in matches for start, end, label in labelled(tier)
+        )
+        for matches in found
+    )
+    if not (words or phones):
+        listed = ", ".join(repr(tier.name) for tier in tiers[:12]) or "none"
+        raise EmphoraError(
+            f"{name} has no words or phones. Put them in tiers named so; its interval tiers: {listed}."
+        )
+    return words, phones
+
+
 def labelled(tier: Tier) -> list[Interval]:
     return [each for each in tier.intervals if each[2].strip().lower() not in PAUSES]
 
