@@ -78,8 +78,11 @@ def _move(envelope: Envelope, levels: Floats, segments: Segments, apart: Flags) 
         elif closing > opening:
             if after:
                 end = _end(levels, segments, before, closing)
+                end += max(opening - end, 0.0) * _masked(levels[VOICE], opening, closing)
             if after < count:
                 start = _sound_edge(levels, manners[after], ends[after], closing, opening)
+                if manners[after] > NASAL:  # voicing sets in too abruptly for noise to hide it
+                    start -= (start - closing) * _masked(levels[VOICE], closing, opening)
             if between and start - end <= CLOSURE and not apart[after]:
                 # So short a silence beside a stop is its closure, and before a vowel a glottal stop.
                 manner = manners[after]
@@ -267,6 +270,17 @@ def _last_sounding(level: Floats, least: float, inner: float, outer: float) -> f
         if total >= best:
             best, last = total, t
     return outer if last == round(outer) else float(last)
+
+
+@kernel
+def _masked(voice: Floats, edge: float, far: float) -> float:
+    """Say how far, from 0 to 1, the noise of a pause hides the point at which the speech beside it is silent.
+
+    The model's words reach as far as anything is heard of them, which in such noise is not too far.
+    """
+    inner = min(max(edge - PAUSE if far > edge else edge + PAUSE, 1.0), len(voice) - 2.0)
+    clear = voice[_loudest(voice, inner, edge)] - SILENT_DB - (_noise(voice, edge, far) + HALF_DB)
+    return float(1 - min(max(clear / STEP_DB, 0.0), 1.0))
 
 
 @kernel
