@@ -361,7 +361,7 @@ class Corpus:
         overwrite: bool = False,
         progress: "Progress | None" = None,
     ) -> int:
-        """Write `words`, `syllables`, `phones` or `sentences`, with every column, to a .parquet or .csv file.
+        """Write the view `words`, `syllables`, `phones`, `sentences` or `events` to a .parquet or .csv file.
 
         Returns the number of rows. A file that exists is replaced only with `overwrite`.
         """

@@ -182,6 +182,7 @@ BULK = [
     _copy("export syllables", "read_words()", "export syllables syllables.parquet"),
     _copy("export phones", "read_words()", "export phones phones.parquet"),
     _copy("export sentences", "scan()", "export sentences sentences.parquet"),
+    _copy("export events", "scan()", "export events events.parquet"),
     Job("export TextGrids", "parse('$grids')", "export textgrid out", "db.export_textgrids('out')",
         before=IMPORT, corpus="empty"),
     _copy("drop a dataset", "", "dataset drop sentences@1 --yes", "db.drop_dataset('sentences@1')"),

@@ -26,7 +26,7 @@ def _add_table(table: str, help: str) -> None:
         with corpus.open(db) as opened, progress_bar("Exporting", resumes=False) as progress:
             rows = opened.export_table(table, file, run=run, overwrite=overwrite, progress=progress)
         say(f"Exported {rows:,} {table} to {file}.")
-        if not rows:
+        if not rows and table != "events":
             say("The table is empty, because these passages were imported without phones.")
 
 
@@ -34,6 +34,7 @@ _add_table("words", "Write a row for each word, with every measure and attached 
 _add_table("syllables", "Write a row for each syllable, with all the columns of its word.")
 _add_table("phones", "Write a row for each phone, with its syllable and all the columns of its word.")
 _add_table("sentences", "Write a row for each sentence.")
+_add_table("events", "Write a row for each mark or timestamp of the transcripts, such as (laughs).")
 
 
 @app.command()

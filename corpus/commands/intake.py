@@ -3,7 +3,7 @@
 import sys
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
@@ -52,6 +52,7 @@ RecogniserName = Annotated[
 _QUALITY = ("aligned", "doubtful", "unspoken", "guessed", "unmatched_s")
 _LONGEST_TABLE = 100
 _MOST_NOTES = 20
+_MOST_SPEAKERS = 12
 _REDRAW_S = 0.1
 _LOG_EVERY_S = 15
 
@@ -115,6 +116,7 @@ def finish(report: "Report", output: Output, summary: str | None = None) -> None
     else:
         print_rows(report.rows(), output)
     sys.stdout.flush()
+    _say_speakers(report)
     _say_notes(report)
     if kinds := Counter(each.file.suffix.lower() or "no suffix" for each in report.having(Fate.IGNORED)):
         say("ignored: " + ", ".join(f"{count} × {kind}" for kind, count in kinds.most_common(8)))
@@ -125,6 +127,24 @@ def finish(report: "Report", output: Output, summary: str | None = None) -> None
     say(summary or _summary(report))
     if not report.ok:
         raise typer.Exit(1)
+
+
+def _say_speakers(report: "Report") -> None:
+    """List the speakers that each text names, so that a label that was missed or mistaken shows at once."""
+    from corpus.records.report import SUCCESSES
+
+    casts = defaultdict(list)
+    for outcome in report.having(*SUCCESSES):
+        if outcome.passage and outcome.speakers:
+            casts[tuple(sorted(outcome.speakers))].append(outcome.passage.name)
+    for speakers, names in list(casts.items())[:_MOST_NOTES]:
+        say(f"speakers in {_some(names, 3, ', ')}: {_some(speakers, _MOST_SPEAKERS, '; ')}")
+    if len(casts) > _MOST_NOTES:
+        say("speakers: more are left out; --format csv gives every file's.")
+
+
+def _some(names: Sequence[str], most: int, separator: str) -> str:
+    return separator.join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def _say_notes(report: "Report") -> None:
@@ -138,8 +158,7 @@ def _say_notes(report: "Report") -> None:
                 noted[note].append(outcome.file.name if is_copy else outcome.passage.name)
     # What many passages share comes first: the rest are one a file.
     for note, names in sorted(noted.items(), key=lambda item: -len(item[1]))[:_MOST_NOTES]:
-        more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
-        say(f"note: {', '.join(names[:3])}{more}: {note}")
+        say(f"note: {_some(names, 3, ', ')}: {note}")
     if len(noted) > _MOST_NOTES:
         say(f"note: {len(noted) - _MOST_NOTES:,} more notes are left out; --format csv gives every file's.")
 

@@ -15,6 +15,7 @@ from corpus.db.transcripts import StoredTranscript
 from corpus.records.document import Token
 from corpus.records.passages import Recording, quality_of
 from corpus.records.timing import AlignedWord, Span, Status
+from corpus.text.events import unexplained_speech
 from corpus.text.forms import lowercase
 from corpus.text.printing import following_punctuation
 from corpus.text.syllabification import DividedWord, divide_words
@@ -85,7 +86,7 @@ def write_alignments(
             )
         )
         tables["unmatched"] += [(alignment_id, number, *span) for number, span in enumerate(unmatched, 1)]
-        other_speech = _OtherSpeech(unmatched)
+        other_speech = _OtherSpeech(unexplained_speech(recording.document, recording.alignment))
         for block in blocks[index]:
             _add_block(tables, block_id, alignment_id, block, other_speech)
             divided += (

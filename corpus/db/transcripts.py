@@ -9,6 +9,7 @@ from corpus.db.connection import Connection
 from corpus.db.copy import bool_array, copy_rows, int_array, reserve_ids, text_array, typed
 from corpus.records.document import Sentence
 from corpus.records.passages import Recording
+from corpus.text.events import place_events
 from corpus.text.printing import one_line
 
 _TRANSCRIPT = typed(int4="id document_id char_start char_end revision_id", text="digest sentence_source")
@@ -18,6 +19,7 @@ _SENTENCE = typed(
     text="text",
     encoded="tokens is_word char_starts char_ends",
 )
+_EVENT = typed(int4="sentence_id number position", text="label kind text", float8="start_s end_s")
 
 
 class StoredTranscript(NamedTuple):
@@ -48,7 +50,7 @@ def write_transcripts(
         connection, "store.sentence", sum(len(r.document.sentences) for r in recordings)
     )
 
-    stored, transcript_rows, sentence_rows = [], [], []
+    stored, transcript_rows, sentence_rows, event_rows = [], [], [], []
     for recording, entry in pairs:
         text, sentences = recording.document.text, recording.document.sentences
         speaker_ids = [speakers[entry.passage_id, sentence.speaker or ""] for sentence in sentences]
@@ -56,16 +58,32 @@ def write_transcripts(
             (index + 1, speaker_ids[index], index in recording.partial, *_tokens(sentence, text))
             for index, sentence in enumerate(sentences)
         ]
-        key = entry.revision_id, _transcript_digest(documents[text], recording.sentence_source, contents)
+        events = [
+            (
+                index,
+                number,
+                position,
+                event.speaker or "",
+                event.kind,
+                event.text,
+                *(event.span or (None, None)),
+            )
+            for number, (event, position, index) in enumerate(place_events(recording.document), 1)
+        ]
+        digest = _transcript_digest(documents[text], recording.sentence_source, [*contents, *events])
+        key = entry.revision_id, digest
         if key not in known:
             known[key] = next_id, next_sentence
             span = sentences[0].tokens[0].start, sentences[-1].tokens[-1].end
             transcript_rows.append((next_id, documents[text], *span, *key, recording.sentence_source))
             sentence_rows += [(next_sentence + i, next_id, *row) for i, row in enumerate(contents)]
+            event_rows += [(next_sentence + index, *row) for index, *row in events]
             next_id, next_sentence = next_id + 1, next_sentence + len(sentences)
         stored.append(StoredTranscript(*known[key], speaker_ids))
     copy_rows(connection, "store.transcript", _TRANSCRIPT, transcript_rows)
     copy_rows(connection, "store.sentence", _SENTENCE, sentence_rows)
+    if event_rows:
+        copy_rows(connection, "store.event", _EVENT, event_rows)
     return stored
 
 

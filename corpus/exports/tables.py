@@ -1,4 +1,4 @@
-"""Write the corpus's words, syllables, phones or sentences as one flat table."""
+"""Write the corpus's words, syllables, phones, sentences or events as one flat table."""
 
 import os
 from collections import deque
@@ -11,6 +11,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from corpus.db.connection import Connection, reading
+from corpus.db.events import read_events
 from corpus.db.sentence_table import read_sentence_table
 from corpus.db.word_table import ShownBlock, in_batches, read_shown_blocks, read_word_table, view_schema
 from corpus.errors import EmphoraError, UsageError
@@ -20,7 +21,13 @@ from corpus.records.report import Progress
 from corpus.support.atomic import whole_file
 
 # How many words are read at a time, which bounds the memory.
-_BATCH_WORDS = {"words": 50_000, "syllables": 30_000, "phones": 15_000, "sentences": 100_000}
+_BATCH_WORDS = {
+    "words": 50_000,
+    "syllables": 30_000,
+    "phones": 15_000,
+    "sentences": 100_000,
+    "events": 500_000,
+}
 
 Reader = Callable[[Sequence[ShownBlock]], pa.Table]
 
@@ -64,9 +71,16 @@ def _reader(connection: Connection, table: str) -> tuple[pa.Schema, Reader]:
         segments = SegmentTable(connection, table)
         return segments.schema, segments.read
     schema = view_schema(connection, table)
+    if table == "events":
+        return schema, partial(_event_table, connection, schema)
     return schema, partial(
         read_word_table if table == "words" else read_sentence_table, connection, schema=schema
     )
+
+
+def _event_table(connection: Connection, schema: pa.Schema, blocks: Sequence[ShownBlock]) -> pa.Table:
+    rows = read_events(connection, list(dict.fromkeys(block.passage_id for block in blocks)), schema.names)
+    return pa.Table.from_pylist([dict(zip(schema.names, row, strict=True)) for row in rows], schema)
 
 
 def _read_ahead(

@@ -38,12 +38,20 @@ def heading_key(heading: str) -> str:
 
 
 def parse_table(
-    text: str, name: object, columns: Mapping[str, Sequence[str]], required: Collection[str]
+    text: str,
+    name: object,
+    columns: Mapping[str, Sequence[str]],
+    required: Collection[str],
+    implied: str | None = None,
 ) -> Table:
     """Find the header, under any title lines, and the separator that it uses.
 
     `columns` maps each wanted column to the headings it may have, best first. `name` is for messages.
+    `implied` is the line that would head a table that is known to have none.
     """
+    if implied:
+        headings, rows = parse_table(f"{implied}\n{text}", name, columns, required)
+        return Table(headings, (row._replace(line=row.line - 1) for row in rows))
     lines = text.split("\n")
     wanted = {column: [heading_key(each) for each in headings] for column, headings in columns.items()}
     closest: dict[str, int] = {}

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from corpus.errors import EmphoraError
-from corpus.formats.documents.drafts import Draft, to_document
+from corpus.formats.documents.drafts import TextDraft, to_document
 from corpus.records.document import Document
 from corpus.text.decoding import ANY_LANGUAGE, decode_as, read_bytes
 from corpus.text.forms import base_language
@@ -71,7 +71,7 @@ def parse_document(text: str, suffix: str, name: object, language: str = "en") -
     return _with_words(to_document(_parse(text, suffix, name), language), name)
 
 
-def _read(path: Path, language: str, encoding: str | None) -> tuple[Draft, str | None]:
+def _read(path: Path, language: str, encoding: str | None) -> tuple[TextDraft, str | None]:
     """Return a file's text, and its encoding unless that is Unicode."""
     match path.suffix.lower():
         case ".epub":
@@ -100,7 +100,7 @@ def _read(path: Path, language: str, encoding: str | None) -> tuple[Draft, str |
     return _parse(text, path.suffix, path), found
 
 
-def _parse(text: str, suffix: str, name: object) -> Draft:
+def _parse(text: str, suffix: str, name: object) -> TextDraft:
     match _true_suffix(text, suffix.lower(), name) if text.strip() else ".txt":
         case ".xhtml" | ".html" | ".htm":
             return _from_markup([text])
@@ -118,10 +118,10 @@ def _parse(text: str, suffix: str, name: object) -> Draft:
             return read_chat(text, name)
         case ".lab":
             text = _without_times(text)
-    return _from_columns(text, name, suffix.lower() in _TABLES) or Draft(text)
+    return _from_columns(text, name, suffix.lower() in _TABLES) or TextDraft(text)
 
 
-def _from_columns(text: str, name: object, is_table: bool = False) -> Draft | None:
+def _from_columns(text: str, name: object, is_table: bool = False) -> TextDraft | None:
     if not is_table and "\t" not in text:
         return None
     from corpus.formats.documents.columns import read_columns
@@ -143,13 +143,13 @@ def _true_suffix(text: str, suffix: str, name: object) -> str:
     return suffix
 
 
-def _from_markup(pages: Iterable[str]) -> Draft:
+def _from_markup(pages: Iterable[str]) -> TextDraft:
     from corpus.formats.documents.markup import VisibleText
 
     visible = VisibleText()
     for page in pages:
         visible.add_page(page)
-    return Draft(visible.text, visible.emphasis)
+    return TextDraft(visible.text, visible.emphasis)
 
 
 def _without_times(text: str) -> str:

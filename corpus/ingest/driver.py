@@ -149,7 +149,12 @@ class Driver:
             placement, notes = arrival.placement, [*arrival.placement.notes, *arrival.packed.notes]
             notes += ["another recording has taken the place of its file"] * placement.replaces
             self._report.stored(
-                arrival.file, placement.passage, qualities[arrival], notes, placement.replaces
+                arrival.file,
+                placement.passage,
+                qualities[arrival],
+                notes,
+                placement.replaces,
+                arrival.packed.speakers,
             )
             arrival.packed = None
 

@@ -37,6 +37,7 @@ class Packed(NamedTuple):
     duration_s: float
     notes: tuple[str, ...]
     content: bytes
+    speakers: tuple[str, ...] = ()  # the labels in its text, in the order of their first turns
 
 
 def pack(recording: Recording, notes: tuple[str, ...]) -> Packed:
@@ -51,8 +52,14 @@ def pack(recording: Recording, notes: tuple[str, ...]) -> Packed:
         replace(alignment, words=[]),
     )
     content += recording.partial, recording.measures
+    speakers = tuple(dict.fromkeys(each.speaker for each in document.sentences if each.speaker))
     return Packed(
-        recording.passage, recording.sentence_source, alignment.duration_s, notes, pickle.dumps(content)
+        recording.passage,
+        recording.sentence_source,
+        alignment.duration_s,
+        notes,
+        pickle.dumps(content),
+        speakers,
     )
 
 

@@ -38,6 +38,17 @@ class SpokenSentence(NamedTuple):
     words: list[Word]
 
 
+class NotedEvent(NamedTuple):
+    """A mark or timestamp of the text, such as `(laughs)`. `position` is that of the word before it."""
+
+    kind: str
+    text: str
+    start_s: float | None
+    end_s: float | None
+    speaker: str | None
+    position: int
+
+
 @dataclass(frozen=True)
 class AlignedSpeech(Sequence[Word]):
     """The words of one recording, in the text's order. `unmatched` is speech that the text does not hold."""
@@ -45,6 +56,7 @@ class AlignedSpeech(Sequence[Word]):
     sentences: list[SpokenSentence]
     unmatched: list[Span]
     duration_s: float
+    events: Sequence[NotedEvent] = ()
 
     @cached_property
     def words(self) -> list[Word]:

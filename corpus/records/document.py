@@ -34,7 +34,7 @@ class Sentence:
         return [token for token in self.tokens if token.is_word]
 
 
-class Event(NamedTuple):
+class TranscriptEvent(NamedTuple):
     """Something that a transcript notes and nobody said as a word, such as `(laughs)` or a timestamp.
 
     `kind` is sound, pause, unclear, comment or timestamp. `offset` is where it stood in the document's text,
@@ -55,7 +55,7 @@ class Document:
     text: str
     sentences: tuple[Sentence, ...]
     encoding: str | None = field(default=None, compare=False)
-    events: tuple[Event, ...] = ()
+    events: tuple[TranscriptEvent, ...] = ()
 
     @property
     def words(self) -> list[Token]:

@@ -119,9 +119,13 @@ class Recording:
         if not spoken:
             return self
         first, stop = spoken[0], spoken[-1] + 1
+        sentences = self.document.sentences
+        start = sentences[first - 1].tokens[-1].end if first else -1
+        end = sentences[stop].tokens[0].start if stop < len(sentences) else math.inf
+        events = tuple(event for event in self.document.events if start < event.offset < end)
         return replace(
             self,
-            document=replace(self.document, sentences=self.document.sentences[first:stop]),
+            document=replace(self.document, sentences=sentences[first:stop], events=events),
             alignment=replace(self.alignment, words=self.alignment.words[bounds[first] : bounds[stop]]),
             partial=frozenset(index - first for index in self.partial if first <= index < stop),
         )

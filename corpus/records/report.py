@@ -35,6 +35,7 @@ class Outcome:
     passage: Passage | None = None
     quality: Quality | None = None
     reason: str | None = None
+    speakers: Sequence[str] = ()  # the labels that were found in its text
 
     @property
     def message(self) -> str:
@@ -51,13 +52,23 @@ class Report:
     run: str | None = None
 
     def stored(
-        self, file: Path, passage: Passage, quality: Quality | None, notes: Sequence[str], replaced: bool
+        self,
+        file: Path,
+        passage: Passage,
+        quality: Quality | None,
+        notes: Sequence[str],
+        replaced: bool,
+        speakers: Sequence[str] = (),
     ) -> None:
         fate = Fate.REPLACED if replaced else Fate.STORED
-        self.outcomes.append(Outcome(file, fate, passage, quality, "\n".join(notes) or None))
+        self.outcomes.append(Outcome(file, fate, passage, quality, "\n".join(notes) or None, speakers))
 
-    def written(self, file: Path, passage: Passage, quality: Quality, notes: Sequence[str]) -> None:
-        self.outcomes.append(Outcome(file, Fate.WRITTEN, passage, quality, "\n".join(notes) or None))
+    def written(
+        self, file: Path, passage: Passage, quality: Quality, notes: Sequence[str], speakers: Sequence[str]
+    ) -> None:
+        self.outcomes.append(
+            Outcome(file, Fate.WRITTEN, passage, quality, "\n".join(notes) or None, speakers)
+        )
 
     def skipped(self, file: Path, passage: Passage, notes: Sequence[str]) -> None:
         self.outcomes.append(Outcome(file, Fate.SKIPPED, passage, reason="\n".join(notes) or ALREADY_THERE))
@@ -83,7 +94,7 @@ class Report:
 
     def rows(self) -> Rows:
         """A row per input, with the quality report of those that were stored."""
-        columns = ("book", "passage", "status", *Quality._fields, "file", "reason")
+        columns = ("book", "passage", "status", *Quality._fields, "file", "reason", "speakers")
         return Rows(columns, [_row(each) for each in self.having(*Fate)])
 
 
@@ -94,7 +105,7 @@ def _row(outcome: Outcome) -> tuple[object, ...]:
         [figure and round(figure, 2) for figure in quality] if quality else [None] * len(Quality._fields)
     )
     file, reason = _legible(str(outcome.file)), outcome.reason and _legible(outcome.reason)
-    return (*names, outcome.fate.value, *figures, file, reason)
+    return (*names, outcome.fate.value, *figures, file, reason, "; ".join(outcome.speakers) or None)
 
 
 def _legible(text: str) -> str:

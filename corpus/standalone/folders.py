@@ -80,7 +80,7 @@ def align_files(
                 report.failed(audio, error, task.passage)
             else:
                 quality = quality_of(recording, sum(bool(word.emphatic) for word in speech))
-                report.written(audio, task.passage, quality, result.notes)
+                report.written(audio, task.passage, quality, result.notes, result.speakers)
     ours = set(targets.values())
     used = {pair.text for pair in pairs if pair not in strays}
     report_unused_texts([each for each in found if each.path not in ours], used, report)

@@ -7,9 +7,10 @@ import numpy as np
 from corpus.labels.passages import prominence_of
 from corpus.labels.recipe import LabelRecipe
 from corpus.prosody.features import NAMES
-from corpus.records.aligned import AlignedSpeech, SpokenSentence, Word
+from corpus.records.aligned import AlignedSpeech, NotedEvent, SpokenSentence, Word
 from corpus.records.passages import Recording
 from corpus.records.timing import Status
+from corpus.text.events import event_times, place_events
 from corpus.text.printing import following_punctuation, one_line
 
 _STORED_DECIMALS = 4  # a corpus labels its words from the measures as it has stored them
@@ -47,7 +48,16 @@ def aligned_speech(recording: Recording, lone_speaker: str | None) -> AlignedSpe
         times = [time for word in words for time in (word.start_s, word.end_s) if time is not None]
         span = min(times, default=None), max(times, default=None)
         sentences.append(SpokenSentence(one_line(sentence.tokens, document.text), speaker, *span, words))
-    return AlignedSpeech(sentences, sorted(alignment.unmatched), alignment.duration_s)
+    events = []
+    for placed in place_events(document):
+        event, label = placed.event, placed.event.speaker
+        speaker = (
+            recording.passage.speakers.get(label, label) if label else sentences[placed.sentence].speaker
+        )
+        events.append(
+            NotedEvent(event.kind, event.text, *event_times(placed, alignment), speaker, placed.position)
+        )
+    return AlignedSpeech(sentences, sorted(alignment.unmatched), alignment.duration_s, events)
 
 
 def _prominence(recording: Recording) -> list[float | None]:

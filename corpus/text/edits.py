@@ -7,7 +7,7 @@ from typing import NamedTuple
 from corpus.records.timing import Span
 
 
-class Edit(NamedTuple):
+class TextEdit(NamedTuple):
     """Put `replacement` for the text from `start` to `end`.
 
     With a `kind`, that text stood apart from the words, and is kept as an event unless the kind is empty.
@@ -23,7 +23,7 @@ class Edit(NamedTuple):
 class Edited:
     """A text with its edits made. An edit that overlaps an earlier one starts where that one ends."""
 
-    def __init__(self, text: str, edits: Iterable[Edit]) -> None:
+    def __init__(self, text: str, edits: Iterable[TextEdit]) -> None:
         self._starts: list[int] = []
         self._places: list[tuple[int, int, int]] = []  # an edit's old end, and its new start and end
         pieces, taken, length = [], 0, 0

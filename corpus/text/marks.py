@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from corpus.text.edits import Edit
+from corpus.text.edits import TextEdit
 from corpus.text.sentences import STOPS
 from corpus.text.tokens import Stretch
 
@@ -79,7 +79,7 @@ _WORDS_PER_SIGN = 400  # a text with fewer signs of annotation than this is take
 _CHARACTERS_PER_WORD = 6
 
 
-def find_marks(text: str, stretches: Sequence[Stretch], transcript: bool) -> list[Edit]:
+def find_marks(text: str, stretches: Sequence[Stretch], transcript: bool) -> list[TextEdit]:
     """List the edits that take marks and notation out of the `stretches` of a text.
 
     `transcript` says that the text has speakers or times, and so is no printed prose.
@@ -92,21 +92,24 @@ def find_marks(text: str, stretches: Sequence[Stretch], transcript: bool) -> lis
     edits = []
     for match in found:
         if _is_sure(match) or ((annotated or match.lastgroup != "round") and _is_known(match, notated)):
-            edits.append(Edit(*match.span(), kind=_kind(match)))
+            edits.append(TextEdit(*match.span(), kind=_kind(match)))
         elif match.lastgroup == "square" and (match.start() in overlaps or _is_partial(match, annotated)):
-            edits += [Edit(match.start(), match.start("square")), Edit(_guess_end(match), match.end())]
+            edits += [
+                TextEdit(match.start(), match.start("square")),
+                TextEdit(_guess_end(match), match.end()),
+            ]
         elif _is_note(match, annotated, notated):
-            edits.append(Edit(*match.span(), kind=_kind(match)))
+            edits.append(TextEdit(*match.span(), kind=_kind(match)))
     if notated:
         edits += (edit for start, end in stretches for edit in _notation(text, start, end))
     return edits
 
 
-def known_marks(text: str) -> list[Edit]:
+def known_marks(text: str) -> list[TextEdit]:
     """List only the marks that are known by their wording, and any notation: the edits for timed words."""
     notated = is_notated(text, transcript=False)
     edits = [
-        Edit(*match.span(), kind=_kind(match))
+        TextEdit(*match.span(), kind=_kind(match))
         for match in _BRACKETED.finditer(text)
         if _is_sure(match) or _is_known(match, notated)
     ]
@@ -129,7 +132,7 @@ def is_notated(text: str, transcript: bool) -> bool:
     return not weak and _is_common(len(signs), text)
 
 
-def closed_up(text: str, edit: Edit, within: Stretch) -> Edit:
+def closed_up(text: str, edit: TextEdit, within: Stretch) -> TextEdit:
     """Widen an edit over the spaces, the line or the punctuation that removing its text would strand."""
     start, end = edit.start, edit.end
     while start > within[0] and text[start - 1] in " \t":
@@ -251,6 +254,6 @@ def _kind(match: re.Match[str]) -> str:
     return "sound" if match.lastgroup in ("notes", "plus") or _SOUND.search(content) else "comment"
 
 
-def _notation(text: str, start: int, end: int) -> Iterator[Edit]:
+def _notation(text: str, start: int, end: int) -> Iterator[TextEdit]:
     for match in _NOTATION.finditer(text, start, end):
-        yield Edit(*match.span(), " " if match["latch"] else "", "sound" if match["breath"] else None)
+        yield TextEdit(*match.span(), " " if match["latch"] else "", "sound" if match["breath"] else None)

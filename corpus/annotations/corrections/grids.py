@@ -23,9 +23,10 @@ from corpus.db.corrections import (
     read_word_labels,
     shown_labels,
 )
+from corpus.db.events import read_events
 from corpus.db.runs import digest_of
 from corpus.errors import EmphoraError
-from corpus.formats.exports.dataset_grids import format_part
+from corpus.formats.exports.dataset_grids import event_tier, format_part
 from corpus.records.examples import Example, Part
 from corpus.runs.follow.update import labels_with
 from corpus.support.atomic import whole_file
@@ -57,7 +58,8 @@ class Exported:
 def passage_textgrid(connection: Connection, passage_id: int) -> str:
     if (shown := shown_labels(connection, passage_id)) is None:
         raise EmphoraError(f"the run shown has no labelled passage {passage_id}")
-    return format_part(passage_export(connection, *shown).part)
+    events = read_events(connection, [passage_id], ["kind", "text", "start_s", "end_s"])
+    return format_part(passage_export(connection, *shown).part, event_tier(events))
 
 
 def export_passage(

@@ -287,6 +287,20 @@ class SentenceTable(Base):
     char_ends: Mapped[list[int]]
 
 
+class EventTable(Base):
+    """A mark or timestamp. `position` counts the words before it, and `label` is that of its turn."""
+
+    __tablename__ = "event"
+    sentence_id: Mapped[int] = owner("sentence", primary_key=True)
+    number: Mapped[Key]
+    position: Mapped[int]
+    label: Mapped[str]
+    kind: Mapped[str]
+    text: Mapped[str]
+    start_s: Mapped[float | None]
+    end_s: Mapped[float | None]
+
+
 class AlignmentTable(Base):
     """An alignment run's result for one revision, with its quality report."""
 

@@ -5,6 +5,7 @@ comment on view words is 'A row per printed word. SET emphora.run = ''NAME'' sho
 comment on view syllables is 'A row per syllable of a spoken word. It joins words on sentence_id and position.';
 comment on view phones is 'A row per phone. It joins words on sentence_id and position.';
 comment on view unmatched_speech is 'A row per stretch of speech that is not in the text.';
+comment on view events is 'A row per mark or timestamp of a transcript, such as (laughs), which nobody said as a word.';
 comment on view corrections is 'A row per correction that a person made, undone or not.';
 comment on view runs is 'A row per run, current or not.';
 
@@ -67,7 +68,7 @@ begin
             ('sentences', 'corrected', 'A person set the label or a boundary of one of its words'),
             ('sentences', 'number', 'The sentence''s place in its passage, from 1'),
             ('sentences', 'text', 'The sentence as printed, on one line'),
-            ('sentences', 'usable', 'Every word is aligned, no other speech falls inside, and it is not excluded'),
+            ('sentences', 'usable', 'Every word is aligned, no other speech but a noted sound falls inside, and it is not excluded'),
             ('sentences', 'partial', 'An imported clip holds only part of this sentence'),
             ('sentences', 'pattern', 'A character per word: 1 emphatic, 0 not, - no label'),
             ('sentences', 'levels', 'The level of each word'),
@@ -92,6 +93,14 @@ begin
             ('words', 'guessed', 'Its pronunciation was guessed from its spelling'),
             ('words', 'speaker_label', 'The turn''s label in the transcript; it means nothing in other passages'),
             ('words', 'corrected', 'A person set its label or one of its boundaries'),
+            ('events', 'number', 'The event''s place in its passage, from 1'),
+            ('events', 'kind', 'sound, such as a laugh; pause; unclear speech; comment; timestamp'),
+            ('events', 'text', 'The mark as it was written'),
+            ('events', 'start_s', 'Its start if it is timed, or else the end of the word before; null if that is unspoken'),
+            ('events', 'end_s', 'Its end if it is timed, or else the start of the word after; null if that is unspoken'),
+            ('events', 'timed', 'The file gives its times'),
+            ('events', 'position', 'The position of the word before it; 0 before the first'),
+            ('events', 'sentence_id', 'The sentence that it stands in or next to'),
             ('corrections', 'correction_id', 'The number that `emphora corrections undo` takes'),
             ('corrections', 'kind', 'label; start or end, of a word; exclude, a sentence'),
             ('corrections', 'text', 'The word or sentence, as it was printed then'),
@@ -126,7 +135,7 @@ begin
         where table_schema = current_schema
             and table_name in (
                 'books', 'passages', 'sentences', 'words', 'syllables', 'phones', 'unmatched_speech', 'corrections',
-                'runs'
+                'runs', 'events'
             )
             and (table_name, column_name) not in (select view, name from store.view_column)
         order by table_name, column_name, view_name nulls last

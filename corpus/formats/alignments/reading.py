@@ -34,9 +34,10 @@ def read_alignments(
     encoding: str | None = None,
 ) -> list[TimedText]:
     """The recordings of a file, gzipped or not, or of its `content`. Other suffixes are read as tables."""
-    text, found = decode_as(
-        read_unzipped(path, ALIGNMENT_FILE) if content is None else content, path, language, encoding
-    )
+    data = read_unzipped(path, ALIGNMENT_FILE) if content is None else content
+    if b'"systeminfo"' in data[:30]:  # whisper.cpp writes UTF-8, but may end a token inside a character
+        return _parse(data.decode("utf-8-sig", "surrogateescape"), path, tiers)
+    text, found = decode_as(data, path, language, encoding)
     return [replace(recording, encoding=found) for recording in _parse(text, path, tiers)]
 
 
@@ -48,7 +49,7 @@ def _parse(text: str, path: Path, tiers: Sequence[str]) -> list[TimedText]:
         grid = parse_textgrid(text, path)
         return [words_of_tiers(grid.tiers, tiers, path, end_s=grid.end_s)]
     if suffix == ".json":
-        return [parse_json_words(text, path)]
+        return [parse_json_words(text, path, tiers)]
     recordings = parse_ctm(text, path) if suffix == ".ctm" else parse_word_table(text, path, tiers)
     if not recordings:
         raise EmphoraError(f"{path} holds no words.")

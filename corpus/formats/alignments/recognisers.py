@@ -1,11 +1,14 @@
-"""The JSON of Whisper (OpenAI's, faster-whisper, whisper.cpp, WhisperX, Transformers) and Gentle."""
+"""The JSON of Whisper (OpenAI's, faster-whisper, whisper.cpp, WhisperX, Transformers), Gentle and MFA."""
 
 import json
 import math
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import Any
 
 from corpus.errors import EmphoraError
-from corpus.formats.alignments.textgrid import LATEST_S
+from corpus.formats.alignments.textgrid import LATEST_S, Interval, Tier
+from corpus.formats.alignments.tiers import words_of_tiers
 from corpus.limits import PRONUNCIATION
 from corpus.records.timed import ImportedWord, TimedText
 from corpus.records.timing import Phone, Span
@@ -15,20 +18,24 @@ from corpus.text.decoding import clean
 _AS_LIST = ("start", "end", "word", "probability")
 
 
-def parse_json_words(text: str, name: object) -> TimedText:
+def parse_json_words(text: str, name: object, tiers: Sequence[str] = ()) -> TimedText:
     try:
-        content = json.loads(text, object_hook=lambda item: {k.lower(): v for k, v in item.items()})
+        content = json.loads(text, object_hook=_lower_keys)
     except json.JSONDecodeError as error:
         raise EmphoraError(f"{name}, line {error.lineno}: not valid JSON ({error.msg}).") from error
     except (RecursionError, ValueError) as error:
         raise EmphoraError(f"{name}: not valid JSON ({error}).") from error
+    if isinstance(content, dict) and "tiers" in content:
+        return _from_tiers(content, name, tiers)
     if isinstance(content, list):
         nested = any(isinstance(item, dict) and "words" in item for item in content)
         content = {"segments" if nested else "words": content}
     if isinstance(content, dict) and "transcription" in content and "segments" not in content:
         content = _from_whisper_cpp(content, name)
     if not isinstance(content, dict) or not content.keys() & {"segments", "words", "word_segments", "chunks"}:
-        raise EmphoraError(f"{name} is neither Whisper's nor Gentle's JSON: it has no `segments` or `words`.")
+        raise EmphoraError(
+            f"{name} is neither Whisper's nor Gentle's JSON, nor MFA's: it has no `words` or `tiers`."
+        )
     words: list[ImportedWord] = []
     unmatched: list[Span] = []
     entries = _entries(content, name)
@@ -57,6 +64,34 @@ def parse_json_words(text: str, name: object) -> TimedText:
     )
 
 
+def _lower_keys(item: dict[str, Any]) -> dict[str, Any]:
+    """Put an object's keys in lower case, unless they name tiers, and so perhaps speakers."""
+    first = next(iter(item.values()), None)
+    return item if isinstance(first, dict) and "entries" in first else {k.lower(): v for k, v in item.items()}
+
+
+def _from_tiers(content: dict[str, Any], name: object, wanted: Sequence[str]) -> TimedText:
+    """Read a TextGrid in the JSON of the Montreal Forced Aligner or of praatio."""
+
+    def interval(start: Any, end: Any, label: Any) -> Interval:
+        if not -LATEST_S < float(start) <= float(end) < LATEST_S:
+            raise ValueError(end)
+        return float(start), float(end), clean(label)
+
+    try:
+        given = content["tiers"]
+        named = given.items() if isinstance(given, dict) else [(tier["name"], tier) for tier in given]
+        tiers = [
+            Tier(clean(title), [interval(*entry) for entry in tier["entries"]])
+            for title, tier in named
+            if tier.get("type", tier.get("class")) not in ("point", "TextTier")
+        ]
+        end_s = _seconds(content.get("end", content.get("xmax"))) or 0.0
+    except (TypeError, ValueError, KeyError, AttributeError, OverflowError) as error:
+        raise EmphoraError(f"{name}: each of `tiers` must have `entries` of start, end and label.") from error
+    return words_of_tiers(tiers, wanted, name, end_s=end_s)
+
+
 def _from_whisper_cpp(content: dict[str, Any], name: object) -> dict[str, Any]:
     """Convert whisper.cpp's JSON to OpenAI's layout, without special tokens such as `[_BEG_]`."""
 
@@ -64,20 +99,40 @@ def _from_whisper_cpp(content: dict[str, Any], name: object) -> dict[str, Any]:
         times = [token["offsets"][edge] / 1000 for edge in ("from", "to")] if "offsets" in token else None
         return {"word": token["text"], "timestamp": times, "probability": token.get("p")}
 
+    def words(tokens: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+        return _whole_characters([word(each) for each in tokens if each["text"][:2] != "[_"])
+
     try:
+        given = content["transcription"]
         segments = [
-            {
-                "words": [word(each) for each in segment.get("tokens", ()) if each["text"][:2] != "[_"],
-                "speaker": segment.get("speaker"),
-            }
-            for segment in content["transcription"]
+            {"words": words(each.get("tokens", ())), "speaker": each.get("speaker")} for each in given
         ]
+        # With --max-len 1, each segment is a word or a piece of one.
+        single = 5 * sum(" " in each["text"].strip() for each in given) < len(given)
+        if single and not any(segment["words"] for segment in segments):
+            turns = groupby(given, lambda each: each.get("speaker"))
+            segments = [{"words": words(own), "speaker": speaker} for speaker, own in turns]
         language = content.get("result", {}).get("language")
-    except (TypeError, KeyError, AttributeError, OverflowError) as error:
+    except (TypeError, KeyError, AttributeError, OverflowError, UnicodeError) as error:
         raise EmphoraError(f"{name}: `transcription` is not as whisper.cpp writes it.") from error
     if not any(segment["words"] for segment in segments):
         raise EmphoraError(f"{name} does not time its words. Run whisper.cpp with --output-json-full.")
     return {"segments": segments, "language": language}
+
+
+def _whole_characters(tokens: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Join the tokens among which whisper.cpp has divided the bytes of one character."""
+    joined: list[dict[str, Any]] = []
+    for token in tokens:
+        if joined and "\udc80" <= token["word"][:1] <= "\udcbf" and len(joined[-1]["word"]) < 100:
+            last = joined[-1]
+            data = (last["word"] + token["word"]).encode(errors="surrogateescape")
+            last["word"] = data.decode(errors="surrogateescape")
+            if last["timestamp"] and token["timestamp"]:
+                last["timestamp"][1] = token["timestamp"][1]
+        elif token["word"]:
+            joined.append(token)
+    return joined
 
 
 def _entries(content: dict[str, Any], name: object) -> list[tuple[Any, Any]]:

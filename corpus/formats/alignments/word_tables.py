@@ -27,18 +27,34 @@ _COLUMNS = {
     "confidence": "confidence conf score probability prob".split(),
     "punctuation": ["punctuation", "punct"],
     "tier": ["tier", "type"],
+    "aligned": ["aligned_word"],
 }
+_CELL = r'(?:"(?:[^"\n]|""){1,200}"|[^,"\n]{0,200})'
+_TIMES = r"[0-9]+(?:\.[0-9]+)?,[0-9]+(?:\.[0-9]+)?\n"
+# The tables that Gentle and whisper-timestamped write without a header, by how they begin.
+_HEADERLESS = {
+    "word,aligned_word,start,end": re.compile(
+        rf"(?:{_CELL},,,\n){{0,500}}{_CELL},(?![0-9.]+,){_CELL},{_TIMES}"
+    ),
+    "word,start,end": re.compile(rf"{_CELL},{_TIMES}"),
+}
+_WHISPER_TSV = re.compile(
+    r"start\tend\ttext\n[0-9]+\t(?:[0-9]{2,}\t|0\t)(?![\s\S]*?\n[0-9]+[.,])"
+)  # in milliseconds
 _CLOCK = re.compile(r"(?:([0-9]{1,4}):)?([0-9]{1,4}):([0-9]{1,2}(?:[.,][0-9]+)?)")
 _WITH_UNIT = re.compile(r"(.*[0-9])\s?(ms|s|sec)")
 _LONGEST_USUAL_WORD_S = 20
 
 
 def parse_word_table(text: str, name: object, tiers: Sequence[str] = ()) -> list[TimedText]:
-    headings, rows = parse_table(text, name, _COLUMNS, required=("word", "start"))
+    header = next((header for header, rows in _HEADERLESS.items() if rows.match(text)), None)
+    headings, rows = parse_table(text, name, _COLUMNS, required=("word", "start"), implied=header)
     ending = next((column for column in ("end", "duration") if column in headings), None)
     if ending is None:
         raise EmphoraError(f"{name}: no header names an 'end' column. Head it end or duration.")
     start_unit, end_unit = (time_unit(headings[column]) for column in ("start", ending))
+    if _WHISPER_TSV.match(text):
+        start_unit = end_unit = 0.001
     recordings: dict[str, list[ImportedWord]] = defaultdict(list)
     layers: dict[str, list[str]] = defaultdict(list)
     recording, thousands, backwards = "", Thousands(), None
@@ -63,8 +79,9 @@ def parse_word_table(text: str, name: object, tiers: Sequence[str] = ()) -> list
         if not label and start is None:  # a row of units, say
             continue
         confidence = _number(row, "confidence", name) if "confidence" in cells else None
+        known = cells.get("aligned") not in ("<unk>", "[oov]")
         recordings[recording].append(
-            ImportedWord(label, start, end, cells.get("speaker") or None, confidence)
+            ImportedWord(label, start, end, cells.get("speaker") or None, confidence, trusted=known)
         )
         if "tier" in headings:
             layers[recording].append(cells.get("tier", ""))

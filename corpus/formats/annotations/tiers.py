@@ -11,12 +11,22 @@ from corpus.formats.alignments.reading import read_unzipped, unzipped
 from corpus.formats.alignments.textgrid import Interval, TextGrid, Tier, parse_textgrid
 from corpus.formats.alignments.tiers import PHONE_TIERS, TEXT_TIERS, WORD_TIERS
 from corpus.formats.annotations.elan import parse_elan
-from corpus.formats.exports.dataset_grids import ORIGIN_TIER
+from corpus.formats.exports.dataset_grids import EVENT_TIER, ORIGIN_TIER
 from corpus.limits import ANNOTATION_FILE, NAME, TIERS
 from corpus.text.decoding import decode
 
 _TRANSCRIPT = {*WORD_TIERS, *PHONE_TIERS, *TEXT_TIERS}
-_EXPORTED = {"sentences", "words", "syllables", "phones", "emphatic", "level", "prominence", ORIGIN_TIER}
+_EXPORTED = {
+    "sentences",
+    "words",
+    "syllables",
+    "phones",
+    "emphatic",
+    "level",
+    "prominence",
+    EVENT_TIER,
+    ORIGIN_TIER,
+}
 _SPEAKER_FIRST = re.compile(r"(?P<speaker>.+) - (?P<kind>.+)", re.DOTALL)
 _SPEAKER_LAST = re.compile(r"(?P<kind>[^@]+)@(?P<speaker>.+)", re.DOTALL)
 

@@ -3,8 +3,8 @@
 import re
 
 from corpus.errors import EmphoraError
-from corpus.formats.documents.drafts import Draft
-from corpus.formats.documents.utterances import Utterance, from_utterances
+from corpus.formats.documents.drafts import TextDraft
+from corpus.formats.documents.utterances import TimedUtterance, from_utterances
 from corpus.records.timing import Span
 
 _MAIN_LINE = re.compile(r"^\*([^\s:]{1,40}):(.*(?:\n[ \t].*)*)", re.MULTILINE)
@@ -36,12 +36,12 @@ _RULES = [
 _EVENT = re.compile(r"(&=[\w:]+|\[[=%] ?[^\[\]]{0,200}\])")
 
 
-def read_chat(text: str, name: object) -> Draft:
+def read_chat(text: str, name: object) -> TextDraft:
     utterances = []
     for speaker, line in _MAIN_LINE.findall(text):
         times = [int(time) / 1000 for bullet in _BULLET.findall(line) for time in bullet]
         span = Span(min(times), max(times)) if times else None
-        utterances.append(Utterance(speaker, span, _as_said(" ".join(_BULLET.sub(" ", line).split()))))
+        utterances.append(TimedUtterance(speaker, span, _as_said(" ".join(_BULLET.sub(" ", line).split()))))
     if not utterances:
         raise EmphoraError(
             f"{name} has no line such as `*CHI:`, so it is not CHAT. If it is plain text, name it .txt."

@@ -6,9 +6,9 @@ from statistics import median
 
 from corpus.errors import EmphoraError
 from corpus.formats.alignments.word_tables import read_seconds, time_headings, time_unit
-from corpus.formats.documents.drafts import Draft
+from corpus.formats.documents.drafts import TextDraft
 from corpus.formats.documents.timestamps import seconds
-from corpus.formats.documents.utterances import Utterance, from_utterances, in_time_order
+from corpus.formats.documents.utterances import TimedUtterance, from_utterances, in_time_order
 from corpus.formats.tables import heading_key, parse_table
 from corpus.records.timing import Span
 
@@ -22,7 +22,7 @@ _TIME = re.compile(r"[0-9]{1,9}(?:[.,][0-9]{1,20})?|[0-9]{1,3}(?::[0-9]{2}){1,2}
 _LONGEST_USUAL_UTTERANCE_S = 200
 
 
-def read_columns(text: str, name: object, is_table: bool) -> Draft | None:
+def read_columns(text: str, name: object, is_table: bool) -> TextDraft | None:
     """Read the rows. Unless the suffix says that it `is_table`, return None for a text that is not one."""
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip(" \t,;")]
     if utterances := _without_header(lines, name):
@@ -38,7 +38,7 @@ def _is_header(line: str) -> bool:
     return "text" in kinds and len(kinds) > (1 if "\t" in line else 2)
 
 
-def _with_header(text: str, name: object) -> list[Utterance]:
+def _with_header(text: str, name: object) -> list[TimedUtterance]:
     headings, rows = parse_table(text, name, _COLUMNS, required=["text"])
     if len(headings) < 2:
         raise EmphoraError(f"{name} has no column of speakers or times. Head them speaker, start and end.")
@@ -48,21 +48,23 @@ def _with_header(text: str, name: object) -> list[Utterance]:
             read_seconds(row, edge, time_unit(headings.get(edge, "")), name) for edge in ("start", "end")
         )
         speaker = row.cells.get("speaker", "").removesuffix(":") or speaker
-        utterances.append(Utterance(speaker, _span(start, end, name, row.line), row.cells.get("text", "")))
+        utterances.append(
+            TimedUtterance(speaker, _span(start, end, name, row.line), row.cells.get("text", ""))
+        )
     return utterances
 
 
-def _without_header(lines: list[tuple[int, str]], name: object) -> list[Utterance]:
+def _without_header(lines: list[tuple[int, str]], name: object) -> list[TimedUtterance]:
     """Read tab-separated rows that end in times and words. The last other cell names the speaker."""
     if any(_is_header(line) and line.count("\t") != 4 for _, line in lines[:5]):  # FAVE's may have any header
         return []
     rows = [(number, _row(line) if "\t" in line else None) for number, line in lines]
     if 3 * sum(row is not None for _, row in rows) < 2 * len(rows) - 1:
         return []
-    utterances: list[Utterance] = []
+    utterances: list[TimedUtterance] = []
     for number, row in rows:
         if row:
-            utterances.append(Utterance(row[0], _span(row[1], row[2], name, number), row[3]))
+            utterances.append(TimedUtterance(row[0], _span(row[1], row[2], name, number), row[3]))
         elif utterances:
             raise EmphoraError(
                 f"{name}, line {number}: expected a start, an end and words, with tabs between."
@@ -104,7 +106,7 @@ def _span(start: float | None, end: float | None, name: object, line: int) -> Sp
     return Span(start, end)
 
 
-def _in_seconds(utterances: list[Utterance]) -> list[Utterance]:
+def _in_seconds(utterances: list[TimedUtterance]) -> list[TimedUtterance]:
     """Whisper and ELAN write whole milliseconds without saying so."""
     spans = [each.span for each in utterances if each.span]
     if not spans or median(end - start for start, end in spans) <= _LONGEST_USUAL_UTTERANCE_S:

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from corpus.formats.documents.hyphens import find_broken_words
 from corpus.formats.documents.speakers import Label, find_labels, line_numbers
 from corpus.formats.documents.timestamps import Timestamp, find_timestamps
-from corpus.records.document import Document, Event, Sentence
+from corpus.records.document import Document, Sentence, TranscriptEvent
 from corpus.records.timing import Span
-from corpus.text.edits import Edit, Edited
+from corpus.text.edits import Edited, TextEdit
 from corpus.text.forms import base_language
 from corpus.text.marks import closed_up, find_marks
 from corpus.text.sentences import STOPS, Turn, split_sentences
@@ -37,7 +37,7 @@ class Cue(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class TextDraft:
     """`turns` are those that the format itself marks. If they name nobody, labels are sought in the text.
 
     At each of the offsets `changes`, someone else starts to speak, who may not be named.
@@ -48,10 +48,10 @@ class Draft:
     turns: Sequence[Turn] = ()
     cues: Sequence[Cue] = ()
     changes: Sequence[int] = ()
-    events: Sequence[Event] = ()
+    events: Sequence[TranscriptEvent] = ()
 
 
-def to_document(draft: Draft, language: str) -> Document:
+def to_document(draft: TextDraft, language: str) -> Document:
     """Find the speakers, take out what nobody said, and cut the rest into sentences."""
     timed = bool(draft.cues)
     stamps = [
@@ -64,9 +64,9 @@ def to_document(draft: Draft, language: str) -> Document:
         draft = replace(draft, cues=list(_cues(draft, stamps)))
 
     text = draft.text
-    edits = [Edit(each.start, each.end, kind="timestamp", span=_span(each)) for each in stamps]
+    edits = [TextEdit(each.start, each.end, kind="timestamp", span=_span(each)) for each in stamps]
     edits += find_marks(text, [turn[:2] for turn in draft.turns], transcript)
-    edits += (Edit(*number, kind="") for number in numbers)
+    edits += (TextEdit(*number, kind="") for number in numbers)
     if labels:
         edits += _paperwork(text, labels, stamps)
     draft = _without(draft, edits)
@@ -83,13 +83,13 @@ def to_document(draft: Draft, language: str) -> Document:
 def _labels(text: str, stamps: Sequence[Timestamp]) -> tuple[list[Label], list[Stretch]]:
     """Find the labels, and the line numbers that stand before them."""
     if numbers := line_numbers(text):
-        blanked = Edited(text, (Edit(start, end, " " * (end - start)) for start, end in numbers)).text
+        blanked = Edited(text, (TextEdit(start, end, " " * (end - start)) for start, end in numbers)).text
         if labels := find_labels(blanked, stamps):
             return labels, numbers
     return find_labels(text, stamps), []
 
 
-def _with_turns(draft: Draft, labels: Sequence[Label], stamps: Sequence[Timestamp]) -> Draft:
+def _with_turns(draft: TextDraft, labels: Sequence[Label], stamps: Sequence[Timestamp]) -> TextDraft:
     """Divide the text at its labels, its own turns, its stamped paragraphs and where the voice changes."""
     text = draft.text
     arrows = list(re.finditer(r">>+" if draft.cues else r"(?m)^[ \t]{0,9}>>+(?= )", text))
@@ -112,7 +112,9 @@ def _with_turns(draft: Draft, labels: Sequence[Label], stamps: Sequence[Timestam
         new_voices += [speech] * (rank == 2)
         last = start
     asides = [
-        Event(each.aside, each.aside_kind, each.end, each.speaker) for each in labels if each.aside_kind
+        TranscriptEvent(each.aside, each.aside_kind, each.end, each.speaker)
+        for each in labels
+        if each.aside_kind
     ]
     return replace(draft, turns=turns, changes=new_voices, events=[*draft.events, *asides])
 
@@ -121,7 +123,7 @@ def _span(stamp: Timestamp) -> Span:
     return Span(stamp.start_s, max(stamp.start_s, stamp.end_s or 0))
 
 
-def _cues(draft: Draft, stamps: Sequence[Timestamp]) -> Iterator[Cue]:
+def _cues(draft: TextDraft, stamps: Sequence[Timestamp]) -> Iterator[Cue]:
     """A range of times is that of the words after it, unless it closes their line."""
     text, starts, reached = draft.text, [turn.start for turn in draft.turns], 0
     for stamp in stamps:
@@ -133,24 +135,24 @@ def _cues(draft: Draft, stamps: Sequence[Timestamp]) -> Iterator[Cue]:
         reached = stamp.end
 
 
-def _paperwork(text: str, labels: Sequence[Label], stamps: Sequence[Timestamp]) -> Iterator[Edit]:
+def _paperwork(text: str, labels: Sequence[Label], stamps: Sequence[Timestamp]) -> Iterator[TextEdit]:
     """Find what a meeting's software adds: its notices, and the header above the first timed turn."""
-    yield from (Edit(*match.span(), kind="comment") for match in _TOOLS_LINE.finditer(text))
+    yield from (TextEdit(*match.span(), kind="comment") for match in _TOOLS_LINE.finditer(text))
     first = labels[0]
     own = next((each for each in stamps if first.start <= each.start <= first.end + 2), None)
     if own and first.start <= _LONGEST_HEADER:
         earlier = (each for each in stamps if each.start < first.start and each.start_s <= own.start_s)
         end = next((each.start for each in earlier if text[each.start - 1 : each.start] in "\n"), first.start)
         if text[:end].strip():
-            yield Edit(0, end, kind="comment")
+            yield TextEdit(0, end, kind="comment")
 
 
-def _without(draft: Draft, edits: list[Edit]) -> Draft:
+def _without(draft: TextDraft, edits: list[TextEdit]) -> TextDraft:
     """Make the edits that fall inside turns, and keep as events those that have a kind."""
     text, starts = draft.text, [turn.start for turn in draft.turns]
     cue_starts = [*(cue.start for cue in draft.cues), len(text)]
     events, reached = list(draft.events), 0
-    made: list[tuple[Edit, Turn]] = []
+    made: list[tuple[TextEdit, Turn]] = []
     for edit in sorted(edits, key=lambda each: (each.start, -each.end)):
         if edit.start < reached:
             continue
@@ -164,7 +166,9 @@ def _without(draft: Draft, edits: list[Edit]) -> Draft:
             if not span and cue >= 0 and edit.start - cue_starts[cue] + cue_starts[cue + 1] - edit.end < 3:
                 span = draft.cues[cue].span  # it is an utterance by itself
             events.append(
-                Event(written, edit.kind, turn.start if in_label else edit.start, turn.speaker, span)
+                TranscriptEvent(
+                    written, edit.kind, turn.start if in_label else edit.start, turn.speaker, span
+                )
             )
         if in_label:
             continue
@@ -177,12 +181,12 @@ def _without(draft: Draft, edits: list[Edit]) -> Draft:
     return _edited(replace(draft, events=events), closed)
 
 
-def _edited(draft: Draft, edits: Sequence[Edit]) -> Draft:
+def _edited(draft: TextDraft, edits: Sequence[TextEdit]) -> TextDraft:
     if not edits:
         return draft
     edited = Edited(draft.text, edits)
     place = edited.place
-    return Draft(
+    return TextDraft(
         edited.text,
         [(place(start), place(end)) for start, end in draft.emphasis],
         [Turn(place(start), place(end), speaker) for start, end, speaker in draft.turns],
@@ -192,7 +196,7 @@ def _edited(draft: Draft, edits: Sequence[Edit]) -> Draft:
     )
 
 
-def _joined(draft: Draft) -> Draft:
+def _joined(draft: TextDraft) -> TextDraft:
     """Carry a sentence on where one speaker's talk was cut into lines, each with its label or its times.
 
     In a text without punctuation, each such line stays a sentence.
@@ -206,7 +210,7 @@ def _joined(draft: Draft) -> Draft:
         before, after = (draft.cues[bisect_right(starts, at) - 1].span for at in (end, start))
         return bool(before and after and after.start_s - before.end_s > _LONGEST_PAUSE_S)
 
-    unfinished: dict[Turn, tuple[Edit, bool]] = {}
+    unfinished: dict[Turn, tuple[TextEdit, bool]] = {}
     final = [said[-1][1]]
     for (before, ending), (turn, opening) in pairwise(said):
         end = draft.text.index(ending, before.start) + len(ending)
@@ -215,7 +219,7 @@ def _joined(draft: Draft) -> Draft:
             final.append(ending)
         elif not _is_closed(ending) and not (starts and is_pause(end - 1, start)):
             plainly = opening[0].islower() or ending[-1] in ",;" or opening[:2] in ("I ", "I'", "I’")
-            unfinished[turn] = Edit(end, start, "\n"), plainly
+            unfinished[turn] = TextEdit(end, start, "\n"), plainly
     # Where turns always end in a stop, or lines often end in mid-sentence, a capital starts a name.
     careful = 10 * sum(map(_is_closed, final)) >= 9 * len(final) > 9
     careful |= 2 * sum(plainly for _, plainly in unfinished.values()) > len(unfinished) > 2

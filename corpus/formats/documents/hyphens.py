@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container
 
-from corpus.text.edits import Edit, Edited
+from corpus.text.edits import Edited, TextEdit
 
 # Text that was copied out of a PDF may have a space where the line ended.
 _BREAK = re.compile(r"[-‐](?<=[^\W\d_].)(?:[ \t]{0,9}(?P<line>\n)[ \t]{0,40}| )(?P<tail>[^\W\d_]{1,40})")
@@ -14,7 +14,7 @@ _ENDINGS = frozenset(
 _SUSPENDED = frozenset("and or to und oder bis et ou en of og och".split())  # `pre- and post-war`
 
 
-def find_broken_words(text: str, english: bool, transcript: bool) -> list[Edit]:
+def find_broken_words(text: str, english: bool, transcript: bool) -> list[TextEdit]:
     """List the edits that make `peeling` of `peel-` and `ing`, and `living-room` of `living-` and `room`.
 
     The rest of the text says which spelling is meant, and for English the dictionary does too. A word that
@@ -28,7 +28,7 @@ def find_broken_words(text: str, english: bool, transcript: bool) -> list[Edit]:
     ]
     if not breaks:
         return []
-    unbroken = Edited(text, (Edit(m.start() - len(head), m.end(), " ") for m, head, _ in breaks)).text
+    unbroken = Edited(text, (TextEdit(m.start() - len(head), m.end(), " ") for m, head, _ in breaks)).text
     whole = set(re.findall(r"[^\W\d_]+(?:-[^\W\d_]+)*", unbroken.lower()))
     listed: Container[str] = ()
     if english:
@@ -54,15 +54,15 @@ def find_broken_words(text: str, english: bool, transcript: bool) -> list[Edit]:
         hyphenated = f"{head}-{tail}" in whole and head + tail not in whole
         if not match["line"]:
             if is_part(head, tail) or (typeset and head + tail in whole and tail not in _SUSPENDED):
-                edits.append(Edit(start, end))
+                edits.append(TextEdit(start, end))
         elif not hyphenated and (
             is_part(head, tail) or head + tail in whole or (typeset and head + tail in listed)
         ):
-            edits.append(Edit(start, end))
+            edits.append(TextEdit(start, end))
         elif tail in _SUSPENDED or tail.startswith(head) or (transcript and not is_word(head)):
             continue
         elif not hyphenated and typeset and not (is_word(head) and is_word(tail) and tail not in _ENDINGS):
-            edits.append(Edit(start, end))
+            edits.append(TextEdit(start, end))
         else:
-            edits.append(Edit(start + 1, end))
+            edits.append(TextEdit(start + 1, end))
     return edits

@@ -10,7 +10,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from corpus.errors import EmphoraError
-from corpus.formats.documents.drafts import Draft
+from corpus.formats.documents.drafts import TextDraft
 from corpus.formats.documents.markup import is_raised_mark
 from corpus.limits import PDF_FILE, PDF_PAGES, PDF_TEXT
 from corpus.text.decoding import clean, read_bytes
@@ -50,7 +50,7 @@ class _Line(NamedTuple):
     marks: tuple[str, ...] = ()
 
 
-def read_pdf(path: Path) -> Draft:
+def read_pdf(path: Path) -> TextDraft:
     pages = _pages(path)
     lines = [line for page in pages for line in page]
     if not any(character.isalpha() for line in lines for character in line.text):
@@ -75,7 +75,7 @@ def read_pdf(path: Path) -> Draft:
                 pieces.append("\n\n" if apart and not before.text.endswith("-") else "\n")
             pieces.append(line.text)
             before = line
-    return Draft("".join(pieces))
+    return TextDraft("".join(pieces))
 
 
 def _pages(path: Path) -> list[list[_Line]]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from corpus.errors import EmphoraError
-from corpus.formats.documents.drafts import Cue, Draft
+from corpus.formats.documents.drafts import Cue, TextDraft
 from corpus.formats.documents.timestamps import seconds
 from corpus.records.timing import Span
 from corpus.text.decoding import clean
@@ -42,7 +42,7 @@ def _cues(text: str, name: object) -> Iterator[tuple[Span | None, list[str]]]:
         yield span if span.end_s > span.start_s else None, [line for line in cue.split("\n") if line.strip()]
 
 
-def read_subtitles(text: str, name: object) -> Draft:
+def read_subtitles(text: str, name: object) -> TextDraft:
     # Automatic captions roll: they time each word, and show every line again above the next.
     rolling = re.search(rf"<{_TIME}>", text) is not None
     pieces: list[str] = []
@@ -78,7 +78,7 @@ def read_subtitles(text: str, name: object) -> Draft:
     spoken = "".join(pieces)
     ends = [start for start, _ in voices[1:]] + [length]
     turns = [Turn(start, end, speaker) for (start, speaker), end in zip(voices, ends, strict=True)]
-    return Draft(spoken, emphasis, turns, cues, changes)
+    return TextDraft(spoken, emphasis, turns, cues, changes)
 
 
 def _as_mark(tag: re.Match[str]) -> str:

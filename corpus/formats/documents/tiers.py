@@ -7,8 +7,8 @@ from corpus.errors import EmphoraError
 from corpus.formats.alignments.textgrid import Interval, Tier, parse_textgrid
 from corpus.formats.alignments.tiers import PHONE_TIERS, TEXT_TIERS, WORD_TIERS, labelled, named, take_turns
 from corpus.formats.annotations.elan import parse_elan
-from corpus.formats.documents.drafts import Draft
-from corpus.formats.documents.utterances import Utterance, from_utterances, in_time_order
+from corpus.formats.documents.drafts import TextDraft
+from corpus.formats.documents.utterances import TimedUtterance, from_utterances, in_time_order
 from corpus.limits import TIERS
 from corpus.records.timing import Span
 
@@ -27,11 +27,11 @@ _NOBODY = re.compile(
 _PAUSE_S = 0.5  # between two words of a word tier, which ends an utterance
 
 
-def read_textgrid(text: str, name: object) -> Draft:
+def read_textgrid(text: str, name: object) -> TextDraft:
     return _from_tiers(parse_textgrid(text, name).tiers, {}, name)
 
 
-def read_elan(data: bytes, name: object) -> Draft:
+def read_elan(data: bytes, name: object) -> TextDraft:
     """A tier that depends on another is passed over, unless it is named as the transcription."""
     file = parse_elan(data, name)
     tiers = [tier for tier in file.tiers if tier.name not in file.coded]
@@ -40,7 +40,7 @@ def read_elan(data: bytes, name: object) -> Draft:
     return _from_tiers(kept if any(map(_has_words, kept)) else tiers, file.participants, name)
 
 
-def _from_tiers(tiers: Sequence[Tier], participants: Mapping[str, str], name: object) -> Draft:
+def _from_tiers(tiers: Sequence[Tier], participants: Mapping[str, str], name: object) -> TextDraft:
     TIERS.check(len(tiers), name)
     voices = _voices([tier for tier in tiers if _has_words(tier)], participants)
     if not voices:
@@ -48,7 +48,7 @@ def _from_tiers(tiers: Sequence[Tier], participants: Mapping[str, str], name: ob
         raise EmphoraError(f"{name} has no tier of utterances. Name one `utterances`; its tiers: {listed}.")
     return from_utterances(
         in_time_order(
-            Utterance(participants.get(tier.name) or speaker, Span(start, end), text)
+            TimedUtterance(participants.get(tier.name) or speaker, Span(start, end), text)
             for speaker, tier in voices
             for start, end, text in _utterances(tier)
         )

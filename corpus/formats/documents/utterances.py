@@ -3,18 +3,18 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from corpus.formats.documents.drafts import Cue, Draft
+from corpus.formats.documents.drafts import Cue, TextDraft
 from corpus.records.timing import Span
 from corpus.text.sentences import Turn
 
 
-class Utterance(NamedTuple):
+class TimedUtterance(NamedTuple):
     speaker: str | None
     span: Span | None
     text: str
 
 
-def from_utterances(utterances: Iterable[Utterance]) -> Draft:
+def from_utterances(utterances: Iterable[TimedUtterance]) -> TextDraft:
     """Put each utterance on a line, in the order given."""
     lines, turns, cues, start = [], [], [], 0
     for speaker, span, text in utterances:
@@ -22,10 +22,10 @@ def from_utterances(utterances: Iterable[Utterance]) -> Draft:
             lines.append(" ".join(text.split()) + "\n")
             cues.append(Cue(start, span))
             turns.append(Turn(start, start := start + len(lines[-1]), speaker))
-    return Draft("".join(lines), turns=turns, cues=cues)
+    return TextDraft("".join(lines), turns=turns, cues=cues)
 
 
-def in_time_order(utterances: Iterable[Utterance]) -> list[Utterance]:
+def in_time_order(utterances: Iterable[TimedUtterance]) -> list[TimedUtterance]:
     """Sort utterances by their starts. One without times stays after the one that it followed."""
     keyed, reached = [], float("-inf")
     for utterance in utterances:

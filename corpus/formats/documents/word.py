@@ -8,7 +8,7 @@ from typing import Any
 
 from corpus.errors import EmphoraError
 from corpus.formats.archives import reading_archive
-from corpus.formats.documents.drafts import Draft
+from corpus.formats.documents.drafts import TextDraft
 from corpus.formats.documents.markup import is_raised_mark
 from corpus.limits import WORD_FILE, WORD_TEXT
 from corpus.text.decoding import clean, read_bytes
@@ -19,7 +19,7 @@ _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _UNSEEN = tuple(_W + tag for tag in ("del", "moveFrom", "txbxContent", "rt"))
 
 
-def read_word(path: Path) -> Draft:
+def read_word(path: Path) -> TextDraft:
     """Italics are print emphasis. A table's row is a line, with tabs between its cells."""
     import docx
 
@@ -46,7 +46,7 @@ def read_word(path: Path) -> Draft:
             emphasis.append((length, length + len(text)))
         pieces.append(text)
         length += len(text)
-    return Draft("".join(pieces), emphasis)
+    return TextDraft("".join(pieces), emphasis)
 
 
 def _runs(body: Any) -> Iterator[tuple[str, bool, bool]]:

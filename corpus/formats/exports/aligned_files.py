@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from corpus.formats.alignments.textgrid import Interval, format_textgrid
 from corpus.formats.documents.subtitles import format_subrip, format_webvtt
+from corpus.formats.exports.dataset_grids import event_tier
 from corpus.records.aligned import AlignedSpeech, SpokenSentence
 from corpus.records.cells import json_text, write_csv
 
@@ -50,7 +51,7 @@ def _textgrid(speech: AlignedSpeech) -> str:
                 tiers[prefix + kind].append((word.start_s, word.end_s, label))
             tiers[f"{prefix}phones"] += [(each.start_s, each.end_s, each.symbol) for each in word.phones]
     tiers["unmatched"] = [(*span, "speech") for span in speech.unmatched]
-    return format_textgrid(tiers, end_s=speech.duration_s)
+    return format_textgrid(tiers | event_tier(each[:4] for each in speech.events), end_s=speech.duration_s)
 
 
 def _json(speech: AlignedSpeech) -> str:
@@ -64,6 +65,7 @@ def _json(speech: AlignedSpeech) -> str:
         "words": words,
         "sentences": sentences,
         "unmatched": [each._asdict() for each in speech.unmatched],
+        "events": [each._asdict() for each in speech.events],
     }
     parts = [
         f'"{name}": [' + ",".join(f"\n{json_text(x)}" for x in items) + "\n]" for name, items in lists.items()

@@ -1,6 +1,7 @@
 """Examples as TextGrids, one for each passage."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from itertools import zip_longest
 from pathlib import Path
 
@@ -13,6 +14,8 @@ LAYOUT = (
     "`emphora` lets `emphora corrections import` take back what you change in Praat."
 )
 ORIGIN_TIER = "emphora"
+EVENT_TIER = "transcript events"
+_SHORTEST_EVENT_S = 0.01  # an interval must have a length
 
 
 def write_dataset(folder: Path, data: Examples) -> None:
@@ -21,8 +24,18 @@ def write_dataset(folder: Path, data: Examples) -> None:
         (folder / part.split / f"{part.key}.TextGrid").write_bytes(format_part(part).encode())
 
 
-def format_part(part: Part) -> str:
-    tiers = _tiers(part)
+def event_tier(events: Iterable[tuple[str, str, float | None, float | None]]) -> dict[str, list[Interval]]:
+    """Make a tier of any marks among events, each given as its kind, text, start and end."""
+    marks = [
+        (max(min(start, end - _SHORTEST_EVENT_S), 0), max(end, _SHORTEST_EVENT_S), text)
+        for kind, text, start, end in events
+        if kind != "timestamp" and start is not None and end is not None
+    ]
+    return {EVENT_TIER: marks} if marks else {}
+
+
+def format_part(part: Part, further: Mapping[str, list[Interval]] | None = None) -> str:
+    tiers = _tiers(part) | dict(further or {})
     end_s = max([part.duration_s, 0.001, *(each[1] for tier in tiers.values() for each in tier)])
     return format_textgrid(tiers | {ORIGIN_TIER: [(0, end_s, part.origin)]}, end_s=end_s)
 

@@ -20,7 +20,8 @@ from corpus.ingest.transfer import Packed, pack
 from corpus.limits import NAME
 from corpus.prosody.pooling import is_clip
 from corpus.prosody.recordings import with_measures
-from corpus.records.passages import Passage, Recording
+from corpus.records.document import Document
+from corpus.records.passages import Book, Passage, Recording
 from corpus.records.timed import TimedText
 from corpus.support.paths import stem
 from corpus.text.decoding import encoding_notes
@@ -79,14 +80,24 @@ def read_file(task: ImportTask, settings: ImportSettings) -> Read:
         clip, lj = task.clips.get(name), _LJ_CLIP.fullmatch(name)
         chapter = clip.chapter if clip else lj[1] if lj else None
         passage = Passage(book, name, "", chapter, audio, speakers)
-        beside = read_document(text, book.language, book.encoding) if text and not clip else None
+        beside, unread = _beside(text, book) if text and not clip else (None, ())
         imported = to_recording(timed, passage, beside, clip, task.keep_overlaps, settings.segmenter)
         notes = encoding_notes(*(source.encoding for source in (timed, beside, clip) if source))
         result.imported.append(
-            pack(_measured(imported.recording, settings, alone), (*imported.notes, *notes))
+            pack(_measured(imported.recording, settings, alone), (*imported.notes, *unread, *notes))
         )
         result.used.extend(filter(None, (text, audio)))
     return result
+
+
+def _beside(text: Path, book: Book) -> tuple[Document | None, tuple[str, ...]]:
+    """Read a recording's text, or give a note. A scan or a file of gestures may lie there for other ends."""
+    try:
+        return read_document(text, book.language, book.encoding), ()
+    except EmphoraError as error:
+        if text.suffix.lower() not in (".eaf", ".pdf"):
+            raise
+        return None, (f"its text was not used: {error}",)
 
 
 def _measured(recording: Recording, settings: ImportSettings, alone: bool) -> Recording:

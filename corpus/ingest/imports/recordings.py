@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 from corpus.errors import EmphoraError
 from corpus.formats.alignments.ljspeech_metadata import Clip
+from corpus.ingest.imports.marks import with_events, without_marks
 from corpus.ingest.imports.matching import Match, match_text
 from corpus.ingest.imports.praat_times import in_corpus_time
 from corpus.ingest.imports.segmenting import SentenceFinder
 from corpus.ingest.imports.sentences import Transcript, from_labels, is_punctuated
-from corpus.ingest.imports.words import as_aligned, by_speaker, judged, spoken_words
+from corpus.ingest.imports.words import as_aligned, by_speaker, judged, unmarked_words
 from corpus.records.document import Document, Sentence
 from corpus.records.passages import Passage, Recording
 from corpus.records.revisions import revision
@@ -47,7 +48,8 @@ def to_recording(
     timed, moved = in_corpus_time(timed, passage.audio)
     language = passage.book.language
     english = base_language(language) == "en"
-    words = judged(spoken_words(timed.words, english), not (keep_overlaps or timed.separate_channels))
+    entries, marks = without_marks(timed.words)
+    words = judged(unmarked_words(entries, english)[0], not (keep_overlaps or timed.separate_channels))
     if not any(word.start_s is not None and any(map(str.isalnum, word.label)) for word in words):
         raise EmphoraError(
             f"{passage.name!r} has no words with times; check that it is the right file and tier"
@@ -58,7 +60,7 @@ def to_recording(
     in_order = _in_reading_order(words, language) if beside or strings else []
     best = (beside and _best_match([beside], in_order, english)) or _best_match(candidates, in_order, english)
     notes = ["its text has other words, and was not used"] if (beside or clip) and not best else []
-    unmatched = list(timed.unmatched)
+    unmatched = [*timed.unmatched, *(mark.span for mark in marks if mark.span and mark.kind == "unclear")]
     if best and (clip or is_punctuated([token for each in best[0].sentences for token in each.tokens])):
         transcript = Transcript(_with_speakers(best[0], best[1].words), best[1].words, "text")
         unmatched += best[1].unmatched
@@ -86,7 +88,8 @@ def to_recording(
             timed, [*strings, beside.text if beside else None, clip and clip.before], passage.audio
         ),
     )
-    recording = Recording(passage, transcript.document, alignment, transcript.source, partial)
+    document = with_events(transcript.document, transcript.words, marks)
+    recording = Recording(passage, document, alignment, transcript.source, partial)
     return Imported(recording.trimmed() if beside else recording, (*moved, *notes))
 
 
@@ -128,7 +131,7 @@ def _with_speakers(document: Document, words: list[ImportedWord]) -> Document:
         sentences.append(
             Sentence(sentence.tokens, sentence.speaker or max(votes, key=votes.__getitem__, default=None))
         )
-    return Document(document.text, tuple(sentences))
+    return replace(document, sentences=tuple(sentences))
 
 
 def _relabelled(document: Document, match: Match) -> list[ImportedWord]:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import accumulate, pairwise
 from statistics import median
 
+from corpus.ingest.imports.marks import without_marks
 from corpus.limits import WORD
 from corpus.records.timed import ImportedWord
 from corpus.records.timing import AlignedWord, Status
@@ -21,7 +22,7 @@ MARKER = re.compile(
     r"<[^<>]{1,40}>|\[[^\[\]]{1,40}\]|\{[^{}]{1,40}\}|\+\+\w{1,40}\+\+|^%[A-Za-z]{2,40}|^spn$"
 )
 _NOT_SPEECH = re.compile(
-    r"""(?ix)\W*(?:s|sp|sil\w*|eps|p|pau\w*|ns|nsn|br|cg|lg|ls|sl|\w*noise|laugh\w*|cough\w*|breath\w*|sigh\w*
+    r"""(?ix)\W*(?:s|sp|sil\w*|eps|b|blank|pad|p|pau\w*|ns|nsn|br|cg|lg|ls|sl|\w*noise|laugh\w*|cough\w*|breath\w*|sigh\w*
         |music|applause|sniff\w*|sneez\w*|smack|click|clears?[ _]throat|blank_audio|nib|usb|_\w+_)\W*"""
 )
 _BARE_PAUSES = frozenset({"sp", "sil", "pau", "!sil", "h#", "#", "_", "+", "*", "@", "@@"})
@@ -46,6 +47,11 @@ def spoken_with_places(
     entries: Sequence[ImportedWord], english: bool
 ) -> tuple[list[ImportedWord], list[int]]:
     """The same, and which entry each word is."""
+    return unmarked_words(without_marks(entries)[0], english)
+
+
+def unmarked_words(entries: Sequence[ImportedWord], english: bool) -> tuple[list[ImportedWord], list[int]]:
+    """As `spoken_with_places`, for entries whose marks have been taken out."""
     pauses = _BARE_PAUSES if english else _pause_marks(entries)
     words: list[ImportedWord] = []
     places = []
@@ -107,6 +113,8 @@ def _is_suspect(word: ImportedWord, length: float, scored: bool) -> bool:
         return True
     if scored and word.confidence is not None and word.confidence < LEAST_CONFIDENCE:
         return True
+    if "((" in word.label or "))" in word.label:  # the transcriber was unsure of it
+        return True
     return bool(
         MARKER.search(word.label) or (word.phones and word.phones[0].symbol.lower() in _UNKNOWN_PHONES)
     )
@@ -163,4 +171,4 @@ def as_aligned(word: ImportedWord) -> AlignedWord:
 def _spoken(label: str) -> str | None:
     if MARKER.search(label) or _digits(label):
         return None
-    return " ".join(part.strip(_AROUND_WORDS) for part in label.lower().split()) or None
+    return " ".join(part.strip(_AROUND_WORDS) for part in label.lower().split()).strip() or None

@@ -29,7 +29,7 @@ from corpus.text import TEXT_VERSION
 from corpus.text.forms import base_language
 
 # Part of the run's recipe: raise it when the same files would give other words, statuses or sentences.
-IMPORT_VERSION = 3
+IMPORT_VERSION = 4
 _BATCH_BYTES = 2 << 20  # small files go to a worker, and then to the database, together
 _RUNS = {"pauses": "import-pauses", "model": "import-model"}
 
