@@ -69,7 +69,8 @@ _NOTATION_SEEN = re.compile(
     re.VERBOSE,
 )
 _NOTATION = re.compile(
-    r"""(?P<breath>(?<![^\s\[=(])(?:[.·°]h+|h{2,}|@+)(?![\w°]))
+    r"""(?P<word><(?i:unk|oov|cutoff|hes)\b[^<>\n]{0,60}>)
+      | (?P<breath>(?<![^\s\[=(])(?:[.·°]h+|h{2,}|@+)(?![\w°]))
       | (?P<latch>(?<=[^\s=])=+(?=[^\W_]))
       | (?<=[^\W\d])(?:\(h+\)|[\]\[]*:[:\]\[]*) | \(h+\)(?=[^\W\d])
       | <<[^<>\n]{1,30}> | [\[\]⌈⌉⌊⌋↑↓→⇗↗↘⇘^~<>=≈∆∇∙*] | (?<![0-9])[°º] | [£\#$](?![0-9])""",
@@ -256,4 +257,5 @@ def _kind(match: re.Match[str]) -> str:
 
 def _notation(text: str, start: int, end: int) -> Iterator[TextEdit]:
     for match in _NOTATION.finditer(text, start, end):
-        yield TextEdit(*match.span(), " " if match["latch"] else "", "sound" if match["breath"] else None)
+        if not match["word"]:
+            yield TextEdit(*match.span(), " " if match["latch"] else "", "sound" if match["breath"] else None)

@@ -36,6 +36,11 @@ _FOLLOWING = re.compile(r"\.[\s_\"'“‘(]{0,20}(\w*)(\.?)")
 _CLOSING_QUOTE = re.compile(r"(?<=\S)['’](?!\w)")
 _UNDERSCORED = re.compile(r"(?<![^\W_])_{1,2}(?=[^\s_])((?:[^_\n]|\n(?![ \t]*\n))+)_")
 
+# A slash is inside a word after a unit, as in `mg/kg`, and in an address. Each looks back from the slash.
+_RATE_UNITS = "km cm mm ft kg mg mcg [µμ]g ml mL dl dL mmol mol mEq IU kcal Mb MB kb kB g m".split()
+_IN_RATE = "(?:{})(?=[A-Za-z])".format("|".join(rf"(?<=(?<![^\W\d]){unit}/)" for unit in _RATE_UNITS))
+_IN_ADDRESS = "(?:{})".format("|".join(rf"(?<=\.{domain}/)" for domain in "com org net edu gov".split()))
+
 
 @lru_cache(maxsize=32)
 def _pattern(marks: str, words: str = "(?!)", joiners: str = "(?!)") -> re.Pattern[str]:
@@ -51,7 +56,8 @@ def _pattern(marks: str, words: str = "(?!)", joiners: str = "(?!)") -> re.Patte
           | (?:[A-Za-z]|Ph)(?>(?:\.[A-Za-z]){{1,20}})(?!\w)
           | (?:(?<![^\s(])[-−](?=[$£€¥]?\d))? (?:(?:US)?[$£€¥₹\#](?=\.?\d))? (?:(?<![^\s($£€])\.(?=\d))?
             {run}
-            (?>(?:(?: _?['’‐‑-]_? | _ | (?<=\d)[.,:/–](?=\d) | (?<=[A-Z])&(?=[A-Z]) | (?<=km)/(?=h\b)
+            (?>(?:(?: _?['’‐‑-]_? | _ | (?<=\d)[.,:/–](?=\d) | (?<=[A-Z])&(?=[A-Z]) | /{_IN_RATE}
+                 | /{_IN_ADDRESS}(?:[\w./-]{{0,150}}[./])?
                  | {joiners} | [%°]- | @ | \.(?=(?:com|org|net|edu|gov)\b) ){run})*)
             (?:(?<=\d)(?:[%¢]|°[CF]?))?
           | &c\b | °[CF]\b | [&%§] | (?<!\S)[+=×@](?=[ ]\w)

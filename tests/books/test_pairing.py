@@ -9,6 +9,7 @@ from corpus.books.files import find_files
 from corpus.books.pairing import pair_files, report_unused_texts
 from corpus.db.server import resolve
 from corpus.errors import EmphoraError
+from corpus.formats.alignments.textgrid import format_textgrid
 from corpus.ingest.transcribing import recognise, with_recognised_texts
 from corpus.records.passages import Book
 from corpus.records.report import Report
@@ -33,6 +34,16 @@ from corpus.records.report import Report
         ("w/1.mp3 w/2.mp3 whole.txt", "w whole.txt", "1.mp3=whole.txt 2.mp3=whole.txt", ""),
         ("w/1.mp3 w/2.mp3 t/1.txt t/2.txt", "w t", "1.mp3=1.txt 2.mp3=2.txt", ""),
         ("a/1.mp3 b/1.mp3 b/1.txt", ".", "1.mp3=1.txt", "1.mp3:unpaired"),
+        ("a.mp3 a.srt a.eaf a.pdf", ".", "a.mp3=a.eaf", "a.pdf:unpaired a.srt:unpaired"),
+        (
+            "1.mp3 book.txt cover.pdf trials.csv",
+            ".",
+            "1.mp3=book.txt",
+            "cover.pdf:unpaired trials.csv:ignored",
+        ),
+        ("1.mp3 book.docx b.cha", ".", "1.mp3=book.docx", "b.cha:unpaired"),
+        ("a.mp3 a.tsv", ".", "a.mp3=a.tsv", ""),
+        ("w/1.mp3 t/1.txt g/1.TextGrid", ".", "1.mp3=1.txt", "1.TextGrid:unpaired"),
         ("a.odt", "a.odt gone", "", "a.odt:failed gone:failed"),
     ],
 )
@@ -113,3 +124,14 @@ def test_a_language_has_one_code(tmp_path, code, spellings):
         assert read_book(tmp_path, {"language": spelling}).book.language == code
     (tmp_path / "book.toml").write_text(f'language = "{spellings[0]}"')
     assert read_book(tmp_path).book.language == code
+
+
+@pytest.mark.parametrize("original", ["a.srt", "book.txt", "a.pdf", "texts/a.TextGrid", None])
+@pytest.mark.parametrize("tier", ["emphora", "Ann - phones"])
+def test_an_aligners_textgrid_is_the_text_only_where_there_is_no_other(tmp_path, original, tier):
+    (tmp_path / "texts").mkdir()
+    (tmp_path / "a.TextGrid").write_text(format_textgrid({"words": [], tier: []}), "utf-16")
+    for name in filter(None, ["a.wav", original]):
+        (tmp_path / name).touch()
+    [pair] = pair_files(find_files(tmp_path, Report()), Report())
+    assert pair.text == tmp_path / (original or "a.TextGrid")

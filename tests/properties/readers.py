@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from layouts import pdf
 from made_up import BOOK
 from openpyxl import Workbook
 
@@ -211,6 +212,28 @@ def _workbook_of(sheet):
         )
 
 
+_MEETING = """Talk\n\nLee, Ann (Guest)  0:00\nHi (laughs) [00:01 --> 00:02] you.\n\nBo 0 minutes 3 seconds
+*sighs* >> No [inaudible 00:04].\nLee, Ann  0:09\nOK #00:00:10-2#\nBo left the meeting\n"""
+_WORD = """<document xmlns="http://schemas.openxmlformats.org/wordprocessingml/2006/main"><body><p><r><rPr>
+<i/></rPr><t>Hi.</t><tab/></r></p><tbl><tr><tc><p><r><t>So</t></r></p></tc></tr></tbl></body></document>"""
+
+
+def _word_of(body):
+    """The least that python-docx takes for a document."""
+    kinds = "application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"
+    schemas = "http://schemas.openxmlformats.org"
+    return zipped(
+        {
+            "[Content_Types].xml": f'<Types xmlns="{schemas}/package/2006/content-types">'
+            f'<Override PartName="/a.xml" ContentType="{kinds}"/></Types>',
+            "_rels/.rels": f'<Relationships xmlns="{schemas}/package/2006/relationships"><Relationship '
+            f'Id="a" Type="{schemas}/officeDocument/2006/relationships/officeDocument" '
+            'Target="a.xml"/></Relationships>',
+            "a.xml": body,
+        }
+    )
+
+
 def _annotations(path):
     sheet = read_delimited(path)
     return [
@@ -225,6 +248,25 @@ READERS = {
     "elan": Reader("a.eaf", _ELAN, read_tiers),
     "text": Reader("a.txt", _PROSE, _text),
     "transcript": Reader("a.txt", "[D-1] D: How are you?\n\n00:12 **Ann Lee**: Well.\nD: Good\n", _text),
+    "meeting": Reader("a.txt", _MEETING, _text),
+    "notation": Reader(
+        "a.txt", "01 A: .hh We::ll (0.2) o[h no]\n02 B: [°mm°] ((nods))\n03 A: sp- so=\n", _text
+    ),
+    "columns": Reader("a.txt", 'A\tAnn\t0\t1,5\t"Hi, {LG}"\nB\tBo\t00:01.5\t00:02\tpeel- ing\n', _text),
+    "utterance table": Reader("a.csv", "start,end,speaker,text\n0,900,Ann,Hi\n900,2000,,there.\n", _text),
+    "utterance tiers": Reader("a.TextGrid", _SHORT_GRID, _text),
+    "utterance elan": Reader("a.eaf", _ELAN.replace("H*", "Hi there."), _text),
+    "chat": Reader(
+        "a.cha", "@Begin\n*CHI:\t&-um <a> [/] (be)st [=! sobs] (.)\n\txxx +... 1_20\n%com:\ta\n", _text
+    ),
+    "docx": Reader("a.docx", _WORD, _text, _word_of),
+    "pdf": Reader(
+        "a.pdf", pdf([[(700, ("It is.", 11, 0), ("1", 7, 4), (" So-", 11, 0)), (50, ("2", 9, 0))]]), _text
+    ),
+    "mfa json": Reader(
+        "a.json", '{"end": 1, "tiers": {"words": {"entries": [[0, 1, "(sighs) hi"]]}}}', _alignment
+    ),
+    "gentle table": Reader("a.csv", 'at,,,\nTim,<unk>,2.01,2.3\n"is,",is,2.3,3\n', _alignment),
     "htk": Reader("a.lab", "0 10 sil\n10 25 hello -1.5\n25 40 there\n", _text),
     "html": Reader("a.html", _PAGE, _text),
     "srt": Reader("a.srt", _SRT, _text),

@@ -108,7 +108,7 @@ def _from_whisper_cpp(content: dict[str, Any], name: object) -> dict[str, Any]:
             {"words": words(each.get("tokens", ())), "speaker": each.get("speaker")} for each in given
         ]
         # With --max-len 1, each segment is a word or a piece of one.
-        single = 5 * sum(" " in each["text"].strip() for each in given) < len(given)
+        single = 5 * sum(" " in each.get("text", " ").strip() for each in given) < len(given)
         if single and not any(segment["words"] for segment in segments):
             turns = groupby(given, lambda each: each.get("speaker"))
             segments = [{"words": words(own), "speaker": speaker} for speaker, own in turns]

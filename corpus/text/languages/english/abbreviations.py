@@ -45,11 +45,13 @@ UNITS = _table("""
     mg=milligrams|milligram; mcg=micrograms|microgram; g=grams|gram; kg=kilograms|kilogram|kilos
     ml=milliliters|milliliter|mils; l=liters|liter|pounds; mi=miles|mile; mph=miles per hour|miles an hour
     kph=kilometers per hour; km/h=kilometers per hour|kilometers an hour; h=hours|hour; min=minutes|minute
-    mins=minutes; sec=seconds|second; secs=seconds; ms=milliseconds; s=seconds|shillings; d=pence|penny
+    mins=minutes; sec=seconds|second; secs=seconds; ms=milliseconds; s=seconds|second|shillings; d=pence|penny
     p=pence; hz=hertz; khz=kilo hertz; mhz=megahertz; ghz=giga hertz; kb=kilobytes; mb=megabytes
     gb=gigabytes; kw=kilowatts; mw=megawatts; db=decibels; k=thousand; bn=billion; b=billion; x=times
     gal=gallons|gallon; qt=quarts|quart; pt=pints|pint|point; am=a m; pm=p m; bpm=beats per minute
     °=degrees|degree; °c=degrees celsius|degrees|degrees c; °f=degrees fahrenheit|degrees|degrees f
+    dl=deciliters|deciliter; mol=moles|mole; mmol=millimoles|millimole; meq=milli equivalents|milli equivalent
+    iu=international units|international unit; kcal=kilo calories|kilo calorie
     %=percent; ¢=cents|cent
 """) | {unit: COMMON[unit] for unit in "ft lb lbs oz yd yds hr hrs yr yrs tsp tbsp cwt".split()}
 

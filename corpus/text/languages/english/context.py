@@ -3,8 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
+from itertools import pairwise
 
-from corpus.records.document import Document, Pronunciation
+from corpus.records.document import Document, Pronunciation, Sentence
 from corpus.text.languages.english import numbers
 from corpus.text.languages.english.abbreviations import MONTHS, UNITS
 from corpus.text.languages.english.dictionary import Phones
@@ -35,7 +36,23 @@ def pronounce(document: Document, memory: "Memory") -> list[Readings]:
                 else:
                     readings = known[word] = memory.read(word, "")
             result.append(readings)
+        if document.text.find("/", sentence.tokens[0].start, sentence.tokens[-1].end) >= 0:
+            for index in _after_slashes(sentence):
+                result[index - len(words)] = memory.after_slash(result[index - len(words)])
     return result
+
+
+def _after_slashes(sentence: Sentence) -> list[int]:
+    """Find the words that a slash joins to the word before, as in `and/or` and `$5/month`."""
+    tokens = sentence.tokens
+    places = [place for place, token in enumerate(tokens) if token.is_word]
+    return [
+        index
+        for index, (before, place) in enumerate(pairwise(places), 1)
+        if place == before + 2
+        and tokens[before + 1].text == "/"
+        and tokens[before].end + 1 == tokens[place].start
+    ]
 
 
 @cache
@@ -91,6 +108,12 @@ class Memory:
             readings = tuple(distinct(self.pronouncer.own(word) or self._in_setting(word, setting)))
             readings = self.by_setting[word, setting] = self.shared.setdefault(readings, readings)
         return readings
+
+    def after_slash(self, readings: Readings) -> Readings:
+        """Add the readings in which the slash before a word is said too."""
+        said = [self.pronouncer.plain(word)[0] for word in ("slash", "per", "over", "or", "a")]
+        more = tuple(distinct([*readings[:3], *in_sequence([said, readings[:1]])]))
+        return self.shared.setdefault(more, more)
 
     def _in_setting(self, word: str, setting: str) -> list[Pronunciation]:
         pronouncer = self.pronouncer

@@ -94,12 +94,12 @@ def _bare(text: str) -> list[str]:
     if text[0] == "0":
         return _one_by_one(text) + amounts(text)
     if len(text) < 3:
-        return amounts(text)
+        return amounts(text) + _one_by_one(text)[: len(text) - 1]
     if len(text) > 4 or text.endswith("000"):
         return amounts(text) + _one_by_one(text)
     if 1010 < int(text) < 2000 or 2010 <= int(text) < 2100:
-        return [_in_pairs(text), *amounts(text), _one_by_one(text)[0]]
-    return [*amounts(text), _in_pairs(text), _one_by_one(text)[0]]
+        return [_in_pairs(text), *amounts(text), *_one_by_one(text)]
+    return [*amounts(text), _in_pairs(text), *_one_by_one(text)]
 
 
 def _money(sign: str, amount: str, scale: str) -> list[str]:
@@ -146,6 +146,10 @@ def _fraction(above: int, below: int) -> list[str]:
     else:
         parts = [f"{top} {name}s".replace("halfs", "halves") for name in names]
     plain = [f"{top} {bottom}", f"{top} over {bottom}", f"{top} out of {bottom}"]
+    if 100 < above < 1000 and above > below:  # a blood pressure
+        lower = _in_pairs(str(below)) if below > 100 else bottom
+        plain = [f"{upper} over {lower}" for upper in (_in_pairs(str(above)), *_with_variants(top))] + plain
+    plain.append(f"{top} slash {bottom}")
     return [*parts, f"and {parts[-1] if below == 2 else parts[0]}", *plain] if above < below else plain
 
 
@@ -154,6 +158,22 @@ def _date(year: str, month: int, day: int) -> list[str]:
         return []
     name, nth, when = _MONTHS[month - 1], _spell(day, "ordinal"), _bare(year)[0]
     return [f"{name} {nth} {when}", f"the {nth} of {name} {when}"]
+
+
+def read_code(groups: list[str]) -> list[str]:
+    """Return the readings of a telephone number or another code, given its groups of digits."""
+    singly = _one_by_one("".join(groups))
+
+    def in_pairs(group: str, only_round: bool) -> str:
+        paired = len(group) in (3, 4) and group[0] != "0" and (group.endswith("00") or not only_round)
+        return _in_pairs(group) if paired else _one_by_one(group)[0]
+
+    rounded = " ".join(in_pairs(group, only_round=True) for group in groups)  # `one eight hundred`
+    ending = " ".join(
+        [*(in_pairs(group, only_round=True) for group in groups[:-1]), in_pairs(groups[-1], False)]
+    )
+    doubled = " ".join(re.sub(r"\b(\w+) \1\b", r"double \1", _one_by_one(group)[0]) for group in groups)
+    return [*singly, rounded, ending, doubled]
 
 
 def read_number(word: str) -> list[str]:
@@ -177,6 +197,8 @@ def read_number(word: str) -> list[str]:
         first, second, year = int(match[1]), int(match[2]), match[3]
         plain = f"{_spell(first)} {_spell(second)} {_bare(year)[0]}"
         return [*_date(year, first, second), *_date(year, second, first), plain]
+    if re.fullmatch(r"[0-9]{3}-0[0-9]{3}|[0-9]{1,5}(?:[-.][0-9]{2,5}){1,4}[-.][0-9]{3,5}", word):
+        return read_code(re.split("[-.]", word))
     if match := re.fullmatch(rf"[-−]((?:[$£€¥]?)(?:{AMOUNT}))", word):
         return [f"{sign}{r}" for r in read_number(match[1]) for sign in ("minus ", "negative ", "")]
     if match := re.fullmatch(r"#([0-9]+)", word):

@@ -195,10 +195,14 @@ class Pronouncer:
 
     def _in_parts(self, word: str, capitals: bool) -> list[Pronunciation]:
         """Read a hyphenated word, a range, a quantity with its unit, a code or an address in pieces."""
-        if any(c.isalpha() and not c.isascii() for c in word):
+        if any(c.isalpha() and not c.isascii() for c in word.replace("μg/", "")):
             return []
         if word.endswith("'s"):
             return self._with_ending(self.read(word[:-2], capitals), "'s", "s")
+        if (match := re.fullmatch(r"([^a-z]*[0-9])?([a-zμ]+(?:/[a-z]+)+)", word)) and match[2] not in UNITS:
+            return in_sequence(
+                [*([self.read(match[1])] if match[1] else []), self._rate(match[2].split("/"))]
+            )
         if match := re.fullmatch(r"([^a-z]*[0-9])([a-z%¢°/]+)\.?", word):
             number, unit = match.groups()
             if unit in UNITS:
@@ -218,7 +222,10 @@ class Pronouncer:
         apart = in_sequence(said)
         if len(pieces) == 2 and all(re.match("[$£€]?[0-9]", piece) for piece in pieces):
             ranged = in_sequence([said[0], self.plain("to")[:1], said[1]])
-            return [reading for pair in zip(ranged, apart, strict=False) for reading in pair]
+            readings = [reading for pair in zip(ranged, apart, strict=False) for reading in pair]
+            if re.fullmatch("[0-9]{3,4}-[0-9]{4}", word) and not re.match("(?:1[0-9]|20)[0-9]{2}-", word):
+                return readings[:3] + self.phrases(numbers.read_code(pieces))  # it may be a telephone number
+            return readings
         # `to-day` is `today`, but `re-cover` need not be `recover`: both are offered.
         joined = "".join(pieces)
         known = _said(word, self.look_up(word))
@@ -226,6 +233,17 @@ class Pronouncer:
         if known and any(reading.guessed for reading in apart):
             return known
         return apart + known if word in dictionary.entries() else known + apart
+
+    def _rate(self, units: list[str]) -> list[Pronunciation]:
+        """Read `mg/kg` as `milligrams per kilogram`, and in other ways."""
+        first, *rest = (UNITS.get(unit.replace("μ", "mc"), (unit,)) for unit in units)
+        each = [names[min(1, len(names) - 1)] for names in rest]  # the singular
+        phrases = [" per ".join([name, *each]) for name in first[:2]]
+        phrases += [
+            f" {word} ".join([first[0], *each]) for word in ("an" if each[0] == "hour" else "a", "slash")
+        ]
+        letters = [" ".join(unit) if unit in UNITS else unit for unit in units]
+        return self.phrases([*phrases, *(f" {word} ".join(letters) for word in ("per", "slash"))])
 
     def _piece(self, piece: str, word: str, capitals: bool) -> list[Pronunciation]:
         if piece == word:
