@@ -116,9 +116,9 @@ def score(chapters, style, bleed_db, times, text):
     voices, turns = converse(chapters, style, random)
     if text == "some":
         turns = turns[::5]
-    if text == "swapped":  # every third turn has the words of another
+    if text in ("swapped", "wrong"):  # every third turn, or each, has the words of another
         wrong = [text for _, text, _ in phrases(chapters[0])[::-1]]
-        for at in range(0, len(turns), 3):
+        for at in range(0, len(turns), 3 if text == "swapped" else 1):
             words = (said := wrong[at % len(wrong)]).split()
             turns[at] = (
                 turns[at]._replace(text=said, starts=[-1] * len(words))

@@ -8,15 +8,15 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, compress, groupby, pairwise
 
 import numpy as np
 
 from corpus.align.sphinx.features import FRAME_RATE, RATE
-from corpus.align.talk import Line, Sound, Talk, by_line, count_aligned, hull
+from corpus.align.talk import Line, Sound, Talk, by_line, count_aligned, hull, joined, outside
 from corpus.align.verdicts import UNSPOKEN
 from corpus.audio.clips import cut_spans
-from corpus.records.timing import AlignedWord, Alignment, Phone, Span
+from corpus.records.timing import AlignedWord, Alignment, Phone, Span, Status
 from corpus.support.jobs.pool import in_batches
 
 # A sentence is sure if this many of its words are aligned, and this share of them.
@@ -24,11 +24,14 @@ _SURE_WORDS, _SURE_SHARE = 3, 0.8
 _NEAREST = 9  # sure sentences, by which a time is corrected
 # How far speech may lie outside its given time: always, and at most before the times are of no use.
 _LEAST_SLACK_S, _MOST_SLACK_S = 0.15, 2.5
-_ASTRAY_S = 0.25  # beyond the slack
+_ASTRAY = 3  # times the slack
+_MUCH_UNMATCHED_S = 1.0
+_MOST_OPEN = 50  # of one speaker's sentences that share a time
 _LONGEST_STRETCH_S = 120
 # Sure sentences are aligned along with the others, so that the voice is known: this much of each speaker.
 _COMPANY_S = 30
 _AT_ONCE_S = 600
+_QUICKEST_PHONE_S, _SLOWEST_PHONE_S = 0.02, 0.4  # on average, in words that are spread over a time
 
 
 @dataclass(eq=False)
@@ -42,8 +45,11 @@ class _Stretch:
 def align_at_given_times(talk: Talk, mix: Sound, sounds: Mapping[str | None, Sound]) -> None:
     """Look again for the sentences that are not at their times. Some speakers have `sounds` of their own."""
     expected, slack_s = _expected_times(talk)
-    astray = {line for line, span in expected.items() if _miss(line.found, span) > slack_s + _ASTRAY_S}
-    troubled = astray | {line for line in expected if _lacks_words(line)}
+    astray = {line for line, span in expected.items() if _miss(line.found, span) > _ASTRAY * slack_s}
+    overlapped = _overlapped(expected, slack_s)
+    # Elsewhere the neighbouring words have already told the search all that the times could.
+    loose = overlapped | _adrift(talk, astray) | {line for line in expected if line.speaker in sounds}
+    troubled = astray | {line for line in loose if line in expected and _lacks_words(line)}
     by_speaker = defaultdict(list)
     for line in talk.lines:
         by_speaker[line.speaker].append(line)
@@ -62,6 +68,8 @@ def align_at_given_times(talk: Talk, mix: Sound, sounds: Mapping[str | None, Sou
                 renewed.update(stretch.lines)
                 redone.append((stretch.lines, _within(again, stretch.span.start_s)))
         left += _make_way(lines, renewed)
+        if speaker not in sounds and not overlapped.isdisjoint(lines):
+            _time_drowned(talk, lines, expected)
     talk.account_for([line for lines, _ in redone for line in lines], left)
     for speaker in by_speaker:
         own_parts = [(lines, spans) for lines, spans in redone if lines[0].speaker == speaker]
@@ -110,6 +118,41 @@ def _is_sure(line: Line) -> bool:
 def _lacks_words(line: Line) -> bool:
     """One word amiss among many is likelier a slip in the text than in the search."""
     return len(line.words) - line.aligned >= min(2, len(line.words) / 3)
+
+
+def _overlapped(expected: Mapping[Line, Span], slack_s: float) -> set[Line]:
+    """Find the sentences that, by their times, share a while with another speaker's."""
+    overlapped: set[Line] = set()
+    latest: dict[str | None, list[Line]] = defaultdict(list)
+    for line in sorted(expected, key=expected.__getitem__):
+        start_s, end_s = expected[line]
+        for speaker, lines in latest.items():
+            lines[:] = [each for each in lines[-_MOST_OPEN:] if expected[each].end_s > start_s]
+            for other in lines if speaker != line.speaker else ():
+                if expected[other].end_s > min(end_s, start_s + slack_s):
+                    overlapped |= {line, other}
+        latest[line.speaker].append(line)
+    return overlapped
+
+
+def _adrift(talk: Talk, astray: set[Line]) -> set[Line]:
+    """Find the sentences that have unmatched speech around them, or a neighbour that is unsure too."""
+    found = [line.found for line in talk.lines]
+    befores = [*accumulate((each.end_s if each else 0.0 for each in found), max, initial=0.0)]
+    afters = _next_starts(found, talk.duration_s)
+    edges = np.array([Span(0, 0), *joined(talk.unmatched)])
+    so_far = np.cumsum((edges - edges[:, :1]).ravel())
+    between = np.interp(afters[1:], edges.ravel(), so_far) - np.interp(befores[:-1], edges.ravel(), so_far)
+    adrift = set(compress(talk.lines, between > _MUCH_UNMATCHED_S))
+    for pair in pairwise(talk.lines):
+        if not astray.isdisjoint(pair) or all(_lacks_words(line) and len(line.words) > 1 for line in pair):
+            adrift.update(pair)
+    return adrift
+
+
+def _next_starts(spans: Sequence[Span | None], end_s: float) -> list[float]:
+    """Give for each place the earliest start from there on, and then `end_s`."""
+    return [*accumulate((x.start_s if x else end_s for x in reversed(spans)), min, initial=end_s)][::-1]
 
 
 def _stretches(
@@ -203,9 +246,13 @@ def _within(clip: Alignment, start_s: float) -> list[Span]:
 
 
 def _is_better(lines: Sequence[Line], words: Sequence[Sequence[AlignedWord]], astray: set[Line]) -> bool:
-    """Say whether more words were found. Those that were found away from their time count for half."""
-    before = sum(line.aligned / (2 if line in astray else 1) for line in lines)
-    return sum(map(count_aligned, words)) > before
+    """Say whether more words were found, or a sentence that was astray is found at its own time as well."""
+    gain = sum(map(count_aligned, words)) - sum(line.aligned for line in lines)
+    for line, own in zip(lines, words, strict=True):
+        if line in astray and (old := line.found) and (new := hull(own)):
+            has_moved = new.end_s <= old.start_s or old.end_s <= new.start_s
+            gain += has_moved and count_aligned(own) >= _SURE_SHARE * len(own)
+    return gain > 0
 
 
 def _make_way(lines: Sequence[Line], renewed: set[Line]) -> list[Span]:
@@ -222,3 +269,27 @@ def _make_way(lines: Sequence[Line], renewed: set[Line]) -> list[Span]:
                 line.words[index] = UNSPOKEN
                 left.append(span)
     return left
+
+
+def _time_drowned(talk: Talk, lines: Sequence[Line], expected: Mapping[Line, Span]) -> None:
+    """Give rough times to one speaker's words that could not be heard, because another spoke over them."""
+    others = joined(span for line, span in expected.items() if line.speaker != lines[0].speaker)
+    places = [(line, index) for line in lines for index in range(len(line.words))]
+    times = [hull([line.words[index]]) for line, index in places]
+    next_starts = _next_starts(times, talk.duration_s)
+    reached = 0.0
+    for (line, is_timed), run in groupby(range(len(places)), lambda at: (places[at][0], bool(times[at]))):
+        ats = list(run)
+        if is_timed or line not in expected:
+            reached = max([reached, *(span.end_s for at in ats if (span := times[at]))])
+            continue
+        room = Span(max(reached, expected[line].start_s), min(next_starts[ats[0]], expected[line].end_s))
+        indexes = [places[at][1] for at in ats]
+        readings = [talk.spoken.readings[line.first + index][:1] for index in indexes]
+        sizes = np.array([sum(map(len, each[0].phones)) if each else 3 for each in readings])
+        length_s, alone_s = room.end_s - room.start_s, sum(b - a for a, b in outside([room], others))
+        if _QUICKEST_PHONE_S <= length_s / sizes.sum() <= _SLOWEST_PHONE_S and alone_s < length_s / 2:
+            edges = (room.start_s + length_s * np.append(0, sizes.cumsum()) / sizes.sum()).round(3).tolist()
+            for index, (start_s, end_s) in zip(indexes, pairwise(edges), strict=True):
+                line.words[index] = AlignedWord(Status.DOUBTFUL, 0.0, start_s, end_s)
+            reached = room.end_s
