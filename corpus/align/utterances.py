@@ -6,7 +6,7 @@ how rough they are. A sentence that was missed, or found elsewhere, is looked fo
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, compress, groupby, pairwise
 
@@ -21,9 +21,11 @@ from corpus.support.jobs.pool import in_batches
 
 # A sentence is sure if this many of its words are aligned, and this share of them.
 _SURE_WORDS, _SURE_SHARE = 3, 0.8
+_REPEATS_NEAR = 3  # sentences to either side, which must differ from it
 _NEAREST = 9  # sure sentences, by which a time is corrected
 # How far speech may lie outside its given time: always, and at most before the times are of no use.
 _LEAST_SLACK_S, _MOST_SLACK_S = 0.15, 2.5
+_EXACT_SLACK_S = 0.5  # times as good as this cast doubt on a short sentence that was found elsewhere
 _ASTRAY = 3  # times the slack
 _MUCH_UNMATCHED_S = 1.0
 _MOST_OPEN = 50  # of one speaker's sentences that share a time
@@ -44,7 +46,8 @@ class _Stretch:
 
 def align_at_given_times(talk: Talk, mix: Sound, sounds: Mapping[str | None, Sound]) -> None:
     """Look again for the sentences that are not at their times. Some speakers have `sounds` of their own."""
-    expected, slack_s = _expected_times(talk)
+    sure = _sure(talk)
+    expected, slack_s = _expected_times(talk, sure)
     astray = {line for line, span in expected.items() if _miss(line.found, span) > _ASTRAY * slack_s}
     overlapped = _overlapped(expected, slack_s)
     # Elsewhere the neighbouring words have already told the search all that the times could.
@@ -53,34 +56,56 @@ def align_at_given_times(talk: Talk, mix: Sound, sounds: Mapping[str | None, Sou
     by_speaker = defaultdict(list)
     for line in talk.lines:
         by_speaker[line.speaker].append(line)
-    redone: list[tuple[list[Line], list[Span]]] = []
-    left: list[Span] = []
     for speaker, lines in by_speaker.items():
         stretches = _stretches(lines, troubled, expected, slack_s, talk.duration_s)
         company = _company([line for line in lines if line not in troubled], talk.duration_s)
-        renewed: set[Line] = set()
-        for stretch, again in _aligned(talk, sounds.get(speaker, mix), stretches, company):
-            words = by_line(stretch.lines, [_later(word, stretch.span.start_s) for word in again.words])
-            if _is_better(stretch.lines, words, astray):
-                left += [span for line in stretch.lines if line in astray and (span := line.found)]
-                for line, own in zip(stretch.lines, words, strict=True):
-                    line.words = own
-                renewed.update(stretch.lines)
-                redone.append((stretch.lines, _within(again, stretch.span.start_s)))
-        left += _make_way(lines, renewed)
+        renewed = _take_better(
+            talk, lines, _aligned(talk, sounds.get(speaker, mix), stretches, company), astray
+        )
+        if sure and slack_s <= _EXACT_SLACK_S:
+            for line in astray.intersection(lines) - renewed - sure:
+                line.words = list(map(_doubted, line.words))
         if speaker not in sounds and not overlapped.isdisjoint(lines):
             _time_drowned(talk, lines, expected)
-    talk.account_for([line for lines, _ in redone for line in lines], left)
-    for speaker in by_speaker:
-        own_parts = [(lines, spans) for lines, spans in redone if lines[0].speaker == speaker]
-        if own_parts:
-            talk.add_unmatched(own_parts[0][0], [span for _, spans in own_parts for span in spans])
 
 
-def _expected_times(talk: Talk) -> tuple[dict[Line, Span], float]:
+def _take_better(
+    talk: Talk, lines: Sequence[Line], results: Iterable[tuple[_Stretch, Alignment]], astray: set[Line]
+) -> set[Line]:
+    """Give one speaker's sentences their new times where those are better. Return the sentences changed."""
+    renewed: set[Line] = set()
+    left, heard = [], []
+    for stretch, again in results:
+        words = by_line(stretch.lines, [_later(word, stretch.span.start_s) for word in again.words])
+        if _is_better(stretch.lines, words, astray):
+            left += [span for line in stretch.lines if line in astray and (span := line.found)]
+            heard += _within(again, stretch.span.start_s)
+            for line, own in zip(stretch.lines, words, strict=True):
+                line.words = own
+            renewed.update(stretch.lines)
+    if renewed:
+        talk.account_for(list(renewed), left + _make_way(lines, renewed))
+        talk.add_unmatched(lines, heard)
+    return renewed
+
+
+def _sure(talk: Talk) -> set[Line]:
+    """Find the sentences that cannot be anywhere else. One that is repeated may be on another's speech."""
+    texts = [talk.spoken.readings[line.first : line.first + len(line.words)] for line in talk.lines]
+    return {
+        line
+        for at, line in enumerate(talk.lines)
+        if _is_found(line)
+        and texts[max(0, at - _REPEATS_NEAR) : at + _REPEATS_NEAR + 1].count(texts[at]) == 1
+    }
+
+
+def _expected_times(talk: Talk, sure_lines: set[Line]) -> tuple[dict[Line, Span], float]:
     """Correct the given times by the sure sentences, and say how rough they are, or return none."""
     given = {line: line.given for line in talk.lines if line.given}
-    sure = sorted((span, found) for line, span in given.items() if _is_sure(line) and (found := line.found))
+    sure = sorted(
+        (span, found) for line, span in given.items() if line in sure_lines and (found := line.found)
+    )
     if not sure:
         return given, 2 * _LEAST_SLACK_S
     spans, found = np.array(sure).transpose(1, 0, 2)
@@ -111,7 +136,7 @@ def _miss(found: Span | None, span: Span) -> float:
     return max(span.start_s - found.start_s, found.end_s - span.end_s) if found else 0.0
 
 
-def _is_sure(line: Line) -> bool:
+def _is_found(line: Line) -> bool:
     return line.aligned >= max(_SURE_WORDS, _SURE_SHARE * len(line.words))
 
 
@@ -193,7 +218,7 @@ def _stretches(
 def _company(lines: Sequence[Line], end_s: float) -> list[_Stretch]:
     company, total_s = [], 0.0
     for line in lines:
-        if total_s < _COMPANY_S and _is_sure(line) and (found := line.found):
+        if total_s < _COMPANY_S and _is_found(line) and (found := line.found):
             company.append(
                 _Stretch([line], _on_frames(max(0, found.start_s - 0.1), min(end_s, found.end_s + 0.1)))
             )
@@ -235,6 +260,10 @@ def _later(word: AlignedWord, by_s: float) -> AlignedWord:
     )
 
 
+def _doubted(word: AlignedWord) -> AlignedWord:
+    return word._replace(status=Status.DOUBTFUL, confidence=0.5) if word.status is Status.ALIGNED else word
+
+
 def _within(clip: Alignment, start_s: float) -> list[Span]:
     """Return a clip's unmatched speech between its words. What lies around them is someone else's."""
     spoken = hull(clip.words)
@@ -248,11 +277,10 @@ def _within(clip: Alignment, start_s: float) -> list[Span]:
 def _is_better(lines: Sequence[Line], words: Sequence[Sequence[AlignedWord]], astray: set[Line]) -> bool:
     """Say whether more words were found, or a sentence that was astray is found at its own time as well."""
     gain = sum(map(count_aligned, words)) - sum(line.aligned for line in lines)
-    for line, own in zip(lines, words, strict=True):
-        if line in astray and (old := line.found) and (new := hull(own)):
-            has_moved = new.end_s <= old.start_s or old.end_s <= new.start_s
-            gain += has_moved and count_aligned(own) >= _SURE_SHARE * len(own)
-    return gain > 0
+    pairs = zip(lines, words, strict=True)
+    return (
+        gain + sum(line in astray and count_aligned(own) >= _SURE_SHARE * len(own) for line, own in pairs) > 0
+    )
 
 
 def _make_way(lines: Sequence[Line], renewed: set[Line]) -> list[Span]:
