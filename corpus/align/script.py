@@ -8,7 +8,7 @@ import numpy as np
 from corpus.align.sphinx.model import FIRST, LAST, PHONE_IDS, SPOKEN_NOISE
 from corpus.records.document import Pronunciation, Readings
 from corpus.support.compiled import Flags, Ints
-from corpus.text.phone_sets import ARPABET, PhoneSet
+from corpus.text.phone_sets import stand_ins
 
 # Stands in for a word that has no reading, such as one in another script.
 UNREADABLE = Pronunciation("", (("+SPN+",) * 3,), guessed=True)
@@ -23,7 +23,7 @@ class Script(NamedTuple):
     first_reading: Ints  # by word
     reading_count: Ints
     first_slot: Ints  # by reading, and one past the last
-    guessed: Flags  # by slot
+    guessed: Flags  # by slot: so loosely that a poor fit is forgiven
     phones: Ints
     places: Ints  # FIRST and LAST, within each spoken word of the reading
     own: Ints  # the language's own phone, as an index into `own_phones`
@@ -33,7 +33,7 @@ class Script(NamedTuple):
         return len(self.first_reading)
 
 
-def compile_script(readings: Readings, phone_set: PhoneSet = ARPABET) -> tuple[Script, list[Pronunciation]]:
+def compile_script(readings: Readings) -> tuple[Script, list[Pronunciation]]:
     """Flatten each word's readings into a `Script`.
 
     Also return the pronunciations that its readings index.
@@ -48,18 +48,17 @@ def compile_script(readings: Readings, phone_set: PhoneSet = ARPABET) -> tuple[S
 
     spoken_words = [word for pronunciation in pronunciations for word in pronunciation.phones]
     symbols = own_phones(pronunciations)
-    stand_ins = {
-        symbol: [PHONE_IDS[each] for each in phone_set.stand_ins(symbol)] or [SPOKEN_NOISE]
-        for symbol in set(symbols)
+    ids = {
+        symbol: [PHONE_IDS[each] for each in stand_ins(symbol)] or [SPOKEN_NOISE] for symbol in set(symbols)
     }
-    phones = np.array([phone for symbol in symbols for phone in stand_ins[symbol]], np.int32)
-    own = np.repeat(np.arange(len(symbols), dtype=np.int32), [len(stand_ins[symbol]) for symbol in symbols])
+    phones = np.array([phone for symbol in symbols for phone in ids[symbol]], np.int32)
+    own = np.repeat(np.arange(len(symbols), dtype=np.int32), [len(ids[symbol]) for symbol in symbols])
     word_edges = np.searchsorted(own, np.cumsum([0, *map(len, spoken_words)])).astype(np.int32)
     places = np.zeros(len(phones), np.int32)
     places[word_edges[:-1]] |= FIRST
     places[word_edges[1:] - 1] |= LAST
     first_slot = word_edges[np.cumsum([0, *(len(p.phones) for p in pronunciations)])]
-    guessed = np.repeat([p.guessed for p in pronunciations], np.diff(first_slot))
+    guessed = np.repeat([p.guessed and not p.by_rule for p in pronunciations], np.diff(first_slot))
     return Script(first_reading, reading_count, first_slot, guessed, phones, places, own), pronunciations
 
 

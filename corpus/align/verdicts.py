@@ -51,7 +51,7 @@ def judge_words(
             words[word.word] = AlignedWord(Status.DOUBTFUL, 0.0, start_s, end_s, guessed=True)
             continue
         status = Status.ALIGNED if confidence >= TRUSTED_FROM else Status.DOUBTFUL
-        spoken, _, guessed, stress = pronunciation
+        spoken, _, guessed, stress, _ = pronunciation
         words[word.word] = AlignedWord(status, confidence, start_s, end_s, spoken, own, guessed, stress)
     return words
 

@@ -68,12 +68,14 @@ class Pronunciation(NamedTuple):
     `spoken` is the reading in lower-case words (`$43` may be `forty three dollars`), and `phones` holds
     the phones, without stress, of each of those words: in ARPAbet for English, and otherwise in IPA.
     `stress` has an entry for each phone in turn (0, 1 or 2 on a nucleus), or is empty if it is not known.
+    It is `guessed` if no dictionary has it, and then `by_rule` if the rules of its own language gave it.
     """
 
     spoken: str
     phones: tuple[tuple[str, ...], ...]
     guessed: bool = False
     stress: tuple[int | None, ...] = ()
+    by_rule: bool = False
 
 
 # For each word of a text, the ways in which it may be said.

@@ -1,8 +1,8 @@
 """A language's phones, and the acoustic model's phones that stand in for them."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 
@@ -14,17 +14,9 @@ Phones = tuple[str, ...]
 
 @dataclass(frozen=True)
 class PhoneSet:
-    """The notation in which a language's phones are stored.
-
-    `chosen` gives the stand-ins of the phones for which the nearest English ones are not the best.
-    """
+    """The notation in which a language's phones are stored: `arpabet` or `ipa`."""
 
     name: str
-    chosen: Mapping[str, Phones] = field(default_factory=dict, hash=False)
-
-    def stand_ins(self, phone: str) -> Phones:
-        """Return the ARPAbet phones that are listened for in place of a phone, or none if it is unknown."""
-        return self.chosen.get(phone) or _nearest(phone)
 
     def written(self, phones: Sequence[str]) -> Phones:
         """Write a word's phones, which are in either notation, in this one. Their stress is kept."""
@@ -36,7 +28,7 @@ class PhoneSet:
         return tuple(
             each + str(level) * (level is not None and each[0] in "AEIOU")
             for phone, level in zip(plain, stress or [None] * len(plain), strict=True)
-            for each in self.stand_ins(phone)
+            for each in stand_ins(phone)
         )
 
 
@@ -57,7 +49,7 @@ def without_stress(phones: Sequence[str]) -> tuple[Phones, tuple[int | None, ...
     return tuple(phone.lstrip("ˈˌ") for phone in phones), tuple(stress) if any(stress) else ()
 
 
-def pronunciation(spoken: str, words: Sequence[Sequence[str]], guessed: bool = False) -> Pronunciation:
+def pronunciation(spoken: str, words: Sequence[Sequence[str]]) -> Pronunciation:
     """Make a pronunciation from the IPA phones, with any stress marks, of each of its spoken words."""
     parted = [without_stress(word) for word in words]
     # Beside a stressed word, as in a number, a word with no mark is unstressed.
@@ -67,7 +59,7 @@ def pronunciation(spoken: str, words: Sequence[Sequence[str]], guessed: bool = F
         for level in levels or [0 if is_nucleus(phone) else None for phone in phones]
     ]
     plain = tuple(phones for phones, _ in parted)
-    return Pronunciation(spoken, plain, guessed, tuple(stress) if any(stress) else ())
+    return Pronunciation(spoken, plain, stress=tuple(stress) if any(stress) else ())
 
 
 # Where each English vowel lies as Americans say it, which is not always where its usual letter does.
@@ -77,7 +69,7 @@ _VOWELS = {
     "EY": Vowel(2, 0, False),
     "EH": Vowel(4, 0.2, False),
     "AE": Vowel(5.2, 0.1, False),
-    "AH": Vowel(3.8, 1.2, False),
+    "AH": Vowel(3.9, 1.5, False),
     "AA": Vowel(6, 1.5, False),
     "AO": Vowel(4.2, 2, True),
     "OW": Vowel(2.4, 2, True),
@@ -111,7 +103,8 @@ _CONSONANTS = {
 
 
 @lru_cache(maxsize=8192)
-def _nearest(phone: str) -> Phones:
+def stand_ins(phone: str) -> Phones:
+    """Return the English phones that are listened for in place of a phone, or none if it is unknown."""
     if to_ipa(phone):
         return (phone,)
     sounds = list(features(phone))
@@ -146,6 +139,8 @@ def _with_marks(found: list[str], letters: str) -> Phones:
 
 def _stand_in(sound: Sound) -> str:
     if isinstance(sound, Vowel):
+        if sound.rounded and sound.backness < 0.5 and 1.5 < sound.height < 5:
+            return "ER"  # like ø and œ, it has a low third formant
         return min(_VOWELS, key=lambda name: _distance(sound, _VOWELS[name]))
     if sound.rounded and sound.place is Place.VELAR:
         return "W"

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from corpus.records.document import Document, Pronunciation
@@ -125,24 +125,24 @@ class Pronouncer:
         for word in words:
             said, spoken = answers.get(word, []), word.removesuffix(_LIAISON)
             if word in self._entries:
-                self._plain[word] = _said(word, self._entries[word], guessed=False)
+                self._plain[word] = [pronunciation(word, [phones]) for phones in self._entries[word]]
             elif word != spoken:
-                self._plain[word] = [pronunciation(spoken, said[:-1], guessed=True)] if said[1:] else []
+                self._plain[word] = [_by_rule(spoken, said[:-1])] if said[1:] else []
             elif said:
                 # The program names a lone consonant, which is often a word: the `v` of Czech `v lese`.
                 bare = [way for way in read_spelling(word)[:1] if len(word) == 1 and not is_nucleus(way[0])]
-                self._plain[word] = [*_said(word, bare), pronunciation(word, said, guessed=True)]
+                self._plain[word] = [*(_by_rule(word, [way]) for way in bare), _by_rule(word, said)]
             else:
                 self._plain[word] = self._without_voice(word)
 
     def _without_voice(self, word: str) -> list[Pronunciation]:
         if self._in_ipa:
-            return [] if word.isdigit() else _said(word, [split_phones(word)], guessed=False)
+            return [pronunciation(word, [phones])] if (phones := split_phones(word)) else []
         if re.search(r"\d", word):
             return []
         if self._unspaced and self._unspaced.run.fullmatch(word):
-            return _said(word, self._unspaced.read(word))
-        return _said(word, read_spelling(word))
+            return [_by_rule(word, [phones]) for phones in self._unspaced.read(word) if phones]
+        return [pronunciation(word, [phones])._replace(guessed=True) for phones in read_spelling(word)]
 
     def _is_for_voice(self, word: str) -> bool:
         """A voice reads digits and its own script. It would only name the letters of any other."""
@@ -151,8 +151,8 @@ class Pronouncer:
         return word.isdigit() or cldr.letters_of(self._language.code).search(word) is not None
 
 
-def _said(word: str, ways: Iterable[Sequence[str]], guessed: bool = True) -> list[Pronunciation]:
-    return [pronunciation(word, [phones], guessed) for phones in ways if phones]
+def _by_rule(spoken: str, words: Sequence[Sequence[str]]) -> Pronunciation:
+    return pronunciation(spoken, words)._replace(guessed=True, by_rule=True)
 
 
 def _is_of_word(character: str) -> bool:

@@ -80,6 +80,7 @@ def in_sequence(parts: Sequence[Sequence[Pronunciation]]) -> list[Pronunciation]
             tuple(phones for reading in row for phones in reading.phones),
             any(reading.guessed for reading in row),
             _stress_in_sequence(row) if any(reading.stress for reading in row) else (),
+            {reading.by_rule for reading in row if reading.guessed} == {True},
         )
         for row in islice(rows, MOST_READINGS)
     ]
