@@ -1,6 +1,6 @@
 import pytest
 
-from corpus.text.phone_sets import IPA
+from corpus.text.phone_sets import stand_ins
 
 
 @pytest.mark.parametrize(
@@ -17,4 +17,4 @@ from corpus.text.phone_sets import IPA
     ],
 )
 def test_diacritics_that_change_the_sound_change_the_stand_in(phone, expected):
-    assert IPA.stand_ins(phone) == tuple(expected.split())
+    assert stand_ins(phone) == tuple(expected.split())
