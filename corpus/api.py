@@ -242,6 +242,24 @@ class Corpus:
         with open_workers(jobs, scheduler) as workers:
             return measure_and_label(self.connection, workers, allow_missing_audio, progress)
 
+    def measure_formants(
+        self,
+        *,
+        ceiling_hz: float | None = None,
+        jobs: int | None = None,
+        scheduler: "Scheduler" = None,
+        progress: "Progress | None" = None,
+    ) -> "Measured":
+        """Measure F1 to F3 of every vowel, as columns of `phones`. The result gives every passage's fate.
+
+        Each speaker gets a ceiling that suits their voice, unless `ceiling_hz` sets one for all.
+        """
+        from corpus.runs.formants import measure_formants
+        from corpus.support.jobs.choice import open_workers
+
+        with open_workers(jobs, scheduler) as workers:
+            return measure_formants(self.connection, ceiling_hz, workers, progress)
+
     def label(
         self,
         name: str | None = None,

@@ -9,6 +9,7 @@ import corpus
 from corpus.commands import intake
 from corpus.commands.options import Db, Format, Output, Scheduler
 from corpus.commands.render import print_rows, say
+from corpus.errors import UsageError
 from corpus.records.rows import Rows
 
 if TYPE_CHECKING:
@@ -37,23 +38,44 @@ def measure(
     speaker: Annotated[
         str | None, typer.Option(help="Whose --pitch-range it is. Default: everyone's in the corpus.")
     ] = None,
+    formants: Annotated[
+        bool,
+        typer.Option("--formants", help="Measure F1 to F3 of every vowel instead, for the view `phones`."),
+    ] = False,
+    ceiling: Annotated[
+        float | None,
+        typer.Option(
+            metavar="HZ", help="One formant ceiling for all. Default: one is chosen for each speaker."
+        ),
+    ] = None,
     output: Format = Output.TABLE,
     db: Db = None,
 ) -> None:
-    """Measure each word's pauses, durations, pitch and energy.
+    """Measure each word's pauses, durations, pitch and energy, or each vowel's formants.
 
-    They become columns of the view `words`, and attributes in search. Passages without audio get pauses and
+    They become columns of the views, and attributes in search. Passages without audio get pauses and
     durations. What is already measured is skipped.
     """
-    with corpus.open(db) as opened, intake.progress_bar("Measuring") as progress:
-        measured = opened.measure(
-            jobs=jobs,
-            scheduler=scheduler,
-            allow_missing_audio=allow_missing_audio,
-            pitch_range=pitch_range,
-            speaker=speaker,
-            progress=progress,
+    if ceiling is not None and not formants:
+        raise UsageError("--ceiling is that of --formants; give both")
+    if formants and (allow_missing_audio or pitch_range or speaker):
+        raise UsageError(
+            "--formants takes no --allow-missing-audio, --pitch-range or --speaker; run them apart"
         )
+    with corpus.open(db) as opened, intake.progress_bar("Measuring") as progress:
+        if formants:
+            measured = opened.measure_formants(
+                ceiling_hz=ceiling, jobs=jobs, scheduler=scheduler, progress=progress
+            )
+        else:
+            measured = opened.measure(
+                jobs=jobs,
+                scheduler=scheduler,
+                allow_missing_audio=allow_missing_audio,
+                pitch_range=pitch_range,
+                speaker=speaker,
+                progress=progress,
+            )
     print_rows(_by_run(measured) if output == Output.TABLE else measured.rows(), output)
     troubled = [each for each in measured.outcomes if each.reason]
     for each in troubled[:_MOST_NAMED]:
@@ -64,7 +86,7 @@ def measure(
     summary = f"{fates['measured']:,} measured, {fates['skipped']:,} skipped as already there"
     say(f"{summary}, {fates['failed']:,} failed.")
     if not measured.ok:
-        say("--allow-missing-audio gives the failed ones pauses and durations only.")
+        say(measured.remedy)
         raise typer.Exit(1)
 
 

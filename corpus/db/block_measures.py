@@ -7,12 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpus.db.catalogue import MEASURE_LAYER, Column, add_columns, read_columns
+from corpus.db.catalogue import MEASURE_LAYER, Column, Unit, add_columns, read_columns
 from corpus.db.columns import measure_columns
 from corpus.db.connection import Connection
 from corpus.db.copy import copy_rows, typed
-from corpus.db.layers import Block, list_blocks, read_values, write_corrected_values, write_values
-from corpus.prosody.features import NAMES
+from corpus.db.layers import (
+    Block,
+    add_corrected_values,
+    list_blocks,
+    read_values,
+    write_corrected_values,
+    write_values,
+)
+from corpus.prosody.features import NAMES, SYLLABLE_NAMES
 from corpus.prosody.speech import Baselines
 
 # Each block's alignment, id and number of spoken words.
@@ -46,6 +53,24 @@ def write_corrected_measures(connection: Connection, run: int, blocks: Blocks, m
     write_corrected_values(connection, _as_blocks(blocks), _by_column(connection, measures), run)
 
 
+def write_syllable_measures(
+    connection: Connection, run: int, sentences: Sequence[Block], table: NDArray[Any], corrected: bool = False
+) -> None:
+    """Store a row per syllable, as the run's own or beside the `corrected` measures of their blocks."""
+    columns = _by_column(connection, dict(zip(SYLLABLE_NAMES, table.T, strict=True)), "syllable")
+    (add_corrected_values if corrected else write_values)(connection, sentences, columns, run)
+
+
+def read_syllable_measures(
+    connection: Connection, run: int, sentences: Sequence[Block]
+) -> NDArray[np.float64]:
+    """Read a run's own measures, as a row per syllable."""
+    found = read_values(
+        connection, sentences, read_columns(connection, "syllables", MEASURE_LAYER), run, False
+    )
+    return np.column_stack([found[name] for name in SYLLABLE_NAMES])
+
+
 def read_block_measures(
     connection: Connection, run: int, blocks: Blocks, names: Sequence[str] = NAMES, corrected: bool = False
 ) -> dict[str, NDArray[np.float64]]:
@@ -62,7 +87,7 @@ def measures_by_position(connection: Connection, alignment_id: int, run: int | N
 def _read(
     connection: Connection, run: int, blocks: Sequence[Block], names: Sequence[str], corrected: bool
 ) -> dict[str, NDArray[np.float64]]:
-    columns = [each for each in read_columns(connection, layer=MEASURE_LAYER) if each.name in names]
+    columns = [each for each in read_columns(connection, "words", MEASURE_LAYER) if each.name in names]
     found = read_values(connection, blocks, columns, run, corrected)
     size = sum(block.size for block in blocks)
     return {name: found[name] if name in found else np.full(size, np.nan) for name in names}
@@ -72,7 +97,9 @@ def _as_blocks(blocks: Blocks) -> list[Block]:
     return [Block(*block) for block in blocks]
 
 
-def _by_column(connection: Connection, measures: Measures) -> dict[Column, NDArray[Any]]:
+def _by_column(connection: Connection, measures: Measures, unit: Unit = "word") -> dict[Column, NDArray[Any]]:
     """A measure that is new to this corpus enters its catalogue with its first values."""
-    columns = {column.name: column for column in add_columns(connection, measure_columns())}
+    columns = {
+        column.name: column for column in add_columns(connection, measure_columns()) if column.unit == unit
+    }
     return {columns[name]: values for name, values in measures.items()}

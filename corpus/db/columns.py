@@ -10,7 +10,7 @@ from corpus.errors import EmphoraError
 Unit = Literal["word", "syllable", "phone", "sentence"]
 Type = Literal["number", "flag", "text"]
 
-MEASURE_LAYER = "measure"
+MEASURE_LAYER, FORMANT_LAYER = "measure", "formant"
 # What is attached to passages and speakers is laid out by sentence, and also shown where it belongs.
 _OWN_VIEWS = {"passage annotation": ("passages",), "speaker annotation": ("speakers",)}
 _LONGEST_NAME = 63  # bytes, as PostgreSQL has it
@@ -50,9 +50,9 @@ def read_columns(connection: Connection, view: str | None = None, layer: str | N
 
 def measure_columns() -> list[Column]:
     """Describe each measure as a column of the catalogue."""
-    from corpus.prosody.features import FEATURES
+    from corpus.prosody.features import FEATURES, SYLLABLE_NAMES
 
-    return [
+    of_words = [
         Column(
             each.name,
             MEASURE_LAYER,
@@ -64,6 +64,20 @@ def measure_columns() -> list[Column]:
             rounded=True,
         )
         for each in FEATURES
+    ]
+    return of_words + [
+        each._replace(unit="syllable", meaning=each.meaning.replace("word's", "syllable's"))
+        for each in of_words
+        if each.name in SYLLABLE_NAMES
+    ]
+
+
+def formant_columns() -> list[Column]:
+    """Describe the formants as columns of the catalogue, in the order of their values."""
+    from corpus.prosody.formant_names import MEANINGS
+
+    return [
+        Column(name, FORMANT_LAYER, "phone", "number", text, rounded=True) for name, text in MEANINGS.items()
     ]
 
 

@@ -143,6 +143,13 @@ def write_corrected_values(
         "insert into store.corrected_block select id, %s, alignment_id from store.block where id = any(%b)",
         [run, ids],
     )
+    add_corrected_values(connection, blocks, values, run)
+
+
+def add_corrected_values(
+    connection: Connection, blocks: Sequence[Block], values: Mapping[Column, Values], run: int
+) -> None:
+    """Add the columns of another unit to the blocks that `write_corrected_values` has just been given."""
     _copy(connection, blocks, values, run, -run)
 
 

@@ -13,7 +13,7 @@ from corpus.db.connection import Connection, scalar
 from corpus.prosody.speech import Baselines
 from corpus.prosody.together import Source
 from corpus.prosody.words import TimedWord
-from corpus.records.timing import Phone
+from corpus.records.timing import Phone, Span
 
 _SOURCES = """
     select
@@ -42,6 +42,9 @@ _WORDS = """
 _PHONES = """
     select block_id, positions, symbols, starts, ends from store.sentence_phones
     where block_id = any(%b::int[])
+"""
+_SYLLABLES = """
+    select block_id, positions, starts, ends from store.sentence_syllables where block_id = any(%b::int[])
 """
 _MEASURINGS = """
     select
@@ -118,12 +121,17 @@ def read_timed_words(
     for block, positions, *columns in connection.execute(_PHONES, [[row[1] for row in rows]], binary=True):
         for position, phone in zip(positions, map(Phone, *columns), strict=True):
             phones[block, position].append(phone)
+    syllables: defaultdict[tuple[int, int], list[Span]] = defaultdict(list)
+    for block, positions, *columns in connection.execute(_SYLLABLES, [[row[1] for row in rows]], binary=True):
+        for position, span in zip(positions, map(Span, *columns), strict=True):
+            syllables[block, position].append(span)
     found: dict[int, Spoken] = {}
     for alignment, block, positions, *columns in rows:
         blocks, words = found.setdefault(alignment, Spoken([], []))
         blocks.append((alignment, block, len(positions or ())))
         if positions:
-            words += map(TimedWord, *columns, (phones.get((block, position), ()) for position in positions))
+            below = ([each.get((block, at), ()) for at in positions] for each in (phones, syllables))
+            words += map(TimedWord, *columns, *below)
     return found
 
 

@@ -70,8 +70,10 @@ def read_word_spans(
     return connection.execute(query, [block_id, sentence_id]).fetchall()
 
 
-def read_segments(connection: Connection, unit: str, block_ids: Sequence[int]) -> Segments:
-    """Read the phones or the syllables of these blocks, in order, with their corrected times."""
+def read_segments(
+    connection: Connection, unit: str, block_ids: Sequence[int], corrected: bool = True
+) -> Segments:
+    """Read the phones or the syllables of these blocks, in order, with the `corrected` times or the run's."""
     times = """array_send(
         case when fix.positions && own.positions then array(
             select store.stretched(
@@ -86,11 +88,11 @@ def read_segments(connection: Connection, unit: str, block_ids: Sequence[int]) -
             array_send(types), {times.format("starts")}, {times.format("ends")}
         from unnest(%b::int[]) with ordinality as wanted (block_id, nth)
         join store.block on block.id = wanted.block_id
-        left join store.block_correction as fix on fix.block_id = block.id,
+        left join store.block_correction as fix on fix.block_id = block.id and %s,
         lateral (select {_ARRAYS[unit]} where block_id = block.id offset 0) as own
         order by nth, sentence_id
     """
-    rows = connection.execute(query, [list(block_ids)], binary=True, prepare=False).fetchall()
+    rows = connection.execute(query, [list(block_ids), corrected], binary=True, prepare=False).fetchall()
 
     def joined(index: int, kind: str) -> NDArray[Any]:
         elements = b"".join(row[index][_ARRAY_HEADER_BYTES:] for row in rows)

@@ -9,7 +9,7 @@ import psycopg
 from psycopg import sql
 
 from corpus.db.column_sql import WITH_COLUMNS, quoted, with_columns
-from corpus.db.columns import Column, Unit, enter_columns, measure_columns, read_columns
+from corpus.db.columns import Column, Unit, enter_columns, formant_columns, measure_columns, read_columns
 from corpus.db.connection import Connection, scalar
 from corpus.db.rights import act_as_owner
 from corpus.errors import EmphoraError
@@ -28,11 +28,11 @@ _GRANTS = """
 
 def apply_schema(connection: Connection) -> None:
     """Bring every view and function up to date. The tables must be those of the last migration."""
-    measures_are_listed = False
+    measures_are_listed, ours = False, [*measure_columns(), *formant_columns()]
     for path in sorted(SCHEMA.glob("*.sql")):
         if (view := _view_of(path)) in WITH_COLUMNS:
             if not measures_are_listed:
-                measures_are_listed = bool(enter_columns(connection, measure_columns(), built_in_names))
+                measures_are_listed = bool(enter_columns(connection, ours, built_in_names))
             _define(connection, view)
         else:
             connection.execute(path.read_bytes())

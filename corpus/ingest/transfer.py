@@ -51,7 +51,7 @@ def pack(recording: Recording, notes: tuple[str, ...]) -> Packed:
         words,
         replace(alignment, words=[]),
     )
-    content += recording.partial, recording.measures
+    content += recording.partial, recording.measures, recording.syllable_measures
     speakers = tuple(dict.fromkeys(each.speaker for each in document.sentences if each.speaker))
     return Packed(
         recording.passage,

@@ -1,10 +1,12 @@
 """What pitch and energy do within each word, against its speaker's own."""
 
+from itertools import chain
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from corpus.audio.tracks import FRAME_RATE, Tracks
-from corpus.prosody.speech import Columns, Flags, Floats, Ints, SpokenRows, ratio, sums
+from corpus.prosody.speech import Columns, Flags, Floats, Ints, SpokenRows, ratio, runs_from, sums
 from corpus.prosody.voices import POWER, baseline_pitch, channel_of, pitch_of, typical
 
 # Of a longer word only the end is heard, so that wild times cannot cost more than the words' number.
@@ -44,7 +46,8 @@ class _Frames:
         return np.where(self.counts >= _FEWEST_FOR_SLOPE, slopes, np.nan)
 
 
-def measure_contours(speech: SpokenRows, tracks: Tracks, overlaps: Floats) -> Columns:
+def measure_contours(speech: SpokenRows, tracks: Tracks, overlaps: Floats) -> tuple[Columns, Columns]:
+    """Return the measures of the words, and those of their syllables."""
     first, last = (np.rint(times * FRAME_RATE) for times in (speech.starts, speech.ends))
     last = np.maximum(last, first + 1)
     first, last = (
@@ -69,13 +72,38 @@ def measure_contours(speech: SpokenRows, tracks: Tracks, overlaps: Floats) -> Co
 
     voiced = ~np.isnan(semitones)
     voice = _Frames(frames.words[voiced], len(speech))
-    return {
+    of_words = {
         **_pitch(speech, voice, at[voiced] / FRAME_RATE, semitones[voiced], baselines[speech.speakers]),
         **_energy(speech, frames, power, levels[speech.speakers]),
         "voiced_s": np.where(frames.counts > 0, voice.counts / FRAME_RATE, np.nan),
         "f0_accent": frames.extreme(np.maximum, pitch_accents),
         "energy_accent": frames.extreme(np.maximum, energy_accents),
     }
+    owners, syllables, own_frames = _syllable_frames(speech, first, last)
+    usual = baselines[speech.speakers[owners]], levels[speech.speakers[owners]]
+    heard = at[own_frames] / FRAME_RATE, semitones[own_frames], power[own_frames]
+    return of_words, _of_syllables(syllables, *heard, *usual)
+
+
+def _syllable_frames(speech: SpokenRows, first: Ints, last: Ints) -> tuple[Ints, _Frames, Ints]:
+    """Return each syllable's word, the syllables' frames, and the places of those among the words' frames."""
+    owners = np.repeat(np.arange(len(speech)), [len(each) for each in speech.syllables])
+    edges = np.rint(np.array(list(chain.from_iterable(speech.syllables))).reshape(-1, 2) * FRAME_RATE)
+    edges[np.isnan(edges).any(axis=1)] = 0
+    start, end = edges.T.clip(first[owners], last[owners]).astype(np.int64)
+    counts, before = np.maximum(end - start, 0), np.cumsum(last - first) - last
+    frames = _Frames(np.repeat(np.arange(len(owners)), counts), len(owners))
+    return owners, frames, runs_from(before[owners] + start, counts)
+
+
+def _of_syllables(
+    frames: _Frames, times: Floats, semitones: Floats, power: Floats, baselines: Floats, levels: Floats
+) -> Columns:
+    voiced = ~np.isnan(semitones)
+    voice = _Frames(frames.words[voiced], len(baselines))
+    return _pitch_within(voice, times[voiced], semitones[voiced], baselines) | _power_within(
+        frames, power, levels
+    )
 
 
 def _energy_of(speech: SpokenRows, speaker: int, power: Floats, alone: Flags) -> tuple[float, Floats]:
@@ -101,31 +129,45 @@ def _pitch(
 ) -> Columns:
     first = voice.mean(semitones, voice.since_first < _EDGE_FRAMES) - baselines
     last = voice.mean(semitones, voice.until_last < _EDGE_FRAMES) - baselines
-    lowest, highest = (voice.extreme(which, semitones) - baselines for which in (np.minimum, np.maximum))
     before, after = last, speech.shifted(first, 1)
     for step in range(1, _RESET_REACH + 1):
         before = np.where(np.isnan(before), speech.shifted(last, -step), before)
         after = np.where(np.isnan(after), speech.shifted(first, 1 + step), after)
     return {
-        "f0_hz": voice.mean(np.exp2(semitones / 12)),
-        "f0_mean_st": voice.mean(semitones) - baselines,
-        "f0_min_st": lowest,
-        "f0_max_st": highest,
+        **_pitch_within(voice, times, semitones, baselines),
         "f0_first_st": first,
         "f0_last_st": last,
-        "f0_range_st": highest - lowest,
-        "f0_slope": voice.slope(times, semitones),
         "f0_end_slope": voice.slope(times, semitones, voice.until_last < _END_SLOPE_FRAMES),
         "f0_reset_st": after - before,
     }
 
 
-def _energy(speech: SpokenRows, frames: _Frames, power: Floats, levels: Floats) -> Columns:
-    mean, peak = frames.mean(power), decibels(frames.extreme(np.maximum, power) / levels)
+def _pitch_within(voice: _Frames, times: Floats, semitones: Floats, baselines: Floats) -> Columns:
+    lowest, highest = (voice.extreme(which, semitones) - baselines for which in (np.minimum, np.maximum))
+    return {
+        "f0_hz": voice.mean(np.exp2(semitones / 12)),
+        "f0_mean_st": voice.mean(semitones) - baselines,
+        "f0_min_st": lowest,
+        "f0_max_st": highest,
+        "f0_range_st": highest - lowest,
+        "f0_slope": voice.slope(times, semitones),
+    }
+
+
+def _power_within(frames: _Frames, power: Floats, levels: Floats) -> Columns:
+    mean = frames.mean(power)
     return {
         "rms_db": decibels(mean),
         "energy_mean_db": decibels(mean / levels),
-        "energy_max_db": peak,
+        "energy_max_db": decibels(frames.extreme(np.maximum, power) / levels),
+    }
+
+
+def _energy(speech: SpokenRows, frames: _Frames, power: Floats, levels: Floats) -> Columns:
+    within = _power_within(frames, power, levels)
+    peak = within["energy_max_db"]
+    return {
+        **within,
         "energy_end_db": decibels(frames.mean(power, frames.until_last < _END_ENERGY_FRAMES) / levels),
         "energy_reset_db": speech.shifted(peak, 1) - peak,
     }

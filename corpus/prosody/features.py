@@ -192,3 +192,9 @@ FEATURES = (
 )
 # fmt: on
 NAMES = tuple(feature.name for feature in FEATURES)
+
+# Each syllable has these of its word's measures, taken over its own frames.
+SYLLABLE_NAMES = (
+    *("f0_hz", "f0_mean_st", "f0_max_st", "f0_range_st", "f0_slope"),
+    *("rms_db", "energy_mean_db", "energy_max_db"),
+)

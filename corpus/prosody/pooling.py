@@ -99,6 +99,6 @@ def _joined_words(clips: Sequence[Clip], durations: Sequence[float]) -> list[Tim
     return [
         TimedWord(text, start + offset, end + offset, _SPEAKER if who == clip.speaker else _OTHERS, phones)
         for clip, offset, duration_s in zip(clips, offsets, durations, strict=False)
-        for text, start, end, who, phones in clip.words
+        for text, start, end, who, phones, _ in clip.words
         if start is not None and end is not None and start < duration_s
     ]

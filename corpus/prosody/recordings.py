@@ -9,14 +9,28 @@ from corpus.audio.tracks import Tracks
 from corpus.errors import EmphoraError
 from corpus.prosody.pooling import choose_pool
 from corpus.prosody.together import Source, Voice, measure_together
-from corpus.prosody.words import TimedWord, measure_words
+from corpus.prosody.words import TimedWord, measure_with_syllables
 from corpus.records.passages import Recording
 from corpus.support.jobs.pool import Jobs
+from corpus.text.syllabification import divide_words, syllable_spans
 
 
 def with_measures(recording: Recording, tracks: Tracks | None) -> Recording:
     """Measure a recording alone. A clip should wait for its speakers' other clips."""
-    return replace(recording, measures=measure_words(_spoken(recording), tracks))
+    words = _spoken(recording)
+    if tracks is not None:  # syllables have only pitch and energy
+        timings = recording.alignment.words
+        divided = divide_words(
+            [each.text for each in recording.document.words], timings, recording.passage.book.language
+        )
+        spans = (
+            syllable_spans(*pair)
+            for pair in zip(timings, divided, strict=True)
+            if pair[0].start_s is not None
+        )
+        words = [word._replace(syllables=own) for word, own in zip(words, spans, strict=True)]
+    measures, of_syllables = measure_with_syllables(words, tracks)
+    return replace(recording, measures=measures, syllable_measures=of_syllables)
 
 
 def with_pooled_measures(
@@ -38,7 +52,7 @@ def with_pooled_measures(
             for *_, (source, label) in members:
                 due[source][label] = voice
     with closing(measure_together(due, lambda _: words, jobs)) as results:
-        for source, measures, _, trouble, _ in results:
+        for source, measures, _, trouble, *_ in results:
             yield (
                 source.key,
                 EmphoraError(trouble) if trouble else replace(clips[source.key], measures=measures),

@@ -23,6 +23,7 @@ class SpokenRows:
     """A row per word, a speaker at a time, each in order of time. Speakers are numbered from 0.
 
     `pronunciations` has each word's phones. The other columns of phones have a row for each, in order.
+    `syllables` has the start and end of each word's syllables, with NaN for a time that is not known.
     """
 
     texts: Sequence[str]
@@ -33,6 +34,7 @@ class SpokenRows:
     pronunciations: Sequence[Sequence[str]]
     phone_durations: Floats
     baselines: Baselines | None = None
+    syllables: Sequence[Sequence[tuple[float, float]]] = ()
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -70,6 +72,11 @@ def shifted(values: Floats, speakers: Ints, step: int) -> Floats:
     there = np.arange(step, len(values) + step)
     inside = np.minimum(np.maximum(there, 0), len(values) - 1)
     return np.where((inside == there) & (speakers[inside] == speakers), values[inside], np.nan)
+
+
+def runs_from(firsts: Ints, counts: Ints) -> Ints:
+    """Join runs of consecutive numbers, each with its first and its count."""
+    return np.arange(counts.sum()) + np.repeat(firsts - (np.cumsum(counts) - counts), counts)
 
 
 def sums(groups: Ints, values: Floats | Flags, size: int = 0) -> Floats:

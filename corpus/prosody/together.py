@@ -14,7 +14,7 @@ from corpus.audio.tracks import Tracks, read_tracks
 from corpus.errors import EmphoraError
 from corpus.prosody.pooling import Clip, baselines_of, pool_baselines
 from corpus.prosody.speech import Baselines
-from corpus.prosody.words import Measures, TimedWord, measure_words
+from corpus.prosody.words import Measures, TimedWord, measure_with_syllables
 from corpus.support.jobs.pool import Jobs, attempt, in_batches, run_batches, worker_count
 
 _BATCH_S = 120  # short recordings go to a worker together
@@ -55,6 +55,7 @@ class Result(NamedTuple):
     baselines: Baselines
     trouble: str | None
     unheard: list[int]
+    syllable_measures: Measures
 
 
 class _Pooled(NamedTuple):
@@ -110,9 +111,9 @@ def measure_together(
             baselines = baselines_of({label: pooled[voice].baselines for label, voice in due[source].items()})
             tasks.append(_Measuring(source, words[source.key], baselines, tracks.get(source.key)))
         with closing(_measure_all(tasks, jobs)) as ended:
-            for task, measures, trouble in ended:
+            for task, (measures, of_syllables), trouble in ended:
                 unheard = {key for voice in due[task.source].values() for key in pooled[voice].unheard}
-                yield Result(task.source, measures, task.baselines, trouble, sorted(unheard))
+                yield Result(task.source, measures, task.baselines, trouble, sorted(unheard), of_syllables)
 
 
 def tracks_of(source: Source, spare_core: bool = False) -> Tracks | None:
@@ -157,7 +158,7 @@ def _pool(task: _Pooling) -> _Pooled:
 
 def _measure_all(
     tasks: list[_Measuring], jobs: Jobs
-) -> Generator[tuple[_Measuring, Measures, str | None], None, None]:
+) -> Generator[tuple[_Measuring, tuple[Measures, Measures], str | None], None, None]:
     batches = in_batches(tasks, lambda task: task.source.duration_s, _BATCH_S)
     spare_core = isinstance(jobs, int | None) and len(batches) < worker_count(jobs)
     reads_audio = any(task.source.audio and task.tracks is None for task in tasks)
@@ -167,13 +168,13 @@ def _measure_all(
                 yield task, result, None
                 continue
             audio, reason = str(task.source.audio), str(result)
-            measures = measure_words(task.words, baselines=dict(task.baselines))
+            measures = measure_with_syllables(task.words, baselines=dict(task.baselines))
             yield task, measures, reason if reason.startswith(audio) else f"{audio}: {reason}"
 
 
-def _measure(task: _Measuring, spare_core: bool) -> Measures:
+def _measure(task: _Measuring, spare_core: bool) -> tuple[Measures, Measures]:
     tracks = tracks_of(task.source, spare_core) if task.tracks is None else task.tracks
-    return measure_words(task.words, tracks, baselines=dict(task.baselines) or None)
+    return measure_with_syllables(task.words, tracks, baselines=dict(task.baselines) or None)
 
 
 def _run(

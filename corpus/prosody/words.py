@@ -11,11 +11,11 @@ from corpus.audio.tracks import Tracks, read_tracks
 from corpus.prosody.channels import own_channels
 from corpus.prosody.contours import decibels, measure_contours
 from corpus.prosody.durations import measure_durations
-from corpus.prosody.features import FEATURES, NAMES
-from corpus.prosody.speech import Baselines, SpokenRows, baseline_key
+from corpus.prosody.features import FEATURES, NAMES, SYLLABLE_NAMES
+from corpus.prosody.speech import Baselines, SpokenRows, baseline_key, runs_from
 from corpus.prosody.turns import measure_turns
 from corpus.prosody.voices import LOW_PITCH, POWER, channel_of, pitch_of
-from corpus.records.timing import Phone
+from corpus.records.timing import Phone, Span
 
 Measures = NDArray[np.float32]
 
@@ -28,6 +28,7 @@ class TimedWord(NamedTuple):
     end_s: float | None
     speaker: Hashable = ""
     phones: Sequence[Phone] = ()
+    syllables: Sequence[Span] = ()
 
 
 class SpeakerTracks(NamedTuple):
@@ -50,20 +51,32 @@ def measure_words(
     `baselines` receives what is usual for each speaker. Passed again, with some of the words or with other
     times, it holds those values fixed.
     """
+    return measure_with_syllables(words, audio, baselines=baselines)[0]
+
+
+def measure_with_syllables(
+    words: Sequence[TimedWord], audio: Path | Tracks | None = None, *, baselines: Baselines | None = None
+) -> tuple[Measures, Measures]:
+    """Return what `measure_words` does, and a row per syllable with a column for each of `SYLLABLE_NAMES`."""
     measures = np.full((len(words), len(NAMES)), np.nan, np.float32)
+    counts = np.array([len(word.syllables) for word in words], np.int64)
+    of_syllables = np.full((counts.sum(), len(SYLLABLE_NAMES)), np.nan, np.float32)
     speech, rows = _speech(words, baselines)
     if not rows:
-        return measures
+        return measures, of_syllables
     columns = measure_turns(speech) | measure_durations(speech)
     tracks = audio if isinstance(audio, Tracks | None) else read_tracks(audio)
     if tracks is not None:
-        columns |= measure_contours(speech, tracks, columns["overlap"])
+        of_words, below = measure_contours(speech, tracks, columns["overlap"])
+        columns |= of_words
+        places = runs_from((np.cumsum(counts) - counts)[rows], counts[rows])
+        of_syllables[places] = np.array([below[name] for name in SYLLABLE_NAMES]).T
     for feature in FEATURES:
         if feature.compute and (tracks is not None or feature.needs != "audio"):
             columns[feature.name] = feature.compute(speech, columns, tracks)
     unknown = np.full(len(rows), np.nan)
     measures[rows] = np.array([columns.get(name, unknown) for name in NAMES]).T
-    return measures
+    return measures, of_syllables
 
 
 def speakers_tracks(
@@ -83,6 +96,12 @@ def speakers_tracks(
             float(decibels(held.get(baseline_key(POWER, name), np.nan))),
         )
     return found
+
+
+def speakers_channels(words: Sequence[TimedWord], tracks: Tracks) -> dict[Hashable, int]:
+    """Return each speaker's row of the tracks: their own channel's, or that of the mix."""
+    speech, _ = _speech(words)
+    return dict(zip(speech.speaker_names, own_channels(speech, tracks).tolist(), strict=True))
 
 
 def own_channel(words: Sequence[TimedWord], tracks: Tracks, speaker: Hashable) -> Tracks:
@@ -121,5 +140,6 @@ def _speech(words: Sequence[TimedWord], baselines: Baselines | None = None) -> t
         pronunciations=[[symbol for symbol, _, _ in word.phones] for word in ordered],
         phone_durations=np.array([max(end - start, 0) for _, start, end in phones], np.float64),
         baselines=baselines,
+        syllables=[word.syllables for word in ordered],
     )
     return speech, rows

@@ -81,6 +81,7 @@ class Recording:
     """A passage with its aligned text. `partial` holds the indexes of sentences that a clip cuts short.
 
     `measures` has a row for each spoken word, if the worker that aligned or read them measured them too.
+    With audio, `syllable_measures` then has one for each syllable.
     """
 
     passage: Passage
@@ -89,6 +90,7 @@ class Recording:
     sentence_source: str = "text"
     partial: frozenset[int] = frozenset()
     measures: "NDArray[np.float32] | None" = field(default=None, compare=False)
+    syllable_measures: "NDArray[np.float32] | None" = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         """Refuse what the schema would, so that one bad recording does not take a batch down with it."""

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpus.db.block_measures import write_block_measures
+from corpus.db.block_measures import write_block_measures, write_syllable_measures
 from corpus.db.connection import Connection, plain_errors, reading, writing
 from corpus.db.current import current_alignments
-from corpus.db.layers import list_spoken_blocks
+from corpus.db.layers import list_blocks, list_spoken_blocks
 from corpus.db.measures import (
     AlignedRecording,
     Measuring,
@@ -65,9 +65,10 @@ class MeasureOutcome(NamedTuple):
 
 @dataclass(frozen=True)
 class Measured:
-    """What `measure` did with each passage."""
+    """What `measure` did with each passage. `remedy` says what can be done about any that failed."""
 
     outcomes: list[MeasureOutcome]
+    remedy: str = _OR_WITHOUT
 
     @property
     def ok(self) -> bool:
@@ -82,7 +83,7 @@ class Measured:
         """Raise an error that names the first failure, if any passage failed."""
         if reasons := [each.reason for each in self.outcomes if each.status == MeasureFate.FAILED]:
             more = f" ({len(reasons) - 1:,} more like it.)" if len(reasons) > 1 else ""
-            raise EmphoraError(f"{reasons[0]}{more}\n{_OR_WITHOUT}")
+            raise EmphoraError(f"{reasons[0]}{more}\n{self.remedy}")
 
 
 def measure_corpus(
@@ -154,6 +155,7 @@ def store_measures(connection: Connection, alignment_run: int, recordings: Mappi
         if tables:
             run = _run_for(connection, alignment_run, True)
             _write(connection, run, tables, with_audio)
+            _write_syllables(connection, run, {each: recordings[each].syllable_measures for each in tables})
             make_current(connection, run, list(tables))
 
 
@@ -213,6 +215,7 @@ class _Storing:
                 if (inputs := self.inputs.digest(each.source.key, each.unheard))
             }
             _write(connection, run, dict(sorted(tables.items())), with_audio, given)
+            _write_syllables(connection, run, {each.source.key: each.syllable_measures for each in results})
             shown |= dict.fromkeys(tables, run)
             name = run_name(connection, run)
             for each in results:
@@ -266,6 +269,16 @@ def _write(
     write_block_measures(
         connection, run, list_spoken_blocks(connection, list(tables)), columns, with_audio, given
     )
+
+
+def _write_syllables(connection: Connection, run: int, tables: Mapping[int, Measures | None]) -> None:
+    """Write the measures of the alignments' syllables. Without audio there are none."""
+    heard = {
+        key: table for key, table in sorted(tables.items()) if table is not None and np.isfinite(table).any()
+    }
+    if heard:
+        sentences = list_blocks(connection, list(heard), "syllable")
+        write_syllable_measures(connection, run, sentences, np.concatenate(list(heard.values())))
 
 
 def _run_for(connection: Connection, parent: int, uses_audio: bool, generation: int = 1) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import NamedTuple
 
+from corpus.text.ipa import to_ipa
 from corpus.text.phones import Notation, bare_phone, find_notation
 
 
@@ -13,16 +14,13 @@ def _table(pairs: str) -> dict[str, str]:
     return dict(zip(pairs.split()[::2], pairs.split()[1::2], strict=True))
 
 
-# With TIMIT's and Buckeye's further symbols. A consonant that is missing here is its own small letter.
-_ARPABET = _table(
+# The symbols that TIMIT and Buckeye add to ARPAbet.
+_FURTHER = _table(
     """
-    AA ɑ  AE æ  AH ʌ  AO ɔ  AW aʊ  AY aɪ  EH ɛ  ER ɝ  EY eɪ  IH ɪ  IY i  OW oʊ  OY ɔɪ  UH ʊ  UW u
-    AX ə  AXR ɚ  AX-H ə̥  IX ɨ  UX ʉ  EL l̩  EM m̩  EN n̩  ENG ŋ̍
-    CH tʃ  DH ð  G ɡ  HH h  JH dʒ  NG ŋ  R ɹ  SH ʃ  TH θ  Y j  ZH ʒ  WH ʍ  DX ɾ  NX ɾ̃  HV ɦ  Q ʔ  TQ ʔ
+    AX ə  AXR ɚ  AX-H ə̥  IX ɨ  UX ʉ  EL l̩  EM m̩  EN n̩  ENG ŋ̍  WH ʍ  DX ɾ  NX ɾ̃  HV ɦ  Q ʔ  TQ ʔ
     BCL b̚  DCL d̚  GCL ɡ̚  KCL k̚  PCL p̚  TCL t̚
     """
-) | {letter: letter.lower() for letter in "BDFKLMNPSTVWZ"}
-_REDUCED = {"ʌ": "ə", "ɝ": "ɚ"}
+)
 _SAMPA = _table(
     r"""
     A ɑ  B β  C ç  D ð  E ɛ  F ɱ  G ɣ  H ɥ  I ɪ  J ɲ  K ɬ  L ʎ  M ɯ  N ŋ  O ɔ  P ʋ  Q ɒ  R ʁ  S ʃ  T θ  U ʊ
@@ -67,8 +65,8 @@ def in_ipa(symbol: str, writing: Writing, stress: int | None = None) -> str | No
     if not name or writing.notation is None:
         return None
     if writing.notation is Notation.ARPABET:
-        sound = _ARPABET.get(name.upper().rstrip("012"))
-        return _REDUCED.get(sound, sound) if sound and stress == 0 and not writing.has_schwa else sound
+        name = name.upper().rstrip("012")
+        return _FURTHER.get(name) or to_ipa(f"{name}0" if stress == 0 and not writing.has_schwa else name)
     if writing.notation is Notation.SAMPA:
         name = _SAMPA_SIGN.sub(lambda sign: _SAMPA[sign[0]], name)
     return plain_ipa(name)

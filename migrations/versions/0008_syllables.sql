@@ -53,6 +53,7 @@ create table store.formant_voice (
     run_id integer references store.run on delete cascade,
     speaker_id integer references store.speaker on delete cascade,
     pool text not null,
+    channel integer not null,
     ceiling_hz double precision not null,
     means double precision[] not null,
     deviations double precision[] not null,

@@ -78,6 +78,7 @@ class FormantVoiceTable(Base):
     run_id: Mapped[int] = owner("run", primary_key=True)
     speaker_id: Mapped[int] = owner("speaker", primary_key=True)
     pool: Mapped[str]
+    channel: Mapped[int]
     ceiling_hz: Mapped[float]
     means: Mapped[list[float]]
     deviations: Mapped[list[float]]

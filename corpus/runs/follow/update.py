@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from corpus.db.block_measures import write_corrected_measures
+from corpus.db.block_measures import write_corrected_measures, write_syllable_measures
 from corpus.db.connection import Connection, writing
 from corpus.db.corrections import AutomaticLabel
 from corpus.db.followed import (
@@ -27,6 +27,7 @@ from corpus.labels.passages import Labels
 from corpus.prosody.speech import Flags
 from corpus.prosody.together import tracks_of
 from corpus.records.timing import Span
+from corpus.runs.follow.formants import follow_formants
 from corpus.runs.follow.timeline import WordTimes
 from corpus.runs.follow.values import Following, differ
 
@@ -133,4 +134,8 @@ def _write(
             write_corrected_measures(
                 connection, run.id, blocks, {name: each[words] for name, each in measures.items()}
             )
+            if run.with_audio and blocks:
+                sentences, table = following.syllables(run.id, {block[1] for block in blocks})
+                write_syllable_measures(connection, run.id, sentences, table, corrected=True)
+    follow_formants(connection, alignment_id, due)
     return following

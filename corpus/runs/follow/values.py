@@ -1,5 +1,6 @@
 """Work out what the measures and labels of some blocks become with corrected times. Nothing is written."""
 
+from collections.abc import Container
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -7,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from corpus.audio.tracks import Tracks
-from corpus.db.block_measures import read_block_measures
+from corpus.db.block_measures import read_block_measures, read_syllable_measures
 from corpus.db.connection import Connection
 from corpus.db.followed import CoveringRun, read_people
 from corpus.db.labels import Batch, read_labels, read_spoken_words
+from corpus.db.layers import Block, list_blocks
 from corpus.db.measures import read_timed_words
 from corpus.db.tracks import read_stored_tracks
 from corpus.labels import paper
@@ -18,8 +20,8 @@ from corpus.labels.passages import Labels, SpokenWords, by_prominence, label_wor
 from corpus.labels.recipe import LabelRecipe, Method, Scope
 from corpus.prosody.features import FEATURES
 from corpus.prosody.speech import Baselines, Columns, Flags, Floats, microseconds, shifted
-from corpus.prosody.words import TimedWord, measure_words
-from corpus.records.timing import Phone
+from corpus.prosody.words import TimedWord, measure_with_syllables
+from corpus.records.timing import Phone, Span
 from corpus.runs.follow.timeline import WordTimes
 
 # These compare the sound of a word with that of the speaker's next.
@@ -38,6 +40,7 @@ class Following:
         self._connection, self._alignment, self._timeline = connection, alignment_id, timeline
         self._runs = {run.id: run for run in runs}
         self._measures: dict[int, tuple[Columns, Columns]] = {}
+        self._of_syllables: dict[int, tuple[Floats, Floats]] = {}  # with the run's times, and corrected
         self.baselines: dict[int, Baselines] = {run.id: dict(run.baselines or run.given) for run in runs}
 
     @property
@@ -50,6 +53,19 @@ class Following:
             own = read_block_measures(self._connection, run_id, self.blocks)
             self._measures[run_id] = own, self._measure(self._runs[run_id], own)
         return self._measures[run_id]
+
+    def syllables(self, run_id: int, block_ids: Container[int]) -> tuple[list[Block], Floats]:
+        """Return some blocks' sentences, and their syllables' measures as they follow from `measures`."""
+        blocks = set(self._timeline.block_ids)
+        sentences = [
+            s for s in list_blocks(self._connection, [self._alignment], "syllable") if s.id in blocks
+        ]
+        before, after = self._of_syllables[run_id]
+        retimed = np.repeat(self._timeline.retimed, [len(word.syllables) for word in self._timed_words[0]])
+        own = read_syllable_measures(self._connection, run_id, sentences)
+        table = np.where(retimed[:, None] | differ(before, after), after, own)
+        wanted = np.repeat([each.id in block_ids for each in sentences], [each.size for each in sentences])
+        return [each for each in sentences if each.id in block_ids], table[wanted.astype(bool)]
 
     def labels(self, run_id: int) -> tuple[Labels, Labels]:
         """Return a label run's own labels, and those that follow from the corrected times."""
@@ -108,8 +124,9 @@ class Following:
 
     def _measure(self, run: CoveringRun, own: Columns) -> Columns:
         tracks, (words, corrected) = self._tracks if run.with_audio else None, self._timed_words
-        before = measure_words(words, tracks, baselines=self.baselines[run.id])
-        after = measure_words(corrected, tracks, baselines=dict(self.baselines[run.id]))
+        before, was = measure_with_syllables(words, tracks, baselines=self.baselines[run.id])
+        after, now = measure_with_syllables(corrected, tracks, baselines=dict(self.baselines[run.id]))
+        self._of_syllables[run.id] = was.astype(np.float64), now.astype(np.float64)
         # Rounded as they are stored, so that labels follow from the very values that are shown.
         table = np.where(
             differ(before, after), after.astype(np.float64).round(4), np.column_stack(list(own.values()))
@@ -175,8 +192,11 @@ def _retimed(word: TimedWord, start_s: float, end_s: float) -> TimedWord:
     was_start, was_end = word.start_s, word.end_s
     assert was_start is not None and was_end is not None
     scale = (end_s - start_s) / (was_end - was_start) if was_end > was_start else 0
-    phones = [
-        Phone(symbol, start_s + (start - was_start) * scale, start_s + (end - was_start) * scale)
-        for symbol, start, end in word.phones
-    ]
-    return word._replace(start_s=start_s, end_s=end_s, phones=phones)
+
+    def moved(*times: float) -> Span:
+        return Span(*(start_s + (time - was_start) * scale for time in times))
+
+    phones = [Phone(symbol, *moved(*times)) for symbol, *times in word.phones]
+    return word._replace(
+        start_s=start_s, end_s=end_s, phones=phones, syllables=[moved(*each) for each in word.syllables]
+    )

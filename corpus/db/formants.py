@@ -1,0 +1,108 @@
+"""Read the vowels of alignments, and store their formants and what a run found of each speaker."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpus.db.catalogue import Column, read_columns
+from corpus.db.columns import FORMANT_LAYER, formant_columns
+from corpus.db.connection import Connection, scalar
+from corpus.db.phones import Segments, read_segments
+from corpus.prosody.vowels import VocalTract
+
+_SPEAKERS = """
+    select distinct alignment.id, speaker.id, speaker.name, speaker.label
+    from store.alignment join store.sentence using (transcript_id)
+    join store.speaker on speaker.id = speaker_id
+    where alignment.id = any(%b::int[]) order by 1, 4
+"""
+_VOICES = """
+    select alignment_id, run_id, speaker_id, pool, channel, ceiling_hz, means, deviations
+    from store.layering join store.formant_voice using (run_id)
+    join store.alignment on alignment.id = alignment_id
+    join store.speaker on (speaker.id, speaker.passage_id) = (speaker_id, alignment.passage_id)
+    where alignment_id = any(%b::int[]) order by run_id
+"""
+
+
+class Talker(NamedTuple):
+    """A speaker of a passage: `name` is the person's, and `label` that of their turns."""
+
+    id: int
+    name: str
+    label: str
+
+
+class FormantVoice(NamedTuple):
+    """A speaker as a run heard them. `pool` is a digest of the recipe and of all their passages."""
+
+    pool: str
+    channel: int
+    tract: VocalTract
+
+
+class StoredVowels(NamedTuple):
+    """Some `phones`, which of them are vowels, and each vowel's speaker."""
+
+    phones: Segments
+    is_vowel: NDArray[np.bool_]
+    speakers: NDArray[np.int64]
+
+    @property
+    def spans(self) -> NDArray[np.float64]:
+        return np.column_stack([self.phones.starts, self.phones.ends])[self.is_vowel]
+
+
+def read_talkers(connection: Connection, alignments: Sequence[int]) -> dict[int, list[Talker]]:
+    found = defaultdict(list)
+    for alignment, *talker in connection.execute(_SPEAKERS, [list(alignments)]):
+        found[alignment].append(Talker(*talker))
+    return found
+
+
+def read_voices(
+    connection: Connection, alignments: Sequence[int]
+) -> defaultdict[int, dict[int, dict[int, FormantVoice]]]:
+    """Read the voices of each alignment by run, and then by speaker."""
+    found: defaultdict[int, dict[int, dict[int, FormantVoice]]] = defaultdict(dict)
+    for alignment, run, speaker, pool, channel, *tract in connection.execute(_VOICES, [list(alignments)]):
+        found[alignment].setdefault(run, {})[speaker] = FormantVoice(pool, channel, VocalTract(*tract))
+    return found
+
+
+def write_voices(
+    connection: Connection, run: int, alignment: int, voices: Mapping[int, FormantVoice]
+) -> None:
+    """Enter an alignment in a run, which becomes its current one."""
+    query = "insert into store.layering values (%s, %s, %s, clock_timestamp())"
+    connection.execute(query, [alignment, run, FORMANT_LAYER])
+    connection.cursor().executemany(
+        "insert into store.formant_voice values (%s, %s, %s, %s, %s, %s, %s)",
+        [(run, speaker, pool, channel, *tract) for speaker, (pool, channel, tract) in voices.items()],
+    )
+
+
+def blocks_of(connection: Connection, alignment: int) -> list[int]:
+    query = "select array_agg(id order by id) from store.block where alignment_id = %s"
+    return scalar(connection, query, alignment) or []
+
+
+def read_vowels(connection: Connection, block_ids: Sequence[int], corrected: bool = False) -> StoredVowels:
+    phones = read_segments(connection, "phone", block_ids, corrected)
+    query = """
+        select array(select id from store.phone_type where is_vowel and id = any(%b::int[])),
+            array(select (select speaker_id from store.sentence where id = own) from unnest(%b::int[]) as own)
+    """
+    wanted = [np.unique(phones.types).tolist(), [each.sentence for each in phones.sentences]]
+    [(vowels, speakers)] = connection.execute(query, wanted, binary=True)
+    is_vowel = np.isin(phones.types, vowels)
+    return StoredVowels(phones, is_vowel, phones.spread(speakers).astype(np.int64)[is_vowel])
+
+
+def stored_columns(connection: Connection) -> list[Column]:
+    """List the layer's columns in the order of their values."""
+    stored = {each.name: each for each in read_columns(connection, layer=FORMANT_LAYER)}
+    return [stored[each.name] for each in formant_columns()]
