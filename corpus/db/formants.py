@@ -20,11 +20,11 @@ _SPEAKERS = """
     where alignment.id = any(%b::int[]) order by 1, 4
 """
 _VOICES = """
-    select alignment_id, run_id, speaker_id, pool, channel, ceiling_hz, means, deviations
+    select alignment_id, layering.run_id, speaker_id, pool, channel, ceiling_hz, means, deviations
     from store.layering join store.formant_voice using (run_id)
     join store.alignment on alignment.id = alignment_id
     join store.speaker on (speaker.id, speaker.passage_id) = (speaker_id, alignment.passage_id)
-    where alignment_id = any(%b::int[]) order by run_id
+    where alignment_id = any(%b::int[]) order by 2
 """
 
 

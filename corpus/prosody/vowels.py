@@ -1,17 +1,19 @@
 """The formants of a recording's vowels, each on its speaker's channel and under their ceiling."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from corpus.audio.channels import ChannelComparison
 from corpus.audio.decode import describe, mix, read_channels
 from corpus.audio.fingerprint import check_recording
 from corpus.audio.formants import FRAME, RATE, Frames, choose_ceiling, formants_of, stream_frames
 from corpus.audio.seeking import open_tape
-from corpus.audio.tracks import MIX, read_tracks
+from corpus.audio.tracks import MIX
 from corpus.errors import EmphoraError
 from corpus.prosody.formant_names import MIDPOINT, POINTS
 from corpus.prosody.speech import Floats, Ints
@@ -60,10 +62,8 @@ def measure_vowels(
     The channels are told from the `words`, which know their speakers by these `labels`.
     """
     audio = _audio_of(vowels.source)
-    header, channels = describe(audio), dict.fromkeys(ceilings, MIX)
-    if header.channels > 1 or header.tracks:
-        found = speakers_channels(words, read_tracks(audio))
-        channels = {speaker: found.get(label, MIX) for speaker, label in labels.items()}
+    rows = _own_rows(audio, words)
+    channels = {speaker: rows.get(label, MIX) for speaker, label in labels.items()}
     frames = _frames(audio, _points(vowels.spans))
     return _formants(frames, vowels.speakers, ceilings, channels), channels
 
@@ -111,6 +111,16 @@ def _audio_of(source: Source) -> Path:
         raise EmphoraError("the passage has no recording")
     check_recording(source.audio, source.fingerprint)
     return source.audio
+
+
+def _own_rows(audio: Path, words: Sequence[TimedWord]) -> dict[Hashable, int]:
+    """Find the speakers who have a channel of their own, and give it as a column of `_with_mix`."""
+    header, comparison = describe(audio), ChannelComparison()
+    if not words or (header.channels == 1 and not header.tracks):
+        return {}
+    deque(comparison.mixing(read_channels(audio, RATE, header)), maxlen=0)
+    found = speakers_channels(words, comparison.frame_powers()) if comparison.differ() else {}
+    return {label: channel + 1 for label, channel in found.items() if channel is not None}
 
 
 def _points(spans: Floats) -> Floats:

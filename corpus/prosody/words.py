@@ -98,12 +98,6 @@ def speakers_tracks(
     return found
 
 
-def speakers_channels(words: Sequence[TimedWord], tracks: Tracks) -> dict[Hashable, int]:
-    """Return each speaker's row of the tracks: their own channel's, or that of the mix."""
-    speech, _ = _speech(words)
-    return dict(zip(speech.speaker_names, own_channels(speech, tracks).tolist(), strict=True))
-
-
 def own_channel(words: Sequence[TimedWord], tracks: Tracks, speaker: Hashable) -> Tracks:
     """Return a speaker's channel as the first pass left it."""
     if tracks.power.ndim == 1:

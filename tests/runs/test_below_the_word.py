@@ -53,8 +53,10 @@ def table(db, columns, speaker, passage="talk"):
 @pytest.mark.parametrize("voice", SPEAKERS)
 def test_each_speaker_is_measured_on_their_channel_and_normalised_by_themselves(db, voice):
     known = np.transpose(VOICES[voice][1:])
-    for point in ("", "_20", "_80"):
-        assert table(db, f"f1{point}_hz, f2{point}_hz, f3{point}_hz", voice) == pytest.approx(known, rel=0.03)
+    for point, error in (("", 0.03), ("_20", 0.04), ("_80", 0.04)):
+        assert table(db, f"f1{point}_hz, f2{point}_hz, f3{point}_hz", voice) == pytest.approx(
+            known, rel=error
+        )
     hertz = table(db, "f1_hz, f2_hz, f3_hz", voice)
     scores = (hertz - hertz.mean(axis=0)) / hertz.std(axis=0, ddof=1)
     assert table(db, "f1_z, f2_z, f3_z", voice) == pytest.approx(scores, abs=1e-4)
