@@ -31,16 +31,18 @@ _SURE = re.compile(
         (?:laugh(?:s|ter)?|chuckles?|giggles?|coughs|sighs?|sniff(?:le)?s?|sneezes|gasps|groans|scoffs|sobs
           |inhales?|exhales?|(?:in|out)?breath|breathes|clears[ _](?:his[ ]|her[ ])?throat|throat[ _]clear\w*
           |applause|pauses?|inaudible|unintelligible|indistinct|indiscernible|cross[ -]?talk|blank_audio
+          |over(?:talk|speaking)|(?:phone|door|doorbell|bell|dog|baby|music)[ ][a-z]+(?:s|ing)
           |lip[ _]?smack|rires?|lacht|lachen|risas|ride|risos)"""
 )
 # The codes of FAVE, the Linguistic Data Consortium, Buckeye and Kaldi.
 _CODE = re.compile(r"(?i)br|cg|lg|ls|ns|nsn|sl|sp|sil|unk|oov|spn|ph|hx?|tsk|sic|\w*noise")
 _UNCLEAR = re.compile(
-    r"(?i)\b(?:inaud\w*|unintell\w*|indis[tc]\w*|unclear|incompr\w*|unv|cross[ -]?talk|overlap\w*|mumbl\w*"
-    r"|foreign|unk|oov|spn|x{2,})\b|^[\s?]*$"
+    r"""(?ix)\b(?:inaud\w*|unintell\w*|indis[tc]\w*|unclear|incompr\w*|unv|cross[ -]?talk|mumbl\w*|foreign
+        |over(?:lap|talk|speak)\w*|unk|oov|spn|x{2,})\b|^[\s?]*$"""
 )
 _PAUSE = re.compile(
-    r"(?i)\b(?:paus(?:es?|ing)|silence|beat|blank_audio)\b|^(?:s[lp]|sil|\.{1,3}|…|-{1,3}|[0-9]{0,2}\.[0-9]{1,2})$"
+    r"""(?ix)\b(?:paus(?:es?|ing)|silence|beat|blank_audio)\b
+        |^(?:s[lp]|sil|[0-9.]{1,4}[ ]?s(?:ecs?)?|\.{1,3}|…|-{1,3}|[0-9]{0,2}\.[0-9]{1,2})$"""
 )
 _SOUND = re.compile(
     r"""(?ix)(?<![a-z])(?:(?:laugh|cough|sigh|sniff|gasp|groan|moan|scoff|snort|grunt|yawn|whisper|shout|scream
@@ -63,7 +65,7 @@ _SPOKEN = re.compile(
 )
 _NOTATION_SEEN = re.compile(
     r"""(?P<pause>\((?:\.|[0-9]{1,2}\.[0-9])\))
-      | (?P<colon>:(?<=[a-z]:)(?=[a-z])(?<!mailto:))
+      | (?P<colon>:(?<=[a-z]:)(?=[a-z])(?<!mailto:)(?<!\b[a-z]:))
       | :(?<=[aeiouyAEIOUY]:):+ | [↑↓⌈⌊] | \[(?<=[a-z]\[)[a-z]{2}[a-z' ]*[ ] | °(?<![0-9 ]°)(?<=[a-z]°)
       | \.(?<!\S\.)hh+\b | =(?<=[a-z.,?]=)[ \t]*\n | \((?<=[a-z]\()h\)[a-z]""",
     re.VERBOSE,
@@ -80,13 +82,13 @@ _WORDS_PER_SIGN = 400  # a text with fewer signs of annotation than this is take
 _CHARACTERS_PER_WORD = 6
 
 
-def find_marks(text: str, stretches: Sequence[Stretch], transcript: bool) -> list[TextEdit]:
+def find_marks(text: str, stretches: Sequence[Stretch], transcript: bool, english: bool) -> list[TextEdit]:
     """List the edits that take marks and notation out of the `stretches` of a text.
 
     `transcript` says that the text has speakers or times, and so is no printed prose.
     """
     found = [match for start, end in stretches for match in _BRACKETED.finditer(text, start, end)]
-    notated = is_notated(text, transcript)
+    notated = _is_notated(text, transcript, english)
     sure = sum(_is_sure(match) for match in found)
     annotated = transcript or notated or _is_common(sure, text)
     overlaps = _overlaps(found, stretches) if transcript else set()
@@ -108,7 +110,7 @@ def find_marks(text: str, stretches: Sequence[Stretch], transcript: bool) -> lis
 
 def known_marks(text: str) -> list[TextEdit]:
     """List only the marks that are known by their wording, and any notation: the edits for timed words."""
-    notated = is_notated(text, transcript=False)
+    notated = _is_notated(text, transcript=False, english=False)
     edits = [
         TextEdit(*match.span(), kind=_kind(match))
         for match in _BRACKETED.finditer(text)
@@ -123,14 +125,17 @@ def mark_kind(bracketed: str) -> str | None:
     return _kind(match) if match and (_is_sure(match) or _is_known(match, notated=False)) else None
 
 
-def is_notated(text: str, transcript: bool) -> bool:
+def _is_notated(text: str, transcript: bool, english: bool) -> bool:
     """Tell whether a text is in the notation of conversation analysis.
 
-    A number in brackets or a colon in a word is not enough: some languages write long vowels so.
+    Prose also has numbers in brackets, and some languages write a long vowel with a colon.
     """
     signs = [match.lastgroup for match in _NOTATION_SEEN.finditer(text)]
-    weak = set(signs) <= {"colon"} or (set(signs) == {"pause"} and not transcript and "(.)" not in text)
-    return not weak and _is_common(len(signs), text)
+    if set(signs) == {"colon"} and not (english and len(signs) + transcript > 1):
+        return False
+    if set(signs) == {"pause"} and not transcript and "(.)" not in text:
+        return False
+    return _is_common(len(signs), text)
 
 
 def closed_up(text: str, edit: TextEdit, within: Stretch) -> TextEdit:
@@ -205,11 +210,21 @@ def _is_note(match: re.Match[str], annotated: bool, notated: bool) -> bool:
         return not (notated and match.lastgroup == "angle")  # there, it marks slow speech
     if match.lastgroup == "double":  # elsewhere, it marks words that the transcriber was unsure of
         return notated
-    if match.lastgroup == "round":  # captions
-        return (
-            annotated and not notated and " " in content and content.isupper() and not match.string.isupper()
-        )
+    if match.lastgroup == "round":
+        return annotated and not notated and _is_direction(match)
     return annotated and (match.lastgroup == "curly" or (match.lastgroup == "square" and not notated))
+
+
+def _is_direction(match: re.Match[str]) -> bool:
+    """Tell whether round brackets hold a stage direction, or a caption such as `(wind blowing)`."""
+    content, text = match["round"].strip("_"), match.string
+    if re.search(r"(?i)\b(?:i|we|you|my|our|your|me|us|it|that|this|is|was|not)\b|\?|^[\W\d]*$", content):
+        return False
+    before = text[max(match.start() - 9, 0) : match.start()].rstrip(" ")[-1:]
+    after = text[match.end() : match.end() + 9].lstrip(" ")[:1]
+    alone = (before in "\n:" or before in STOPS) and (after in "\n" or after.isupper())
+    shouted = " " in content and content.isupper() and before.islower()
+    return alone or shouted or re.fullmatch(r"(?!and |or |by )[a-z]+(?<!ly) [a-z]+ing", content) is not None
 
 
 def _is_inside_word(match: re.Match[str]) -> bool:

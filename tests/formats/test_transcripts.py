@@ -124,6 +124,25 @@ def test_prose_loses_no_word_and_gains_no_speaker(text):
     assert len(document.words) == len(text.split())
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ANN.\nHi there. (Sits down.)\n\nBOB.\nWell then.\n\nANN. [Aside] Go on.\n\nBOB.\n(wind blowing)",
+        "[Ann] Hi there.\n[Bob] Well then.\n[Ann] Go on.",
+        "ANN Hi there.\nBOB Well then.\nANN Go on.",
+        "Ann: Hi there. Bob: Well then. Ann: Go on. Bob: (laughs)",
+        "ANN. Hi there.\nBOB: Well then.\nANN. Go on.\nCY. (nods)\nANN. (nods)\nCY. (nods)",
+        "00;00;01;05 - 00;00;03;10\nAnn: Hi there.\n00;00;04;00\nBob: Well then.\nAnn: Go on.",
+        "0.00 Ann: Hi there.\n2.50 Bob: Well then.\n5.12 Ann: Go on.",
+        "Ann: Hi the:re.\nBob: We:ll then.\nAnn: Go on.",
+    ],
+)
+def test_short_and_mixed_layouts(text):
+    document = parse(text)
+    assert printed(document) == "Hi there. / Well then. / Go on."
+    assert [sentence.speaker.lower() for sentence in document.sentences] == ["ann", "bob", "ann"]
+
+
 def test_colons_for_long_vowels_are_spelling():
     assert parse("A: ta:ma ki:ta\nB: mo:na\nA: ta:ma", language="und").text.count(":") == 7
 

@@ -14,7 +14,7 @@ _BULLET = re.compile(r'•?(?:%(?:snd|mov):"[^"\n]{0,250}"_)?(?<![0-9])([0-9]{1,
 _RULES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
-        (r"(?<!\S)([^\s>]{1,60}) \[x ([2-9])\]", lambda match: " ".join([match[1]] * int(match[2]))),
+        (r"(?<!\S)([^\s>]{1,60}+) \[x ([2-9])\]", lambda match: " ".join([match[1]] * int(match[2]))),
         (r"\[(?![=%](?!\?))[^\[\]]{0,200}\]", ""),  # retracings, replacements, errors and other codes
         (r"&\*[^\s:]{1,40}:(\S{1,60})", r"[% \1]"),  # someone else's word
         (r"(?<!\S)(?:&\{\S+|&\}\S+|0[^\W\d]\S*|0(?= ?\.)|\+[\"^<,+≋≈](?=\s))|↫[^↫]{0,60}↫", ""),
@@ -30,7 +30,7 @@ _RULES = [
         (r"(?<=[^\W\d])_(?=\w)(?![^\s&]*\])", " "),
         (r"(?<=[^\W\d]):+|[<>^ˈˌ≠↑↓⌈⌉⌊⌋°∆∇]", ""),
         (r"[‡„]", ","),
-        (r" +(?=[.,?!;])", ""),
+        (r"(?<! ) ++(?=[.,?!;])", ""),
     ]
 ]
 _EVENT = re.compile(r"(&=[\w:]+|\[[=%] ?[^\[\]]{0,200}\])")

@@ -63,14 +63,14 @@ def to_document(draft: TextDraft, language: str) -> Document:
     if not timed and any(stamp.end_s is not None for stamp in stamps):
         draft = replace(draft, cues=list(_cues(draft, stamps)))
 
-    text = draft.text
+    text, english = draft.text, base_language(language) == "en"
     edits = [TextEdit(each.start, each.end, kind="timestamp", span=_span(each)) for each in stamps]
-    edits += find_marks(text, [turn[:2] for turn in draft.turns], transcript)
+    edits += find_marks(text, [turn[:2] for turn in draft.turns], transcript, english)
     edits += (TextEdit(*number, kind="") for number in numbers)
     if labels:
         edits += _paperwork(text, labels, stamps)
     draft = _without(draft, edits)
-    draft = _edited(draft, find_broken_words(draft.text, base_language(language) == "en", transcript))
+    draft = _edited(draft, find_broken_words(draft.text, english, transcript))
     draft = _joined(draft)
 
     document = split_sentences(draft.text, emphasis=draft.emphasis, turns=draft.turns, language=language)

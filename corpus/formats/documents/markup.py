@@ -24,7 +24,7 @@ _INLINE_NUMBERING = re.compile(rf"\b(?:{_COUNTER}|ln|v|verse|page|fn|footnote|re
 _NUMERATOR = re.compile(r"<sup>([0-9]{1,5})</sup>(?=[/⁄]|&frasl;)")  # raised, but no mark of a note
 _MARK = re.compile(r"[\[({]?(?:(?:[Pp]g|[Pp]age|p)\.? ?)?(?:\d{1,5}|[*†‡§]{1,3})[\])}.]?|\[[A-Za-z]\]")
 _AFTER_WORD = re.compile(r"[^\W\d_][a-zß-ÿ]{2}$|[^\W\d_][.,;:!?”’\"')]+$")
-_POWER_BASE = re.compile(r"(?:\d|(?<![^\W\d_])(?:[b-zB-HJ-Z]|[ckm]m|ft))$")
+_POWER_BASE = re.compile(r"(?:(?<!\d{3})\d|(?<![^\W\d_])(?:[b-zB-HJ-Z]|[ckm]m|ft))$")
 _QUOTES = "\"“‘'"
 _CAPITALISED = re.compile(r"[“‘]?(?:[A-Z][a-z]|[IO] )")
 

@@ -40,8 +40,14 @@ _LAYOUTS = {
     # A play's `ANN.` or `Ann` on a line of its own, and its `ANN. Hello` or `Q. Hello`
     "line": rf"^{_GAP}{_BOLD}(?P<name>[^\W\d_][^\0\n\t:?!]{{0,49}}?)\.?{_BOLD}{_GAP}$",
     "stop": rf"^{_GAP}{_BOLD}{_WORDS}(?<!(?<![^\W_])(?i:mr|ms|dr|st))(?<!(?i:mrs)){_BOLD}\.{_BOLD}(?=\s)",
+    # `ANN Hello`, `S1 Hello`
+    "capitals": rf"^{_GAP}(?P<name>[A-Z][A-Z0-9]{{1,19}}(?:[ ][A-Z0-9]{{2,19}})?)(?=[ ]+[A-Z](?![A-Z]{{2}}))",
+    # `Ann: Hello. Bob: Hi.`, where the line ends were lost
+    "run-in": r"(?:^|(?<=[.?!]\s)(?<!\b(?:Mr|Ms|Dr)\.\s))(?P<name>(?:(?:Mrs?|Ms|Dr)\.[ ])?[A-Z][\w'’-]{0,24}+"
+    r"(?:[ ][\w'’-]{1,24}+){0,3}):(?=\s)",
 }
 _PLAIN_LAYOUTS = ("colon", "time after", "time before")  # in which prose seldom falls by chance
+_LONGEST_USUAL_TURN = 1000  # characters
 _OTHER_SPACES = re.compile(r"[^\S \t\n]")
 _LINE_NUMBER = re.compile(r"^[ \t]{0,9}([0-9]{1,5})[.)]?(?=\s)", re.MULTILINE)
 _ROLE = re.compile(
@@ -50,10 +56,11 @@ _ROLE = re.compile(
 )
 # Books and their front matter open lines with these.
 _NOT_PEOPLE = re.compile(
-    r"""(?ix)(?:chapter|part|book|act|scene|section|article|step|figure|table|verse|volume|day|lesson|rule
-        |note|footnote|example|exercise|warning|tip|hint|title|author|language|date|release|source|subject$
-        |location|duration|transcript|illustration|translator|editor|produced|credits|p\.?s|https?|chorus
-        |refrain|stanza|canto|psalm|page|item|trial|sentence|slide)\b
+    r"""(?ix)(?:chapter|scene|section|article|verse|lesson|note|footnote|example|exercise|warning|tip|hint
+        |title|author|language|date|release|source|location|duration|transcript|illustration|translator
+        |editor|produced|credits|p\.?s|https?|chorus|refrain|stanza|canto|psalm|sentence|slide)\b
+        |(?:part|book|act|step|figure|table|volume|day|rule|page|item|trial)\ \w
+        |(?:subject|place|time|venue|participants|attendees|present|file|topic|summary|transcriber)$
         |(?:he|she|it|they|we|you|i|and|but|so|then|there)\ (?-i:[a-z])|.*[?!]|.*["“”]$|["“]
         |.*,\ (?:19|20)[0-9]{2}\b
         |.*\ (?:said|says|asked|asks|replied|answered|cried|wrote|writes|is|was|are|were|follows)\b"""
@@ -99,16 +106,17 @@ def find_labels(text: str, stamps: Sequence[Timestamp]) -> list[Label]:
     lines = sum(1 for line in text.split("\n") if line.strip(" \t\0"))
     paragraphs = sum(1 for block in re.split(r"\n[ \t]*\n", text) if block.strip(" \t\n\0"))
     best: list[_Candidate] = []
+    chosen = ""
     for layout in _LAYOUTS:
         if "time" in layout and not stamps:
             continue
         labels = _labels_in(layout, text, lines, paragraphs)
         # A later layout must do clearly better: `Ann: OK. Yes` also fits `Ann: OK.` before a stop.
         if len(labels) > (1 if layout in _PLAIN_LAYOUTS else 1.5) * len(best):
-            best = labels
-        if 2 * len(best) > lines:
+            best, chosen = labels, layout
+        if 2 * len(best) > lines > 1:
             break
-    return _named(_with_strays(best, text), text)
+    return _named(_with_strays(best, chosen, text), text)
 
 
 def line_numbers(text: str) -> list[tuple[int, int]]:
@@ -140,16 +148,18 @@ def _labels_in(layout: str, text: str, lines: int, paragraphs: int) -> list[_Can
     found = _candidates(layout, text)
     if layout not in _PLAIN_LAYOUTS:
         found = [each for each in found if _may_open_turn(each, layout, text)]
-        capitals = [each for each in found if _without_aside(each.name).isupper()]
+        capitals = [each for each in found if _is_shouted(each.name)]
         found = capitals if layout in ("line", "stop") and 2 * len(capitals) >= len(found) else found
     if layout in ("line", "stop", "time before"):
         found = _with_speech(found, text)
     counts = Counter(each.key for each in found)
+    known = {each.key for each in found if counts[each.key] > 1 and _starts_afresh(each, text)}
     # A name that occurs once must look like one, and must not stand in the middle of a sentence.
     labels = [
         each
         for each in found
-        if (counts[each.key] > 1 and (_is_name(each.name) or _starts_afresh(each, text)))
+        if each.key in known
+        or (counts[each.key] > 1 and _is_name(each.name))
         or _is_plainly_label(each)
         or (_is_name(each.name) and _starts_afresh(each, text) and not _is_reply(each.name))
     ]
@@ -165,7 +175,12 @@ def _labels_in(layout: str, text: str, lines: int, paragraphs: int) -> list[_Can
     if layout not in _PLAIN_LAYOUTS:
         if layout != "stop" and all(_ROLE.fullmatch(each.name) for each in labels):
             return labels
-        shouted = all(_without_aside(each.name).isupper() for each in labels)
+        shouted = all(_is_shouted(each.name) for each in labels)
+        opens_all = len(labels) in (lines, paragraphs) and len(labels) > 2
+        talk |= opens_all and recurring > 0 and (shouted or layout == "box")
+        if layout == "run-in":
+            labels = [each for each in labels if counts[each.key] > 1]
+            talk &= len(labels) * _LONGEST_USUAL_TURN > len(text)
         dense = (4 if shouted or layout in ("line", "box") else 1.5) * len(labels) >= paragraphs
         return labels if talk and dense and 20 * len(labels) >= lines and 3 * changes >= len(labels) else []
     if "time" in layout and 3 * len(labels) < len(re.findall(_TIME, text)):
@@ -177,6 +192,8 @@ def _labels_in(layout: str, text: str, lines: int, paragraphs: int) -> list[_Can
     if all(map(_is_plainly_label, labels)):
         alone_later = len(labels) == 1 and not labels[0].flagged and text[: labels[0].start].strip()
         return [] if alone_later else labels
+    if len(labels) > 1 and all(_is_shouted(each.name) for each in labels) and not text.isupper():
+        return labels
     if 2 * recurring > len(labels) > 2:
         named = sum(_is_name(each.name) or each.flagged for each in labels)
         return (
@@ -201,12 +218,15 @@ def _is_name(name: str) -> bool:
     )
 
 
+def _is_shouted(name: str) -> bool:
+    return _without_aside(name).isupper()
+
+
 def _is_reply(name: str) -> bool:
     """Tell whether a name is rather something that people say by itself, such as `Okay`."""
-    first = re.split(r"[\s,.'’-]", name)[0].title()
-    return len(name) > 1 and (
-        first in _REPLIES or (first in OPENERS and first not in ("The", "A", "An", "Do"))
-    )
+    first = re.split(r"[\s,.'’]", name)[0].capitalize()
+    opener = first in OPENERS and first not in ("The", "A", "An", "Do")
+    return len(name) > 1 and (opener or first.partition("-")[0] in _REPLIES)
 
 
 def _is_plainly_label(each: _Candidate) -> bool:
@@ -257,11 +277,17 @@ def _with_speech(found: list[_Candidate], text: str) -> list[_Candidate]:
     return kept if 3 * suspect < len(kept) else []
 
 
-def _with_strays(labels: list[_Candidate], text: str) -> list[_Candidate]:
-    """Add the labels of known speakers that were typed with a colon where the rest have another layout."""
+def _with_strays(labels: list[_Candidate], layout: str, text: str) -> list[_Candidate]:
+    """Add the labels that are in another layout than the rest, as `THE COURT:` among `Q.` and `A.` is."""
     keys, starts = {each.key for each in labels}, {each.start for each in labels}
-    found = _candidates("colon", text) if labels else []
-    return sorted(labels + [each for each in found if each.key in keys and each.start not in starts])
+    play = layout in ("line", "stop") and all(_is_shouted(each.name) for each in labels)
+    strays = {}
+    for other in ("stop", "colon") if play else ("colon",) * (layout not in ("", "colon", "run-in")):
+        for each in _candidates(other, text):
+            known = each.key in keys and (not play or _is_shouted(each.name))
+            if known or (play and other == "colon" and _is_shouted(each.name)):
+                strays[each.start] = each
+    return sorted(labels + [each for start, each in strays.items() if start not in starts])
 
 
 def _named(found: list[_Candidate], text: str) -> list[Label]:

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from typing import NamedTuple
 
-_CLOCK = r"[0-9]{1,3}(?::[0-9]{1,2}){1,3}(?:[.,;][0-9]{1,6}|-[0-9](?=\#))?"
+_CLOCK = r"(?:[0-9]{1,3}(?::[0-9]{1,2}){1,3}(?:[.,;][0-9]{1,6}|-[0-9](?=\#))?|[0-9]{2}(?:;[0-9]{2}){3})"
 _IN_WORDS = (
     r"(?:[0-9]{1,2}[ ]?(?:hours?|h),?[ ]?)?[0-9]{1,3}[ ]?(?:minutes?|min|m)"
     rf"(?:,?[ ]?[0-9]{{1,2}}[ ]?(?:seconds?|sec|s))?(?:{_CLOCK})?"
@@ -19,6 +19,7 @@ _STAMP = re.compile(
           | (?<![\w:.,/$£€-])@?(?P<bare>{_CLOCK}|{_IN_WORDS})(?:{_TO}(?P<bare_end>{_CLOCK}))?
             (?:[ ]?[AP]M(?=[ \t]*$))?(?![\w/%]|[:.][0-9])
           | ^(?P<first>{_SECONDS})(?:{_TO}|[ \t]{{1,9}})(?P<last>{_SECONDS})(?=\s)
+          | ^(?P<lone>[0-9]{{1,5}}\.[0-9]{{2,3}})(?=\s)
         )""",
     re.VERBOSE | re.MULTILINE,
 )
@@ -43,12 +44,12 @@ class Timestamp(NamedTuple):
 def find_timestamps(text: str) -> list[Timestamp]:
     """Find the times that nobody would say so, and those that run in order at the edges of lines."""
     sure, likely = [], []
-    set_off = 0
+    set_off = lone = 0
     in_words = re.search(r"(?m) minutes? [0-9]{1,2} seconds?[ \t]*$", text) is not None
     for match in _STAMP.finditer(text):
-        first = match["start"] or match["bare"] or match["first"]
+        first = (match["start"] or match["bare"] or match["first"] or match["lone"]).replace(";", ":")
         last = match["end"] or match["bare_end"] or match["last"]
-        stamp = Timestamp(*match.span(), seconds(first), seconds(last) if last else None)
+        stamp = Timestamp(*match.span(), seconds(first), seconds(last.replace(";", ":")) if last else None)
         before = text[max(match.start() - 12, 0) : match.start()].rpartition("\n")[2]
         after = text[match.end() : match.end() + 9].partition("\n")[0]
         opens, closes = not before.strip(), not after.strip(" \t*:")
@@ -58,7 +59,12 @@ def find_timestamps(text: str) -> list[Timestamp]:
             sure.append(stamp)
         elif _may_be(match, first, before, opens, closes, in_words):
             likely.append(stamp)
+            lone += bool(match["lone"])
+            set_off += first.count(":") > 1
             set_off += (opens and (closes or after[0] == "\t")) or (closes and before.endswith(("  ", "\t")))
+    # A price or a verse's number may also open a line.
+    if lone < max(text.count("\n") / 3, 3):
+        likely = [each for each in likely if not re.fullmatch(r"[0-9]+\.[0-9]+", text[each.start : each.end])]
     if not likely or len(_VERSE.findall(text)) > 1:
         return sure
     run = _in_order(sorted(sure + likely))
@@ -73,9 +79,7 @@ def seconds(time: str) -> float:
     """Read `1:02:03.5`, `02:03`, `00:01:02:24` with its frames, `2 minutes 3 seconds` or `3.5s`."""
     if units := re.findall(r"([0-9.]+) ?([hms])", time):
         return sum(float(number) * {"h": 3600, "m": 60, "s": 1}[unit] for number, unit in units)
-    parts = (
-        time.split(".") if time.count(".") == 2 else re.sub("[,-]", ".", time.partition(";")[0]).split(":")
-    )
+    parts = time.split(".") if time.count(".") == 2 else re.sub("[,-]", ".", time).split(":")
     total = 0.0
     for part in parts[:3]:
         total = 60 * total + float(part)
@@ -99,11 +103,11 @@ def _is_sure(match: re.Match[str], time: str, at_edge: bool) -> bool:
 
 
 def _may_be(match: re.Match[str], time: str, before: str, opens: bool, closes: bool, in_words: bool) -> bool:
-    if match["first"]:
+    if match["first"] or match["lone"]:
         return True
     if ":" not in time:  # `(0.5)` is a pause, and `10 minutes` may be an answer
         if match["open"]:
-            return match["open"] == "[" and opens
+            return opens and (match["open"] == "[" or time.endswith("s"))
         # Teams leaves out the seconds of a full minute.
         return (opens or closes) and (in_words or re.search(r"[0-9] ?(?:s|sec|seconds?)$", time) is not None)
     if not re.match(r"[0-9]+:[0-9]{2}", time):
