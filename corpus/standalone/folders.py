@@ -63,11 +63,9 @@ def align_files(
 
     tasks, strays = plan(pairs, metadata, jobs, report), set()
     keep = None if names_file else partial(_keep_model, outputs, folder)
-    with closing(aligned(tasks, AlignOptions(lexicon, model), jobs, keep)) as results:
-        for done, (task, result) in enumerate(results, 1):
+    with closing(aligned(tasks, AlignOptions(lexicon, model), jobs, keep, progress)) as results:
+        for task, result in results:
             audio, book = task.pair.audio, task.passage.book
-            if progress:
-                progress(done, len(tasks))
             if isinstance(result, EmphoraError):
                 report_failure(task, explained(result, task, recogniser), report, task.passage)
                 strays |= {task.pair} if task.pair.tentative else set()

@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +18,11 @@ from corpus.ingest.transfer import Packed, pack, unpack
 from corpus.prosody.pooling import is_clip
 from corpus.prosody.recordings import with_measures, with_pooled_measures
 from corpus.records.learnt import LearntModel
-from corpus.support.jobs.pool import attempt, run_batches, run_jobs
+from corpus.records.report import Progress
+from corpus.support.jobs.pool import attempt, in_batches, run_batches, run_jobs
 from corpus.text.lexicon import Lexicon, read_lexicon
+
+_ROUND = 2000  # recordings, unless one speaker has more
 
 
 @dataclass(frozen=True)
@@ -35,31 +38,9 @@ def aligned(
     options: AlignOptions,
     jobs: int | None,
     keep: Callable[[LearntModel], str] | None = None,
+    progress: Progress | None = None,
 ) -> Generator[tuple[Task, Packed | EmphoraError], None, None]:
-    """Yield each task with its result or its failure. Clips come last, each measured with its speaker's.
-
-    `keep` saves a model that was learnt, and says where.
-    """
-    clips: list[tuple[Task, Packed]] = []
-    with closing(_align(tasks, options, jobs, keep)) as results:
-        for task, result in results:
-            if isinstance(result, Packed) and is_clip(result.duration_s):
-                clips.append((task, result))
-            else:
-                yield task, result
-    if len(clips) == 1:
-        [(task, packed)] = clips
-        yield task, pack(with_measures(unpack(packed), read_tracks(task.pair.audio)), packed.notes)
-        return
-    with closing(with_pooled_measures([unpack(packed) for _, packed in clips], jobs)) as measured:
-        for index, clip in measured:
-            task, packed = clips[index]
-            yield task, clip if isinstance(clip, EmphoraError) else pack(clip, packed.notes)
-
-
-def _align(
-    tasks: list[Task], options: AlignOptions, jobs: int | None, keep: Callable[[LearntModel], str] | None
-) -> Generator[tuple[Task, Packed | EmphoraError], None, None]:
+    """Yield each task with its result or its failure. `keep` saves a learnt model, and says where."""
     lexicon = read_lexicon(Path(options.lexicon)) if options.lexicon else Lexicon()
     lexicons, choice = {lexicon.digest: lexicon}, ModelChoice.of(options.model)
     tasks = [replace(task, lexicon=lexicon.digest) for task in tasks]
@@ -71,11 +52,44 @@ def _align(
     digests = {language: model.digest for language, model in models.items()}
     tasks = [replace(task, model=digests.get(task.passage.book.language)) for task in tasks]
     job = partial(align, lexicons=lexicons, models={model.digest: model for model in models.values()})
-    with closing(_results(job, tasks, jobs)) as results:
-        for task, result in results:
-            if isinstance(result, Packed) and task.model:
-                result = result._replace(notes=(*result.notes, notes[task.passage.book.language]))
-            yield task, result
+    done = count(1)
+    for round_ in _rounds(tasks):
+        clips: list[tuple[Task, Packed]] = []
+        with closing(_results(job, round_, jobs, len(tasks) == 1)) as results:
+            for task, result in results:
+                if progress:
+                    progress(next(done), len(tasks))
+                if isinstance(result, Packed) and task.model:
+                    result = result._replace(notes=(*result.notes, notes[task.passage.book.language]))
+                if isinstance(result, Packed) and is_clip(result.duration_s):
+                    clips.append((task, result))
+                else:
+                    yield task, result
+        yield from _measured(clips, jobs)
+
+
+def _rounds(tasks: list[Task]) -> list[list[Task]]:
+    """Divide the tasks so that each speaker's are in one round. Its clips wait in memory until it ends."""
+    shared = {person for task in tasks for person in task.passage.speakers.values()}
+    speakers = defaultdict(list)
+    for task in tasks:
+        name = task.passage.speaker_name("")
+        speakers[None if task.passage.speakers or name in shared else name].append(task)
+    return [list(chain.from_iterable(each)) for each in in_batches(speakers.values(), len, _ROUND)]
+
+
+def _measured(
+    clips: list[tuple[Task, Packed]], jobs: int | None
+) -> Generator[tuple[Task, Packed | EmphoraError], None, None]:
+    """Measure each clip along with its speaker's others."""
+    if len(clips) == 1:
+        [(task, packed)] = clips
+        yield task, pack(with_measures(unpack(packed), read_tracks(task.pair.audio)), packed.notes)
+        return
+    with closing(with_pooled_measures([unpack(packed) for _, packed in clips], jobs)) as measured:
+        for index, clip in measured:
+            task, packed = clips[index]
+            yield task, clip if isinstance(clip, EmphoraError) else pack(clip, packed.notes)
 
 
 def _models(
@@ -102,10 +116,10 @@ def _run_here(job: Callable[[Any], Any], tasks: Sequence[Any]) -> Generator[tupl
 
 
 def _results(
-    job: Callable[[Group], list[Packed | EmphoraError]], tasks: list[Task], jobs: int | None
+    job: Callable[[Group], list[Packed | EmphoraError]], tasks: list[Task], jobs: int | None, alone: bool
 ) -> Generator[tuple[Task, Packed | EmphoraError], None, None]:
     batches = [[Group(tuple(members)) for members in batch] for batch in batches_of(tasks)]
-    if len(tasks) == 1:  # it has no others to harm, and a worker would take longer to start than a clip
+    if alone:  # it has no others to harm, and a worker would take longer to start than a clip
         yield from batches[0][0].outcomes(attempt(job, batches[0][0]), [])
         return
     while batches:
