@@ -3,17 +3,21 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from corpus.align.talk import Line, Sound, Talk, by_line, count_aligned
+import numpy as np
+
+from corpus.align.talk import Line, Sound, Talk, by_line, count_aligned, hull, next_starts, outside
 from corpus.audio.bleed import without_bleed
 from corpus.audio.channels import ChannelComparison
-from corpus.audio.decode import Read
+from corpus.audio.decode import Read, Samples
+from corpus.audio.tracks import FRAME_RATE, relative_decibels
 from corpus.prosody.words import TimedWord, speakers_channels
-from corpus.records.timing import Alignment, Status
+from corpus.records.timing import AlignedWord, Alignment, Span, Status
 
 # A speaker's words in the mix tell their channel if half of them were found there, or this many.
 _ENOUGH_WORDS = 100
-# A channel is kept unless the mix has clearly more of its speakers' words.
-_LEAST_SHARE_OF_MIX = 0.9
+# A channel is kept unless the mix has far more of its speakers' words.
+_LEAST_SHARE_OF_MIX = 0.7
+_OWN_WITHIN_DB = 6
 
 
 def align_by_channel(talk: Talk, read: Read, comparison: ChannelComparison) -> dict[str | None, Sound]:
@@ -48,18 +52,43 @@ def align_by_channel(talk: Talk, read: Read, comparison: ChannelComparison) -> d
         if channel is not None:
             sharing[channel].add(speaker)
     sounds: dict[str | None, Sound] = {}
-    kept = []
+    redone, heard, levels = [], [], relative_decibels(comparison.frame_powers())
     for channel, speakers in sharing.items():
         lines, again = _lines_of(talk, frozenset(speakers)), aligned_on(channel, frozenset(speakers))
         if again and count_aligned(again.words) >= _LEAST_SHARE_OF_MIX * sum(line.aligned for line in lines):
-            for line, words in zip(lines, by_line(lines, again.words), strict=True):
-                line.words = words
+            from_mix = _merge(lines, again, levels[channel] - levels.max(axis=0), talk.duration_s)
             sounds |= dict.fromkeys(speakers, sound(channel))
-            kept.append((lines, again.unmatched))
-    talk.account_for([line for lines, _ in kept for line in lines], [])
-    for lines, unmatched in kept:
+            redone += [line for line in lines if line not in from_mix]
+            heard.append((lines, outside(again.unmatched, from_mix.values())))
+    talk.account_for(redone, [])
+    for lines, unmatched in heard:
         talk.add_unmatched(lines, unmatched)
     return sounds
+
+
+def _merge(lines: Sequence[Line], again: Alignment, lead_db: Samples, end_s: float) -> dict[Line, Span]:
+    """Give sentences their times on their channel. Return those that were better in the mix, and stay.
+
+    Only in the mix do the other speakers' turns show where a short or unclear one lies. `lead_db` says for
+    each frame how the channel's level compares with the loudest.
+    """
+
+    def is_on_channel(word: AlignedWord) -> bool:
+        first, last = (int(time_s * FRAME_RATE) for time_s in hull([word]) or (0, 0))
+        return word.status is Status.ALIGNED and np.median(lead_db[first : last + 1]) > -_OWN_WITHIN_DB
+
+    results = by_line(lines, again.words)
+    later = next_starts([hull(words) for words in results], end_s)[1:]
+    from_mix, reached = {}, 0.0
+    for line, words, next_s in zip(lines, results, later, strict=True):
+        span, count = line.found, count_aligned(words)
+        fits = span and reached <= span.start_s and span.end_s <= next_s
+        if span and fits and line.aligned > count and sum(map(is_on_channel, line.words)) == line.aligned:
+            from_mix[line] = span
+        else:
+            line.words = words
+        reached = span.end_s if (span := line.found) else reached
+    return from_mix
 
 
 def _lines_of(talk: Talk, speakers: frozenset[str | None]) -> Sequence[Line]:

@@ -99,6 +99,11 @@ def hull(words: Iterable[AlignedWord]) -> Span | None:
     return Span(min(times), max(times)) if times else None
 
 
+def next_starts(spans: Sequence[Span | None], end_s: float) -> list[float]:
+    """Give for each place the earliest start from there on, and then `end_s`."""
+    return [*accumulate((x.start_s if x else end_s for x in reversed(spans)), min, initial=end_s)][::-1]
+
+
 def joined(spans: Iterable[Span]) -> list[Span]:
     """Sort the spans, and make one of those that meet."""
     result: list[Span] = []

@@ -13,7 +13,7 @@ from itertools import accumulate, compress, groupby, pairwise
 import numpy as np
 
 from corpus.align.sphinx.features import FRAME_RATE, RATE
-from corpus.align.talk import Line, Sound, Talk, by_line, count_aligned, hull, joined, outside
+from corpus.align.talk import Line, Sound, Talk, by_line, count_aligned, hull, joined, next_starts, outside
 from corpus.align.verdicts import UNSPOKEN
 from corpus.audio.clips import cut_spans
 from corpus.records.timing import AlignedWord, Alignment, Phone, Span, Status
@@ -164,7 +164,7 @@ def _adrift(talk: Talk, astray: set[Line]) -> set[Line]:
     """Find the sentences that have unmatched speech around them, or a neighbour that is unsure too."""
     found = [line.found for line in talk.lines]
     befores = [*accumulate((each.end_s if each else 0.0 for each in found), max, initial=0.0)]
-    afters = _next_starts(found, talk.duration_s)
+    afters = next_starts(found, talk.duration_s)
     edges = np.array([Span(0, 0), *joined(talk.unmatched)])
     so_far = np.cumsum((edges - edges[:, :1]).ravel())
     between = np.interp(afters[1:], edges.ravel(), so_far) - np.interp(befores[:-1], edges.ravel(), so_far)
@@ -173,11 +173,6 @@ def _adrift(talk: Talk, astray: set[Line]) -> set[Line]:
         if not astray.isdisjoint(pair) or all(_lacks_words(line) and len(line.words) > 1 for line in pair):
             adrift.update(pair)
     return adrift
-
-
-def _next_starts(spans: Sequence[Span | None], end_s: float) -> list[float]:
-    """Give for each place the earliest start from there on, and then `end_s`."""
-    return [*accumulate((x.start_s if x else end_s for x in reversed(spans)), min, initial=end_s)][::-1]
 
 
 def _stretches(
@@ -304,14 +299,14 @@ def _time_drowned(talk: Talk, lines: Sequence[Line], expected: Mapping[Line, Spa
     others = joined(span for line, span in expected.items() if line.speaker != lines[0].speaker)
     places = [(line, index) for line in lines for index in range(len(line.words))]
     times = [hull([line.words[index]]) for line, index in places]
-    next_starts = _next_starts(times, talk.duration_s)
+    later = next_starts(times, talk.duration_s)
     reached = 0.0
     for (line, is_timed), run in groupby(range(len(places)), lambda at: (places[at][0], bool(times[at]))):
         ats = list(run)
         if is_timed or line not in expected:
             reached = max([reached, *(span.end_s for at in ats if (span := times[at]))])
             continue
-        room = Span(max(reached, expected[line].start_s), min(next_starts[ats[0]], expected[line].end_s))
+        room = Span(max(reached, expected[line].start_s), min(later[ats[0]], expected[line].end_s))
         indexes = [places[at][1] for at in ats]
         readings = [talk.spoken.readings[line.first + index][:1] for index in indexes]
         sizes = np.array([sum(map(len, each[0].phones)) if each else 3 for each in readings])
