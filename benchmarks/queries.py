@@ -1,6 +1,6 @@
 """Time SQL on the views against flat tables, and searches against window-function SQL.
 
-    python benchmarks/queries.py DB [--scale 1] [--part flat|searches|windows|commands|none]...
+    python benchmarks/queries.py DB [--scale 1] [--part flat|searches|windows|phones|commands|none]...
 
 An empty DB is filled first: with phones, every measure, corrections and attached columns. The flat tables are
 copies of the views, without indexes, in the same database. Each time is the best of three, and both sides
@@ -24,13 +24,18 @@ from corpus.db.connection import scalar, writing
 from corpus.db.layers import list_blocks, write_values
 
 COOKBOOK = Path(__file__).parents[1] / "docs/guides/cookbook.md"
-FLAT_VIEWS = ("words", "phones", "sentences", "passages")
+FLAT_VIEWS = ("words", "syllables", "phones", "sentences", "passages")
 QUERIES = {
     "select *, top 10 by prominence": "select * from words order by prominence desc nulls last limit 10",
     "select *, top 10 by duration": "select * from words order by duration_s desc nulls last limit 10",
     "select *, top 10 by a measure": "select * from words order by f0_range_st desc nulls last limit 10",
     "Phone duration by emphatic": "select emphatic, avg(phones.duration_s) "
     "from phones join words using (sentence_id, position) group by 1",
+    "Vowel duration by stress": "select ipa, stress, avg(duration_s) from phones "
+    "where is_vowel group by 1, 2",
+    "Syllable duration by stress": "select stress, avg(duration_s) from syllables group by 1",
+    "Stressed syllables by emphatic": "select emphatic, avg(syllables.duration_s) "
+    "from syllables join words using (sentence_id, position) where stress = 1 group by 1",
     "One measure by emphatic": "select emphatic, avg(f0_range_st) from words group by 1",
     "Four measures by speaker": "select speaker, avg(f0_hz), avg(rms_db), avg(word_stretch), "
     "avg(pause_after_s) from words group by 1",
@@ -84,6 +89,12 @@ BROAD = [
     "[corrected & duration_s>0.2]",
 ]
 ATTACHED = ['[intention="incredulity" & main_stress=1]', '[lemma=".*7" & rating>0.5] [emphatic]']
+BELOW_THE_WORD = [
+    '[emphatic & phones([ipa="æ" & stress=1] [phone="N"])]',
+    "[syllables([stress=0] [stress=1] </w>)]",
+    '[phones([is_vowel] </w>)] [emphatic & phones(<w> "p|t|k")]',
+    '[phones([ipa="æ" & stress=1 & duration_s>0.1])]',
+]
 NESTED = {'[word="not|never"] []{0,2} [level>25 & syllables=1]'}
 COMMANDS = [
     ["stats"],
@@ -201,7 +212,11 @@ def time_searches(with_windows):
         pages, counts, windows = pages + page, counts + count, windows + window
     ratio = f"; windows / counts = {windows / counts:.1f}" if with_windows else ""
     print(f"{pages:7.2f} {counts:7.2f} {windows:7.2f}  all ten{ratio}")
-    for pattern in BROAD + ATTACHED:
+    time_patterns(BROAD + ATTACHED)
+
+
+def time_patterns(patterns):
+    for pattern in patterns:
         page, (count, hits, _) = emphora("search", pattern)[0], emphora("search", pattern, "--count")
         print(f"{page:7.2f} {count:7.2f} {'':7} {int(hits):10}  {pattern}")
 
@@ -225,7 +240,7 @@ def main():
     )
     parser.add_argument("db")
     parser.add_argument("--scale", type=float, default=1.0)
-    parts = ["flat", "searches", "windows", "commands", "none"]
+    parts = ["flat", "searches", "windows", "phones", "commands", "none"]
     parser.add_argument("--part", action="append", choices=parts, help="flat and searches, unless given")
     parser.add_argument("--only", default="", help="a regular expression for the names of the flat queries")
     arguments = parser.parse_args()
@@ -234,12 +249,14 @@ def main():
     print(generate(db, arguments.scale, with_phones=True, all_measures=True), flush=True)
     print(annotate(db), flush=True)
     attach_columns(db)
-    with corpus.open(db) as opened:
-        make_flat_tables(opened.connection)
     if "flat" in wanted:
+        with corpus.open(db) as opened:
+            make_flat_tables(opened.connection)
         time_against_flat_tables(db, arguments.only)
     if "searches" in wanted or "windows" in wanted:
         time_searches("windows" in wanted)
+    if "searches" in wanted or "phones" in wanted:
+        time_patterns(BELOW_THE_WORD)
     if "commands" in wanted:
         time_commands()
 

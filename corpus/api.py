@@ -224,41 +224,33 @@ class Corpus:
         allow_missing_audio: bool = False,
         pitch_range: Sequence[float] | str | None = None,
         speaker: str | None = None,
+        formants: bool = False,
+        ceiling: float | None = None,
         progress: "Progress | None" = None,
     ) -> "Measured":
         """Measure pauses, durations, pitch and energy. The result gives every passage's fate, and `ok`.
 
         `pitch_range` is a floor and a ceiling in Hz for `speaker`, or else for everyone in the corpus. It is
-        kept until it is set to `"auto"`.
+        kept until it is set to `"auto"`. With `formants`, measure each vowel's F1 to F3 instead, under a
+        ceiling that is chosen for each speaker unless `ceiling` gives one in Hz.
         """
+        from corpus.runs.formants import measure_formants
         from corpus.runs.inputs import set_pitch_range
         from corpus.runs.label import measure_and_label
         from corpus.support.jobs.choice import open_workers
 
+        if ceiling is not None and not formants:
+            raise UsageError("--ceiling is that of --formants; give both")
+        if formants and (allow_missing_audio or pitch_range is not None):
+            raise UsageError("--formants takes no --allow-missing-audio or --pitch-range; run them apart")
         if pitch_range is not None:
             set_pitch_range(self.connection, pitch_range, speaker)
         elif speaker is not None:
             raise UsageError("--speaker says whose --pitch-range it is; give both")
         with open_workers(jobs, scheduler) as workers:
+            if formants:
+                return measure_formants(self.connection, ceiling, workers, progress)
             return measure_and_label(self.connection, workers, allow_missing_audio, progress)
-
-    def measure_formants(
-        self,
-        *,
-        ceiling_hz: float | None = None,
-        jobs: int | None = None,
-        scheduler: "Scheduler" = None,
-        progress: "Progress | None" = None,
-    ) -> "Measured":
-        """Measure F1 to F3 of every vowel, as columns of `phones`. The result gives every passage's fate.
-
-        Each speaker gets a ceiling that suits their voice, unless `ceiling_hz` sets one for all.
-        """
-        from corpus.runs.formants import measure_formants
-        from corpus.support.jobs.choice import open_workers
-
-        with open_workers(jobs, scheduler) as workers:
-            return measure_formants(self.connection, ceiling_hz, workers, progress)
 
     def label(
         self,

@@ -50,7 +50,7 @@ _INTERNAL = {
 _INTERNAL_CLASSES = {"Model"}
 _INTERNAL_FIELDS = {"connection", "id", "model"}
 
-_FIRST_VIEWS = ["words", "sentences", "phones", "passages", "books", "speakers"]
+_FIRST_VIEWS = ["words", "sentences", "syllables", "phones", "passages", "books", "speakers"]
 _COLUMNS = """
     select relname, obj_description(attrelid), attname,
         case typtype when 'e' then 'text' else format_type(atttypid, null) end,

@@ -82,6 +82,7 @@ INTAKE = [
     Job("first ingest", "create_server()", "ingest $speech", corpus="new", sizes=ONCE, compiled=False),
     Job("import", "parse('$grids')", "import $grids", IMPORT, corpus="empty"),
     Job("measure", "decode('$speech')", "measure", "db.measure()", before=INGEST, corpus="empty"),
+    Job("measure formants", "decode('$speech')", "measure --formants", before=INGEST, corpus="empty"),
     Job("measure, no audio", "parse('$grids')", "measure", before=IMPORT, corpus="empty"),
     Job("remove a book", "parse('$grids')", "remove grids", "db.remove('grids')", before=IMPORT,
         corpus="empty"),

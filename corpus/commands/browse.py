@@ -36,8 +36,8 @@ def sql(
 ) -> None:
     """Query the corpus in SQL.
 
-    The main views are words, sentences, phones, passages, books and speakers. The view catalogue describes
-    the columns of the first three.
+    The main views are words, sentences, syllables, phones, passages, books and speakers. The view catalogue
+    describes the columns of the first three.
     """
     with corpus.open(db) as opened:
         print_rows(opened.stream(sys.stdin.read() if query == "-" else query, run=run), output)

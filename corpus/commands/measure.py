@@ -9,7 +9,6 @@ import corpus
 from corpus.commands import intake
 from corpus.commands.options import Db, Format, Output, Scheduler
 from corpus.commands.render import print_rows, say
-from corpus.errors import UsageError
 from corpus.records.rows import Rows
 
 if TYPE_CHECKING:
@@ -56,26 +55,17 @@ def measure(
     They become columns of the views, and attributes in search. Passages without audio get pauses and
     durations. What is already measured is skipped.
     """
-    if ceiling is not None and not formants:
-        raise UsageError("--ceiling is that of --formants; give both")
-    if formants and (allow_missing_audio or pitch_range or speaker):
-        raise UsageError(
-            "--formants takes no --allow-missing-audio, --pitch-range or --speaker; run them apart"
-        )
     with corpus.open(db) as opened, intake.progress_bar("Measuring") as progress:
-        if formants:
-            measured = opened.measure_formants(
-                ceiling_hz=ceiling, jobs=jobs, scheduler=scheduler, progress=progress
-            )
-        else:
-            measured = opened.measure(
-                jobs=jobs,
-                scheduler=scheduler,
-                allow_missing_audio=allow_missing_audio,
-                pitch_range=pitch_range,
-                speaker=speaker,
-                progress=progress,
-            )
+        measured = opened.measure(
+            jobs=jobs,
+            scheduler=scheduler,
+            allow_missing_audio=allow_missing_audio,
+            pitch_range=pitch_range,
+            speaker=speaker,
+            formants=formants,
+            ceiling=ceiling,
+            progress=progress,
+        )
     print_rows(_by_run(measured) if output == Output.TABLE else measured.rows(), output)
     troubled = [each for each in measured.outcomes if each.reason]
     for each in troubled[:_MOST_NAMED]:

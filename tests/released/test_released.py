@@ -85,6 +85,14 @@ def test_every_row_is_migrated(old, expected):
     assert old.search('[word="the"] [emphatic]').count() == expected["search"]
 
 
+def test_words_have_their_syllables_and_stress(old):
+    [(counted,)] = old.sql("select sum(syllables) from words", run="paper")
+    assert list(old.sql("select count(*) from syllables", run="paper")) == [(counted,)]
+    ferry = old.sql("select distinct syllable, stress, ipa from syllables where word = 'ferry' and ipa <> ''")
+    assert sorted(ferry) == [(1, 1, "fɛ"), (2, 0, "ɹi")]
+    assert old.search('[phones([ipa="ɛ" & stress=1] "ɹ" "i")]').count() > 0
+
+
 def test_measures_follow_the_boundaries_that_were_moved_then(old):
     moved = old.sql("select duration_s, word_s from words where corrected and word_s is not null")
     durations, measured = zip(*moved, strict=True)

@@ -8,7 +8,7 @@ from synthetic_vowels import RATE, SECONDS, VOICES, VOWELS, vowels_of
 
 import corpus
 from corpus.errors import EmphoraError
-from corpus.formats.alignments.textgrid import format_textgrid
+from corpus.formats.alignments.textgrid import format_textgrid, parse_textgrid
 
 # A man and a child say five words of two vowels each at the same time, each into their own microphone.
 SPEAKERS = ("men", "children")
@@ -35,7 +35,7 @@ def measured(new_database, tmp_path_factory):
         with corpus.open(url) as db:
             assert db.import_alignments(folder, jobs=1).ok
             assert column(db, "select count(f1_hz) from phones") == [0]
-            assert db.measure_formants(jobs=1).ok
+            assert db.measure(formants=True, jobs=1).ok
         yield url, folder
 
 
@@ -85,7 +85,7 @@ def test_formants_and_syllables_follow_a_moved_boundary_and_its_undoing(db):
     assert moved_formants[4] == pytest.approx(formants[5], rel=0.03)
     assert moved_pitches[4] == pytest.approx(VOICES["men"][0][5] * 1.025, rel=0.015) != pitches[4]
     assert np.array_equal(moved_formants[6:], formants[6:]) and moved_pitches[6:] == pitches[6:]
-    assert db.measure_formants(ceiling_hz=5000, jobs=1).ok
+    assert db.measure(formants=True, ceiling=5000, jobs=1).ok
     assert table(db, "f2_hz", "men")[4] == pytest.approx(formants[5, 1], rel=0.03)
     db.use_run(column(db, "select name from runs where kind = 'formant' order by run_id")[0])
     db.corrections("Ann").undo(*column(db, "select correction_id from corrections"))
@@ -97,7 +97,7 @@ def test_only_what_is_new_is_measured_and_a_lost_recording_is_named(db, emphora,
         write_talk(tmp_path, name, repeats)
     assert db.import_alignments(tmp_path, jobs=1).ok
     (tmp_path / "lost.wav").unlink()
-    result = db.measure_formants(jobs=1)
+    result = db.measure(formants=True, jobs=1)
     fates = {each.passage: each.status for each in result.outcomes}
     assert fates == {"talk": "skipped", "more": "measured", "lost": "failed"}
     with pytest.raises(EmphoraError, match=r"(?s)lost\.wav.*relink"):
@@ -118,10 +118,25 @@ def test_a_speakers_vowels_are_normalised_together_in_whatever_order_they_came(n
             ]
             tiers = {"words": [(*phone[:2], name) for phone in phones], "phones": phones}
             (tmp_path / f"{name}.TextGrid").write_text(format_textgrid(tiers, end_s=phones[-1][1]))
-            assert db.import_alignments(tmp_path, jobs=1).ok and db.measure_formants(jobs=1).ok
+            assert db.import_alignments(tmp_path, jobs=1).ok and db.measure(formants=True, jobs=1).ok
         [row] = db.sql("select avg(f2_z), stddev(f2_z), count(distinct formant_ceiling_hz) from phones")
         assert row == pytest.approx((0, 1, 1), abs=1e-3)
         assert column(db, "select current_passages from runs where kind = 'formant' order by run_id") == [
             0,
             2,
         ]
+
+
+def test_a_textgrid_has_the_syllables_of_the_view(db, tmp_path):
+    [(sentence, position)] = db.sql(
+        "select sentence_id, position from words where speaker ~ 'men' and start_s = 1"
+    )
+    db.corrections("Ann").move_boundary(sentence, position, "start", 1.1)
+    [path] = db.export_textgrids(tmp_path).textgrids
+    [tier] = (
+        each for each in parse_textgrid(path.read_text(), path).tiers if each.name.endswith("men - syllables")
+    )
+    shown = list(db.sql("select start_s, end_s, stress, ipa from syllables where speaker ~ 'men' order by 1"))
+    found = [interval for interval in tier.intervals if interval[2]]
+    assert [text for *_, text in found] == ["ˈ" * stress + ipa for *_, stress, ipa in shown]
+    assert np.array([each[:2] for each in found]) == pytest.approx(np.array([each[:2] for each in shown]))
