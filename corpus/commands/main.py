@@ -1,6 +1,7 @@
 """What surrounds every command: the options before it, and its failures as exit codes."""
 
 import atexit
+import copy
 import gc
 import io
 import os
@@ -56,12 +57,25 @@ def run(app: typer.Typer) -> None:
 
 def _call(app: typer.Typer) -> None:
     try:
-        app(prog_name="emphora")
+        _for_command(app, sys.argv[1:2])(prog_name="emphora")
     except SystemExit as ending:
         if isinstance(ending.__context__, BrokenPipeError):
             raise ending.__context__ from None
         sys.stdout.flush()
         raise
+
+
+def _for_command(app: typer.Typer, first_argument: list[str]) -> typer.Typer:
+    """Leave out the other commands if one is named first, since setting them all up takes a while."""
+    named = [
+        each
+        for each in app.registered_commands
+        if [each.name or getattr(each.callback, "__name__", "")] == first_argument
+    ]
+    if named:
+        app = copy.copy(app)
+        app.registered_commands, app.registered_groups = named, []
+    return app
 
 
 def _in_words(error: Exception) -> str:

@@ -3,6 +3,7 @@
 import codecs
 import re
 import unicodedata
+from contextlib import suppress
 from functools import cache
 from io import BufferedIOBase
 from pathlib import Path
@@ -21,6 +22,8 @@ _NOT_TEXT = {
     b"\xd0\xcf\x11\xe0": "a Word or Excel document",
     b"MIME-Version:": "an e-mail or a saved web page (MHTML)",
 }
+# Bytes that are valid as UTF-8 are that, unless they have controls or the escapes of HZ.
+_NEEDS_DETECTING = re.compile(rb"[\0-\x08\x0e-\x1f]|~\{")
 _CONTROLS = re.compile(
     "\x1b\\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u2060\ufeff\ud800-\udfff]"
 )
@@ -74,9 +77,13 @@ def read_text(path: Path, language: str = "en", limit: Limit = TEXT_FILE) -> str
 
 def decode_as(data: bytes, name: object, language: str = "en", encoding: str | None = None) -> Decoded:
     """Read bytes as Unicode if they are that, else as `encoding`, else in an encoding of `language`."""
+    _refuse_documents(data, name)
+    # Loading the detector takes longer than aligning a sentence.
+    if not _NEEDS_DETECTING.search(data):
+        with suppress(UnicodeDecodeError):
+            return Decoded(clean(data.decode("utf-8")), None)
     import chardet
 
-    _refuse_documents(data, name)
     found = chardet.detect(
         data,
         max_bytes=len(data) + 1,

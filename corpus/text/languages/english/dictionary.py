@@ -45,7 +45,7 @@ def entries() -> Mapping[str, str]:
     return DictionaryFile(Path(spec.origin).parent / "model/en-us/cmudict-en-us.dict")
 
 
-def look_up(word: str, known: dict[str, str] | None = None) -> list[Phones]:
+def look_up(word: str, known: Mapping[str, str] | None = None) -> list[Phones]:
     """Every pronunciation of a lower-case word, in the order of this dictionary or of another like it."""
     known = known or entries()
     found: list[Phones] = []
