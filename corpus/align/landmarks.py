@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from corpus.align.segments import Segments, clear_of_words, retimed, segments_of
+from corpus.align.segments import FlatPhones, clear_of_words, retimed, segments_of
 from corpus.audio.envelope import ENVELOPE_RATE, Envelope
 from corpus.records.timing import Alignment
 from corpus.support.compiled import Doubles, Flags, Floats, compiled, kernel
@@ -65,7 +65,7 @@ def track_levels(envelope: Envelope) -> Floats:
 
 
 @compiled
-def _move(envelope: Envelope, levels: Floats, segments: Segments, apart: Flags) -> None:
+def _move(envelope: Envelope, levels: Floats, segments: FlatPhones, apart: Flags) -> None:
     """Move the segments' edges, which are in frames, in place."""
     _, manners, starts, ends = segments
     count = len(manners)
@@ -97,7 +97,7 @@ def _move(envelope: Envelope, levels: Floats, segments: Segments, apart: Flags) 
 
 
 @kernel
-def _end(levels: Floats, segments: Segments, last: int, far: float) -> float:
+def _end(levels: Floats, segments: FlatPhones, last: int, far: float) -> float:
     """Find where the last segment before a pause ends. The pause lasts until `far`."""
     manner, start, end = segments.manners[last], segments.starts[last], segments.ends[last]
     if manner == STOP:
@@ -107,7 +107,7 @@ def _end(levels: Floats, segments: Segments, last: int, far: float) -> float:
     if manner == NASAL:
         # A murmur is steady, and is over when it has lost half its amplitude.
         voice = levels[VOICE]
-        steady = _mean(voice, start + (end - start) / 4, (start + end) / 2)
+        steady = _mean(voice, start + SHORTEST, min(start + TRANSITION, end))
         seen = (steady - _noise(voice, end, far)) / (2 * HALF_DB)
         return _toward(end, _last_sounding(voice, steady - HALF_DB, start, end), start, seen)
     first = last
@@ -171,7 +171,7 @@ def _release_end(friction: Floats, start: float, end: float, far: float) -> floa
 
 
 @kernel
-def _joint(envelope: Envelope, levels: Floats, segments: Segments, after: int) -> float:
+def _joint(envelope: Envelope, levels: Floats, segments: FlatPhones, after: int) -> float:
     """Find where a segment meets the one before it."""
     left, right = segments.manners[after - 1], segments.manners[after]
     start, edge, end = segments.starts[after - 1], segments.starts[after], segments.ends[after]
@@ -292,7 +292,9 @@ def _seen(peak: float, noise: float) -> float:
 @kernel
 def _toward(edge: float, found: float, inner: float, seen: float) -> float:
     """Pull an edge in toward where it was found: the less, the more of the sound the noise may hide."""
-    distance = min(abs(found - edge) * min(max(seen, 0.0), 1.0), max(abs(inner - edge) - SHORTEST, 0.0))
+    # The window and the smoothing spread a sound by a frame.
+    silent = abs(found - edge) + 1 if found != edge else 0.0
+    distance = min(silent * min(max(seen, 0.0), 1.0), max(abs(inner - edge) - SHORTEST, 0.0))
     return edge + distance if inner > edge else edge - distance
 
 

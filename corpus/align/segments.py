@@ -14,7 +14,7 @@ from corpus.text.manners import broad_manner, find_ipa
 _phone = partial(tuple.__new__, Phone)  # a named tuple's own constructor is written in Python
 
 
-class Segments(NamedTuple):
+class FlatPhones(NamedTuple):
     """A segment for each phone, in the text's order. A timed word without phones is one segment."""
 
     words: Ints  # the index of each one's word
@@ -23,7 +23,7 @@ class Segments(NamedTuple):
     ends: Doubles
 
 
-def segments_of(words: Sequence[AlignedWord]) -> tuple[Segments, list[str]]:
+def segments_of(words: Sequence[AlignedWord]) -> tuple[FlatPhones, list[str]]:
     """Return the segments, and each one's sound in IPA."""
     phones = [
         () if word.start_s is None else word.phones or (("", word.start_s, word.end_s),) for word in words
@@ -32,7 +32,7 @@ def segments_of(words: Sequence[AlignedWord]) -> tuple[Segments, list[str]]:
     counts = list(map(len, phones))
     ipa = find_ipa(set(symbols))
     manners = {symbol: int(broad_manner(sound)) for symbol, sound in ipa.items()}
-    return Segments(
+    return FlatPhones(
         np.arange(len(words), dtype=np.int32).repeat(counts),
         np.fromiter(map(manners.__getitem__, symbols), np.int32, len(symbols)),
         np.array(starts, float),

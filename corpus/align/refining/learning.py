@@ -22,14 +22,14 @@ _ROWS_A_TREE = 50_000
 _AT_ONCE = 1000  # boundaries
 
 
-class Examples(NamedTuple):
+class TaughtBoundaries(NamedTuple):
     features: Floats  # [boundary, shift, feature]
     shifts: Doubles  # from the aligner's time to the person's
     kinds: Indexes
     groups: dict[str, Indexes]  # the ways to hold examples back, the strictest first
 
 
-class Trial(NamedTuple):
+class HeldBackErrors(NamedTuple):
     """Mean errors on the boundaries of one kind, each tried on trees that were fitted without it."""
 
     kind: Kind
@@ -51,15 +51,15 @@ class Refiner(NamedTuple):
         return shifts
 
 
-class Lesson(NamedTuple):
+class Validated(NamedTuple):
     """`refiner` is None if it would not have brought the boundaries that were held back nearer."""
 
     refiner: Refiner | None
     held_back_by: str
-    trials: list[Trial]
+    trials: list[HeldBackErrors]
 
 
-def learn(examples: Examples) -> Lesson:
+def learn(examples: TaughtBoundaries) -> Validated:
     """Cross-validate on at least `FEWEST` examples, and fit on them all if that shows a gain."""
     features, shifts, kinds, groups = examples
     unit, folds = _folds(groups, len(shifts))
@@ -69,15 +69,15 @@ def learn(examples: Examples) -> Lesson:
         predicted[held] = _predict(_fit(features[~held], shifts[~held]), features[held])
     before, after = abs(shifts), abs(shifts - predicted)
     trials = [
-        Trial(kind, int(own.sum()), float(before[own].mean()), float(after[own].mean()))
+        HeldBackErrors(kind, int(own.sum()), float(before[own].mean()), float(after[own].mean()))
         for kind in Kind
         if (own := kinds == kind).any()
     ]
     better = [each.kind for each in trials if each.count >= FEWEST_OF_A_KIND and each.after_s < each.before_s]
     gains = (before - after)[np.isin(kinds, better)]
     if not better or gains.mean() <= SURE * gains.std() / np.sqrt(len(gains)):
-        return Lesson(None, unit, trials)
-    return Lesson(Refiner(_fit(features, shifts), better), unit, trials)
+        return Validated(None, unit, trials)
+    return Validated(Refiner(_fit(features, shifts), better), unit, trials)
 
 
 def _folds(groups: dict[str, Indexes], count: int) -> tuple[str, Indexes]:

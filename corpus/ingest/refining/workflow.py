@@ -14,7 +14,7 @@ import numpy as np
 from corpus.align.refining import REFINER_VERSION
 from corpus.align.refining.edges import Edges, Indexes, Kind, edges_of, moved
 from corpus.align.refining.features import describe_candidates
-from corpus.align.refining.learning import FEWEST, MOST_OF_A_KIND, Examples, Lesson, Refiner, learn
+from corpus.align.refining.learning import FEWEST, MOST_OF_A_KIND, TaughtBoundaries, Validated, Refiner, learn
 from corpus.audio.decode import read_blocks
 from corpus.audio.envelope import RATE, Envelope, measure_envelope
 from corpus.audio.fingerprint import Fingerprint, check_recording
@@ -169,7 +169,7 @@ def _teach(
 
 def _examples(
     taught: Sequence[_Taught], jobs: Jobs, report: Refined
-) -> tuple[Examples | None, list[_Taught]]:
+) -> tuple[TaughtBoundaries | None, list[_Taught]]:
     """Describe the examples, or an even sample of many. Also return the passages that could be heard."""
     totals = np.zeros(len(Kind))
     for each in taught:
@@ -199,7 +199,7 @@ def _examples(
         "passage": passages,
         "sentence": sentences * len(heard) + passages,
     }
-    return Examples(
+    return TaughtBoundaries(
         np.concatenate([features[each.origin.alignment] for each in used]),
         np.concatenate([each.shifts[some] for each, some in heard]),
         np.concatenate([each.edges.kinds[some] for each, some in heard]),
@@ -207,7 +207,7 @@ def _examples(
     ), used
 
 
-def _reported(lesson: Lesson, run: str, report: Refined) -> Refiner | None:
+def _reported(lesson: Validated, run: str, report: Refined) -> Refiner | None:
     """Enter the lesson's gains in the report. In all, a kind that is not moved counts as it was."""
     moves = lesson.refiner.kinds if lesson.refiner else []
     count, before_s, after_s = 0, 0.0, 0.0
