@@ -65,6 +65,12 @@ EXPORT = "db.dataset('sentences').export('export')"
 INGEST = "db.ingest('$speech')"
 BARE = "import shutil; shutil.copytree('$speech', 'bare', ignore=shutil.ignore_patterns('*.txt'))"
 TRANSCRIBE = "db.ingest('bare', recogniser=training.load_recogniser('openai/whisper-tiny'))"
+BY_HAND = (
+    f"{INGEST}; from corpus.formats.alignments.textgrid import format_textgrid; Path('hand').mkdir(); "
+    "rows = list(db.sql('select passage, start_s + 0.01, end_s + 0.01, word from words '"
+    "'where passage_id = 1 and start_s >= 0 order by position')); "
+    "Path(f'hand/{rows[0][0]}.TextGrid').write_text(format_textgrid({'words': [row[1:] for row in rows]}))"
+)
 IMPORT = "db.import_alignments('$grids', title='grids')"
 BACKUP = "database.backup('corpus.dump')"
 LSTM = "--out model --vectors none --epochs 1"
@@ -97,6 +103,8 @@ INTAKE = [
     Job("ingest, learning", "decode('$speech')", "ingest $speech --language und", corpus="empty", sizes=ONCE),
     Job("export model", "", "export model und.model", "db.export_model('und.model')", corpus="empty",
         before="db.ingest('$speech', language='und')", sizes=ONCE),
+    Job("refine", "decode('$speech')", "refine --from hand", "db.refine('hand')", before=BY_HAND,
+        corpus="empty"),
     Job("relink", "", "relink $speech", "db.relink('$speech')"),
 ]  # fmt: skip
 

@@ -292,8 +292,8 @@ def _seen(peak: float, noise: float) -> float:
 @kernel
 def _toward(edge: float, found: float, inner: float, seen: float) -> float:
     """Pull an edge in toward where it was found: the less, the more of the sound the noise may hide."""
-    # The window and the smoothing spread a sound by a frame.
-    silent = abs(found - edge) + 1 if found != edge else 0.0
+    # The window and the smoothing draw out a sound's end by a frame.
+    silent = abs(found - edge) + (1 if found < edge else 0)
     distance = min(silent * min(max(seen, 0.0), 1.0), max(abs(inner - edge) - SHORTEST, 0.0))
     return edge + distance if inner > edge else edge - distance
 

@@ -15,7 +15,10 @@ _phone = partial(tuple.__new__, Phone)  # a named tuple's own constructor is wri
 
 
 class FlatPhones(NamedTuple):
-    """A segment for each phone, in the text's order. A timed word without phones is one segment."""
+    """A segment for each phone, in the text's order.
+
+    A timed word that its phones do not fill, as an imported one may be, is one segment.
+    """
 
     words: Ints  # the index of each one's word
     manners: Ints
@@ -26,7 +29,8 @@ class FlatPhones(NamedTuple):
 def segments_of(words: Sequence[AlignedWord]) -> tuple[FlatPhones, list[str]]:
     """Return the segments, and each one's sound in IPA."""
     phones = [
-        () if word.start_s is None else word.phones or (("", word.start_s, word.end_s),) for word in words
+        () if word.start_s is None else word.phones if _is_filled(word) else (("", word.start_s, word.end_s),)
+        for word in words
     ]
     symbols, starts, ends, *_ = list(zip(*chain.from_iterable(phones), strict=True)) or [(), (), ()]
     counts = list(map(len, phones))
@@ -45,12 +49,18 @@ def retimed(words: Sequence[AlignedWord], starts: Doubles, ends: Doubles) -> lis
     times = zip(starts.tolist(), ends.tolist(), strict=True)
     result = []
     for word in words:
-        if word.start_s is not None:
+        if _is_filled(word):
             phones = tuple([_phone((phone[0], *next(times))) for phone in word.phones])
-            start_s, end_s = (phones[0].start_s, phones[-1].end_s) if phones else next(times)
-            word = word._replace(start_s=start_s, end_s=end_s, phones=phones)
+            word = word._replace(start_s=phones[0].start_s, end_s=phones[-1].end_s, phones=phones)
+        elif word.start_s is not None:
+            start_s, end_s = next(times)
+            word = word._replace(start_s=start_s, end_s=end_s)
         result.append(word)
     return result
+
+
+def _is_filled(word: AlignedWord) -> bool:
+    return bool(word.phones) and word.phones[0][1] == word.start_s and word.phones[-1][2] == word.end_s
 
 
 def clear_of_words(spans: Sequence[Span], starts: Doubles, ends: Doubles) -> list[Span]:

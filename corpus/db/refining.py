@@ -19,7 +19,10 @@ _ORIGINS = """
     select
         passage.id, title, passage.name, current.id, origin.id, run.id, run.name, run.parameters,
         origin.revision_id, origin.aligned + origin.doubtful + origin.unspoken, origin.duration_s,
-        audio, recording, sound
+        audio, recording, sound,
+        origin.id <> current.id and (
+            select parameters->'refined'->>'textgrids' <> '0' from store.run where id = current.run_id
+        )
     from store.passage
     join store.book on book.id = book_id
     join store.alignment as current on current.id = passage.alignment_id
@@ -82,6 +85,7 @@ class Origin(NamedTuple):
     audio: str | None
     recording: str | None
     sound: str | None
+    taught_by_textgrids: bool  # the current alignment was
 
 
 class StoredRecording(NamedTuple):

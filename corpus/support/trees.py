@@ -80,4 +80,5 @@ def _leaves(nodes: list[list[Any]], at: int, columns: NDArray[np.float32]) -> ND
     values, threshold = columns[feature], np.float64(threshold)
     goes_left = ~(values > threshold) if nan_goes_left else values <= threshold
     reached: NDArray[np.uint8] = _leaves(nodes, left, columns) * goes_left
-    return reached + _leaves(nodes, right, columns) * ~goes_left
+    reached += _leaves(nodes, right, columns) * ~goes_left
+    return reached

@@ -36,7 +36,7 @@ def moved(envelope, *words, unmatched=()):
 
 
 def near(*times):
-    return pytest.approx(times, abs=0.008)
+    return pytest.approx(times, abs=0.011)
 
 
 @pytest.mark.parametrize("vowel", ["AA", "aː"])

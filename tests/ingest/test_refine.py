@@ -74,11 +74,13 @@ def test_textgrids_teach_the_rest_once(db, book, emphora, tmp_path):
     again = db.refine(grids, jobs=1)
     assert (again.runs, again.retimed, again.skipped) == (["refined"], 0, 2)
     assert {each.fate for each in db.ingest(book, jobs=1).outcomes} == {"skipped"}
+    assert "Give --from again" in db.refine().notes[0]
     assert list(db.runs()) == runs
     db.drop_run("refined")
     assert (times(db, LIGHTHOUSE) == before[LIGHTHOUSE]).all()
 
 
+@pytest.mark.slow
 def test_a_later_recording_joins_the_same_run(db, tmp_path):
     db.ingest(RECORDINGS / f"{FERRY}.opus", jobs=1)
     phones = [(a, b, to_ipa(phone)) for a, b, phone in intervals(db, FERRY, "phone")]
@@ -95,6 +97,7 @@ def test_a_later_recording_joins_the_same_run(db, tmp_path):
     assert_in_order(db)
 
 
+@pytest.mark.slow
 def test_corrections_teach_what_was_moved_and_what_was_left(db, book):
     assert "too few" in db.refine().notes[0]
     ends = """
@@ -125,12 +128,14 @@ def test_examples_without_a_pattern_change_nothing(db, book, tmp_path):
     assert alignment_runs(db) == [("emphora", None, 2)]
 
 
+@pytest.mark.slow
 def test_each_file_that_cannot_be_used_is_named_with_its_cause(db, book, emphora, tmp_path):
     words = {"words": intervals(db, FERRY)}
     for name, tiers, move, cause in [
         ("3-the-storm", words, float, "there is no passage '3-the-storm'"),
         (FERRY, words, lambda time_s: time_s + 0.4, "0.40 s from where they are heard"),
         (FERRY, {"words": [(1, 2, "storm")]}, float, "its words are not those of"),
+        (FERRY, {"phones": intervals(db, LIGHTHOUSE, "phone")}, float, "its phones do not fit"),
         (FERRY, {"tones": [(1, 2, "H*")]}, float, "has no words or phones"),
     ]:
         path = tmp_path / "hand" / f"{name}.TextGrid"
@@ -143,3 +148,20 @@ def test_each_file_that_cannot_be_used_is_named_with_its_cause(db, book, emphora
     (book / f"{LIGHTHOUSE}.opus").unlink()
     refined = db.refine(grids, jobs=1)
     assert refined.retimed == 1 and "has moved or been deleted" in refined.errors[0]
+
+
+@pytest.mark.slow
+def test_imported_words_are_refined_apart_and_importing_again_keeps_that(db, book, tmp_path):
+    tiers = {passage: {"words": intervals(db, passage)} for passage in (FERRY, LIGHTHOUSE)}
+    db.remove(db.sql("select book from books").dicts()[0]["book"])
+    for passage, own in tiers.items():
+        write_grid(book / f"{passage}.TextGrid", own, lambda time_s: time_s + 0.03)
+    db.import_alignments(book, jobs=1)
+    before = times(db, LIGHTHOUSE)
+    assert (
+        db.refine(write_grid(tmp_path / "hand" / f"{FERRY}.TextGrid", tiers[FERRY], float), jobs=1).retimed
+        == 2
+    )
+    db.import_alignments(book, jobs=1)
+    assert np.median(times(db, LIGHTHOUSE) - before) == pytest.approx(-0.03, abs=0.003)
+    assert (np.diff(times(db, LIGHTHOUSE, "phone").reshape(-1, 2)) > 0).all()

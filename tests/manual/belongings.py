@@ -77,6 +77,9 @@ def alignments(folder, db):
         folder,
         {
             "mfa-output/ferry.TextGrid": format_textgrid({"words": intervals}),
+            "by-hand/1-the-ferry.TextGrid": format_textgrid(
+                {"words": [(start + 0.01, end + 0.01, word) for start, end, word in intervals]}
+            ),
             "talk.TextGrid": format_textgrid({"slova": intervals}),
             "calls.tsv.gz": gzip.compress(table("call").encode()),
             "meetings.tsv": table(*meetings),

@@ -33,7 +33,7 @@ class HeldBackErrors(NamedTuple):
     """Mean errors on the boundaries of one kind, each tried on trees that were fitted without it."""
 
     kind: Kind
-    count: int
+    examples: int
     before_s: float
     after_s: float
 
@@ -73,7 +73,9 @@ def learn(examples: TaughtBoundaries) -> Validated:
         for kind in Kind
         if (own := kinds == kind).any()
     ]
-    better = [each.kind for each in trials if each.count >= FEWEST_OF_A_KIND and each.after_s < each.before_s]
+    better = [
+        each.kind for each in trials if each.examples >= FEWEST_OF_A_KIND and each.after_s < each.before_s
+    ]
     gains = (before - after)[np.isin(kinds, better)]
     if not better or gains.mean() <= SURE * gains.std() / np.sqrt(len(gains)):
         return Validated(None, unit, trials)

@@ -14,6 +14,7 @@ from corpus.text.phones import bare_phone
 # Two phones are the same one if their starts and ends are this near in all, and nearer than any others.
 NEAR_S = 0.15
 OTHER_MANNER_S = 0.06  # counts as so much distance
+MOST_DIFFERENT = 1 / 3
 _RIVALS = np.arange(-3, 3)
 
 
@@ -36,6 +37,12 @@ def match_phones(edges: Edges, phones: Sequence[Phone]) -> Doubles:
     least = np.full(len(phones), NEAR_S)
     np.minimum.at(least, best, cost)
     found = (cost == least[best]) & (edges.manners != BroadManner.UNKNOWN)
+    # The phones of another recording lie near ours too, but seldom have the same manners.
+    if (
+        found.any()
+        and differs[np.arange(len(ours)), costs.argmin(axis=1)][cost < NEAR_S].mean() > MOST_DIFFERENT
+    ):
+        return given
 
     left, right = edges.firsts // 2, edges.lasts // 2
     touches = np.concatenate([[False], theirs[1:, 0] - theirs[:-1, 1] < SAME_S, [False]])

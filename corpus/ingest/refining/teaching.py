@@ -51,7 +51,7 @@ def find_grids(connection: Connection, paths: Paths) -> tuple[dict[int, list[Pat
             grids.setdefault(directory.passage(str(path)).id, []).append(path)
         except NoMatchError as error:
             errors.append(
-                f"{path}: {str(error).replace(str(path), path.stem)}. Name it as its recording is named."
+                f"{path}: {str(error).replace(str(path), path.stem)}. Name and place it as its recording."
             )
     return grids, errors
 
@@ -104,7 +104,9 @@ def _read_grid(path: Path, recording: Recording) -> tuple[list[Interval], list[P
     text, _ = decode_as(read_unzipped(path, ALIGNMENT_FILE), path, passage.book.language, None)
     grid = parse_textgrid(text, path)
     words, phones = words_and_phones(grid.tiers, path)
-    timed = TimedText([ImportedWord(label, *span) for *span, label in words + phones], None, grid.end_s)
+    timed = TimedText(
+        [ImportedWord(label, start, end) for start, end, label in words + phones], None, grid.end_s
+    )
     moved = [
         (each.start_s or 0.0, each.end_s or 0.0, each.label)
         for each in in_corpus_time(timed, passage.audio)[0].words

@@ -14,7 +14,7 @@ import numpy as np
 from corpus.align.refining import REFINER_VERSION
 from corpus.align.refining.edges import Edges, Indexes, Kind, edges_of, moved
 from corpus.align.refining.features import describe_candidates
-from corpus.align.refining.learning import FEWEST, MOST_OF_A_KIND, TaughtBoundaries, Validated, Refiner, learn
+from corpus.align.refining.learning import FEWEST, MOST_OF_A_KIND, Refiner, TaughtBoundaries, Validated, learn
 from corpus.audio.decode import read_blocks
 from corpus.audio.envelope import RATE, Envelope, measure_envelope
 from corpus.audio.fingerprint import Fingerprint, check_recording
@@ -103,6 +103,12 @@ def refine(
         report.notes.append(f"{silent:,} passage(s) have no recording, and keep their times.")
     stores = []
     for name, passages in runs.items():
+        if paths is None and any(each.taught_by_textgrids for each in passages):
+            report.notes.append(
+                f"The run {name!r} was refined from TextGrids, and would lose what they taught. Give --from "
+                f"again; or, to learn from corrections alone, first run `emphora runs use {name}`."
+            )
+            continue
         taught = list(_teach(connection, passages, grids, corrected, report))
         examples, used = _examples(taught, jobs, report)
         if examples is None:
@@ -112,13 +118,13 @@ def refine(
                 f"learn from. Correct some more, or give TextGrids with --from; it takes at least {FEWEST}."
             )
         elif refiner := _reported(learn(examples), name, report):
-            recipe = passages[0].recipe | {"refined": _inputs(used, taught, refiner)}
+            recipe = passages[0].recipe | {"refined": _inputs(used, taught, refiner, grids)}
             stores.append(store := Store(connection, "refined", recipe, passages[0].run))
             given = {each.origin.alignment: each.given for each in taught}
             _retime(connection, store, passages, refiner, given, jobs, report, progress)
     if stores:
         finish_storing(connection, stores, jobs)
-    report.runs = [name for store in stores if (name := store.run_name)]
+    report.runs = list(filter(None, (store.run_name for store in stores)))
     report.errors = list(dict.fromkeys(report.errors))
     return report
 
@@ -230,16 +236,19 @@ def _ms(seconds: float) -> float:
     return round(1000 * seconds, 1)
 
 
-def _inputs(used: Sequence[_Taught], taught: Sequence[_Taught], refiner: Refiner) -> dict[str, Any]:
+def _inputs(
+    used: Sequence[_Taught], taught: Sequence[_Taught], refiner: Refiner, grids: Mapping[int, list[Path]]
+) -> dict[str, Any]:
     """Say what a run was taught by. The same examples give the same trees, so those need not be kept."""
-    digest = hashlib.sha256()
+    digest, heard = hashlib.sha256(), {each.origin.alignment for each in used}
     for each in taught:
-        digest.update(f"{each.origin.recording} {any(each is one for one in used)}".encode())
+        digest.update(f"{each.origin.recording} {each.origin.alignment in heard}".encode())
         digest.update(np.nan_to_num(np.concatenate([each.given, each.shifts]), nan=-1).round(6).tobytes())
     return {
         "version": REFINER_VERSION,
         "inputs": digest.hexdigest(),
         "passages": len(used),
+        "textgrids": sum(each.origin.passage_id in grids for each in used),
         "boundaries": sum(int(np.isfinite(each.shifts).sum()) for each in used),
         "moves": [kind.name.lower() for kind in refiner.kinds],
     }
