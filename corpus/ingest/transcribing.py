@@ -57,7 +57,7 @@ def explained(error: EmphoraError, task: Task, recogniser: Recogniser | None) ->
     """Say why a recognised text was refused. Told the wrong language, a recogniser translates."""
     if not (recognition := task.pair.recognition):
         return error
-    heard = recogniser and attempt(recogniser.language_of, task.pair.audio)
+    heard = attempt(recogniser.language_of, task.pair.audio) if recogniser else None
     if isinstance(heard, str) and heard != recognition.language:
         return EmphoraError(
             f"{task.pair.audio}: the text that was recognised as {recognition.language} does not fit it. "

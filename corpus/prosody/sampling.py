@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corpus.audio.tracks import FRAME_RATE
 from corpus.prosody.speech import Flags, Floats
 
 
 def sample_contour(
-    f0_hz: Floats, energy_db: Floats, start_s: float, end_s: float, times: Floats
+    f0_hz: NDArray[np.float32], energy_db: NDArray[np.float32], start_s: float, end_s: float, times: Floats
 ) -> tuple[Floats, Flags, Floats]:
     """Return the pitch at `times`, whether the voice sounds there, and the energy.
 
