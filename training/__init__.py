@@ -43,7 +43,8 @@ def train(
     """Train a tagger for the task `emphasis` or `compression`, and save it to `out`.
 
     Other keywords are settings: `model`, `seed`, `epochs`, `patience`, `batch_size`, `learning_rate`,
-    `dropout`, `max_words`, `width`, `vectors`, `encoder` and `feeding`.
+    `dropout`, `max_words`, `width`, `vectors`, `encoder`, `feeding`, `graded`, and the others that the
+    training guide lists.
     """
     from training.tagger.settings import Settings
 

@@ -53,6 +53,9 @@ def _command(task: str) -> Callable[..., None]:
         ] = None,
         batch_size: Annotated[int | None, typer.Option(help="Sentences. Default: 32.")] = None,
         learning_rate: Annotated[float | None, typer.Option(help="Default: 1; transformer 8e-5.")] = None,
+        graded: Annotated[
+            bool, typer.Option("--graded", help="For emphasis: learn how prominent each word is, too.")
+        ] = False,
         device: Device = None,
         overwrite: Overwrite = False,
         db: Db = None,
@@ -71,7 +74,7 @@ def _command(task: str) -> Callable[..., None]:
             "patience": patience,
         }
         settings |= {"vectors": vectors, "encoder": encoder, "feeding": feeding}
-        settings |= {"batch_size": batch_size, "learning_rate": learning_rate}
+        settings |= {"batch_size": batch_size, "learning_rate": learning_rate, "graded": graded}
         Settings.of(**settings)  # refuse wrong usage before saying that training has begun
         require("train")
         say(f"Training {model} on {dataset}. If it is stopped, the same command goes on from the last epoch.")
@@ -102,7 +105,7 @@ app.command()(boundaries)
 
 
 def say_epoch(row: dict[str, float]) -> None:
-    scores = "  ".join(f"{name} {row[name]:.2f}" for name in ("W.Acc", "F1_1", "S.Acc"))
+    scores = "  ".join(f"{name} {row[name]:.2f}" for name in ("AUC", "W.Acc", "F1_1", "S.Acc"))
     pace = f"{row['seconds']:.0f} s, {row['words'] / row['seconds']:,.0f} words/s"
     say(f"epoch {row['epoch']}  loss {row['loss']:.3f}  dev {scores}  ({pace})")
 

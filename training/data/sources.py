@@ -15,7 +15,7 @@ from corpus.errors import EmphoraError
 from corpus.records.examples import Example
 from corpus.support.hashing import digest
 
-_TRAINED_ON = ("tokens", "is_word", "labels")
+_TRAINED_ON = ("tokens", "is_word", "labels", "prominence")
 
 
 class Source(Protocol):
@@ -91,7 +91,7 @@ class ExportedSource:
         file, offsets = self._closing.enter_context(tempfile.TemporaryFile()), array("q")  # noqa: SIM115
         for example in self.examples(split):
             offsets.append(file.tell())
-            file.write(json.dumps({name: example[name] for name in _TRAINED_ON}).encode() + b"\n")
+            file.write(json.dumps({name: example.get(name) for name in _TRAINED_ON}).encode() + b"\n")
         return file, offsets
 
 

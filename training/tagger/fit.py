@@ -3,23 +3,27 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from corpus.errors import EmphoraError
 from training.data.batches import TaggerSentence, sentences, shuffled_batches
+from training.data.relabelled import Grades, graded, shuffled
 from training.data.sources import Source, check_split
 from training.tagger.checkpoints import History, restore_checkpoint, save_checkpoint
+from training.tagger.hub import hub_revision
 from training.tagger.lstm import LstmEncoder
-from training.tagger.model import Model
+from training.tagger.model import Guess, Model
 from training.tagger.network import Tagger, choose_device, mixed_precision
 from training.tagger.optimisers import Optimiser
+from training.tagger.scores import area_under_curve, best_threshold
 from training.tagger.settings import Settings
 
 Report = Callable[[dict[str, float]], None]
@@ -28,7 +32,7 @@ _AVERAGE_EVERY = 4  # steps
 _SAMPLE = 8  # examples
 _GAZE_CLASSES = 6
 _MOST_CLASSES = 1000
-_SELECTED_BY = {"accuracy": "W.Acc", "f1": "F1_1"}
+_SELECTED_BY = {"auc": "AUC", "accuracy": "W.Acc", "f1": "F1_1"}
 
 
 @dataclass(frozen=True)
@@ -58,15 +62,24 @@ def fit(
     An existing `checkpoint` must come from a call with the same arguments; the result is then the same.
     """
     place = choose_device(device)
-    tasks = {"main": survey(main, task or main.task, settings)}
+    task = task or main.task
+    tasks, grades = {"main": survey(main, task, settings)}, None
+    if (classes := tasks["main"].classes) > 2 and task != "boundaries":
+        if task != "emphasis":
+            raise EmphoraError(f"{main} has labels other than 0 and 1, so it can only be an auxiliary task")
+        grades = Grades(list(range(classes)), 1)
+    elif settings.graded:
+        source, grades = graded(main)
+        tasks["main"] = replace(tasks["main"], source=source, classes=len(grades.values))
     if aux is not None:
-        tasks["aux"] = survey(aux, aux.task, settings)
-    if tasks["main"].classes > 2 and tasks["main"].name != "boundaries":
-        raise EmphoraError(f"{main} has labels other than 0 and 1, so it can only be an auxiliary task")
+        tasks["aux"] = survey(shuffled(aux) if settings.shuffle_aux else aux, aux.task, settings)
     check_split(main, "dev")
     tagger = new_tagger(tasks, settings).to(place)
     used = {role: {"name": str(each.source), "hash": each.source.hash} for role, each in tasks.items()}
-    model = Model(tagger, settings, {"task": tasks["main"].name, "datasets": used})
+    model = Model(tagger, settings, {"task": task, "datasets": used, "grades": grades})
+    model.about["pretrained"] = hub_revision(
+        settings.encoder if settings.model == "transformer" else settings.vectors
+    )
     optimiser, history = Optimiser(tagger, settings), History()
     if checkpoint and checkpoint.exists():
         history = restore_checkpoint(checkpoint, tagger, optimiser)
@@ -78,7 +91,8 @@ def fit(
         if not math.isfinite(row["loss"]):
             raise EmphoraError(f"the loss is no longer a number in epoch {epoch}; lower the learning rate")
         with nullcontext() if optimiser.scheduled else _borrowing(tagger, weights):
-            row |= model.score(main, "dev", fast=True)
+            guesses = list(model.guesses(main, "dev", fast=True))
+        row |= model.score_guesses(guesses) | {"AUC": area_under_curve(*_by_word(model, guesses))}
         history.curve.append(row)
         if epoch == 1 or row[measure] > history.curve[history.best_epoch - 1][measure]:
             history.best_epoch, history.best = epoch, weights
@@ -88,6 +102,8 @@ def fit(
         if report:
             report(row)
     tagger.load_state_dict(history.best)
+    if settings.tune_threshold:
+        model.about["threshold"] = best_threshold(*_by_word(model, model.guesses(main, "dev", fast=True)))
     model.about |= {"best_epoch": history.best_epoch, "curve": history.curve}
     return model
 
@@ -104,14 +120,15 @@ def train_epoch(
     torch.manual_seed(int(random.integers(2**62)))
     tagger.train()
     began, words, labelled, total = time.perf_counter(), 0, 0, torch.zeros((), device=tagger.device)
-    mean, samples = {} if optimiser.scheduled else _copy(tagger), 0
+    averages = settings.average_weights and not optimiser.scheduled
+    mean, samples = _copy(tagger) if averages else {}, 0
     for step, (role, batch, done, ending) in enumerate(_feed(tasks, settings, random)):
         with mixed_precision(tagger.device):
             loss = tagger.loss(batch, role)
         # Divided by a constant, so that a word weighs the same in a batch of short sentences or of long.
         (loss / settings.batch_size).backward()  # type: ignore[no-untyped-call]
         optimiser.step((epoch - 1 + done) / settings.epochs)
-        if ending and not optimiser.scheduled and step % _AVERAGE_EVERY == 0:
+        if ending and averages and step % _AVERAGE_EVERY == 0:
             samples += 1
             for name, weight in tagger.state_dict().items():
                 mean[name].lerp_(weight, 1 / samples)
@@ -158,6 +175,13 @@ def new_tagger(tasks: dict[str, TrainingTask], settings: Settings) -> Tagger:
         return Tagger(TransformerEncoder.pretrained(settings), classes, features)
     counts = sum((task.counts for task in tasks.values()), Counter[str]())
     return Tagger(LstmEncoder.pretrained(settings, counts), classes, features)
+
+
+def _by_word(model: Model, guesses: Iterable[Guess]) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
+    """Return whether each labelled word is a 1, and the chance that the model gives that."""
+    pairs = [np.c_[labels, model.chances(found)] for labels, found in guesses]
+    labels, chances = np.concatenate([np.zeros((0, 2)), *pairs]).T
+    return labels[labels >= 0] > 0, chances[labels >= 0]
 
 
 def _copy(tagger: Tagger) -> dict[str, torch.Tensor]:

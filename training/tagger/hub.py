@@ -28,6 +28,17 @@ def pretrained_file(model: str, name: str) -> Path:
         ) from None
 
 
+def hub_revision(model: str) -> dict[str, str] | None:
+    """Name the commit of a hub model whose weights were read. A file or a folder has none."""
+    from huggingface_hub import try_to_load_from_cache
+
+    if Path(model).expanduser().exists():
+        return None
+    cached = try_to_load_from_cache(model, "model.safetensors")
+    # The cache keeps each commit's files in snapshots/COMMIT.
+    return {"name": model, "revision": Path(cached).parent.name} if isinstance(cached, str) else None
+
+
 def pretrained_weights(model: str) -> Path:
     path = pretrained_file(model, "model.safetensors")
     try:

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ from corpus.formats.labelled.compression import tokenise
 from corpus.formats.labelled.jsonl import opens_with_record, read_records
 from corpus.formats.texts import TEXT_SUFFIXES, read_document
 from corpus.limits import MEGABYTE, PREDICTED_FILE
-from corpus.records.document import Document
+from corpus.records.document import Document, Token
 from corpus.text.decoding import clean, decode, read_bounded
 from corpus.text.sentences import split_sentences
 
@@ -23,10 +23,15 @@ _TOKEN_LIST = re.compile(r'(?m)\s*(?:\[\s*)?\[\s*"(?>(?:[^"\\\n]|\\.)*)"\s*(?:,\
 
 
 class Text(NamedTuple):
-    """A sentence's tokens, and for each whether a space stands before it."""
+    """A sentence's tokens, and for each whether a space stands before it, and its author `marked` it."""
 
     tokens: list[str]
     spaced: list[bool]
+    marked: list[bool]
+
+
+def given_tokens(tokens: Sequence[str]) -> Text:
+    return Text(list(tokens), [True] * len(tokens), [False] * len(tokens))
 
 
 def read_input(path: Path, task: str, by_line: bool = False) -> Iterator[Text]:
@@ -63,28 +68,34 @@ def in_sentences(text: str, task: str) -> Iterator[Text]:
 
 def whole(text: str, task: str) -> Text:
     """Treat the text as one sentence, and split it into tokens as the task's datasets are split."""
-    if task == "compression":
-        tokens = list(tokenise(text))
-    else:
-        tokens = [token.text for sentence in split_sentences(text).sentences for token in sentence.tokens]
-    spaced, end = [], 0
-    for token in tokens:
-        start = max(text.find(token, end), end)
-        spaced.append(any(map(str.isspace, text[end:start])))
-        end = start + len(token)
-    return Text(tokens, spaced)
+    document = split_sentences(text)
+    if not document.sentences:  # punctuation alone
+        return given_tokens(text.split())
+    return _as_task_splits(
+        [token for each in document.sentences for token in each.tokens], document.text, task
+    )
 
 
 def _sentences(document: Document, task: str) -> Iterator[Text]:
-    for sentence in document.sentences:
-        tokens = sentence.tokens
-        if task == "compression":
-            yield whole(document.text[tokens[0].start : tokens[-1].end], task)
-        else:
-            gaps = (document.text[a.end : b.start] for a, b in pairwise(tokens))
-            yield Text(
-                [token.text for token in tokens], [False, *(any(map(str.isspace, gap)) for gap in gaps)]
-            )
+    return (_as_task_splits(sentence.tokens, document.text, task) for sentence in document.sentences)
+
+
+def _as_task_splits(tokens: Sequence[Token], text: str, task: str) -> Text:
+    spaced = [False, *(any(map(str.isspace, text[a.end : b.start])) for a, b in pairwise(tokens))]
+    printed = Text(
+        [each.text for each in tokens], spaced, [each.print_emphasis and each.is_word for each in tokens]
+    )
+    if task != "compression":
+        return printed
+    line = "".join(" " * space + token for token, space, _ in zip(*printed, strict=True))
+    marks = [marked for token, space, marked in zip(*printed, strict=True) for _ in " " * space + token]
+    split, end = Text([], [], []), 0
+    for token in tokenise(line):
+        start = max(line.find(token, end), end)
+        split.tokens.append(token)
+        split.spaced.append(start > end)
+        split.marked.append(any(marks[start : (end := start + len(token))]))
+    return split
 
 
 def _record(record: dict[str, Any], task: str, place: str) -> Text:
@@ -110,4 +121,4 @@ def _token_lists(text: str, name: str) -> Iterator[Text]:
 def _given(tokens: object, place: str) -> Text:
     if not isinstance(tokens, list) or not all(isinstance(token, str) for token in tokens):
         raise EmphoraError(f"{place}: the tokens must be a list of texts in quotes")
-    return Text(tokens, [True] * len(tokens))
+    return given_tokens(tokens)

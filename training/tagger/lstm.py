@@ -41,7 +41,8 @@ class LstmEncoder(nn.Module):
             for width in [input_width] + [self.width] * (layers - 1)
         )
         rows = {word: row for row, word in enumerate(words, _FIRST_WORD)}
-        self._rows = lru_cache(1 << 17)(lambda word: (rows.get(fold(word), _UNKNOWN), *_spelling(word)))
+        spelling = _spelling if settings.spelling_vectors else lambda _: ()
+        self._rows = lru_cache(1 << 17)(lambda word: (rows.get(fold(word), _UNKNOWN), *spelling(word)))
 
     @classmethod
     def pretrained(cls, settings: Settings, counts: Counter[str]) -> "LstmEncoder":
@@ -57,9 +58,9 @@ class LstmEncoder(nn.Module):
             words = [word for word in words if word in found]
             vectors = torch.from_numpy(np.stack([found[word] for word in words]))
         encoder = cls(settings, words, vectors.shape[1])
-        encoder.table.weight.data[_FIRST_WORD:] = vectors * (
-            _SCALE / vectors.square().mean().sqrt().clamp(1e-9)
-        )
+        if settings.rescale_vectors:
+            vectors = vectors * (_SCALE / vectors.square().mean().sqrt().clamp(1e-9))
+        encoder.table.weight.data[_FIRST_WORD:] = vectors
         return encoder
 
     @classmethod

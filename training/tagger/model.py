@@ -19,16 +19,20 @@ from corpus.errors import EmphoraError, says_disk_full
 from corpus.records.examples import Example
 from training.data.batches import TaggerSentence, chunks, sentences
 from training.data.folders import check_whole, read_about, writing_model
+from training.data.relabelled import Grades
 from training.data.seen import Seen, load_seen
 from training.data.sources import Source
 from training.tagger.lstm import LstmEncoder
 from training.tagger.network import Tagger, choose_device, mixed_precision
-from training.tagger.scores import score
+from training.tagger.scores import score, two_way
 from training.tagger.settings import Settings
 
 WEIGHTS = "weights.safetensors"
 _POOL = 2048  # sentences that are sorted by length together
 _BATCH_TOKENS = 2048
+
+# A sentence's true labels, and its probabilities by token and class.
+Guess = tuple[list[int], NDArray[np.float32]]
 
 
 @dataclass
@@ -50,13 +54,34 @@ class Model:
         for pool in chunks(given, _POOL):
             yield from self._probabilities(pool, fast)
 
+    @property
+    def threshold(self) -> float:
+        """The chance from which a token is labelled 1."""
+        return float(self.about.get("threshold", 0.5))
+
+    @property
+    def grades(self) -> Grades | None:
+        return Grades(*self.about["grades"]) if self.about.get("grades") else None
+
+    def chances(self, probabilities: NDArray[np.float32]) -> NDArray[np.float64]:
+        """Return each token's chance of the label 1, from its probabilities by class."""
+        first = self.grades.emphatic_from if self.grades else 1
+        return probabilities[:, first:].sum(1, np.float64)
+
     def score(self, source: Source, split: str, fast: bool = False) -> dict[str, float]:
         """Score every sentence that is given. `training.evaluate` first leaves out those that were seen."""
-        pools = chunks(sentences(source.examples(split), self.task, self.settings.max_words), _POOL)
+        return self.score_guesses(self.guesses(source, split, fast))
+
+    def guesses(self, source: Source, split: str, fast: bool = False) -> Iterator[Guess]:
+        for pool in chunks(sentences(source.examples(split), self.task, self.settings.max_words), _POOL):
+            yield from zip((each.labels for each in pool), self._probabilities(pool, fast), strict=True)
+
+    def score_guesses(self, guesses: Iterable[Guess]) -> dict[str, float]:
+        if self.task == "boundaries":  # its further classes are other marks, and no grades
+            return score((labels, found.argmax(1).tolist()) for labels, found in guesses)
         return score(
-            (sentence.labels, found.argmax(1).tolist())
-            for pool in pools
-            for sentence, found in zip(pool, self._probabilities(pool, fast), strict=True)
+            (two_way(labels), (self.chances(found) >= self.threshold).astype(int).tolist())
+            for labels, found in guesses
         )
 
     def save(self, folder: Path, overwrite: bool = False) -> None:

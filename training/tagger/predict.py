@@ -1,33 +1,29 @@
-"""Label text with a trained model, and write the result for people or for a synthesizer."""
+"""Label text with a trained model."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import tee
-from typing import Any, NamedTuple
-from xml.sax.saxutils import escape, quoteattr
+from typing import Any
+
+import numpy as np
 
 from corpus.errors import UsageError
 from corpus.records.examples import is_word
 from corpus.text.decoding import clean
-from training.tagger.inputs import Text, in_sentences
+from training.tagger.choosing import Steering, choose_labels
+from training.tagger.inputs import Text, given_tokens, in_sentences
 from training.tagger.model import Model
+from training.tagger.writing import Labelled, as_ssml, as_text
 
-_NOT_XML = dict.fromkeys((0xFFFE, 0xFFFF))
-
-
-class Labelled(NamedTuple):
-    tokens: list[str]
-    spaced: list[bool]
-    labels: list[int]
-
-    @property
-    def record(self) -> dict[str, Any]:
-        return {"tokens": self.tokens, "labels": self.labels}
+_DECIMALS = 4
 
 
 @dataclass(frozen=True)
 class Predictor:
-    """A saved emphasis or compression model. A label of 1 means emphatic, or kept."""
+    """A saved emphasis or compression model. A label of 1 means emphatic, or kept.
+
+    Each method takes the keywords `threshold`, `rate` and `max_words`, as `emphora predict` does.
+    """
 
     model: Model
 
@@ -36,45 +32,51 @@ class Predictor:
         """`emphasis` or `compression`."""
         return self.model.task
 
-    def label_text(self, text: str) -> list[dict[str, Any]]:
-        """Split text into sentences, and return the `tokens` and `labels` of each."""
-        return [each.record for each in self.label(in_sentences(clean(text), self.task))]
+    @property
+    def language(self) -> str:
+        """The language of the dataset that it learnt from."""
+        return self.model.about.get("language") or "en"
 
-    def label_tokens(self, sentences: Iterable[Sequence[str]]) -> list[list[int]]:
+    def label_text(self, text: str, **steering: Any) -> list[dict[str, Any]]:
+        """Split text into sentences, and return the `tokens`, `labels` and `probabilities` of each."""
+        return [each.record for each in self._label_text(text, steering)]
+
+    def label_tokens(self, sentences: Iterable[Sequence[str]], **steering: Any) -> list[list[int]]:
         """Return a label for each token of each sentence."""
         given = list(sentences)
         if any(isinstance(tokens, str) for tokens in given):
             raise UsageError('give a list of tokens for each sentence, as in [["It", "rains", "."]]')
-        return [each.labels for each in self.label(Text(list(tokens), []) for tokens in given)]
+        return [
+            each.labels for each in label_texts(self.model, map(given_tokens, given), Steering(**steering))
+        ]
 
-    def label(self, texts: Iterable[Text]) -> Iterator[Labelled]:
-        texts, read = tee(texts)
-        found = self.model.probabilities({"tokens": text.tokens} for text in read)
-        for text, probabilities in zip(texts, found, strict=True):
-            labels = probabilities.argmax(1).tolist()
-            if self.task == "emphasis":
-                labels = [label * is_word(token) for label, token in zip(labels, text.tokens, strict=True)]
-            yield Labelled(*text, labels)
+    def rewrite(self, text: str, **steering: Any) -> str:
+        """Return the text with a sentence on each line: compressed, or with its emphatic words starred."""
+        return "\n".join(as_text(each, self.task, self.language) for each in self._label_text(text, steering))
 
-    def as_text(self, sentence: Labelled) -> str:
-        """Return the compressed sentence, or the sentence with `*stars*` round its emphatic words."""
-        return self._written(sentence, sentence.tokens, "*{}*")
+    def to_ssml(self, text: str, *, voice: str | None = None, prosody: bool = False, **steering: Any) -> str:
+        """Return the same as SSML. With `prosody`, pitch, rate and volume stand in for `<emphasis>`."""
+        return "\n".join(as_ssml(self._label_text(text, steering), self.task, self.language, voice, prosody))
 
-    def as_ssml(self, sentences: Iterable[Labelled]) -> Iterator[str]:
-        language = quoteattr(self.model.about.get("language") or "en")
-        yield f'<speak version="1.1" xmlns="http://www.w3.org/2001/10/synthesis" xml:lang={language}>'
-        for sentence in sentences:
-            tokens = [escape(clean(token).translate(_NOT_XML)) for token in sentence.tokens]
-            yield f"  <s>{self._written(sentence, tokens, '<emphasis>{}</emphasis>')}</s>"
-        yield "</speak>"
+    def _label_text(self, text: str, steering: dict[str, Any]) -> Iterator[Labelled]:
+        return label_texts(self.model, in_sentences(clean(text), self.task), Steering(**steering))
 
-    def _written(self, sentence: Labelled, tokens: list[str], mark: str) -> str:
-        parts, after_cut = [], False
-        for token, plain, spaced, label in zip(tokens, *sentence, strict=True):
-            if self.task == "emphasis":
-                parts.append(" " * spaced + (mark.format(token) if label else token))
-            elif label:
-                # A word that followed a deleted bracket or dash needs a space of its own.
-                parts.append(" " * (spaced or (after_cut and plain[:1].isalnum())) + token)
-            after_cut = not label
-        return "".join(parts).strip()
+
+def label_texts(model: Model, texts: Iterable[Text], steering: Steering) -> Iterator[Labelled]:
+    texts, read = tee(texts)
+    for text, found in zip(texts, model.probabilities({"tokens": each.tokens} for each in read), strict=True):
+        counts = np.array([model.task != "emphasis" or is_word(token) for token in text.tokens], np.bool_)
+        chances = model.chances(found) * counts
+        labels = (
+            np.array(choose_labels(text, chances, model.threshold, steering), np.int64) * counts
+        ).tolist()
+        labelled = Labelled(text, labels, chances.round(_DECIMALS).tolist())
+        if grades := model.grades:
+            prominence = found.astype(np.float64) @ grades.values * counts
+            strong = (found[:, -1] > found[:, grades.emphatic_from : -1].sum(1)) | np.array(
+                text.marked, np.bool_
+            )
+            labelled = labelled._replace(
+                prominence=prominence.round(_DECIMALS).tolist(), strong=strong.tolist()
+            )
+        yield labelled

@@ -3,10 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from training.data.batches import UNLABELLED, TaggerSentence
 from training.data.spelling import fold
 
 LOOKUP = "lookup"
+_REACH = 5  # hundredths
 
 
 def score(labellings: Iterable[tuple[Sequence[int], Sequence[int]]]) -> dict[str, float]:
@@ -32,6 +36,32 @@ def score(labellings: Iterable[tuple[Sequence[int], Sequence[int]]]) -> dict[str
     }
 
 
+def two_way(labels: Sequence[int]) -> list[int]:
+    """Count every grade above 0 as 1."""
+    return [min(label, 1) for label in labels]
+
+
+def area_under_curve(truth: NDArray[np.bool_], chances: NDArray[np.float64]) -> float:
+    """Return how often, in per cent, a word labelled 1 gets a higher chance than a word labelled 0."""
+    others = np.sort(chances[~truth])
+    below = sum(np.searchsorted(others, chances[truth], side).sum() for side in ("left", "right")) / 2
+    return float(100 * below / max(truth.sum() * len(others), 1))
+
+
+def best_threshold(truth: NDArray[np.bool_], chances: NDArray[np.float64]) -> float:
+    """Return the threshold with the best mean F1 of the two labels, over a window that evens out luck."""
+    thresholds = np.arange(5, 96) / 100
+    ones, zeros = (np.sort(chances[own]) for own in (truth, ~truth))
+    missed, rejected = (np.searchsorted(each, thresholds) for each in (ones, zeros))
+    wrong = missed + len(zeros) - rejected
+    f1 = sum(2 * right / np.maximum(2 * right + wrong, 1) for right in (len(ones) - missed, rejected))
+    smoothed = np.convolve(f1, np.ones(2 * _REACH + 1), "valid")
+    # Of equally good thresholds, take the one nearest to a half.
+    return float(
+        min(thresholds[_REACH:-_REACH][np.isclose(smoothed, smoothed.max())], key=lambda x: abs(x - 0.5))
+    )
+
+
 def score_lookup(train: Iterable[TaggerSentence], held_out: Iterable[TaggerSentence]) -> dict[str, float]:
     """Give each word the label that it most often has in `train`; an unseen one, that of words seen once."""
     leads: Counter[str] = Counter()
@@ -43,6 +73,6 @@ def score_lookup(train: Iterable[TaggerSentence], held_out: Iterable[TaggerSente
                 counts[token] += 1
     unseen = sum(leads[word] for word, count in counts.items() if count == 1)
     return score(
-        (sentence.labels, [int(leads.get(fold(token), unseen) > 0) for token in sentence.tokens])
+        (two_way(sentence.labels), [int(leads.get(fold(token), unseen) > 0) for token in sentence.tokens])
         for sentence in held_out
     )

@@ -34,6 +34,8 @@ class EpochPart(NamedTuple):
 class Settings:
     """How to build and train a tagger. A field left at -1 or empty takes the model's own default.
 
+    With `equal_updates`, a model without an auxiliary task still takes the main task's turns of `feeding`.
+    `shuffle_aux` makes the auxiliary task a control, by shuffling its labels within each sentence.
     With `cloze`, the transformer is a masked language model that fills gaps with punctuation marks.
     Boundary models choose it; users do not.
     """
@@ -50,7 +52,15 @@ class Settings:
     vectors: str = DEFAULT_VECTORS
     encoder: str = DEFAULT_ENCODER
     feeding: str = ""
-    select_by: Literal["accuracy", "f1"] = "accuracy"
+    select_by: Literal["auc", "accuracy", "f1"] = "auc"
+    graded: bool = False
+    equal_updates: bool = False
+    shuffle_aux: bool = False
+    # With these four off and no dropout, an LSTM is Chen and Pan's.
+    spelling_vectors: bool = True
+    rescale_vectors: bool = True
+    average_weights: bool = True
+    tune_threshold: bool = True
     cloze: bool = False
 
     def __post_init__(self) -> None:
@@ -72,7 +82,7 @@ class Settings:
 
     def turns(self, with_aux: bool) -> list[EpochPart]:
         """Return the parts of an epoch, in the feeding order."""
-        if not with_aux:
+        if not (with_aux or self.equal_updates):
             return [EpochPart("main", None)]
         turns = []
         for part in self.feeding.replace(",", " ").split():
@@ -82,7 +92,7 @@ class Settings:
             turns.append(EpochPart(task, None if found[2] == "full" else int(found[2])))
         if {turn.task for turn in turns} != {"aux", "main"}:
             raise UsageError("a feeding order needs both tasks, as in A:2000 C:full")
-        return turns
+        return [turn for turn in turns if with_aux or turn.task == "main"]
 
 
 SETTINGS_KEYS = get_type_hints(Settings, include_extras=True) | {"model": Literal[MODELS]}

@@ -25,7 +25,7 @@ from training.tagger.settings import NO_VECTORS, Settings
 
 TASKS = ("emphasis", "compression")
 # Raise it when the same data and settings would give another model: checkpoints and trials then start afresh.
-TRAINING_VERSION = 2
+TRAINING_VERSION = 3
 _PRETRAINED_FILES = ("config.json", "model.safetensors", "tokenizer.json")
 
 
@@ -66,6 +66,8 @@ def train_from(
     report: Report | None = None,
 ) -> Model:
     main = data.main
+    if settings.graded and task != "emphasis":
+        raise UsageError("only emphasis has grades; leave out --graded")
     with working_on(choose_device(device)):
         model = fit(main, settings, data.aux, checkpoint, report, task=task, device=device)
         dev = model.score(main, "dev")

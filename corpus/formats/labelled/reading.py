@@ -10,6 +10,7 @@ from corpus.formats.alignments.reading import read_unzipped
 from corpus.formats.labelled.compression import CompressionPair, label_pairs
 from corpus.formats.labelled.conll import parse_conll
 from corpus.formats.labelled.gaze import READING_TIME, parse_gaze
+from corpus.formats.labelled.helsinki import OPENING, parse_helsinki
 from corpus.formats.labelled.jsonl import opens_with_record, parse_json
 from corpus.formats.tables import heading_key, parse_table
 from corpus.limits import LABELLED_FILE
@@ -91,6 +92,8 @@ def _with_partner(path: Path) -> tuple[Path, ...]:
 
 
 def _parse(text: str, path: Path, annotator: int | None) -> LabelledText:
+    if text.lstrip().startswith(OPENING):
+        return parse_helsinki(text, path)
     if path.suffix.lower() == ".conll":
         return parse_conll(text, path)
     if opens_with_record(text) or path.suffix.lower() in (".json", ".jsonl"):

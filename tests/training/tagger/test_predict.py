@@ -1,5 +1,6 @@
 import io
 import json
+import random
 from xml.etree import ElementTree
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 import training
 from corpus import EmphoraError
 from training.tagger import inputs
+from training.tagger.writing import Labelled, as_text
 
 TEXT = "The big cat, near the owl, saw the red dog. The hen\nfed the old fox.\n"
 
@@ -51,8 +53,12 @@ def test_text_stays_text_in_ssml_and_csv(predict):
 def test_given_tokens_come_back_with_a_label_each(predict, layout):
     rows = [["the", "red", "cat", "."], [], ["the", "old", "owl"]]
     found = predict("emphasis", layout(rows), "--format", "json", name="in.jsonl").rows
-    assert found == [
-        {"tokens": row, "labels": x} for row, x in zip(rows, [[0, 1, 0, 0], [], [0, 1, 0]], strict=True)
+    assert [each["tokens"] for each in found] == rows
+    assert [each["labels"] for each in found] == [[0, 1, 0, 0], [], [0, 1, 0]]
+    assert [[round(chance) for chance in each["probabilities"]] for each in found] == [
+        [0, 1, 0, 0],
+        [],
+        [0, 1, 0],
     ]
 
 
@@ -83,3 +89,61 @@ def test_nothing_in_gives_nothing_out_and_bad_input_is_named(predict, emphora, t
     assert "line 2" in predict("emphasis", '["a", "b"]\n["a", ').err
     assert predict("emphasis", TEXT, "--format", "srt").code == 2
     assert "model.json" in emphora("predict", tmp_path, "x.txt").err
+
+
+@pytest.mark.parametrize(("options", "words"), [("--rate 0.3", 3), ("--rate 0.7", 7), ("--rate 1", 10),
+                                                ("--max-words 2", 2), ("--max-words 9", 5), ("--threshold 0", 10)])  # fmt: skip
+def test_a_compression_has_the_length_asked_for_and_the_likeliest_words(predict, options, words):
+    sentence = "The big cat, near the owl, saw the red dog."
+    assert len(predict("compression", sentence, *options.split()).out.split()) == words
+    rows = predict("compression", sentence, *options.split(), "--format", "json").rows[0]
+    chances = [[p for token, x, p in zip(*rows.values(), strict=True) if token.isalpha() and x == label]
+               for label in (0, 1)]  # fmt: skip
+    assert max(chances[0], default=0) <= min(chances[1])
+
+
+@pytest.mark.parametrize(
+    ("sentence", "deleted", "compressed"),
+    [
+        ("Yesterday, a big owl came.", "Yesterday big", "An owl came."),
+        ("He waited a whole hour for an old union.", "whole old", "He waited an hour for a union."),
+        ("Then iPhones sold, sadly.", "Then sadly", "iPhones sold."),
+        ("Plan A really is an 8.", "really", "Plan A is an 8."),
+    ],
+)
+def test_what_a_cut_spoils_is_mended(sentence, deleted, compressed):
+    text = inputs.whole(sentence, "compression")
+    labels = [int(token not in deleted.split()) for token in text.tokens]
+    assert as_text(Labelled(text, labels, []), "compression", "en") == compressed
+
+
+def test_an_authors_emphasis_is_kept(predict):
+    assert predict("emphasis", "The red cat _saw_ the dog.").out == "The *red* cat *saw* the dog.\n"
+    assert predict("compression", "The _big_ cat saw the red dog.").out == "The _big_ cat saw the dog.\n"
+
+
+def test_ssml_names_its_voice_and_can_do_without_emphasis(predict):
+    ended = predict("emphasis", "The red cat.", "--format", "ssml-prosody", "--voice", 'A "<voice>"')
+    [voice] = ElementTree.fromstring(ended.out)
+    assert voice.get("name") == 'A "<voice>"'
+    assert [(each.tag.rpartition("}")[2], each.text) for each in voice[0]] == [("prosody", "red")]
+
+
+def test_a_model_of_grades_gives_prominence_and_levels(db, small, tmp_path):
+    grades, choose = {"big": 2, "cat": 1}, random.Random(2).choices
+    lines = []
+    for number in range(400):
+        lines.append(f"<file>\t{number % 20}_{number}.txt")
+        words = choose(["big", "cat", "the", "saw", "of", "a"], k=8)
+        lines += [f"{word}\t{grades.get(word, 0)}\t0\t0.5\t0.1" for word in words] + [".\tNA\tNA\tNA\tNA"]
+    (tmp_path / "dev.txt").write_text("\n".join(lines))
+    dataset = db.create_dataset_from_files("grades", tmp_path / "dev.txt")
+    speakers = [{each["document"] for each in dataset.examples(split)} for split in ("train", "test")]
+    assert speakers[0].isdisjoint(speakers[1])
+    assert training.train("emphasis", "grades", tmp_path / "model", **small).about["dev"]["W.Acc"] == 100
+
+    model = training.load_labeller(tmp_path / "model")
+    assert model.label_text("the big cat.")[0]["prominence"] == pytest.approx([0, 2, 1, 0], abs=0.3)
+    assert '<emphasis level="strong">big</emphasis> <emphasis level="moderate">cat' in model.to_ssml(
+        "the big cat"
+    )

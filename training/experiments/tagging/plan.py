@@ -147,11 +147,12 @@ def _jobs(grid: Grid, sources: dict[str, Source], out: Path, split: str) -> Iter
                 check_sources(grid.task, main, other)
                 cell = {"data": data, "model": model, "aux": aux}
                 label = re.sub(r"\W+", "-", f"{main} {variant.settings.model} {other or NO_AUX}")[:150]
-                label += f"-{fingerprint(grid.task, main, other, variant.settings)}"
+                shared = replace(variant.settings, shuffle_aux=aux in grid.controls)
+                label += f"-{fingerprint(grid.task, main, other, shared)}"
                 for seed in range(1, variant.seeds + 1):
                     keep = grid.keep_models == "all" or (grid.keep_models == "first" and seed == 1)
                     folder = out / "trials" / label / f"seed-{seed}"
-                    settings = replace(variant.settings, seed=seed)
+                    settings = replace(shared, seed=seed)
                     mark = fingerprint(grid.task, main, other, settings)
                     yield TrialJob(
                         cell, grid.task, settings, [pinned[name] for name in names], mark, folder, keep

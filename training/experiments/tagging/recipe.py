@@ -21,11 +21,14 @@ _KEYS = {
     "keep_models": Literal["first", "all", "none"],
     "datasets": _Datasets,
     "aux": _Datasets,
+    "shuffled": Annotated[list[str], Rule("a list of auxiliary tasks")],
     "labels": Annotated[dict[str, str], Rule('a table of methods, as in labels = { NAME = "paper" }')],
     "settings": dict,
     "models": Annotated[list[str] | dict[str, Any], Rule("a list of names, or a table of settings for each")],
 }
-_VARIANT_KEYS = {key: kind for key, kind in SETTINGS_KEYS.items() if key != "seed"} | _SEEDS
+_VARIANT_KEYS = {
+    key: kind for key, kind in SETTINGS_KEYS.items() if key not in ("seed", "shuffle_aux")
+} | _SEEDS
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,7 @@ class Grid:
     models: dict[str, Variant]
     keep_models: str
     labels: dict[str, str]  # the method that must have made the emphasis labels of a dataset
+    controls: frozenset[str]  # the auxiliary tasks whose labels are shuffled
 
 
 def parse_grid(recipe: dict[str, Any], path: Path, seeds: int | None = None) -> Grid:
@@ -60,6 +64,9 @@ def parse_grid(recipe: dict[str, Any], path: Path, seeds: int | None = None) -> 
         labels = recipe.get("labels", {})
         if strays := [label for label in labels if label == NO_AUX or label not in datasets | aux]:
             raise EmphoraError(f'in labels, {strays[0]} must be one of the datasets, as in NAME = "paper"')
+        if strays := [label for label in recipe.get("shuffled", []) if label == NO_AUX or label not in aux]:
+            raise EmphoraError(f"in shuffled, {strays[0]} must be one of the auxiliary tasks")
+        controls = {f"{label}, shuffled": aux[label] for label in recipe.get("shuffled", [])}
         listed = recipe.get("models", ["bilstm"])
         tables = {name: {} for name in listed} if isinstance(listed, list) else listed
         if not tables:
@@ -67,7 +74,7 @@ def parse_grid(recipe: dict[str, Any], path: Path, seeds: int | None = None) -> 
         if LOOKUP in tables:
             raise EmphoraError(f"{LOOKUP!r} labels the baseline that every table has; remove or rename it")
         checked(tables, dict.fromkeys(tables, dict), "models")
-        shared = {"seeds": recipe.get("seeds", 1)} | checked(
+        shared = {"seeds": recipe.get("seeds", 1), "equal_updates": bool(aux.keys() - {NO_AUX})} | checked(
             recipe.get("settings", {}), _VARIANT_KEYS, "settings"
         )
         models = {
@@ -76,7 +83,9 @@ def parse_grid(recipe: dict[str, Any], path: Path, seeds: int | None = None) -> 
         }
     aux.pop(NO_AUX, None)  # the baseline is always run
     keep = recipe.get("keep_models", "first")
-    return Grid(recipe["name"], recipe["task"], datasets, aux, models, keep, labels)
+    return Grid(
+        recipe["name"], recipe["task"], datasets, aux | controls, models, keep, labels, frozenset(controls)
+    )
 
 
 def _variant(table: dict[str, Any], name: str, path: Path) -> Variant:

@@ -166,6 +166,7 @@ def settings_for(
         encoder=encoder or (ENGLISH_ENCODER if english else OTHER_ENCODER),
         feeding="A:2000 C:full",
         select_by="f1",
+        tune_threshold=False,
         cloze=kind == "transformer",
     )
 
