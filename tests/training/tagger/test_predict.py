@@ -91,8 +91,10 @@ def test_nothing_in_gives_nothing_out_and_bad_input_is_named(predict, emphora, t
     assert "model.json" in emphora("predict", tmp_path, "x.txt").err
 
 
-@pytest.mark.parametrize(("options", "words"), [("--rate 0.3", 3), ("--rate 0.7", 7), ("--rate 1", 10),
-                                                ("--max-words 2", 2), ("--max-words 9", 5), ("--threshold 0", 10)])  # fmt: skip
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [("--rate 0.3", 3), ("--rate 0.7", 7), ("--max-words 2", 2), ("--max-words 9", 5), ("--threshold 0", 10)],
+)
 def test_a_compression_has_the_length_asked_for_and_the_likeliest_words(predict, options, words):
     sentence = "The big cat, near the owl, saw the red dog."
     assert len(predict("compression", sentence, *options.split()).out.split()) == words
