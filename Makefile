@@ -7,12 +7,14 @@ PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 # The main job, on a short recording that ships with the package.
 demo: .venv/.installed
 	@sh scripts/install-postgresql.sh
+	@sh scripts/install-espeak.sh
 	$(BIN)/emphora demo
 
 # Set EMPHORA_DATA to run the tests on real recordings too.
 test: .venv/.installed-dev
 	@sh scripts/install-postgresql.sh
 	@sh scripts/install-chromium.sh
+	@sh scripts/install-espeak.sh
 	$(PYTEST) -m 'not slow'
 
 # The second tier: real installs, faults, clusters, a pooler, a browser and the manual's pages.
@@ -20,6 +22,7 @@ test: .venv/.installed-dev
 test-slow: .venv/.installed-dev
 	@sh scripts/install-postgresql.sh
 	@sh scripts/install-chromium.sh
+	@sh scripts/install-espeak.sh
 	@sh scripts/install-pgbouncer.sh
 	$(PYTEST) --no-loadscope-reorder -m slow
 

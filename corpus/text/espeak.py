@@ -24,7 +24,7 @@ _VOICES = {
 }
 _TONAL = ("vi",)  # their tones are digits, and `ɜ` is the digit 3
 # The voices leave some of their ASCII phoneme names unconverted.
-_LEFTOVERS = str.maketrans("ε?:SZNXTDAEIOUVYRLBCJQ@3&g", "ɛʔːʃʒŋχθðɑɛɪɔʊʌøʀɬβçɟɣəɜæɡ")
+_LEFTOVERS = str.maketrans("ε?:SZNXTDAEIOUVYRLBCJKQ@3&g", "ɛʔːʃʒŋχθðɑɛɪɔʊʌøʀɬβçɟɬɣəɜæɡ")
 
 
 def voice_for(code: str) -> str | None:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from itertools import product
 
 from corpus.text.ipa import LETTERS, features, is_modifier, is_nucleus, split_phones
@@ -41,6 +42,7 @@ _SPELLINGS = {
     "th": "tʰ, θ",
     "dh": "d, ð",
     "qu(?=[aeio])": "k w, k",
+    "(?<=[bfgklmprstvwz])j": "j",
     "j": "dʒ, j, x, ʒ",
     "y(?=[aeiouɛɔə])|(?<=[aeiouɛɔə])y": "j",
     "y": "i, y",
@@ -64,12 +66,13 @@ _SPELLINGS = {
 _CHOICES = [[tuple(each.split()) for each in values.split(",")] for values in _SPELLINGS.values()]
 _SPELLING = re.compile("|".join(f"({spelling})" for spelling in _SPELLINGS) + r"|(\w)")
 _SPELT_WITH_MARKS = frozenset("".join(_SPELLINGS))
+_INDIC = str.maketrans("cj", "čǧ")
 _ABJADS = ("ARABIC", "HEBREW", "SYRIAC")
 # In those scripts, these letters are vowels inside a word.
 _LONG_VOWELS = str.maketrans("ויويیאעا", "oiuiiaaa")
 
 
-def script_of(letter: str) -> str:
+def _script_of(letter: str) -> str:
     """Return the first word of a letter's Unicode name, such as `LATIN`. IPA's letters all count as Latin."""
     name = unicodedata.name(letter, "").partition(" ")[0]
     return "LATIN" if letter in LETTERS and letter not in "αβεθχѵ" else name
@@ -78,7 +81,7 @@ def script_of(letter: str) -> str:
 def read_spelling(word: str) -> list[tuple[str, ...]]:
     """Return the likely ways to say a lower-case word, as IPA phones. Other scripts are romanised."""
     letters = [each for each in word if unicodedata.category(each) in ("Ll", "Lo")]
-    scripts = {script_of(each) for each in letters}
+    scripts = {_script_of(each) for each in letters}
     if scripts not in ({"LATIN"}, {"LATIN", "GREEK"}):  # Latin orthographies borrow θ and χ from IPA
         word = _romanised(re.sub("^[אעا]", "a", word[0]) + word[1:].translate(_LONG_VOWELS)) if word else ""
     units = _units("".join(map(_without_accent, word)))
@@ -92,7 +95,7 @@ def read_spelling(word: str) -> list[tuple[str, ...]]:
             _long_joined([p for index, unit in enumerate(units) for p in unit[chosen.get(index, 0)]])
         )
     if scripts.intersection(_ABJADS):
-        guesses = [each for guess in guesses[:2] for each in _with_vowels(guess)]
+        guesses = [each for guess in guesses[:2] for each in with_vowels(guess)]
     return [guess for guess in dict.fromkeys(guesses) if guess]
 
 
@@ -144,8 +147,8 @@ def _romanised(word: str) -> str:
     word = word.replace("ש", "š")  # its other value, s, is the rarer
     pieces = []
     for letter, following in zip(word, word[1:] + " ", strict=True):
-        latin = letter if script_of(letter) == "LATIN" else anyascii(letter).lower()
-        pieces.append(latin)
+        latin = letter if _script_of(letter) == "LATIN" else anyascii(letter).lower()
+        pieces.append(latin.translate(_INDIC) if _has_inherent_vowel(letter) else latin)
         # In the scripts of India and South-East Asia, a consonant with no sign after it is said with `a`.
         bare = not re.search(
             "VOWEL|VIRAMA|AL-LAKUNA|ASAT|COENG|SUBJOINED|MEDIAL", unicodedata.name(following, "")
@@ -162,7 +165,7 @@ def _has_inherent_vowel(letter: str) -> bool:
     return brahmic and unicodedata.category(letter) == "Lo"
 
 
-def _with_vowels(phones: tuple[str, ...]) -> list[tuple[str, ...]]:
+def with_vowels(phones: Sequence[str]) -> list[tuple[str, ...]]:
     """Arabic and Hebrew letters leave short vowels out. Try one in every cluster, and in every other one."""
     gaps = [i for i in range(1, len(phones)) if not (is_nucleus(phones[i - 1]) or is_nucleus(phones[i]))]
     return [

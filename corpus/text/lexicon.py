@@ -53,7 +53,9 @@ def read_lexicon(path: Path) -> Lexicon:
     lines = [line for each in enumerate(read_text(path).split("\n"), 1) if (line := _split(*each))]
     said = [line.symbols for line in lines if line.symbols]
     # Lower-case ARPAbet looks like IPA, but every word of it has a vowel of two letters.
-    arpabet = 2 * sum(any(map(_is_arpabet_vowel, symbols)) for symbols in said) >= len(said)
+    arpabet = 2 * sum(
+        any(map(_is_arpabet_vowel, symbols)) and all(map(str.isascii, symbols)) for symbols in said
+    ) >= len(said)
     spaced = any(len(symbols) > 1 and not symbols[0].endswith(",") for symbols in said)
     entries: dict[str, list[Phones]] = {}
     for line in sorted(lines, key=lambda line: -line.probability):

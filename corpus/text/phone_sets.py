@@ -11,6 +11,17 @@ from corpus.text.ipa import STRESS_MARKS, Consonant, Manner, Place, Sound, Vowel
 
 Phones = tuple[str, ...]
 
+# What these are in MFA's dictionaries of English.
+_ENGLISH_ALLOPHONES = {
+    "ʔ": ("T",),
+    "ç": ("HH",),
+    "ɲ": ("N",),
+    "d̪": ("DH",),
+    "t̪": ("TH",),
+    "ɜː": ("ER",),
+    "ɒ": ("AA",),
+}
+
 
 @dataclass(frozen=True)
 class PhoneSet:
@@ -28,7 +39,7 @@ class PhoneSet:
         return tuple(
             each + str(level) * (level is not None and each[0] in "AEIOU")
             for phone, level in zip(plain, stress or [None] * len(plain), strict=True)
-            for each in stand_ins(phone)
+            for each in _ENGLISH_ALLOPHONES.get(phone) or stand_ins(phone)
         )
 
 
@@ -98,7 +109,7 @@ _CONSONANTS = {
     Manner.FRICATIVE: "F/V F/V TH/DH S/Z SH/ZH SH/ZH SH/ZH SH/Y HH/G HH/R HH/AA HH/HH",
     Manner.LATERAL_FRICATIVE: "SH/ZH SH/ZH TH/DH SH/ZH SH/ZH SH/ZH SH/ZH SH/ZH HH/L HH/L HH/L HH/L",
     Manner.APPROXIMANT: "F/V F/V TH/DH SH/R SH/R SH/R HH/Y HH/Y HH/W HH/R HH/AA HH/HH",
-    Manner.LATERAL: "L/L L/L L/L L/L L/L L/L L/Y L/Y L/L L/L L/L L/L",
+    Manner.LATERAL: "L/L L/L L/L L/L L/L L/L L/L L/L L/L L/L L/L L/L",
 }
 
 

@@ -2,20 +2,20 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from corpus.records.document import Document, Pronunciation
 from corpus.text import espeak
 from corpus.text.forms import lowercase
-from corpus.text.ipa import is_nucleus, split_phones
+from corpus.text.ipa import split_phones
 from corpus.text.language import Language
 from corpus.text.languages import cldr
 from corpus.text.languages.abbreviations import expansions
 from corpus.text.languages.english.readings import LONGEST_READABLE, distinct, in_sequence
 from corpus.text.languages.numerals import read_number, read_roman
 from corpus.text.languages.unspaced import unspaced
-from corpus.text.letters import read_spelling
+from corpus.text.letters import read_spelling, with_vowels
 from corpus.text.phone_sets import Phones, pronunciation
 
 Readings = tuple[Pronunciation, ...]
@@ -128,10 +128,15 @@ class Pronouncer:
                 self._plain[word] = [pronunciation(word, [phones]) for phones in self._entries[word]]
             elif word != spoken:
                 self._plain[word] = [_by_rule(spoken, said[:-1])] if said[1:] else []
+            elif said and self._language.voice == "ar":
+                # Arabic is written without its short vowels, and the program knows those of few words.
+                heard = [phone for part in said for phone in part]
+                self._plain[word] = _guesses(word, dict.fromkeys([tuple(heard), *with_vowels(heard)]))
             elif said:
-                # The program names a lone consonant, which is often a word: the `v` of Czech `v lese`.
-                bare = [way for way in read_spelling(word)[:1] if len(word) == 1 and not is_nucleus(way[0])]
-                self._plain[word] = [*(_by_rule(word, [way]) for way in bare), _by_rule(word, said)]
+                # The program names a lone letter, which is often a word: the `v` of Czech `v lese`.
+                bare = [_by_rule(word, [way]) for way in read_spelling(word)[:1]] if len(word) == 1 else []
+                named = _by_rule(word, said)
+                self._plain[word] = [*bare, named] if sum(map(len, said)) > 1 else [named]
             else:
                 self._plain[word] = self._without_voice(word)
 
@@ -142,13 +147,17 @@ class Pronouncer:
             return []
         if self._unspaced and self._unspaced.run.fullmatch(word):
             return [_by_rule(word, [phones]) for phones in self._unspaced.read(word) if phones]
-        return [pronunciation(word, [phones])._replace(guessed=True) for phones in read_spelling(word)]
+        return _guesses(word, read_spelling(word))
 
     def _is_for_voice(self, word: str) -> bool:
         """A voice reads digits and its own script. It would only name the letters of any other."""
         if self._in_ipa or not self._language.voice:
             return False
         return word.isdigit() or cldr.letters_of(self._language.code).search(word) is not None
+
+
+def _guesses(word: str, ways: Iterable[Sequence[str]]) -> list[Pronunciation]:
+    return [pronunciation(word, [phones])._replace(guessed=True) for phones in ways]
 
 
 def _by_rule(spoken: str, words: Sequence[Sequence[str]]) -> Pronunciation:
