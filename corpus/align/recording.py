@@ -13,7 +13,7 @@ from corpus.audio.decode import AudioInfo, Read, describe, mix, replayable
 from corpus.errors import EmphoraError
 from corpus.records.document import Document
 from corpus.records.timing import Alignment, Status
-from corpus.text.identification import Doubt, doubt_language, is_unknown
+from corpus.text.identification import Doubt, Sample, doubt_language, sample_text
 from corpus.text.language import ENGLISH, Language
 from corpus.text.lexicon import Lexicon, pronounce
 from corpus.text.sentences import split_sentences
@@ -22,7 +22,6 @@ SHORTEST_S = 0.1
 # A text is the wrong one if less than this share of it is spoken, and it covers less than this of the speech.
 LEAST_MATCH = 0.2
 WORDS_PER_SECOND = 2.7
-_FEW_WORDS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +36,7 @@ class Take:
     read: Read | None = None  # gives its blocks again
     channels: ChannelComparison = field(default_factory=ChannelComparison)
     stated: bool = True  # false if the language is only the default
+    sample: Sample = field(default_factory=lambda: Sample([], []))
     doubt: Doubt | None = None  # about the language
 
 
@@ -52,7 +52,8 @@ def prepare(
     header = describe(audio)
     _refuse_dubbed(audio, header)
     readings = pronounce(document, lexicon, language)
-    doubt = doubt_language(document.words, readings, language)
+    sample = sample_text(document, readings, lexicon, language)
+    doubt = doubt_language([sample], language)
     if doubt and doubt.refuses(stated):
         raise EmphoraError(f"{audio}: {doubt.message(language)}")
     read, channels = read or replayable(audio, RATE), ChannelComparison()
@@ -65,9 +66,8 @@ def prepare(
         sentence.speaker for sentence in document.sentences for token in sentence.tokens if token.is_word
     ]
     spoken = Spoken(cepstra, readings, speakers)
-    return Take(
-        audio, document, spoken, header.claimed_duration_s or 0, language, read, channels, stated, doubt
-    )
+    claimed_s = header.claimed_duration_s or 0
+    return Take(audio, document, spoken, claimed_s, language, read, channels, stated, sample, doubt)
 
 
 def align_takes(
@@ -105,19 +105,11 @@ def align_recording(
 
 def _with_shared_doubt(takes: Sequence[Take]) -> Sequence[Take]:
     """A clip has too few words to show its language, so judge the clips' texts as one."""
-    clips = [take for take in takes if len(take.spoken.readings) < _FEW_WORDS]
-    if len(clips) < 2:
-        return takes
-    words = [word for take in clips for word in take.document.words]
-    doubt = doubt_language(
-        words, [each for take in clips for each in take.spoken.readings], clips[0].language
-    )
-
-    def shares(take: Take) -> bool:
-        readings = take.spoken.readings
-        return len(readings) < _FEW_WORDS and (len(readings) < 4 or any(map(is_unknown, readings)))
-
-    return [replace(take, doubt=doubt) if doubt and shares(take) else take for take in takes]
+    doubt = len(takes) > 1 and doubt_language([take.sample for take in takes], takes[0].language)
+    return [
+        replace(take, doubt=doubt) if doubt and not take.sample.is_plain(take.language) else take
+        for take in takes
+    ]
 
 
 def _with_channels_and_times(take: Take, alignment: Alignment, model: AcousticModel | None) -> Alignment:

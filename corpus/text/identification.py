@@ -6,15 +6,19 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from corpus.records.document import Pronunciation, Token
+from corpus.records.document import Document, Readings
 from corpus.text.forms import lowercase
 from corpus.text.language import ENGLISH, Language
+from corpus.text.languages.english import dictionary
 from corpus.text.languages.function_words import function_words, listed_languages
+from corpus.text.lexicon import Lexicon
 
 _SAMPLE = 2000  # words
 # English prose has a few words in a hundred that the dictionary lacks, and other languages about half.
 _SUSPICIOUS, _NOT_ENGLISH = 0.25, 0.4
 _ENOUGH_UNKNOWN, _ENOUGH_COMMON = 10, 6  # distinct words
+_ENGLISH = frozenset("the and of to that it you he she they with this have is my but not what".split())
+_LEAST_ENGLISH = 0.08
 _SEVERAL_SCRIPTS = ("bs", "ha", "ko", "ku", "ms", "sh")
 _LEAST_COMMON = 0.15  # of the text
 
@@ -41,27 +45,48 @@ class Doubt(NamedTuple):
             )
         return (
             f"the text does not look like {given}. Give its language with --language or in book.toml: "
-            "an ISO 639 code, or mis for a language that has none."
+            f"an ISO 639 code, mis if it has none, or {language.base} for names and invented words."
         )
 
 
-def is_unknown(readings: Sequence[Pronunciation]) -> bool:
-    return not readings or readings[0].guessed
+class Sample(NamedTuple):
+    """Words of a text in lower case, and those of them that no dictionary of its language has."""
+
+    words: list[str]
+    unknown: list[str]
+
+    def is_plain(self, language: Language) -> bool:
+        """Tell, at little cost, that there is no reason for doubt."""
+        known = len(self.unknown) <= _SUSPICIOUS * len(self.words)
+        if language != ENGLISH or not known:
+            return known
+        # The English dictionary has many foreign words, so English must also show its own commonest ones.
+        return sum(word in _ENGLISH for word in self.words) >= _LEAST_ENGLISH * len(self.words)
 
 
-def doubt_language(
-    words: Sequence[Token], readings: Sequence[Sequence[Pronunciation]], language: Language
-) -> Doubt | None:
-    """Judge a text by its printed words and their readings. Words that a dictionary has raise no doubt."""
-    step = len(words) // _SAMPLE + 1
-    spread = zip(words[::step], readings[::step], strict=True)
-    sample = [(word.text, said) for word, said in spread if word.text[0].isalpha()]
-    unknown = [word for word, said in sample if is_unknown(said)]
-    if len(unknown) <= _SUSPICIOUS * len(sample):
+def sample_text(document: Document, readings: Readings, lexicon: Lexicon, language: Language) -> Sample:
+    step = len(readings) // _SAMPLE + 1
+    spread = zip(document.words[::step], readings[::step], strict=True)
+    words = [(lowercase(word.text), said) for word, said in spread if word.text[0].isalpha()]
+    # A lexicon in IPA may be of any language, so it does not vouch for English.
+    unvouched = lexicon.entries if language == ENGLISH and lexicon.is_in_ipa else {}
+    unknown = [
+        word
+        for word, said in words
+        if not said or said[0].guessed or (word in unvouched and not dictionary.look_up(word))
+    ]
+    return Sample([word for word, _ in words], unknown)
+
+
+def doubt_language(samples: Sequence[Sample], language: Language) -> Doubt | None:
+    """Judge samples as one text."""
+    words = [word for sample in samples for word in sample.words]
+    unknown = [word for sample in samples for word in sample.unknown]
+    if Sample(words, unknown).is_plain(language) or not (unknown or len(words) >= _ENOUGH_COMMON):
         return None
-    counts = Counter(lowercase(word) for word, _ in sample)
+    counts = Counter(words)
     doubt = _other_than(counts, language)
-    if language != ENGLISH or (doubt and doubt.sure) or len(unknown) < _NOT_ENGLISH * len(sample):
+    if language != ENGLISH or (doubt and doubt.sure) or len(unknown) < _NOT_ENGLISH * len(words):
         return doubt
     if len(set(unknown)) >= _ENOUGH_UNKNOWN:
         return Doubt(None, sure=True)

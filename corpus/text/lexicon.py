@@ -6,6 +6,7 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -39,6 +40,10 @@ class Lexicon:
 
     entries: dict[str, tuple[Phones, ...]] = field(default_factory=dict, hash=False)
     digest: str | None = None
+
+    @property
+    def is_in_ipa(self) -> bool:
+        return any(to_ipa(variants[0][0]) is None for variants in islice(self.entries.values(), 1))
 
 
 class _Line(NamedTuple):

@@ -28,8 +28,8 @@ def test_a_book_keeps_its_language_and_its_own_phones(db, german):
     assert db.ingest(german, language="German", model="none").ok
     assert column(db, "select count(*) from sentences") == [1]
     assert column(db, "select spoken from words where word = '3.'") == ["dritten"]
-    phones = db.sql("select phone, syllable, stress from phones where word = 'Zeitung' order by start_s")
-    assert list(phones) == [("ts", 1, 1), ("aɪ", 1, 1), ("t", 2, 0), ("ʊ", 2, 0), ("ŋ", 2, 0)]
+    phones = db.sql("select phone, syllable, stress from phones where word = 'aber' order by start_s")
+    assert list(phones) == [("ɑː", 1, 1), ("b", 2, 0), ("ɜ", 2, 0)]
     (recipe,) = column(db, "select parameters from runs where parameters ? 'aligner'")
     assert (recipe["language"], recipe["phone_set"]) == ("de", "ipa") and "espeak-ng" in recipe["voice"]
     assert [outcome.fate for outcome in db.ingest(german, model="none").outcomes] == ["skipped"]
@@ -53,7 +53,11 @@ def test_clips_show_their_language_together(db, tmp_path):
 def test_a_lexicon_is_not_carried_to_another_language(db, german, tmp_path):
     (tmp_path / "de.dict").write_text("zeitung ts aɪ t ʊ ŋ k\n")
     db.ingest(german, language="de", lexicon=tmp_path / "de.dict", model="none")
-    assert db.ingest(record(tmp_path / "other/02.wav", "mama mia maria"), language="mis", model="none").ok
+    assert db.ingest(
+        record(tmp_path / "other/02.wav", "salami mit tomaten und melone ist fein"),
+        language="mis",
+        model="none",
+    ).ok
     query = "select parameters ->> 'lexicon' from runs where parameters ->> 'language' = 'mis'"
     assert column(db, query) == [None]
 

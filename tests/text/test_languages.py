@@ -4,7 +4,7 @@ import pytest
 
 from corpus.errors import EmphoraError
 from corpus.text import espeak
-from corpus.text.identification import doubt_language
+from corpus.text.identification import doubt_language, sample_text
 from corpus.text.ipa import LETTERS, split_phones, to_ipa
 from corpus.text.language import find_language
 from corpus.text.languages.codes import language_code
@@ -15,7 +15,7 @@ from corpus.text.sentences import split_sentences
 
 needs_espeak = pytest.mark.skipif(not espeak.version(), reason="espeak-ng is not installed")
 
-FRENCH = "Nous avons pris le train pour aller chez elle, mais il était déjà parti et tous les cafés étaient fermés."
+FRENCH = "Nous avons pris le train pour aller chez elle, mais il était déjà parti et tout est fermé."
 GERMAN = "Wir haben den Zug genommen, um zu ihr zu fahren, aber er war schon weg und alle Läden sind auch zu."
 ENGLISH = (
     "We took the train to see her, but it had already left and all of the shops were shut for the night."
@@ -30,6 +30,11 @@ def sentences(text, code):
 
 def readings(text, code, lexicon=None):
     return pronounce(split_sentences(text, language=code), lexicon or Lexicon(), find_language(code))
+
+
+def doubt_about(text, code, lexicon):
+    document, language = split_sentences(text, language=code), find_language(code)
+    return doubt_language([sample_text(document, readings(text, code, lexicon), lexicon, language)], language)
 
 
 def sounds(ways):
@@ -97,8 +102,8 @@ def test_numbers_and_abbreviations_are_read_in_the_language(code, text, spoken):
 
 @needs_espeak
 def test_espeak_gives_phones_stress_and_the_forms_of_connected_speech():
-    (zeitung,), *_ = readings("Zeitung", "de")
-    assert sounds([zeitung]) == ["ts aɪ t ʊ ŋ"] and zeitung.stress == (None, 1, None, 0, None)
+    ((way,),) = readings("Zeiten", "de")
+    assert sounds([way]) == ["ts aɪ t ə n"] and way.stress == (None, 1, None, 0, None)
     assert sounds(readings("les amis", "fr")[0]) == ["l e z", "l e"]
     assert sounds(readings("les chats", "fr")[0]) == ["l e"]
     assert sounds(readings("v lese", "cs")[0])[0] == "v"
@@ -205,5 +210,10 @@ def test_retired_and_local_codes_are_languages():
     ],
 )
 def test_a_text_in_another_language_is_noticed(text, code, expected):
-    words = split_sentences(text, language=code).words
-    assert doubt_language(words, readings(text, code), find_language(code)) == expected
+    assert doubt_about(text, code, Lexicon()) == expected
+
+
+def test_only_an_arpabet_lexicon_shows_strange_words_to_be_english(tmp_path):
+    for phones, expected in ("ʃ a", (None, True)), ("SH AA", None):
+        lexicon = lexicon_of(tmp_path, "".join(f"{word} {phones}\n" for word in INVENTED[:-1].split()))
+        assert doubt_about(INVENTED, "en", lexicon) == expected
