@@ -69,6 +69,6 @@ if __name__ == "__main__":
                 samples, rate = soundfile.read(audio)
                 soundfile.write(heard := Path(folder) / f"heard.{suffix}", spoil(samples), rate)
                 finished.append(sentence_errors(audio, heard))
-                with patch.object(aligner, "move_to_landmarks", lambda alignment, _: alignment):
+                with patch.object(aligner, "move_to_landmarks", lambda alignment, *_, **__: alignment):
                     unmoved.append(sentence_errors(audio, heard))
             print(f"{name}: {summary(finished)} (without landmarks: {summary(unmoved)})")

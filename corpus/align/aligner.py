@@ -86,7 +86,7 @@ def judged(found: Found) -> Alignment:
     speech, script, pronunciations, placed, cepstra = found
     words = judge_words(speech, script, pronunciations, placed)
     alignment = Alignment(words, unmatched_speech(speech, script, placed, words), cepstra.duration_s)
-    return move_to_landmarks(alignment, cepstra.envelope)
+    return move_to_landmarks(alignment, cepstra.envelope, spreads=not speech.model.learnt)
 
 
 @one_blas_thread()

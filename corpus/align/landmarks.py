@@ -38,8 +38,12 @@ PAUSE = 60  # how much of a pause is searched for the level of the noise
 MARGIN = 30  # added at both ends of the envelope, so that no rule reads outside it
 
 
-def move_to_landmarks(alignment: Alignment, envelope: Envelope) -> Alignment:
-    """Return the alignment with finer times. Statuses and confidences stay as they are."""
+def move_to_landmarks(alignment: Alignment, envelope: Envelope, spreads: bool = True) -> Alignment:
+    """Return the alignment with finer times. Statuses and confidences stay as they are.
+
+    `spreads` says that the model's words reach into pauses. One that was learnt from the recordings
+    themselves knows their pauses, and its edges there are not cut back.
+    """
     segments, _ = segments_of(alignment.words)
     if not len(segments.words):
         return alignment
@@ -48,7 +52,7 @@ def move_to_landmarks(alignment: Alignment, envelope: Envelope) -> Alignment:
     # Which segments have other speech, or a word that was not found, in the gap before them.
     apart = np.diff(segments.words, prepend=0, append=0) > 1
     apart[np.searchsorted(segments.starts, [sum(span) / 2 for span in alignment.unmatched])] = True
-    _move(padded, track_levels(padded), segments._replace(starts=starts, ends=ends), apart)
+    _move(padded, track_levels(padded), segments._replace(starts=starts, ends=ends), apart, spreads)
     starts, ends = (((frames - MARGIN) / ENVELOPE_RATE).round(3) for frames in (starts, ends))
     unmatched = clear_of_words(alignment.unmatched, starts, ends)
     return replace(alignment, words=retimed(alignment.words, starts, ends), unmatched=unmatched)
@@ -65,7 +69,7 @@ def track_levels(envelope: Envelope) -> Floats:
 
 
 @compiled
-def _move(envelope: Envelope, levels: Floats, segments: FlatPhones, apart: Flags) -> None:
+def _move(envelope: Envelope, levels: Floats, segments: FlatPhones, apart: Flags, spreads: bool) -> None:
     """Move the segments' edges, which are in frames, in place."""
     _, manners, starts, ends = segments
     count = len(manners)
@@ -78,11 +82,11 @@ def _move(envelope: Envelope, levels: Floats, segments: FlatPhones, apart: Flags
         elif closing > opening:
             if after:
                 end = _end(levels, segments, before, closing)
-                end += max(opening - end, 0.0) * _masked(levels[VOICE], opening, closing)
+                end += max(opening - end, 0.0) * (_masked(levels[VOICE], opening, closing) if spreads else 1)
             if after < count:
                 start = _sound_edge(levels, manners[after], ends[after], closing, opening)
                 if manners[after] > NASAL:  # voicing sets in too abruptly for noise to hide it
-                    start -= (start - closing) * _masked(levels[VOICE], closing, opening)
+                    start -= (start - closing) * (_masked(levels[VOICE], closing, opening) if spreads else 1)
             if between and start - end <= CLOSURE and not apart[after]:
                 # So short a silence beside a stop is its closure, and before a vowel a glottal stop.
                 manner = manners[after]

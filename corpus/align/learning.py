@@ -34,7 +34,7 @@ class Lesson(NamedTuple):
 @one_blas_thread()
 def acoustic_model(learnt: LearntModel | None) -> AcousticModel:
     """Return the model that the search uses: the learnt one, or else the English one."""
-    return build_model(estimate(unpack(learnt.evidence))) if learnt else load_model()
+    return build_model(estimate(unpack(learnt.evidence)))._replace(learnt=True) if learnt else load_model()
 
 
 @one_blas_thread()

@@ -23,7 +23,7 @@ def sounds(*parts, noise_db=-70):
     return measure_envelope(np.array_split(samples.astype(np.float32) / 4, 7))
 
 
-def moved(envelope, *words, unmatched=()):
+def moved(envelope, *words, unmatched=(), spreads=True):
     """Each word is its times and phones in turn. Gives each word's start and end."""
     timed = [
         AlignedWord(
@@ -31,7 +31,7 @@ def moved(envelope, *words, unmatched=()):
         )
         for word in words
     ]
-    alignment = move_to_landmarks(Alignment(timed, list(unmatched), 2.0), envelope)
+    alignment = move_to_landmarks(Alignment(timed, list(unmatched), 2.0), envelope, spreads)
     return [time_s for word in alignment.words for time_s in (word.start_s, word.end_s)]
 
 
@@ -43,6 +43,7 @@ def near(*times):
 def test_a_word_is_cut_back_to_its_sound_and_breath_is_left_out(vowel):
     envelope = sounds(("buzz", 0.5, 0.7, 0), ("hiss", 0.7, 0.8, -20))
     assert moved(envelope, (0.47, vowel, 0.76)) == near(0.5, 0.7)
+    assert moved(envelope, (0.47, vowel, 0.76), spreads=False) == near(0.5, 0.76)
 
 
 def test_weak_fricatives_are_kept_whole():

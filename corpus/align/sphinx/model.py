@@ -43,6 +43,7 @@ class AcousticModel(NamedTuple):
     leave: Floats
     sketch: Floats  # the same for each component of small mixtures: a Gaussian for each state of a bare phone
     patient: bool = False  # whether the search holds to the text through sounds that fit very poorly
+    learnt: bool = False  # from the recordings that it aligns, or from others like them
 
 
 class Parameters(NamedTuple):
