@@ -4,13 +4,16 @@ EMPHORA_DATA=... python benchmarks/languages.py [CHECK ...]
 """
 
 import csv
+import gzip
 import json
 import os
 import random
+import re
 import sys
 import tempfile
 import wave
 from collections import Counter, defaultdict
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +24,7 @@ from corpus.align.sphinx.features import RATE
 from corpus.audio.clips import to_int16
 from corpus.audio.decode import read_blocks
 from corpus.errors import EmphoraError
+from corpus.text.sentences import split_sentences
 
 DATA = Path(os.environ["EMPHORA_DATA"])
 LANGUAGES = DATA / "languages"
@@ -222,6 +226,20 @@ def wrong_words():
         )
 
 
+def sentences():
+    """Join the sentences of Czech treebanks into running text, and find them again."""
+    for path in sorted(DATA.glob("czech/*test.conllu.gz")):
+        lines = re.findall(r"^# text = (.*[.?!][“”)]?)$", gzip.decompress(path.read_bytes()).decode(), re.M)
+        ends = {end - 1 for end in accumulate(len(line) + 1 for line in lines)}
+        for language in ("en", "cs"):
+            document = split_sentences(" ".join(lines), language=language)
+            found = {sentence.tokens[-1].end for sentence in document.sentences}
+            print(
+                f"{path.name}, as {language}: of {len(ends)} ends, {len(ends - found)} missed; "
+                f"{len(found - ends)} added"
+            )
+
+
 def speed():
     """CPU seconds of whole commands for each minute of speech, beside English of about the same length."""
 
@@ -262,7 +280,10 @@ def speed():
     print(f"once learnt, Griko runs at {english / learnt:.2f} of English's speed")
 
 
-CHECKS = {check.__name__: check for check in (word_lists, griko, readings, wrong_texts, wrong_words, speed)}
+CHECKS = {
+    check.__name__: check
+    for check in (word_lists, griko, readings, wrong_texts, wrong_words, sentences, speed)
+}
 
 if __name__ == "__main__":
     for chosen in sys.argv[1:] or CHECKS:

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 from made_up import column
 
+from corpus.ingest.demo import RECORDINGS
 from corpus.text import espeak
 
 pytestmark = pytest.mark.skipif(not espeak.version(), reason="espeak-ng is not installed")
@@ -53,13 +54,9 @@ def test_clips_show_their_language_together(db, tmp_path):
 def test_a_lexicon_is_not_carried_to_another_language(db, german, tmp_path):
     (tmp_path / "de.dict").write_text("zeitung ts aɪ t ʊ ŋ k\n")
     db.ingest(german, language="de", lexicon=tmp_path / "de.dict", model="none")
-    assert db.ingest(
-        record(tmp_path / "other/02.wav", "salami mit tomaten und melone ist fein"),
-        language="mis",
-        model="none",
-    ).ok
-    query = "select parameters ->> 'lexicon' from runs where parameters ->> 'language' = 'mis'"
-    assert column(db, query) == [None]
+    assert db.ingest(RECORDINGS / "1-the-ferry.opus").ok
+    recipes = column(db, "select parameters from runs where parameters ? 'aligner'")
+    assert {each["language"]: bool(each["lexicon"]) for each in recipes} == {"de": True, "en": False}
 
 
 def test_an_import_finds_the_same_sentences(db, tmp_path):
