@@ -82,6 +82,7 @@ def has_mark(name: str) -> bool:
     return name[:1] in _MARKS
 
 
+@lru_cache(maxsize=4096)
 def marked_stress(symbol: str) -> int | None:
     """Return the stress that a symbol shows, as ARPAbet's `AH0` and IPA's `ˈa` do, if any."""
     name = bare_phone(symbol)

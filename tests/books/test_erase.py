@@ -165,5 +165,6 @@ def test_what_an_earlier_release_stored_can_be_erased(blank_url, tmp_path):
         )
         assert groups == column(db, "select dataset from datasets") == ["stress"]
         assert not left & {"book", "speaker", "document", "wording", "correction", "dataset_source"}
+        assert not left & {"pronunciation", "syllable_type", "phone_type"}
         title = json.loads((release / "talks/manifest.json").read_text())["sources"][0]["title"]
         assert in_backup(db, tmp_path, f"ferry lighthouse {title.lower()}") == []
