@@ -18,7 +18,7 @@ from corpus.text.symbols import Writing, find_writing, has_mark, in_ipa, marked_
 Stresses = tuple[int | None, ...]
 
 # A stop or fricative before a liquid or glide opens a syllable in most languages, but `tl` and `dl` do not.
-_RISING = re.compile(r"(?![td]\S* l)[pbtdkgɡfvθ]\S* [lrɹɾʁʀjw]\S*")
+_RISING = re.compile(r"(?![td]\S* l)[pbtdkgɡfvθ]\S* [lrɹɾʁʀjwɥ]\S*|[szʃʒ]\S* [jwɥ]\S*")
 _ARPABET = Writing(Notation.ARPABET, has_schwa=False, has_marks=False)
 _NO_TIME = float("nan")
 

@@ -61,7 +61,9 @@ def in_ipa(symbol: str, writing: Writing, stress: int | None = None) -> str | No
 
     ARPAbet without `AX` writes both schwa and the vowel of "strut" as `AH`, so the stress tells them apart.
     """
-    name = bare_phone(symbol).lstrip("".join(_MARKS))
+    # SAMPA's affricate only looks like a `t` with one of Kaldi's suffixes.
+    name = symbol if symbol.endswith("t_S") and writing.notation is Notation.SAMPA else bare_phone(symbol)
+    name = name.lstrip("".join(_MARKS))
     if not name or writing.notation is None:
         return None
     if writing.notation is Notation.ARPABET:

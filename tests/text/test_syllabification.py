@@ -57,6 +57,7 @@ def test_english_has_stress_from_its_symbols_or_else_from_the_dictionary(said, e
         ("de", ['schöne: S "2: n @'], "ʃøː1 nə0"),
         ("de", ["Eimer: ˈa ɪ m ɐ"], "aɪ1 mɐ0"),
         ("cs", ["prsten: p r s t ɛ n"], "prs tɛn"),
+        ("cs", ["čaj: t_S a j", "řeka: P\\ e k a"], "tʃaj"),
         ("zh", ["xie: x ie4"], "?"),
     ],
 )
@@ -73,6 +74,7 @@ def test_a_pronunciations_own_stress_comes_first():
     [
         ("en", "S IH NG . ER"), ("en", "AE T . L AH S"), ("en", "AH . P L AY"), ("en", "K EY . AA S"),
         ("en", "ɪ n . s t ɹ ʌ k t"), ("it", "k a . p r a"), ("it", "p a s . t a"), ("de", "a . ˈʃ p i l"),
+        ("fr", "n a . s j a"),
     ],
 )  # fmt: skip
 def test_a_syllable_takes_the_longest_onset_that_its_language_allows(language, parted):
