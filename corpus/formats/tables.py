@@ -57,7 +57,7 @@ def parse_table(
     closest: dict[str, int] = {}
     for index, line in enumerate(lines[:HEADER_WITHIN]):
         for separator in _SEPARATORS:
-            header = _split(line[:10_000], separator)
+            header = split_line(line[:10_000], separator)
             keys = [heading_key(cell) for cell in header]
             found = {column: [key for key in options if key in keys] for column, options in wanted.items()}
             places = {column: keys.index(options[0]) for column, options in found.items() if options}
@@ -87,7 +87,7 @@ def split_table(
         (index, separator, header)
         for index, line in enumerate(lines[:HEADER_WITHIN])
         for separator in _SEPARATORS
-        if (separator or not re.search("[,;|\t]", line)) and is_header(header := _split(line, separator))
+        if (separator or not re.search("[,;|\t]", line)) and is_header(header := split_line(line, separator))
     ]
     if not headers:
         return None
@@ -96,7 +96,7 @@ def split_table(
         """A title may hold the words of a header, but the next line is seldom as wide."""
         index, separator, header = found
         following = "".join(lines[index + 1 : index + 2])
-        return separator is None, len(_split(following, separator)) != len(header)
+        return separator is None, len(split_line(following, separator)) != len(header)
 
     # A later line is a better header only if it has the same keys, which no row of values has.
     index, separator, header = min(headers, key=lambda each: is_doubtful(each)[0])
@@ -120,7 +120,7 @@ def _quoted(lines: Sequence[str], separator: str | None) -> tuple[list[str], int
         return None
 
 
-def _split(line: str, separator: str | None) -> list[str]:
+def split_line(line: str, separator: str | None) -> list[str]:
     record = _quoted([line], separator) if '"' in line else None
     return record[0] if record else line.split(separator)
 

@@ -22,6 +22,7 @@ TEXT_SUFFIXES = (
 BOOK_SUFFIXES = ((".txt", ".lab", *_MARKUP, ".epub", ".srt", ".vtt"), (".docx", ".pdf"))
 _ALIGNERS_TIER = re.compile(rb'"IntervalTier"\s+(?:name = )?"(?:emphora|(?:[^"\n]{1,250} - )?phones)"')
 
+_TIME_CELLS = re.compile(r"[0-9]\.[0-9]+([;,])[0-9:]+\.[0-9]+\1")
 _TIMED_LABEL = re.compile(r"[ \t]*[0-9.]+[ \t]+[0-9.]+[ \t]+(\S+).*")
 # `word[3]`, `word.³` and `¹Word` are marks of notes and verses. `km²` is not, nor in some languages a tone.
 _RAISED = "[⁰¹²³⁴-⁹]"
@@ -122,7 +123,7 @@ def _parse(text: str, suffix: str, name: object) -> TextDraft:
 
 
 def _from_columns(text: str, name: object, is_table: bool = False) -> TextDraft | None:
-    if not is_table and "\t" not in text:
+    if not is_table and "\t" not in text and not _TIME_CELLS.search(text, 0, 500):
         return None
     from corpus.formats.documents.columns import read_columns
 

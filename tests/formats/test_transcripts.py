@@ -203,6 +203,9 @@ def test_tiers_that_are_not_speech_and_a_listener_who_only_overlaps():
 
 def test_columns_in_milliseconds_and_a_broken_row():
     assert parse("start\tend\ttext\n380\t2100\tHello there.\n", ".tsv").sentences[0].span == (0.38, 2.1)
+    assert printed(parse('A;Ann;0.0;1.5;"Hi; there."\nB;Bob;1.5;2.0;Ho.')) == "Hi; there. / Ho."
+    with pytest.raises(EmphoraError, match="line 1: expected a start, an end and words"):
+        parse("A\tAnn\t\t1\tHi.\nB\tBob\t1\t2\tHo.\nB\tBob\t3\t4\tNo.")
     with pytest.raises(EmphoraError, match="line 3: expected a start, an end and words"):
         parse("A\tAnn\t0\t1\tHi.\nB\tBob\t1\t2\tHo.\nA\tAnn\tsoon\t3\tYes.\nB\tBob\t3\t4\tNo.")
 

@@ -36,7 +36,7 @@ def given_tokens(tokens: Sequence[str]) -> Text:
 
 def read_input(path: Path, task: str, by_line: bool = False) -> Iterator[Text]:
     """Read the sentences of a file, or of standard input if `path` is `-`."""
-    if path.suffix.lower() in set(TEXT_SUFFIXES) - {".txt", ".lab"}:
+    if path.suffix.lower() in set(TEXT_SUFFIXES) - {".txt", ".lab", ".tsv", ".csv"}:
         return _sentences(read_document(path), task)
     name = "standard input" if str(path) == "-" else str(path)
     if str(path) == "-":

@@ -9,7 +9,7 @@ from corpus.formats.alignments.word_tables import read_seconds, time_headings, t
 from corpus.formats.documents.drafts import TextDraft
 from corpus.formats.documents.timestamps import seconds
 from corpus.formats.documents.utterances import TimedUtterance, from_utterances, in_time_order
-from corpus.formats.tables import heading_key, parse_table
+from corpus.formats.tables import heading_key, parse_table, split_line
 from corpus.records.timing import Span
 
 _COLUMNS = {
@@ -55,25 +55,28 @@ def _with_header(text: str, name: object) -> list[TimedUtterance]:
 
 
 def _without_header(lines: list[tuple[int, str]], name: object) -> list[TimedUtterance]:
-    """Read tab-separated rows that end in times and words. The last other cell names the speaker."""
+    """Read rows that end in times and words. The last other cell names the speaker."""
     if any(_is_header(line) and line.count("\t") != 4 for _, line in lines[:5]):  # FAVE's may have any header
         return []
-    rows = [(number, _row(line) if "\t" in line else None) for number, line in lines]
-    if 3 * sum(row is not None for _, row in rows) < 2 * len(rows) - 1:
+    for separator in "\t;,":
+        if (
+            3 * sum(_row(split_line(line, separator)) is not None for _, line in lines[:30])
+            >= 2 * len(lines[:30]) - 1
+        ):
+            break
+    else:
         return []
     utterances: list[TimedUtterance] = []
-    for number, row in rows:
-        if row:
+    for number, line in lines:
+        if row := _row(cells := split_line(line, separator), separator):
             utterances.append(TimedUtterance(row[0], _span(row[1], row[2], name, number), row[3]))
-        elif utterances:
-            raise EmphoraError(
-                f"{name}, line {number}: expected a start, an end and words, with tabs between."
-            )
+        elif utterances or (len(cells) > 2 and any(map(_TIME.fullmatch, cells))):  # above them, it is a title
+            raise EmphoraError(f"{name}, line {number}: expected a start, an end and words, in columns.")
     return utterances
 
 
-def _row(line: str) -> tuple[str | None, float, float, str] | None:
-    cells = [_unquoted(cell.strip()) for cell in line.split("\t")]
+def _row(cells: list[str], separator: str = "") -> tuple[str | None, float, float, str] | None:
+    cells = [cell.strip() for cell in cells]
     timed = [bool(_TIME.fullmatch(cell)) for cell in cells]
     first = next((index for index, pair in enumerate(pairwise(timed)) if all(pair)), None)
     if first is None:
@@ -85,15 +88,11 @@ def _row(line: str) -> tuple[str | None, float, float, str] | None:
         times = times[1:]
     if len(clocks := [each for each in times if ":" in each]) > 1:  # ELAN may give each time in several forms
         times = clocks
-    *after, words = [cell for cell in cells[stop:] if cell] or [""]
-    names = [cell for cell in (*cells[:first], *after) if cell]
+    names, rest = list(filter(None, cells[:first])), list(filter(None, cells[stop:]))
+    if not names and len(rest) > 1 and separator == "\t":
+        names = [rest.pop(0)]
+    words = f"{separator} ".join(rest)
     return (names[-1].removesuffix(":") if names else None), seconds(times[0]), seconds(times[1]), words
-
-
-def _unquoted(cell: str) -> str:
-    """Undo a spreadsheet's quoting of a cell."""
-    quoted = re.fullmatch(r'"((?>(?:[^"]|"")*))"', cell)
-    return quoted[1].replace('""', '"') if quoted else cell
 
 
 def _span(start: float | None, end: float | None, name: object, line: int) -> Span | None:
