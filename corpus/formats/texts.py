@@ -8,6 +8,7 @@ from pathlib import Path
 from corpus.errors import EmphoraError
 from corpus.formats.documents.drafts import TextDraft, to_document
 from corpus.records.document import Document
+from corpus.support.ledger import is_in_ledger
 from corpus.text.decoding import ANY_LANGUAGE, decode_as, read_bytes
 from corpus.text.forms import base_language
 
@@ -52,12 +53,13 @@ _UNREAD_OPENINGS = {
 
 
 def is_last_resort(path: Path) -> bool:
-    """Tell whether a file is probably made from a recording's text: a table, or an aligner's TextGrid."""
-    if path.suffix.lower() != ".textgrid":
-        return path.suffix.lower() in _TABLES
+    """Tell whether a file is probably made from a recording's text: a table, or what an aligner wrote."""
+    suffix = path.suffix.lower()
     try:
-        return _ALIGNERS_TIER.search(read_bytes(path).replace(b"\0", b"")) is not None  # UTF-16 too
-    except EmphoraError:
+        if suffix == ".textgrid":
+            return _ALIGNERS_TIER.search(read_bytes(path).replace(b"\0", b"")) is not None  # UTF-16 too
+        return suffix in _TABLES or (suffix in (".srt", ".vtt") and is_in_ledger(path))
+    except (EmphoraError, OSError):  # it is reported if it comes to be read
         return True
 
 

@@ -1,6 +1,5 @@
 """Where each recording's file goes, and which files may be replaced."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -8,9 +7,7 @@ from pathlib import Path
 
 from corpus.errors import EmphoraError
 from corpus.support.atomic import whole_file
-
-# A hidden file in the output folder, with a line for each file that was written there.
-LEDGER = ".emphora-written"
+from corpus.support.ledger import LEDGER, ledger_entry
 
 
 def mirrored(recordings: Sequence[Path], top: Path, out: Path, suffix: str) -> Mapping[Path, Path]:
@@ -39,16 +36,13 @@ class OutputFolder:
         with whole_file(path) as draft:
             draft.write_bytes(content)
             there = path.read_bytes() if path.exists() else content
-            if there != content and self._entry(path, there) not in self._written:
+            if there != content and ledger_entry(self._folder, path, there) not in self._written:
                 raise EmphoraError(
                     f"{path} was edited or made by another program, and was left as it is; "
                     "move it, or choose another folder"
                 )
             # Entered first, so that a command that is killed leaves no file of its own unaccounted for.
-            if (entry := self._entry(path, content)) not in self._written:
+            if (entry := ledger_entry(self._folder, path, content)) not in self._written:
                 self._folder.mkdir(parents=True, exist_ok=True)
                 with (self._folder / LEDGER).open("ab") as ledger:
                     ledger.write(b"\n" + entry)
-
-    def _entry(self, path: Path, content: bytes) -> bytes:
-        return hashlib.sha256(bytes(path.relative_to(self._folder)) + b"\0" + content).hexdigest().encode()

@@ -13,6 +13,7 @@ from corpus.formats.alignments.textgrid import format_textgrid
 from corpus.ingest.transcribing import recognise, with_recognised_texts
 from corpus.records.passages import Book
 from corpus.records.report import Report
+from corpus.standalone.outputs import OutputFolder
 
 
 @pytest.mark.parametrize(
@@ -135,3 +136,12 @@ def test_an_aligners_textgrid_is_the_text_only_where_there_is_no_other(tmp_path,
         (tmp_path / name).touch()
     [pair] = pair_files(find_files(tmp_path, Report()), Report())
     assert pair.text == tmp_path / (original or "a.TextGrid")
+
+
+def test_subtitles_that_align_wrote_are_no_original_until_they_are_edited(tmp_path):
+    for name in ("a.wav", "a.pdf"):
+        (tmp_path / name).touch()
+    OutputFolder(tmp_path, []).write(tmp_path / "a.srt", b"as written")
+    assert pair_files(find_files(tmp_path, Report()), Report())[0].text.name == "a.pdf"
+    (tmp_path / "a.srt").write_text("corrected")
+    assert pair_files(find_files(tmp_path, Report()), Report())[0].text.name == "a.srt"
