@@ -77,7 +77,7 @@ def write_transcripts(
             span = sentences[0].tokens[0].start, sentences[-1].tokens[-1].end
             transcript_rows.append((next_id, documents[text], *span, *key, recording.sentence_source))
             sentence_rows += [(next_sentence + i, next_id, *row) for i, row in enumerate(contents)]
-            event_rows += [(next_sentence + index, *row) for index, *row in events]
+            event_rows += [(next_sentence + row[0], *row[1:]) for row in events]
             next_id, next_sentence = next_id + 1, next_sentence + len(sentences)
         stored.append(StoredTranscript(*known[key], speaker_ids))
     copy_rows(connection, "store.transcript", _TRANSCRIPT, transcript_rows)

@@ -49,11 +49,12 @@ def split_sentences(
 ) -> Document:
     """Cut `text`, or only its `turns`, into sentences. `emphasis` adds to what underscores mark."""
     tokenizer = Tokenizer(text, emphasis, conventions := conventions_of(text, language))
-    one_case = is_one_case(text)
-    unpunctuated = STOPS.isdisjoint(text)
+    by_line = STOPS.isdisjoint(text) and is_one_case(text)
+    # The capitals of speakers' labels say nothing about what was said.
+    one_case = is_one_case(text if turns is None else " ".join(text[turn.start : turn.end] for turn in turns))
     sentences: list[Sentence] = []
     for turn in [Turn(0, len(text))] if turns is None else turns:
-        for start, end in _paragraphs(text, turn, one_case, by_line=unpunctuated and one_case):
+        for start, end in _paragraphs(text, turn, one_case, by_line):
             for tokens in cut_sentences(text, list(tokenizer.tokens(start, end)), one_case, conventions):
                 sentences.append(Sentence(tuple(tokens), turn.speaker))
     return Document(text, tuple(sentences))

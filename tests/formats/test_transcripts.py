@@ -143,6 +143,14 @@ def test_short_and_mixed_layouts(text):
     assert [sentence.speaker.lower() for sentence in document.sentences] == ["ann", "bob", "ann"]
 
 
+def test_one_timestamp_does_not_make_a_book_a_transcript():
+    assert len(parse("[00:01] " + "So [he] left. (Nobody saw.) " * 300).words) == 1500
+
+
+def test_capitals_in_labels_change_no_sentence():
+    assert printed(parse("Ann: is it? it is.\nBob: no.\nAnn: oh.")) == "is it? / it is. / no. / oh."
+
+
 def test_colons_for_long_vowels_are_spelling():
     assert parse("A: ta:ma ki:ta\nB: mo:na\nA: ta:ma", language="und").text.count(":") == 7
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corpus.errors import EmphoraError
+from corpus.formats.alignments.elan import parse_elan
 from corpus.formats.alignments.reading import read_unzipped, unzipped
 from corpus.formats.alignments.textgrid import Interval, TextGrid, Tier, parse_textgrid
 from corpus.formats.alignments.tiers import PHONE_TIERS, TEXT_TIERS, WORD_TIERS
-from corpus.formats.annotations.elan import parse_elan
 from corpus.formats.exports.dataset_grids import EVENT_TIER, ORIGIN_TIER
 from corpus.limits import ANNOTATION_FILE, NAME, TIERS
 from corpus.text.decoding import decode

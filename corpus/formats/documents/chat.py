@@ -14,7 +14,6 @@ _BULLET = re.compile(r'•?(?:%(?:snd|mov):"[^"\n]{0,250}"_)?(?<![0-9])([0-9]{1,
 _RULES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
-        (r"(?<!\S)([^\s>]{1,60}+) \[x ([2-9])\]", lambda match: " ".join([match[1]] * int(match[2]))),
         (r"\[(?![=%](?!\?))[^\[\]]{0,200}\]", ""),  # retracings, replacements, errors and other codes
         (r"&\*[^\s:]{1,40}:(\S{1,60})", r"[% \1]"),  # someone else's word
         (r"(?<!\S)(?:&\{\S+|&\}\S+|0[^\W\d]\S*|0(?= ?\.)|\+[\"^<,+≋≈](?=\s))|↫[^↫]{0,60}↫", ""),
@@ -33,6 +32,7 @@ _RULES = [
         (r"(?<! ) ++(?=[.,?!;])", ""),
     ]
 ]
+_REPEAT = re.compile(r"(?<!\S)([^\s>]{1,60}+) \[x ([2-9])\]")
 _EVENT = re.compile(r"(&=[\w:]+|\[[=%] ?[^\[\]]{0,200}\])")
 
 
@@ -50,7 +50,7 @@ def read_chat(text: str, name: object) -> TextDraft:
 
 
 def _as_said(line: str) -> str:
-    parts = _EVENT.split(line)
+    parts = _EVENT.split(_REPEAT.sub(lambda match: " ".join([match[1]] * int(match[2])), line))
     for index in range(0, len(parts), 2):
         for pattern, replacement in _RULES:
             parts[index] = pattern.sub(replacement, parts[index])

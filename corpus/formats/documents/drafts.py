@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from corpus.formats.documents.hyphens import find_broken_words
 from corpus.formats.documents.speakers import Label, find_labels, line_numbers
-from corpus.formats.documents.timestamps import Timestamp, find_timestamps
+from corpus.formats.documents.timestamps import CHARACTERS_PER_STAMP, Timestamp, find_timestamps
 from corpus.records.document import Document, Sentence, TranscriptEvent
 from corpus.records.timing import Span
 from corpus.text.edits import Edited, TextEdit
@@ -58,7 +58,7 @@ def to_document(draft: TextDraft, language: str) -> Document:
         each for each in find_timestamps(draft.text) if not (timed and draft.text[each.start].isdigit())
     ]
     labels, numbers = ([], []) if any(turn.speaker for turn in draft.turns) else _labels(draft.text, stamps)
-    transcript = timed or bool(labels or stamps)
+    transcript = timed or bool(labels) or len(stamps) * CHARACTERS_PER_STAMP >= len(draft.text)
     draft = _with_turns(draft, labels, stamps)
     if not timed and any(stamp.end_s is not None for stamp in stamps):
         draft = replace(draft, cues=list(_cues(draft, stamps)))

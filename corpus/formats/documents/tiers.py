@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from corpus.errors import EmphoraError
+from corpus.formats.alignments.elan import parse_elan
 from corpus.formats.alignments.textgrid import Interval, Tier, parse_textgrid
 from corpus.formats.alignments.tiers import PHONE_TIERS, TEXT_TIERS, WORD_TIERS, labelled, named, take_turns
-from corpus.formats.annotations.elan import parse_elan
 from corpus.formats.documents.drafts import TextDraft
 from corpus.formats.documents.utterances import TimedUtterance, from_utterances, in_time_order
 from corpus.limits import TIERS

@@ -29,7 +29,7 @@ _SAID_BEFORE = re.compile(
 )
 _SAID_AFTER = re.compile(r"(?i) ?(?:[ap]\.?m\b|o['’]clock)|[.,?!]")
 _VERSE = re.compile(r"^[0-9]{1,3}:[1-9] ", re.MULTILINE)
-_CHARACTERS_PER_STAMP = 6000  # a text with fewer bare times than this is not stamped
+CHARACTERS_PER_STAMP = 6000  # a text with fewer times than this is not stamped
 
 
 class Timestamp(NamedTuple):
@@ -69,7 +69,7 @@ def find_timestamps(text: str) -> list[Timestamp]:
         return sure
     run = _in_order(sorted(sure + likely))
     enough = len(run) >= (2 if set_off > 1 or run[0].start_s < 60 else 4)
-    if not enough or len(run) * _CHARACTERS_PER_STAMP < len(text) or 3 * len(run) < 2 * len(likely):
+    if not enough or len(run) * CHARACTERS_PER_STAMP < len(text) or 3 * len(run) < 2 * len(likely):
         return sure
     # Where most stand apart from the words, one that is out of order is a slip or a new tape.
     return sorted({*sure, *(likely if 5 * set_off >= 4 * len(likely) else run)})

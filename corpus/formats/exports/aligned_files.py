@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable, Iterator
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from corpus.formats.alignments.textgrid import Interval, format_textgrid
 from corpus.formats.documents.subtitles import format_subrip, format_webvtt
@@ -61,7 +61,7 @@ def _json(speech: AlignedSpeech) -> str:
         {"sentence": number} | dict(zip(each._fields[:-1], each, strict=False))
         for number, each in enumerate(speech.sentences, 1)
     ]
-    lists = {
+    lists: dict[str, list[dict[str, Any]]] = {
         "words": words,
         "sentences": sentences,
         "unmatched": [each._asdict() for each in speech.unmatched],
