@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from corpus.db.books import Entry, enter_speakers
 from corpus.db.connection import Connection
@@ -58,7 +58,7 @@ def write_transcripts(
             (index + 1, speaker_ids[index], index in recording.partial, *_tokens(sentence, text))
             for index, sentence in enumerate(sentences)
         ]
-        events = [
+        events: list[tuple[Any, ...]] = [
             (
                 index,
                 number,

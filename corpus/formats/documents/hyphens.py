@@ -21,10 +21,10 @@ def find_broken_words(text: str, english: bool, transcript: bool) -> list[TextEd
     the speaker cut off, as in `sp- spray`, is left as it is.
     """
     breaks = [
-        (match, head[0].lower(), match["tail"].lower())
+        (match, before[0].lower(), match["tail"].lower())
         for match in _BREAK.finditer(text)
-        if (head := _HEAD.search(text[max(match.start() - 40, 0) : match.start()]))
-        and (match["tail"].islower() or (match["line"] and (head[0] + match["tail"]).isupper()))
+        if (before := _HEAD.search(text[max(match.start() - 40, 0) : match.start()]))
+        and (match["tail"].islower() or (match["line"] and (before[0] + match["tail"]).isupper()))
     ]
     if not breaks:
         return []
