@@ -1,6 +1,7 @@
 """The `emphora` command."""
 
 from corpus.commands import (
+    agreement,
     align,
     annotate,
     browse,
@@ -43,6 +44,7 @@ app.command()(runs.label)
 app.command()(tag.tag)
 app.add_typer(runs.app, name="runs")
 app.command()(annotate.annotate)
+app.command()(agreement.agreement)
 app.add_typer(corrections.app, name="corrections")
 app.command()(corrections.relink)
 app.command()(remove.remove)

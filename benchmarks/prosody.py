@@ -2,6 +2,9 @@
 
 The folders hold recordings with their texts. Praat runs through parselmouth, with its default settings, on
 samples at the file's own rate. It uses every core by itself, and neither its start nor decoding is timed.
+
+Three more checks run only when named: `--only octaves` counts false spans of over an octave, `--only clips`
+compares chapters with their sentences as clips, and `--only stress` takes the folder `lab` of EMPHORA_DATA.
 """
 
 import argparse
@@ -12,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import parselmouth
+import prosody_accuracy
 from whole_command import emphora
 
 import corpus
@@ -61,13 +65,32 @@ def time_measuring(folders, db, repeats):
     return min(results)
 
 
+def check_words(check, folders):
+    with tempfile.TemporaryDirectory() as scratch:
+        (scratch := Path(scratch)).chmod(0o755)
+        try:
+            with corpus.open(scratch / "db") as db:
+                db.ingest([folders[0] / "speech"] if check == "stress" else folders, jobs=1)
+                if check == "octaves":
+                    prosody_accuracy.octave_spans(db)
+                elif check == "clips":
+                    prosody_accuracy.clips_and_chapters(db, scratch)
+                else:
+                    prosody_accuracy.main_stress(db, folders[0], scratch)
+        finally:
+            emphora("db", "stop", "--db", scratch / "db", repeats=1)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path)
-    parser.add_argument("--only", choices=["agreement", "speed"])
+    parser.add_argument("--only", choices=["agreement", "speed", "octaves", "clips", "stress"])
     parser.add_argument("--repeats", type=int, default=2)
     parser.add_argument("--scratch", help="keep the corpus here, to be used again; its measures get dropped")
     arguments = parser.parse_args()
+    if arguments.only in ("octaves", "clips", "stress"):
+        check_words(arguments.only, arguments.folders)
+        return
     praat_s = minutes = 0
     for folder in arguments.folders:
         counts = []

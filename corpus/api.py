@@ -11,6 +11,7 @@ from corpus.errors import EmphoraError, UsageError
 from corpus.records.rows import Rows
 
 if TYPE_CHECKING:
+    from corpus.annotations.agreement import Agreement
     from corpus.annotations.attached.attaching import Annotated
     from corpus.annotations.corrections.editor import Corrections
     from corpus.books.erasure import Erasure
@@ -172,6 +173,12 @@ class Corpus:
 
         return drop_annotations(self.connection, [columns] if isinstance(columns, str) else columns, author)
 
+    def agreement(self, column: str) -> "Agreement":
+        """Compare the authors of an attached column with one another, and each label run with them."""
+        from corpus.annotations.agreement import measure_agreement
+
+        return measure_agreement(self.connection, column)
+
     def relink(self, paths: "Paths") -> Rows:
         """Find moved recordings in these folders. A row for each passage relinked, or still without one."""
         from corpus.books.relinking import relink
@@ -257,6 +264,7 @@ class Corpus:
         name: str | None = None,
         *,
         stop_words: "str | Path | list[str] | None" = None,
+        learn_from: str | None = None,
         jobs: int | None = None,
         progress: "Progress | None" = None,
         **parameters: Any,
@@ -264,8 +272,9 @@ class Corpus:
         """Make a label run, make it current, and return its name.
 
         The keywords are the options of `emphora label`, such as `method`, `cutoff` and `low_percentile`;
-        `stop_words` may also be a list. Without `method` it is by prominence, unless a parameter of the
-        paper's method is given.
+        `stop_words` and `cues` may also be lists. Without `method` it is by prominence, unless a parameter
+        of the paper's method is given. With `learn_from`, `run(name)["parameters"]["learnt"]` has the
+        labeller's score on speakers held back.
         """
         from corpus.labels.recipe import LabelRecipe
         from corpus.runs.label import label_corpus
@@ -274,6 +283,10 @@ class Corpus:
         given = {key: value for key, value in parameters.items() if value is not None}
         if stop_words is not None:
             given["stop_words"] = resolve_stop_words(stop_words)
+        if learn_from is not None:
+            from corpus.runs.learn import learn_labels
+
+            return learn_labels(self.connection, learn_from, given, name, jobs, progress)
         recipe = LabelRecipe.asked_for(**given)
         return label_corpus(self.connection, recipe, name, jobs, progress)
 

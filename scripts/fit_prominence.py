@@ -1,7 +1,8 @@
-"""Fit and evaluate corpus/labels/data/prominence.json: `python scripts/fit_prominence.py --db CORPUS`.
+"""Fit and evaluate corpus/labels/data/prominence.txt: `python scripts/fit_prominence.py --db CORPUS`.
 
 CORPUS holds EMPHORA_DATA's audiobooks, and has `paper` labels. The reference is the Helsinki Prosody Corpus
-(Talman et al. 2019, CC BY 4.0). Each reader is scored by weights that were fitted on the other readers.
+(Talman et al. 2019, CC BY 4.0). Models that hear pitch also learn from the same speech with other tunes
+(tunes.py). Each reader is scored by trees that were fitted without them.
 """
 
 import argparse
@@ -11,32 +12,41 @@ import os
 import re
 from collections import defaultdict
 from difflib import SequenceMatcher
-from itertools import groupby
+from itertools import combinations, groupby
 from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from tunes import retuned
 
 import corpus
 from corpus.audio.tracks import read_tracks
-from corpus.labels.prominence import EVIDENCE, cues, design, expected_class, with_sentence_ends
-from corpus.labels.recipe import PROMINENCE_WEIGHTS, LabelRecipe
+from corpus.labels.cues import Evidence, as_matrix, design
+from corpus.labels.learning import fit_to_shares
+from corpus.labels.prominence import score_with
+from corpus.labels.recipe import PROMINENCE_WEIGHTS, TOP_PROMINENCE, Cue, LabelRecipe
 from corpus.prosody.features import NAMES
-from corpus.prosody.words import TimedWord, measure_words
+from corpus.prosody.words import TimedWord, measure_words, speakers_tracks
 from corpus.records.timing import Phone
 
 WORDS = """
     select passage_id, position, passage, speaker, word, lowercase, status = 'aligned' as aligned,
         sentence_id, start_s, end_s, coalesce(level, 0) as level, emphatic is true as emphatic, print_emphasis
-    from words where start_s is not null order by passage_id, position
+    from words where start_s is not null order by passage collate "C", position
 """
 PHONES = "select passage_id, position, phone, start_s, end_s from phones order by start_s"
 PAUSE_S = 0.15
 FEWEST_WORDS = 100  # for a reader to have an AUC of their own
-# The two thresholds share their weights. Their gap is a column so large that the penalty leaves it alone.
-GAP = 10
+FOLDS, DRAWS = 4, 3  # of readers, and of tunes for each phrase
+GROWTH = {"count": 150, "leaves": 5, "rate": 0.15, "leaf_size": 40, "feature_share": 0.2}
+EVIDENCE = [
+    Evidence(cues, phones)
+    for size in (3, 2, 1)
+    for cues in combinations(Cue, size)
+    for phones in (True, False)
+    if Cue.DURATION in cues or not phones
+]
 
 
 def read_table(path):
@@ -68,7 +78,7 @@ def add_reference(words, utterances, reference):
 
 
 def load(db, data):
-    """Columns of words, and their measures with and without phones."""
+    """Columns of words, and their measures with and without phones. Retuned copies follow each chapter."""
     reference, phones = defaultdict(list), defaultdict(list)
     for row in read_table(data / "reference" / "prominence.tsv"):
         reference[row["utt"]].append(row)
@@ -77,44 +87,41 @@ def load(db, data):
         audio = dict(opened.sql("select passage_id, audio from passages", run="paper").rows)
         for passage, position, *phone in opened.sql(PHONES, run="paper"):
             phones[passage, position].append(Phone(*phone))
-    kept, tables = [], {True: [], False: []}
+    kept, tables, random = [], {True: [], False: []}, np.random.default_rng(0)
     for (passage, name), group in groupby(rows, itemgetter("passage_id", "passage")):
         if not (utterances := data / "reference" / "utterances" / f"{name}.tsv").exists():
             continue
         words, tracks = list(group), read_tracks(Path(audio[passage]))
         add_reference(words, read_table(utterances), reference)
-        kept += words
         timed = [
             TimedWord(w["word"], w["start_s"], w["end_s"], "", phones[passage, w["position"]]) for w in words
         ]
-        tables[True].append(measure_words(timed, tracks))
-        tables[False].append(measure_words([word._replace(phones=()) for word in timed], tracks))
+        truth, sentences = (np.array([word[name] for word in words]) for name in ("truth", "sentence_id"))
+        versions = [(timed, tracks, truth)]
+        if not np.isnan(truth).all():
+            voice = speakers_tracks(timed, tracks)[""]
+            versions += [retuned(timed, truth, sentences, voice, random) for _ in range(DRAWS)]
+        # Every version is heard against the reader's own baselines.
+        baselines = {}
+        for draw, (said, heard, classes) in enumerate(versions):
+            kept += [
+                word | {"truth": each, "natural": not draw, "sentence_id": f"{word['sentence_id']} {draw}"}
+                for word, each in zip(words, classes, strict=True)
+            ]
+            tables[True].append(measure_words(said, heard, baselines=baselines))
+            bare_words = [word._replace(phones=()) for word in said]
+            tables[False].append(measure_words(bare_words, heard, baselines=baselines))
     measures = {
-        key: dict(zip(NAMES, np.concatenate(each, dtype=float).T, strict=True))
+        key: dict(zip(NAMES, np.concatenate(each, dtype=float).round(4).T, strict=True))
         for key, each in tables.items()
     }
     return {name: np.array([word[name] for word in kept]) for name in kept[0]}, measures
 
 
-def fit(words, measures, evidence, readers):
-    """The model from the words of `readers`, and every word's score under it."""
-    found = cues(measures, evidence).items()
-    scales = {
-        name: [round(float(each(values[readers])), 4) for each in (np.nanmean, np.nanstd)]
-        for name, values in found
-    }
-    table = design(measures, words["passage_id"], evidence, scales)
-    known = readers & ~np.isnan(words["truth"])
-    inputs, truth = np.column_stack(list(table.values()))[known], words["truth"][known]
-    stacked = np.vstack([np.c_[inputs, np.full(len(truth), gap)] for gap in (0, GAP)])
-    fitted = LogisticRegression(C=0.1, max_iter=1000).fit(stacked, np.r_[truth >= 1, truth >= 2])
-    *weights, gap = fitted.coef_[0]
-    model = {
-        "intercepts": np.round(fitted.intercept_[0] + [0, gap * GAP], 4).tolist(),
-        "scales": scales,
-        "weights": dict(zip(table, np.round(weights, 4).tolist(), strict=True)),
-    }
-    return model, expected_class(table, model)
+def fit(words, inputs, evidence, readers):
+    """The trees from the words of `readers`."""
+    known = readers & ~np.isnan(words["truth"]) & (words["natural"] | (Cue.PITCH in evidence.cues))
+    return fit_to_shares(inputs[known], words["truth"][known] / TOP_PROMINENCE, **GROWTH)
 
 
 def report(words, pauses, methods):
@@ -122,29 +129,33 @@ def report(words, pauses, methods):
     readers = [known & (words["speaker"] == name) for name in np.unique(words["speaker"][known])]
     unspliced = known & ~words["spliced"]
     final, inner = unspliced & (pauses >= PAUSE_S), unspliced & (pauses < PAUSE_S)
+    last = known & np.r_[words["sentence_id"][1:] != words["sentence_id"][:-1], True]
 
     def auc(scores, chosen):
         return roc_auc_score(truth[chosen] > 0, scores[chosen])
 
     print(f"{known.sum()} words of {len(readers)} readers; {final.sum()} before a pause that is no splice")
     print(
-        "class 2: {:.1%} inner, {:.1%} final".format(*(np.mean(truth[each] == 2) for each in (inner, final)))
+        "class 2: {:.1%} inner, {:.1%} final, {:.1%} last in a sentence".format(
+            *(np.mean(truth[each] == 2) for each in (inner, final, last))
+        )
     )
-    print(f"{'':20}   AUC  worst reader  AUC final  emphatic: inner  final  of class 0: inner  final")
+    print(f"{'':30}   AUC  worst reader  AUC final  emphatic: inner  final   last  of class 0: inner  final")
     for name, (scores, emphatic) in methods.items():
         worst = min(auc(scores, own) for own in readers if own.sum() >= FEWEST_WORDS)
         shares = [
-            emphatic[chosen].mean() for chosen in (inner, final, inner & (truth == 0), final & (truth == 0))
+            emphatic[chosen].mean()
+            for chosen in (inner, final, last, inner & (truth == 0), final & (truth == 0))
         ]
-        print(f"{name:20} {auc(scores, known):.3f} {worst:13.3f} {auc(scores, final):10.3f}", end=" ")
-        print("{:16.1%} {:6.1%} {:18.1%} {:6.1%}".format(*shares))
+        print(f"{name:30} {auc(scores, known):.3f} {worst:13.3f} {auc(scores, final):10.3f}", end=" ")
+        print("{:16.1%} {:6.1%} {:6.1%} {:18.1%} {:6.1%}".format(*shares))
 
     print("\nWords in italics: their percentile among all words, and among the same word's other tokens")
     aligned = words["aligned"]
     italic = np.flatnonzero(words["print_emphasis"] & aligned)
     pronouns = np.isin(words["lowercase"][italic], ["i", "you", "my", "he", "she", "we", "they", "me"])
     print(" ".join(words["word"][italic]))
-    for name, (scores, emphatic) in methods.items():
+    for name, (scores, emphatic) in list(methods.items())[:2]:
         among_all = np.array([percentile(scores[each], scores[aligned]) for each in italic])
         plain = aligned & ~words["print_emphasis"]
         among_same = [
@@ -152,7 +163,7 @@ def report(words, pauses, methods):
             for each in italic[pronouns]
         ]
         print(
-            f"{name:20} all {len(italic)}: mean {among_all.mean():.0f}, {emphatic[italic].sum()} emphatic; "
+            f"{name:30} all {len(italic)}: mean {among_all.mean():.0f}, {emphatic[italic].sum()} emphatic; "
             f"{pronouns.sum()} pronouns: mean {among_all[pronouns].mean():.0f}, "
             f"{np.mean(among_same):.0f} among their like, {emphatic[italic[pronouns]].sum()} emphatic"
         )
@@ -166,19 +177,27 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--db", required=True)
     parser.add_argument("--report-only", action="store_true", help="leave the shipped weights as they are")
+    parser.add_argument("--fit-only", action="store_true", help="do not score the trees on other readers")
     arguments = parser.parse_args()
     words, measures = load(arguments.db, Path(os.environ["EMPHORA_DATA"]))
-    models, methods = {}, {"paper": (words["level"], words["emphatic"])}
+    sentences = np.unique(words["sentence_id"], return_inverse=True)[1]
+    natural, known = words["natural"], ~np.isnan(words["truth"])
+    folds = np.searchsorted(np.unique(words["speaker"][known]), words["speaker"]) % FOLDS
+    lines, methods = [], {"paper": (words["level"][natural], words["emphatic"][natural])}
     for evidence in EVIDENCE:
-        given = with_sentence_ends(measures[evidence.phones], words["sentence_id"])
-        models[evidence.name], scores = fit(words, given, evidence, np.ones(len(words["word"]), bool))
-        for reader in np.unique(words["speaker"]):
-            own = words["speaker"] == reader
-            scores[own] = fit(words, given, evidence, ~own)[1][own]
-        methods[evidence.name] = scores, scores >= LabelRecipe.cutoff
-    report(words, measures[True]["pause_after_s"], methods)
+        has_phones = evidence.phones or Cue.DURATION not in evidence.cues
+        inputs = as_matrix(design(measures[has_phones], sentences, evidence))
+        trees = fit(words, inputs, evidence, known)
+        lines.append(f"{evidence.name} {json.dumps(trees, separators=(',', ':'))}\n")
+        if not arguments.fit_only:
+            scores = np.zeros(len(inputs))
+            for own in (folds == fold for fold in range(FOLDS)):
+                scores[own] = score_with(fit(words, inputs, evidence, ~own), inputs[own])
+            methods[evidence.name] = scores[natural], scores[natural] >= LabelRecipe.cutoff
     if not arguments.report_only:
-        PROMINENCE_WEIGHTS.write_text(json.dumps(models, indent=1) + "\n")
+        PROMINENCE_WEIGHTS.write_text("".join(lines))
+    spoken = {name: values[natural] for name, values in words.items()}
+    report(spoken, measures[True]["pause_after_s"][natural], methods)
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ _SWITCH_COST = np.float32(0.14)
 _THREE_PERIODS_HZ, _SHORT_WINDOW_COST = 75, 0.2
 _OVER_HUM, _HUM_LEVELS = 3, (0.08, 0.3)  # times the pauses' amplitude, within these shares of loud speech
 # What a candidate loses for each octave outside the speaker's range, times its want of strength.
-_RANGE_COST, _SUBHARMONIC_COST = 4.0, 0.15
+_RANGE_COST, _SUBHARMONIC_COST, _CLEAR = 4.0, 0.15, 0.92
 # A stretch of voice ends where pitch steps by more octaves than this from one frame to the next.
 _WIDEST_STEP = 0.25
 # Noise rings at the first formant, so the higher a pitch, the more periodic its frames must be to count.
@@ -159,7 +159,8 @@ def _range_costs(octaves: Floats, strengths: Floats, within: PitchRange) -> Floa
         costs = np.float32(-_ABSENT) * (under + over > 0)
     else:
         # A clear voice pays little for leaving its range: a real shriek must not give way to its subharmonic.
-        costs = _SUBHARMONIC_COST * under + _RANGE_COST * (under + over) * (1 - strengths)
+        doubt = under * (1 - strengths) + over * (_CLEAR - strengths).clip(0)
+        costs = _SUBHARMONIC_COST * under + _RANGE_COST * doubt
     costs[:, 0] = 0
     found: Floats = costs
     return found

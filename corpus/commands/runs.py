@@ -39,6 +39,20 @@ def label(
     cutoff: Annotated[
         float | None, _parameter("cutoff", "The least prominence, of 0 to 2, that is emphatic.")
     ] = None,
+    cues: Annotated[
+        str | None,
+        typer.Option(
+            metavar="duration,pitch,energy",
+            help="What prominence may hear. Leave out what you mean to study. Default: all three.",
+        ),
+    ] = None,
+    learn_from: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN|corrections",
+            help="Fit a labeller to your annotations or corrected labels. Its cutoff is 1 by default.",
+        ),
+    ] = None,
     scope: Annotated[Scope | None, _parameter("scope", "What the percentiles are taken over.")] = None,
     low_percentile: Annotated[
         float | None, _parameter("low_percentile", "Shorter words get level 1.")
@@ -74,6 +88,8 @@ def label(
                 name,
                 method=method,
                 cutoff=cutoff,
+                cues=cues,
+                learn_from=learn_from,
                 jobs=jobs,
                 progress=progress,
                 scope=scope,
@@ -86,6 +102,19 @@ def label(
                 syllables=syllables,
             )
         _print_run(opened, made, output)
+        if learn_from is not None:
+            say(_describe_learning(opened.run(made)["parameters"]["learnt"]))
+
+
+def _describe_learning(report: dict[str, Any]) -> str:
+    learnt = f"Learnt from {report['words']:,} words, {report['marked']:,} of them marked."
+    if not report["held_back"]:
+        return f"{learnt} They are too few to hold any back, so the labeller has no score."
+    return (
+        f"{learnt} On {report['held_back']} held back ({report['groups']:,} in all), its AUC is "
+        f"{report['auc']} and its kappa {report['kappa']}; the shipped prominence has an AUC of "
+        f"{report['shipped_auc']} there."
+    )
 
 
 @app.command("list")

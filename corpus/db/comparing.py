@@ -19,11 +19,25 @@ _RELABELLED = """
         pair.alignment_id,
         (select aligned + doubtful + unspoken from store.alignment where id = pair.alignment_id),
         sum(bit_count(b.emphatic & (~a.emphatic)))::int, sum(bit_count(a.emphatic & (~b.emphatic)))::int,
-        sum(bit_count((select bit_or(x # y) from unnest(a.level_masks, b.level_masks) as digits (x, y))))::int
+        sum(bit_count((select bit_or(x # y) from unnest(a.level_masks, b.level_masks) as bits (x, y))))::int,
+        sum(bit_count(a.emphatic & b.emphatic))::int,
+        (select aligned from store.alignment where id = pair.alignment_id)
     from unnest(%b::int[], %b::int[], %b::int[]) as pair (alignment_id, run_a, run_b)
     join store.block_label as a on (a.alignment_id, a.run_id) = (pair.alignment_id, run_a)
     join store.block_label as b on (b.block_id, b.run_id) = (a.block_id, run_b)
     group by 1
+"""
+_AUTOMATIC = """
+    select
+        shown.passage_id, position, get_bit(emphatic, slot) = 1,
+        case
+            when prominence is null then nullif(get_byte(levels, slot), 0)
+            else store.amount(prominence, slot)
+        end
+    from store.shown
+    join store.shown_label as label on (label.alignment_id, run_id) = (shown.alignment_id, label_run_id)
+    join store.word on word.block_id = label.block_id
+    where shown.passage_id = any(%b::int[]) and status = 'aligned'
 """
 
 
@@ -63,9 +77,22 @@ def read_words(connection: Connection, shown: ShownRuns) -> list[ComparedWord]:
     return list(map(ComparedWord._make, connection.execute(_WORDS, shown._asdict(), binary=True).fetchall()))
 
 
+def read_automatic_labels(
+    connection: Connection, passages: list[int]
+) -> dict[tuple[int, int], tuple[bool, float]]:
+    """Read the shown run's label and score of each word that has them, by passage and position."""
+    rows = connection.execute(_AUTOMATIC, [passages])
+    return {
+        (passage, position): (label, score) for passage, position, label, score in rows if score is not None
+    }
+
+
 def count_relabelled(
     connection: Connection, pairs: list[tuple[ShownRuns, ShownRuns]]
 ) -> dict[int, tuple[Any, ...]]:
-    """For each alignment that a pair shares, count its words, labels gained and lost, and levels changed."""
+    """For each alignment that a pair shares, count what its two labellings have.
+
+    The counts are of words, labels gained and lost, levels changed, labels kept, and aligned words.
+    """
     same = [(a.alignment, a.label_run, b.label_run) for a, b in pairs if a.alignment == b.alignment]
     return {row[0]: row[1:] for row in connection.execute(_RELABELLED, columns_of(same))} if same else {}

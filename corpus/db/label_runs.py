@@ -78,6 +78,17 @@ def unmeasured(connection: Connection, alignments: Sequence[int] | None, version
     return due or []
 
 
+def any_heard(connection: Connection) -> bool:
+    """Tell whether some passage's current measures were made with its audio."""
+    query = """
+        select exists (
+            select from store.passage join store.measuring using (alignment_id)
+            where run_id = measure_run_id and with_audio
+        )
+    """
+    return bool(scalar(connection, query))
+
+
 def measured_again(connection: Connection) -> list[tuple[int, int]]:
     """List the current alignments that were measured again with other inputs, each with its measure run."""
     query = """

@@ -9,7 +9,7 @@ import numpy as np
 
 from corpus.labels import paper
 from corpus.labels.paper import Flags, Floats, Ints
-from corpus.labels.prominence import score_prominence, with_sentence_ends
+from corpus.labels.prominence import score_as_learnt, score_prominence
 from corpus.labels.recipe import LabelRecipe, Scope, SyllableSource
 from corpus.text.languages.stop_words import built_in_stop_words
 from corpus.text.syllable_counts import MOST_SYLLABLES, count_syllables
@@ -80,16 +80,21 @@ def label_words(
 
 
 def by_prominence(
-    labels: Labels, words: SpokenWords, measures: Mapping[str, Floats], cutoff: float
+    labels: Labels, words: SpokenWords, measures: Mapping[str, Floats], recipe: LabelRecipe
 ) -> Labels:
-    """Add prominence scores to `labels`, and mark as emphatic the words that reach `cutoff`."""
-    scores = prominence_of(measures, words.sentences, words.speakers, words.aligned)
-    return labels._replace(emphatic=scores >= cutoff, prominence=scores)
+    """Add prominence scores to `labels`, and mark as emphatic the words that reach the recipe's cutoff."""
+    scores = prominence_of(measures, words.sentences, words.aligned, recipe)
+    return labels._replace(emphatic=scores >= recipe.cutoff, prominence=scores)
 
 
-def prominence_of(measures: Mapping[str, Floats], sentences: Ints, speakers: Ints, aligned: Flags) -> Floats:
+def prominence_of(
+    measures: Mapping[str, Floats], sentences: Ints, aligned: Flags, recipe: LabelRecipe | None = None
+) -> Floats:
     """Score spoken words, given in reading order. A doubtful word has no score."""
-    scores = score_prominence(with_sentence_ends(measures, sentences), speakers)
+    if recipe and recipe.learnt:
+        scores = score_as_learnt(measures, sentences, recipe.cues, recipe.learnt.trees)
+    else:
+        scores = score_prominence(measures, sentences, (recipe or LabelRecipe).cues)
     # Rounded as it is stored, so that the label never disagrees with the score that is shown.
     return np.where(aligned, scores.round(4), np.nan)
 

@@ -1,6 +1,8 @@
 """The parameters of a label run."""
 
 import hashlib
+import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, fields
 from enum import StrEnum
 from pathlib import Path
@@ -13,7 +15,7 @@ from corpus.support.validation import Rule, checked
 LABELS_VERSION = 1
 TOP_LEVEL = 30
 TOP_PROMINENCE = 2
-PROMINENCE_WEIGHTS = Path(__file__).parent / "data" / "prominence.json"
+PROMINENCE_WEIGHTS = Path(__file__).parent / "data" / "prominence.txt"
 
 
 class Method(StrEnum):
@@ -21,8 +23,26 @@ class Method(StrEnum):
     PROMINENCE = "prominence"
 
 
+class Cue(StrEnum):
+    DURATION = "duration"
+    PITCH = "pitch"
+    ENERGY = "energy"
+
+
+@dataclass(frozen=True)
+class Learnt:
+    """A labeller that was fitted to a user's `column`. Its `trees`, and a `report` on them, are JSON."""
+
+    column: str
+    trees: str
+    report: str
+
+
 # The parameters that mean nothing to the other method.
-_ONLY_FOR = {Method.PAPER: ("threshold", "rise", "fall", "stop_words"), Method.PROMINENCE: ("cutoff",)}
+_ONLY_FOR = {
+    Method.PAPER: ("threshold", "rise", "fall", "stop_words"),
+    Method.PROMINENCE: ("cutoff", "cues", "learnt"),
+}
 
 
 class Scope(StrEnum):
@@ -57,9 +77,11 @@ class LabelRecipe:
     syllables: SyllableSource = SyllableSource.PHONES
     method: Method = Method.PAPER
     cutoff: Annotated[float, Rule("a prominence", 0, TOP_PROMINENCE)] = 1.5
+    cues: tuple[Cue, ...] = tuple(Cue)
+    learnt: Learnt | None = None
 
     def __post_init__(self) -> None:
-        checked(vars(self), _KEYS)
+        checked({name: getattr(self, name) for name in _KEYS}, _KEYS)
         if self.low_percentile >= self.high_percentile:
             raise UsageError("the low percentile must be below the high one")
         for name in self._unused():
@@ -75,8 +97,16 @@ class LabelRecipe:
             "high_percentile": float(self.high_percentile),
             "stop_words": "default" if self.stop_words is None else sorted(set(self.stop_words)),
             "cutoff": float(self.cutoff),
+            "cues": list(self.cues),
             "version": LABELS_VERSION,
         }
+        del recorded["learnt"]
+        if self.learnt:
+            recorded |= {
+                "learn_from": self.learnt.column,
+                "trees": self.learnt.trees,
+                "learnt": json.loads(self.learnt.report),
+            }
         if self.method == Method.PROMINENCE:
             recorded["weights"] = hashlib.sha256(PROMINENCE_WEIGHTS.read_bytes()).hexdigest()[:12]
         return {name: value for name, value in recorded.items() if name not in self._unused()}
@@ -87,15 +117,29 @@ class LabelRecipe:
     @classmethod
     def asked_for(cls, **parameters: Any) -> "LabelRecipe":
         """Make the recipe that a user means: by prominence, unless a parameter of the paper's is given."""
-        means_paper = parameters and "cutoff" not in parameters
+        means_paper = parameters and parameters.keys().isdisjoint(_ONLY_FOR[Method.PROMINENCE])
         parameters.setdefault("method", Method.PAPER if means_paper else Method.PROMINENCE)
-        return cls(**checked(parameters, _KEYS))
+        cues = _named_cues(parameters.pop("cues", cls.cues))
+        return cls(**checked(parameters, _KEYS), cues=cues)
 
     @classmethod
     def from_parameters(cls, parameters: dict[str, Any]) -> "LabelRecipe":
         values = {field.name: parameters[field.name] for field in fields(cls) if field.name in parameters}
         stop_words = values.pop("stop_words", "default")
+        values["cues"] = tuple(map(Cue, values.get("cues", Cue)))
+        if "learnt" in values:
+            report = json.dumps(values["learnt"], sort_keys=True)
+            values["learnt"] = Learnt(parameters["learn_from"], parameters["trees"], report)
         return cls(**values, stop_words=None if stop_words == "default" else tuple(stop_words))
 
 
+def _named_cues(given: str | Iterable[str]) -> tuple[Cue, ...]:
+    """Read a list of cues, or their names with commas between, into their usual order."""
+    names = {str(name).strip() for name in (given.split(",") if isinstance(given, str) else given)}
+    if not names or not names <= set(Cue):
+        raise UsageError(f"--cues takes one or more of {', '.join(Cue)}, with commas between")
+    return tuple(cue for cue in Cue if cue in names)
+
+
 _KEYS = get_type_hints(LabelRecipe, include_extras=True)
+del _KEYS["cues"], _KEYS["learnt"]

@@ -6,7 +6,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from corpus.audio.tracks import FRAME_RATE, Tracks
-from corpus.prosody.speech import Columns, Flags, Floats, Ints, SpokenRows, ratio, runs_from, sums
+from corpus.prosody.speech import (
+    Columns,
+    Flags,
+    Floats,
+    Ints,
+    SpokenRows,
+    microseconds,
+    ratio,
+    runs_from,
+    sums,
+)
 from corpus.prosody.voices import POWER, baseline_pitch, channel_of, pitch_of, typical
 
 # Of a longer word only the end is heard, so that wild times cannot cost more than the words' number.
@@ -16,8 +26,11 @@ _FEWEST_FOR_SLOPE = 3
 # A reset is looked for across this many words without a pitch.
 _RESET_REACH = 2
 _SILENCE = 1e-10
+_FAR_SEMITONES = 128
 # An accent is a syllable or so that stands out from a phrase or so. These are reaches to either side.
 _ACCENT_FRAMES, _AROUND_FRAMES = 5, 40
+# Where no vowel is known, the frames with this share of the loudest voiced frame's power stand for it.
+_VOWEL_SHARE = 0.25
 
 
 class _Frames:
@@ -72,7 +85,9 @@ def measure_contours(speech: SpokenRows, tracks: Tracks, overlaps: Floats) -> tu
 
     voiced = ~np.isnan(semitones)
     voice = _Frames(frames.words[voiced], len(speech))
+    in_vowel = _in_main_vowel(speech, voice, at[voiced], power[voiced])
     of_words = {
+        **_accent(voice, semitones[voiced] - baselines[speakers[voiced]], in_vowel),
         **_pitch(speech, voice, at[voiced] / FRAME_RATE, semitones[voiced], baselines[speech.speakers]),
         **_energy(speech, frames, power, levels[speech.speakers]),
         "voiced_s": np.where(frames.counts > 0, voice.counts / FRAME_RATE, np.nan),
@@ -151,6 +166,36 @@ def _pitch_within(voice: _Frames, times: Floats, semitones: Floats, baselines: F
         "f0_max_st": highest,
         "f0_range_st": highest - lowest,
         "f0_slope": voice.slope(times, semitones),
+    }
+
+
+def _in_main_vowel(speech: SpokenRows, voice: _Frames, at: Ints, power: Floats) -> Flags:
+    """Find the voiced frames of each word's vowel that has the most energy."""
+    loud: Flags = power >= _VOWEL_SHARE * voice.extreme(np.maximum, power)[voice.words]
+    if not len(owners := speech.phone_words):
+        return loud
+    # Phones are laid end to end, each word's from its start, on a line that keeps the words apart.
+    ends, lengths = np.cumsum(speech.phone_durations), sums(owners, speech.phone_durations, len(speech))
+    offsets = (at + 0.5) / FRAME_RATE - speech.starts[voice.words]
+    places = microseconds((np.cumsum(lengths) - lengths)[voice.words] + offsets)
+    phones = np.searchsorted(microseconds(ends), places, "right").clip(max=len(owners) - 1)
+    is_vowel = np.array([each in speech.vowels for word in speech.pronunciations for each in word])
+    in_vowel = is_vowel[phones] & (owners[phones] == voice.words)
+    energies = sums(phones, power * in_vowel, len(owners))[phones] * in_vowel
+    most = voice.extreme(np.maximum, energies)[voice.words]
+    return np.where(most > 0, energies == most, loud)
+
+
+def _accent(voice: _Frames, semitones: Floats, in_vowel: Flags) -> Columns:
+    """Measure the pitch that tells one accent from another."""
+    vowel, pitch = _Frames(voice.words[in_vowel], len(voice.counts)), semitones[in_vowel]
+    lateness = vowel.since_first - vowel.until_last
+    # Lowering each word under all before it lets one running minimum serve for all words.
+    lowered = semitones - _FAR_SEMITONES * voice.words
+    return {
+        "f0_vowel_st": vowel.mean(pitch),
+        "f0_vowel_change_st": vowel.mean(pitch, lateness > 0) - vowel.mean(pitch, lateness < 0),
+        "f0_rise_st": voice.extreme(np.maximum, lowered - np.minimum.accumulate(lowered)),
     }
 
 

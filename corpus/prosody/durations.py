@@ -12,7 +12,6 @@ import numpy as np
 
 from corpus.prosody.speech import Columns, Floats, Ints, SpokenRows, ratio, sums
 from corpus.text.languages.english.dictionary import VOWELS
-from corpus.text.phones import find_vowels
 
 USUAL_DURATIONS = Path(__file__).parent / "data" / "durations.json"
 LONGEST_SPELLING = 40
@@ -29,9 +28,8 @@ _Phone = tuple[str, bool]  # its name, and whether it is a vowel
 
 def measure_durations(speech: SpokenRows) -> Columns:
     size, owners, durations = len(speech), speech.phone_words, speech.phone_durations
-    vowels = set(speech.baseline("vowels", lambda: sorted(find_vowels(speech.pronunciations))))
     symbols = chain.from_iterable(speech.pronunciations)
-    phones, kinds = _kinds([(phone_name(symbol), symbol in vowels) for symbol in symbols])
+    phones, kinds = _kinds([(phone_name(symbol), symbol in speech.vowels) for symbol in symbols])
     is_vowel = np.array([vowel for _, vowel in phones], dtype=bool)[kinds]
     priors = np.array([_usual_phone(*phone) for phone in phones])[kinds]
     usual = _usual(durations, priors, kinds, speech.speakers[owners])

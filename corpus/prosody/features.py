@@ -189,6 +189,20 @@ FEATURES = (
         "turn_s", "other", "s", "times",
         "The time from the start of the speaker's turn to the end of the word, up to 30 s",
     ),
+    Feature(
+        "f0_vowel_st", "pitch", "semitones", "audio",
+        "The mean F0 of the word's vowel with the most energy, above the speaker's baseline; without "
+        "phones, the voiced frames within 6 dB of the loudest stand for that vowel",
+    ),
+    Feature(
+        "f0_vowel_change_st", "pitch", "semitones", "audio",
+        "The mean F0 of the second half of the word's vowel with the most energy, minus that of its "
+        "first half",
+    ),
+    Feature(
+        "f0_rise_st", "pitch", "semitones", "audio",
+        "The most by which F0 in the word exceeds F0 earlier in the word",
+    ),
 )
 # fmt: on
 NAMES = tuple(feature.name for feature in FEATURES)

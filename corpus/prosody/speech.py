@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from corpus.text.phones import find_vowels
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
@@ -47,6 +49,11 @@ class SpokenRows:
     def phone_words(self) -> Ints:
         """The row of the word that each phone belongs to."""
         return np.repeat(np.arange(len(self)), [len(phones) for phones in self.pronunciations])
+
+    @cached_property
+    def vowels(self) -> set[str]:
+        """The symbols that stand for vowels in this recording."""
+        return set(self.baseline("vowels", lambda: sorted(find_vowels(self.pronunciations))))
 
     def baseline(self, name: str, estimate: Callable[[], _Value], speaker: int | None = None) -> _Value:
         """Return the baseline that was given, or else estimate it and record it. It must be fit for JSON."""

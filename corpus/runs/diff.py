@@ -1,12 +1,14 @@
 """What differs between two runs, over the passages that both cover."""
 
 import heapq
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from corpus.db.comparing import ComparedWord, ShownRuns, count_relabelled, read_shown, read_words
 from corpus.db.connection import Connection, reading, show_run
+from corpus.labels.agreement import cohen_kappa
 from corpus.labels.scores import score_of
 from corpus.text.diff import equal_runs
 
@@ -40,7 +42,8 @@ class ChangedWord(NamedTuple):
 class Changes:
     """From run A to run B. A word has two boundaries; the mean shift is over those that moved.
 
-    `measures_changed` counts words, and only where A or B is a measure run.
+    `measures_changed` counts words, and only where A or B is a measure run. `kappa` is Cohen's, for
+    `emphatic` in the words that are aligned and labelled in both.
     """
 
     passages_compared: int = 0
@@ -57,6 +60,7 @@ class Changes:
     boundaries_moved: int = 0
     mean_shift_ms: float = 0
     measures_changed: int = 0
+    kappa: float | None = None
 
 
 @dataclass
@@ -74,9 +78,10 @@ class RunDiff:
 
 @dataclass
 class _Examples:
-    """The first changes of label, status and measures, and the largest shifts."""
+    """The first changes of label, status and measures, the largest shifts, and counts of label pairs."""
 
     wanted: int
+    pairs: Counter[tuple[bool, bool]] = field(default_factory=Counter)
     labels: list[ChangedWord] = field(default_factory=list)
     statuses: list[ChangedWord] = field(default_factory=list)
     measures: list[ChangedWord] = field(default_factory=list)
@@ -91,7 +96,7 @@ def diff_runs(connection: Connection, a: str, b: str, examples: int = 5) -> RunD
         found, relabelled = _Examples(examples), count_relabelled(connection, pairs)
         measured = "measure" in (recipe_a["kind"], recipe_b["kind"])
         for pair in pairs:
-            words, gained, lost, levels = relabelled.get(pair[0].alignment, (None, 0, 0, 0))
+            words, gained, lost, levels, kept, aligned = relabelled.get(pair[0].alignment, (None, *[0] * 5))
             remeasured = measured and len({(side.alignment, side.measure_run) for side in pair}) > 1
             if words is None or remeasured or (gained + lost and len(found.labels) < examples):
                 same = _compare_words(connection, *pair, changes, found)
@@ -102,7 +107,17 @@ def diff_runs(connection: Connection, a: str, b: str, examples: int = 5) -> RunD
                 changes.became_emphatic += gained
                 changes.no_longer_emphatic += lost
                 changes.levels_changed += levels
+                found.pairs.update(
+                    {
+                        (False, True): gained,
+                        (True, False): lost,
+                        (True, True): kept,
+                        (False, False): aligned - gained - lost - kept,
+                    }
+                )
     changes.labels_changed = changes.became_emphatic + changes.no_longer_emphatic
+    kappa = cohen_kappa(found.pairs)
+    changes.kappa = kappa and round(kappa, 3)
     changes.mean_shift_ms = round(changes.mean_shift_ms, 1)
     values = {name: (recipe_a.get(name), recipe_b.get(name)) for name in sorted(recipe_a | recipe_b)}
     return RunDiff(
@@ -139,6 +154,8 @@ def _compare_words(
 
     for a, b in pairs:
         changes.levels_changed += a.level != b.level
+        if a.status == b.status == "aligned" and in_a.label_run and in_b.label_run:
+            found.pairs[bool(a.emphatic), bool(b.emphatic)] += 1
         if bool(a.emphatic) != bool(b.emphatic):
             changes.became_emphatic += bool(b.emphatic)
             changes.no_longer_emphatic += bool(a.emphatic)

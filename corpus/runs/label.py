@@ -13,7 +13,7 @@ from corpus.db.runs import digest_of, ensure_run, run_name
 from corpus.db.upkeep import analyze_labels
 from corpus.errors import EmphoraError, UsageError
 from corpus.labels.passages import Percentiles, by_prominence, label_words, speaker_percentiles
-from corpus.labels.recipe import LabelRecipe, Method, Scope
+from corpus.labels.recipe import Cue, LabelRecipe, Method, Scope
 from corpus.prosody.features import MEASURES_VERSION
 from corpus.runs.follow.update import catch_up
 
@@ -51,9 +51,14 @@ def label_corpus(
     """Label every passage's current alignment, all or nothing. Returns the run's name."""
     if name is not None and not (name.strip() and name.isprintable() and len(name) <= 100):
         raise UsageError("a run's name is 1 to 100 printable characters")
-    # Before the transaction, so that an interruption keeps what was measured.
-    if recipe.method == Method.PROMINENCE and (measured := _measure(connection, None, jobs, False, progress)):
-        measured.check()
+    if recipe.method == Method.PROMINENCE:
+        require_measures(connection, jobs, progress)
+    if Cue.DURATION not in recipe.cues:
+        with plain_errors():
+            if not label_runs.any_heard(connection):
+                raise EmphoraError(
+                    "no passage has audio, so there is no pitch or energy; add duration to --cues"
+                )
     with writing(connection, by_key=True):
         run = _label_all(connection, recipe, name)
         label_runs.choose(connection, run)
@@ -61,6 +66,12 @@ def label_corpus(
     with plain_errors():
         analyze_labels(connection)
     return made
+
+
+def require_measures(connection: Connection, jobs: "Jobs", progress: "Progress | None") -> None:
+    """Measure what is due, or raise. Outside a transaction, an interruption keeps what was measured."""
+    if measured := _measure(connection, None, jobs, False, progress):
+        measured.check()
 
 
 def extend_labels(connection: Connection, alignments: Sequence[int]) -> None:
@@ -200,12 +211,17 @@ def _label_all(connection: Connection, recipe: LabelRecipe, name: str | None) ->
         # An earlier run may have these passages too, labelled from their earlier measures.
         parameters["measured_again"] = {"passages": len(again), "digest": digest_of(again)}
     runs = sorted({run for parents in groups for run in parents.runs(recipe)})
-    run = _run_for(connection, name or str(recipe.method), parameters, runs, exactly=name is not None)
+    run = _run_for(connection, name or _stem(recipe), parameters, runs, exactly=name is not None)
     for parents, alignments in groups.items():
         _apply(connection, {run: (recipe, alignments)}, parents.measure_run, by_speaker)
     label_runs.use_everywhere(connection, run)
     catch_up(connection, unheard=True)
     return run
+
+
+def _stem(recipe: LabelRecipe) -> str:
+    """Name a run that the user did not name."""
+    return f"learnt-{recipe.learnt.column}" if recipe.learnt else str(recipe.method)
 
 
 def _pool_speakers(
@@ -243,5 +259,5 @@ def _apply(
                 if recipe.method == Method.PROMINENCE:
                     assert measure_run is not None
                     measures = read_block_measures(connection, measure_run, batch.blocks)
-                    labels = by_prominence(labels, batch.words, measures, recipe.cutoff)
+                    labels = by_prominence(labels, batch.words, measures, recipe)
                 write_labels(connection, run, batch, labels)

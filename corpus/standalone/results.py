@@ -63,18 +63,13 @@ def aligned_speech(recording: Recording, lone_speaker: str | None) -> AlignedSpe
 def _prominence(recording: Recording) -> list[float | None]:
     """Score each word that has times."""
     assert recording.measures is not None
-    numbers: dict[str | None, int] = {}
-    places = [
-        (number, numbers.setdefault(sentence.speaker, len(numbers)))
-        for number, sentence in enumerate(recording.document.sentences)
-        for _ in sentence.words
-    ]
+    numbers = [number for number, each in enumerate(recording.document.sentences) for _ in each.words]
     spoken = [
-        (*place, timing.status == Status.ALIGNED)
-        for place, timing in zip(places, recording.alignment.words, strict=True)
+        (number, timing.status == Status.ALIGNED)
+        for number, timing in zip(numbers, recording.alignment.words, strict=True)
         if timing.start_s is not None
     ]
-    sentences, speakers, aligned = np.array(spoken, np.int64).reshape(-1, 3).T
+    sentences, aligned = np.array(spoken, np.int64).reshape(-1, 2).T
     measures = recording.measures.astype(np.float64).round(_STORED_DECIMALS)
-    scores = prominence_of(dict(zip(NAMES, measures.T, strict=True)), sentences, speakers, aligned > 0)
+    scores = prominence_of(dict(zip(NAMES, measures.T, strict=True)), sentences, aligned > 0)
     return [None if np.isnan(score) else score for score in scores.tolist()]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from corpus.audio.tracks import Tracks
 from corpus.labels.prominence import score_prominence
-from corpus.labels.recipe import LabelRecipe
+from corpus.labels.recipe import Cue, LabelRecipe
 from corpus.prosody.features import FEATURES, NAMES
 from corpus.prosody.words import TimedWord, measure_words
 from corpus.records.timing import Phone
@@ -165,7 +165,49 @@ def test_an_accent_of_pitch_and_energy_is_emphatic_with_no_lengthening():
     assert np.flatnonzero(scores_of(words, tracks) >= LabelRecipe.cutoff).tolist() == [20, 40]
 
 
-def test_a_score_ignores_the_words_of_other_speakers_in_between():
-    one, other = measured(cats(9, {4: (0.1, 0.2, 0.1)})), measured(cats(9))
-    mixed = {name: np.column_stack([one[name], other[name]]).ravel() for name in NAMES}
-    assert score_prominence(mixed, np.tile([7, 3], 9))[::2] == near(score_prominence(one, np.zeros(9, int)))
+def test_a_score_ignores_the_sentences_around_it():
+    one, other = measured(cats(9, {8: (0.1, 0.2, 0.1)})), measured(cats(9, tempo=2))
+    mixed = {name: np.r_[other[name], one[name], other[name]] for name in NAMES}
+    assert score_prominence(mixed, np.repeat([7, 3, 5], 9))[9:18] == near(
+        score_prominence(one, np.zeros(9, int))
+    )
+
+
+def phrase_with(pitch, decibels, lengths=None):
+    """Scores of a phrase of three words after sixty level ones, given turning points of semitones."""
+    words = cats(63, {62: (0.1, 0.18, 0.1), **(lengths or {})}, {59: 0.5})
+    tracks = level_tracks(words)
+    for word, semitones, gain in zip(words[60:], pitch, decibels, strict=True):
+        hertz = tracks.f0_hz[frames_of(word)]
+        hertz *= 2 ** (np.interp(np.linspace(0, 2, len(hertz)), [0, 1, 2], semitones) / 12)
+        tracks.power[frames_of(word)] *= 10 ** (gain / 10) * (0.1 + np.hanning(len(hertz)))
+    return score_prominence(measured(words, tracks), np.repeat([1, 2], [60, 3]))[60:]
+
+
+def test_a_low_accent_is_the_main_stress_and_a_flat_tail_is_not():
+    assert phrase_with([(6, 8, 9), (9, 9, 8), (3, -1, 7)], [0, 2, 0]).argmax() == 2
+    assert phrase_with([(4, 4, 4), (3, 8, 10), (1, 0, 0)], [0, 4, -4], {61: (0.1, 0.15, 0.08)}).argmax() == 1
+
+
+def test_pitch_is_measured_on_the_vowel_with_the_most_energy():
+    phones = list(map(Phone, ["AH0", "L", "OW1", "N"], [0.1, 0.2, 0.3, 0.5], [0.2, 0.3, 0.5, 0.6]))
+    semitones = np.repeat([NAN, 3, 0, 2, 6, 1], 10)
+    tracks = Tracks(np.float32(100 * 2 ** (semitones / 12)), np.float32(np.repeat([0, 1, 9, 1, 1, 1], 10)))
+    found = measured([TimedWord("alone", 0.1, 0.6, "", phones)], tracks)
+    # The baseline is the lowest fifth, and a loud consonant is no vowel.
+    assert [found[f"f0_{name}_st"][0] for name in ("vowel", "vowel_change", "rise")] == near([4, 4, 6])
+
+
+@pytest.mark.parametrize("left_out", list(Cue))
+def test_a_cue_that_is_left_out_changes_no_score(left_out):
+    words, random = cats(), np.random.default_rng(0)
+    tracks = level_tracks(words)
+    found = measured(words, Tracks(*(each * random.uniform(1, 2, 60).repeat(22) for each in tracks[:2])))
+    changed = found | {
+        each.name: found[each.name] + random.uniform(0, 1, 60)
+        for each in FEATURES
+        if each.group == left_out or (left_out == "duration" and each.name in ("voiced_s", "f0_end_slope"))
+    }
+    sentences, others = np.zeros(60, int), set(Cue) - {left_out}
+    assert score_prominence(changed, sentences, others) == near(score_prominence(found, sentences, others))
+    assert score_prominence(changed, sentences) != near(score_prominence(found, sentences))

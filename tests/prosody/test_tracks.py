@@ -2,6 +2,7 @@
 
 import gc
 import os
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,8 @@ import soundfile
 from corpus.audio.decode import read_blocks
 from corpus.audio.tracks import FRAME_RATE, RATE, compute_tracks, read_tracks
 from corpus.ingest.demo import RECORDINGS
+from corpus.prosody.features import NAMES
+from corpus.prosody.words import TimedWord, measure_words
 
 FERRY = RECORDINGS / "1-the-ferry.opus"
 
@@ -22,12 +25,16 @@ def voice(hertz, harmonics=range(1, 7)):
     return np.float32(sum(np.sin(n * phase) / n for n in harmonics) / 4)
 
 
-@pytest.mark.parametrize("hertz", [78, 110, 233, 410, 590])
+@pytest.mark.parametrize("hertz", [58, 78, 110, 233, 410, 590])
 @pytest.mark.parametrize("harmonics", [[1], range(1, 7), range(2, 7)], ids=["pure", "full", "telephone"])
 def test_a_steady_pitch_is_found(hertz, harmonics):
     f0 = compute_tracks([voice(np.full(RATE, hertz), harmonics)]).f0_hz
     assert len(f0) == FRAME_RATE
     assert f0[3:-3] == pytest.approx(hertz, rel=0.01)
+
+
+def test_a_falsetto_is_not_halved():
+    assert compute_tracks([voice(np.full(RATE, 760))]).f0_hz[3:-3] == pytest.approx(760, rel=0.01)
 
 
 def test_a_gliding_pitch_is_followed_on_time_across_batches():
@@ -92,3 +99,36 @@ def test_pitch_agrees_with_praat():
 @pytest.mark.parametrize("audio", ["ljspeech/audio/LJ001.mp3", "interviews/RES0200.mp3", "czech/H.wav"])
 def test_pitch_agrees_with_praat_on_people(data, audio):
     assert_agrees_with_praat(data / audio)
+
+
+def word_pitches(samples, count):
+    """The mean pitch and its range in each of `count` equal words."""
+    edges = np.linspace(0, len(samples) / RATE, count + 1)
+    table = measure_words(
+        [TimedWord("a", *span) for span in pairwise(edges)], compute_tracks([np.float32(samples)])
+    )
+    return table[:, NAMES.index("f0_hz")], table[:, NAMES.index("f0_range_st")]
+
+
+def test_whisper_has_no_pitch():
+    sound = parselmouth.Sound(np.concatenate(list(read_blocks(FERRY, RATE)))[: 10 * RATE].astype(float), RATE)
+    filters = parselmouth.praat.call(sound, "To LPC (burg)", 18, 0.025, 0.01, 50)
+    noise = parselmouth.Sound(np.random.default_rng(0).normal(0, 0.1, sound.n_samples), RATE)
+    whisper = parselmouth.praat.call([noise, filters], "Filter", "yes").values[0]
+    assert np.isnan(word_pitches(whisper / np.abs(whisper).max(), 30)[0]).all()
+
+
+def test_a_low_and_uneven_voice_keeps_its_pitch():
+    random, pulses = np.random.default_rng(0), np.zeros(3 * RATE)
+    pulses[np.cumsum(random.normal(RATE / 62, 3, 180)).astype(int)] = random.uniform(0.7, 1, 180)
+    ringing = np.sin(np.arange(200) * 2 * np.pi * 500 / RATE) * np.exp(-np.arange(200) / 50)
+    assert word_pitches(np.convolve(pulses, ringing) / 2, 10)[0] == pytest.approx(62, rel=0.03)
+
+
+def test_the_second_pass_mends_a_halved_pitch_and_keeps_a_true_leap():
+    hertz = np.full(5 * RATE, 200.0)
+    hertz[4 * RATE :] *= 2 ** np.linspace(0, 1.3, RATE)
+    samples = voice(hertz)
+    samples[RATE + 4000 : 2 * RATE - 4000] += 0.2 * voice(np.full(RATE - 8000, 100), [1, 3])
+    assert np.nanmin(compute_tracks([samples]).f0_hz) < 110
+    assert word_pitches(samples, 5)[1] == pytest.approx([0, 0, 0, 0, 15.6], abs=0.8)

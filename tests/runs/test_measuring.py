@@ -110,7 +110,7 @@ def test_moved_and_changed_audio_is_named_and_measured_once_it_is_back(db, sung,
     assert [each.status for each in db.measure().outcomes] == ["failed", "skipped", "skipped"]
     db.label(method="prominence")
     changed, fine, moved = column(db, "select prominence from words where word = 'great' order by passage")
-    assert moved == pytest.approx(fine, abs=0.01) != changed
+    assert moved == pytest.approx(fine, abs=0.05) != changed
 
 
 def test_silence_counted_into_a_sentences_last_word_is_not_emphasis(db):

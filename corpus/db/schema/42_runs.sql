@@ -32,7 +32,7 @@ select
     ) as parent,
     count(distinct passage_id) as passages,
     count(*) filter (where is_current) as current_passages,
-    run.parameters,
+    run.parameters - 'trees' as parameters,
     run.created_at
 from store.run left join covered on covered.run_id = run.id
 group by run.id;

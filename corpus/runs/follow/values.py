@@ -84,12 +84,12 @@ class Following:
         changed = retimed | (before.levels != after.levels)
         if recipe.method == Method.PROMINENCE:
             scored = {
-                each: by_prominence(before, words, self.measures(each)[0], recipe.cutoff)
+                each: by_prominence(before, words, self.measures(each)[0], recipe)
                 for each in run.measure_runs
             }
             # A recording that was lost and found has two sets of measures. The run's own scores tell which.
             used = min(scored, key=lambda each: differ(scored[each].prominence, own.prominence).sum())
-            before, after = scored[used], by_prominence(after, words, self.measures(used)[1], recipe.cutoff)
+            before, after = scored[used], by_prominence(after, words, self.measures(used)[1], recipe)
             changed |= differ(before.prominence, after.prominence)
         changed |= before.emphatic != after.emphatic
         pairs = zip(after, own, strict=True)
