@@ -166,8 +166,7 @@ def _as_whole_words(
 def _english(lexicon: Lexicon) -> context.Memory:
     entries: dict[str, list[Phones]] = {}
     for word, variants in lexicon.entries.items():
-        plain = (tuple(phone.rstrip("012") for phone in ARPABET.written(phones)) for phones in variants)
-        entries.setdefault(fold(word), []).extend(plain)
+        entries.setdefault(fold(word), []).extend(map(ARPABET.written, variants))
     return context.Memory(entries)
 
 

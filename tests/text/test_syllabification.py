@@ -6,6 +6,8 @@ import pytest
 
 from corpus.records.timing import AlignedWord, Phone, Status
 from corpus.text.languages.english import dictionary, stress
+from corpus.text.lexicon import pronounce, read_lexicon
+from corpus.text.sentences import split_sentences
 from corpus.text.syllabification import divide_words, syllable_edges
 
 
@@ -65,8 +67,12 @@ def test_other_languages_have_the_stress_that_is_marked(language, said, expected
     assert divided(language, *said) == expected
 
 
-def test_a_pronunciations_own_stress_comes_first():
-    assert divided("en", "insult: IH N S AH L T", stress=(1, None, None, 2, None, None)) == "ɪn1 sʌlt2"
+def test_a_lexicons_own_stress_comes_first(tmp_path):
+    (path := tmp_path / "own.dict").write_text("insult IH1 N S AH2 L T\nabout AH B AW T")
+    [noun], [plural], [unmarked] = pronounce(split_sentences("insult insult's about"), read_lexicon(path))
+    assert divided("en", "insult: IH N S AH L T") == "ɪn2 sʌlt1"
+    assert divided("en", "insult: IH N S AH L T", stress=noun.stress) == "ɪn1 sʌlt2"
+    assert plural.stress == (*noun.stress, None) and unmarked.stress == ()
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from typing import Any
 from corpus.db.blocks import AMOUNT_SCALE, SLICED, Sliced
 from corpus.db.catalogue import Column
 from corpus.db.column_sql import terms_of
-from corpus.db.search.segments import Segments, by_id
+from corpus.db.search.segments import InnerPattern, by_id
 from corpus.text.forms import lowercase
 from corpus.text.patterns.parser import Choice, Combination, Condition, Holding, Node, Repeat, Test
 
@@ -135,11 +135,11 @@ class Masks:
         return self._joined(f"store.word where {self._predicate(test, column)}")
 
     def _holding(self, holding: Holding) -> str:
-        segments = Segments(holding, self._predicate, self.parameter)
-        if segments.is_lexical:
-            mask = f"store.among(said.pronunciations, {segments.of_pronunciations()})"
+        inner = InnerPattern(holding, self._predicate, self.parameter)
+        if inner.is_lexical:
+            mask = f"store.among(said.pronunciations, {inner.of_pronunciations()})"
         else:
-            words = segments.of_words(_OF_CHOSEN if self._among_chosen else "true")
+            words = inner.of_words(_OF_CHOSEN if self._among_chosen else "true")
             mask = self._joined(f"store.word where (sentence_id, position) in ({words})")
         if not holding.negated:
             return mask

@@ -16,7 +16,7 @@ _NUMBER = {"phones": "phone_number", "syllables": "syllable"}
 _STARTS = "unnest(array_positions(string_to_array(starts::text, null), '1')) as start"
 
 
-class Segments:
+class InnerPattern:
     """Writes the SQL of one inner pattern. `predicate` writes a test of a column, and `parameter` a value."""
 
     def __init__(

@@ -8,7 +8,7 @@ from itertools import pairwise
 from corpus.records.document import Document, Pronunciation, Sentence
 from corpus.text.languages.english import numbers
 from corpus.text.languages.english.abbreviations import MONTHS, UNITS
-from corpus.text.languages.english.dictionary import Phones
+from corpus.text.languages.english.dictionary import Phones, without_digits
 from corpus.text.languages.english.readings import Pronouncer, distinct, fold, in_sequence
 
 Readings = tuple[Pronunciation, ...]
@@ -92,7 +92,9 @@ class Memory:
     """The readings found so far with one lexicon, whose `entries` are in ARPAbet by folded spelling."""
 
     def __init__(self, entries: Mapping[str, Sequence[Phones]]) -> None:
-        self.pronouncer = Pronouncer(entries)
+        """Take the user's entries in ARPAbet, with any digits of stress."""
+        self._marked = entries
+        self.pronouncer = Pronouncer({word: list(map(without_digits, own)) for word, own in entries.items()})
         self.by_word: dict[str, Readings] = {}
         self.by_setting: dict[tuple[str, str], Readings] = {}
         self.shared: dict[Readings, Readings] = {}
@@ -105,7 +107,8 @@ class Memory:
             word = f"{word[:-1]}'s"
         readings = self.by_setting.get((word, setting))
         if readings is None:
-            readings = tuple(distinct(self.pronouncer.own(word) or self._in_setting(word, setting)))
+            found = distinct(self.pronouncer.own(word) or self._in_setting(word, setting))
+            readings = tuple(map(self._with_own_stress, found) if self._marked else found)
             readings = self.by_setting[word, setting] = self.shared.setdefault(readings, readings)
         return readings
 
@@ -114,6 +117,18 @@ class Memory:
         said = [self.pronouncer.plain(word)[0] for word in ("slash", "per", "over", "or", "a")]
         more = tuple(distinct([*readings[:3], *in_sequence([said, readings[:1]])]))
         return self.shared.setdefault(more, more)
+
+    def _with_own_stress(self, reading: Pronunciation) -> Pronunciation:
+        """Give a word of the user's, with or without an ending, the stress that they marked."""
+        spoken, [phones, *further] = reading.spoken, reading.phones
+        for stem in () if further else (spoken, spoken[:-1], spoken[:-2], spoken[:-3]):
+            for marked in self._marked.get(stem, ()):
+                if marked != without_digits(marked) == phones[: len(marked)]:
+                    said = (*marked, *phones[len(marked) :])
+                    return reading._replace(
+                        stress=tuple(int(p[-1]) if p[-1].isdigit() else None for p in said)
+                    )
+        return reading
 
     def _in_setting(self, word: str, setting: str) -> list[Pronunciation]:
         pronouncer = self.pronouncer

@@ -45,6 +45,11 @@ def entries() -> Mapping[str, str]:
     return DictionaryFile(Path(spec.origin).parent / "model/en-us/cmudict-en-us.dict")
 
 
+def without_digits(phones: Phones) -> Phones:
+    """Take the stress off ARPAbet's vowels."""
+    return tuple(phone.rstrip("012") for phone in phones)
+
+
 def look_up(word: str, known: Mapping[str, str] | None = None) -> list[Phones]:
     """Every pronunciation of a lower-case word, in the order of this dictionary or of another like it."""
     known = known or entries()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from corpus.errors import EmphoraError
 from corpus.text.languages.english import derivation, dictionary
-from corpus.text.languages.english.dictionary import VOWELS, Phones
+from corpus.text.languages.english.dictionary import VOWELS, Phones, without_digits
 from corpus.text.languages.english.readings import Pronouncer, fold
 
 _MOST_READINGS = 16
@@ -47,12 +47,8 @@ def _look_up(word: str) -> list[Phones]:
     return dictionary.look_up(word, _entries())
 
 
-def _plain(phones: Phones) -> Phones:
-    return tuple(phone.rstrip("012") for phone in phones)
-
-
 def _with_stress(word: str, phones: Phones) -> Phones:
-    if same := [entry for entry in _look_up(word) if _plain(entry) == phones]:
+    if same := [entry for entry in _look_up(word) if without_digits(entry) == phones]:
         return same[0]
     stresses = iter(_of_relative(word, phones) or guess_stress(word, phones))
     return tuple(f"{phone}{next(stresses)}" if phone in VOWELS else phone for phone in phones)
@@ -65,13 +61,13 @@ def _of_relative(word: str, phones: Phones) -> list[int]:
     def look_up(stem: str) -> list[Phones]:
         found = _look_up(stem)
         stems[:0] = found
-        return list(map(_plain, found))
+        return list(map(without_digits, found))
 
     bare = (derivation.split_clitic(word) or [word])[0]
     if look_up(bare) or derivation.derive(bare, look_up):
         for stem, start in product(stems, range(len(phones))):
             # An ending may change the stem's last sound.
-            if _plain(stem[:-1]) == phones[start : start + len(stem) - 1]:
+            if without_digits(stem[:-1]) == phones[start : start + len(stem) - 1]:
                 stresses = [
                     int(stem[place][-1])
                     if 0 <= place < len(stem) and stem[place][-1].isdigit()
@@ -101,7 +97,7 @@ def guess_stress(word: str, phones: Phones) -> list[int]:
                 continue
             theirs = [phone for phone in _look_up(other[::step])[0] if phone[-1].isdigit()][::step]
             pairs = list(zip(vowels[::step], theirs, votes[::step], strict=False))
-            shared = _shared(vowels[::step], _plain(tuple(theirs)))
+            shared = _shared(vowels[::step], without_digits(tuple(theirs)))
             weight = 1.5 ** _shared(spelling, other) * 3**shared / (30 if step < 0 else 100)
             weight *= 3 if len(theirs) == len(vowels) else 1
             for nth, (ours, its, tally) in enumerate(pairs):
