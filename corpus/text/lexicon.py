@@ -16,7 +16,17 @@ from corpus.records.document import Document, Pronunciation, Sentence, Token
 from corpus.text.cutoffs import with_cutoffs
 from corpus.text.decoding import read_text
 from corpus.text.forms import lowercase
-from corpus.text.ipa import STRESS_MARKS, features, is_in_ipa, is_modifier, split_phones, to_ipa
+from corpus.text.ipa import (
+    STRESS_MARKS,
+    Consonant,
+    Manner,
+    Vowel,
+    features,
+    is_in_ipa,
+    is_modifier,
+    split_phones,
+    to_ipa,
+)
 from corpus.text.language import ENGLISH, Language
 from corpus.text.languages.english import context
 from corpus.text.languages.english.readings import fold
@@ -27,7 +37,8 @@ if TYPE_CHECKING:
 
 _PHONE_ALIASES = {"AX": "AH", "AXR": "ER", "IX": "IH", "UX": "UW", "DX": "D"}
 _COMMENT = re.compile(r"^\s*(?:;;|#(?![0-9])).*|\s#.*")
-_PROBABILITY = re.compile(r"[0-9]*\.?[0-9]+(?:e-?[0-9]+)?")
+_PROBABILITY = re.compile(r"[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?")
+_SPREADSHEET = re.compile(r"[^\s,;]*[^\s,;0-9]([,;])[^\t]+$")  # a row of a CSV file
 _EXAMPLES = "Write lines like `tomato T AH M EY T OW` or `tomate t ɔ m a t`."
 
 
@@ -57,10 +68,7 @@ def read_lexicon(path: Path) -> Lexicon:
     """Read lines of a word and its phones, as CMUdict, WikiPron and MFA write them."""
     lines = [line for each in enumerate(read_text(path).split("\n"), 1) if (line := _split(*each))]
     said = [line.symbols for line in lines if line.symbols]
-    # Lower-case ARPAbet looks like IPA, but every word of it has a vowel of two letters.
-    arpabet = 2 * sum(
-        any(map(_is_arpabet_vowel, symbols)) and all(map(str.isascii, symbols)) for symbols in said
-    ) >= len(said)
+    arpabet = 2 * sum(map(_looks_like_arpabet, said)) >= len(said)
     spaced = any(len(symbols) > 1 and not symbols[0].endswith(",") for symbols in said)
     entries: dict[str, list[Phones]] = {}
     for line in sorted(lines, key=lambda line: -line.probability):
@@ -81,7 +89,9 @@ def read_lexicon(path: Path) -> Lexicon:
 
 def _split(number: int, line: str) -> _Line | None:
     line = _COMMENT.sub("", line).strip()
-    word, tab, rest = line.partition("\t")
+    if delimiter := _SPREADSHEET.match(line):
+        line = line.replace(delimiter[1], "\t")
+    word, tab, rest = re.sub(r'"([^"\t]+)"', r"\1", line).partition("\t")
     word, *fields = [word.strip(), *rest.split()] if tab else line.split() or [""]
     # MFA puts the pronunciation's probability, and then those of silence around it, before the phones.
     numbers = next((i for i, each in enumerate(fields) if not _PROBABILITY.fullmatch(each)), len(fields))
@@ -91,9 +101,11 @@ def _split(number: int, line: str) -> _Line | None:
     return _Line(number, word, float(fields[0]) if numbers else 1.0, fields[numbers:])
 
 
-@cache
-def _is_arpabet_vowel(symbol: str) -> bool:
-    return symbol[0] in "AEIOUaeiou" and _as_arpabet(symbol) is not None
+def _looks_like_arpabet(symbols: list[str]) -> bool:
+    """In lower case it looks like IPA, but for its vowels of two letters."""
+    joined = "".join(symbols)
+    vowels = (symbol for symbol in symbols if symbol[0] in "AEIOUaeiou")
+    return joined.isascii() and (joined.isupper() or any(map(_as_arpabet, vowels)))
 
 
 @cache
@@ -127,7 +139,7 @@ def _ipa(symbols: list[str], spaced: bool, where: str) -> list[Phones]:
             if symbol in STRESS_MARKS:
                 stress = symbol
             elif features(symbol):
-                phones += [stress + symbol.strip(".")] if spaced else split_phones(symbol)
+                phones += [stress + symbol.strip(".")] if spaced and _is_one(symbol) else split_phones(symbol)
                 stress = ""
             elif phones and all(is_modifier(each) or each.isdigit() for each in symbol):  # a tone, set apart
                 phones[-1] += symbol
@@ -137,6 +149,13 @@ def _ipa(symbols: list[str], spaced: bool, where: str) -> list[Phones]:
     if not found or not all(found):
         raise EmphoraError(f"{where}: the word has no phones. {_EXAMPLES}")
     return found
+
+
+def _is_one(symbol: str) -> bool:
+    """Tell an affricate or a diphthong from a syllable or a word whose phones were not spaced."""
+    first, *rest = features(symbol)
+    opens = isinstance(first, Consonant) and first.manner is not Manner.APPROXIMANT
+    return len(rest) < 3 and not (opens and any(isinstance(each, Vowel) for each in rest))
 
 
 def pronounce(

@@ -166,6 +166,13 @@ def test_a_lexicon_is_put_in_the_notation_of_the_language(tmp_path):
     assert sounds(ways) == ["k a t a", "k a t͡s a"] and ways[0].stress == (None, 0, None, 1)
 
 
+@pytest.mark.parametrize(
+    "text", ['"chat","ʃ a"\r\n"bon","b ɔ̃"', "chat;0.9;ʃ a\nbon;1E-1;b ɔ̃", "chat ʃa\nbon b ɔ̃"]
+)
+def test_a_lexicon_from_a_spreadsheet_or_half_spaced_is_the_same(tmp_path, text):
+    assert lexicon_of(tmp_path, text).entries == {"chat": (("ʃ", "a"),), "bon": (("b", "ɔ̃"),)}
+
+
 def test_a_symbol_that_is_not_ipa_is_named(tmp_path):
     with pytest.raises(EmphoraError, match="line 2: '@' is neither IPA nor ARPAbet"):
         lexicon_of(tmp_path, "ʃa ʃ a\nba b @\n")
