@@ -13,7 +13,7 @@ from corpus.audio.decode import AudioInfo, Read, describe, mix, replayable
 from corpus.errors import EmphoraError
 from corpus.records.document import Document
 from corpus.records.timing import Alignment, Status
-from corpus.text.identification import Doubt, Sample, doubt_language, sample_text
+from corpus.text.identification import Doubt, TextSample, doubt_language, sample_text
 from corpus.text.language import ENGLISH, Language
 from corpus.text.lexicon import Lexicon, pronounce
 from corpus.text.sentences import split_sentences
@@ -36,7 +36,7 @@ class Take:
     read: Read | None = None  # gives its blocks again
     channels: ChannelComparison = field(default_factory=ChannelComparison)
     stated: bool = True  # false if the language is only the default
-    sample: Sample = field(default_factory=lambda: Sample([], []))
+    sample: TextSample = field(default_factory=lambda: TextSample([], []))
     doubt: Doubt | None = None  # about the language
 
 

@@ -35,7 +35,9 @@ def align(
     language: intake.Language = None,
     lexicon: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Your own pronunciations: a word and its phones a line."),
+        typer.Option(
+            metavar="FILE", help="Your own pronunciations: a word and its IPA or ARPAbet a line."
+        ),
     ] = None,
     model: intake.Model = None,
     to: Annotated[

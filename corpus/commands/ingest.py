@@ -29,7 +29,7 @@ def ingest(
         str | None,
         typer.Option(
             metavar="FILE|none",
-            help="Your own pronunciations: a word and its phones a line. Default: the last used.",
+            help="Your own pronunciations: a word and its IPA or ARPAbet a line. Default: the last used.",
         ),
     ] = None,
     transcribe: intake.Transcribe = False,

@@ -49,7 +49,7 @@ class Doubt(NamedTuple):
         )
 
 
-class Sample(NamedTuple):
+class TextSample(NamedTuple):
     """Words of a text in lower case, and those of them that no dictionary of its language has."""
 
     words: list[str]
@@ -64,7 +64,7 @@ class Sample(NamedTuple):
         return sum(word in _ENGLISH for word in self.words) >= _LEAST_ENGLISH * len(self.words)
 
 
-def sample_text(document: Document, readings: Readings, lexicon: Lexicon, language: Language) -> Sample:
+def sample_text(document: Document, readings: Readings, lexicon: Lexicon, language: Language) -> TextSample:
     step = len(readings) // _SAMPLE + 1
     spread = zip(document.words[::step], readings[::step], strict=True)
     words = [(lowercase(word.text), said) for word, said in spread if word.text[0].isalpha()]
@@ -75,14 +75,14 @@ def sample_text(document: Document, readings: Readings, lexicon: Lexicon, langua
         for word, said in words
         if not said or said[0].guessed or (word in unvouched and not dictionary.look_up(word))
     ]
-    return Sample([word for word, _ in words], unknown)
+    return TextSample([word for word, _ in words], unknown)
 
 
-def doubt_language(samples: Sequence[Sample], language: Language) -> Doubt | None:
+def doubt_language(samples: Sequence[TextSample], language: Language) -> Doubt | None:
     """Judge samples as one text."""
     words = [word for sample in samples for word in sample.words]
     unknown = [word for sample in samples for word in sample.unknown]
-    if Sample(words, unknown).is_plain(language) or not (unknown or len(words) >= _ENOUGH_COMMON):
+    if TextSample(words, unknown).is_plain(language) or not (unknown or len(words) >= _ENOUGH_COMMON):
         return None
     counts = Counter(words)
     doubt = _other_than(counts, language)

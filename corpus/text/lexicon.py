@@ -33,7 +33,7 @@ from corpus.text.languages.english.readings import fold
 from corpus.text.phone_sets import ARPABET, Phones
 
 if TYPE_CHECKING:
-    from corpus.text.pronouncing import Pronouncer
+    from corpus.text.pronouncing import WordReader
 
 _PHONE_ALIASES = {"AX": "AH", "AXR": "ER", "IX": "IH", "UX": "UW", "DX": "D"}
 _COMMENT = re.compile(r"^\s*(?:;;|#(?![0-9])).*|\s#.*")
@@ -178,7 +178,7 @@ def _as_whole_words(
 ) -> list[tuple[Pronunciation, ...]]:
     if language == ENGLISH:
         return context.pronounce(document, _english(lexicon))
-    return _pronouncer(lexicon, language, is_in_ipa(document.text, language.code)).read(document)
+    return _reader(lexicon, language, is_in_ipa(document.text, language.code)).read(document)
 
 
 @cache
@@ -190,10 +190,10 @@ def _english(lexicon: Lexicon) -> context.Memory:
 
 
 @cache
-def _pronouncer(lexicon: Lexicon, language: Language, in_ipa: bool) -> "Pronouncer":
-    from corpus.text.pronouncing import Pronouncer
+def _reader(lexicon: Lexicon, language: Language, in_ipa: bool) -> "WordReader":
+    from corpus.text.pronouncing import WordReader
 
     written = language.phone_set.written
-    return Pronouncer(
+    return WordReader(
         language, {word: list(map(written, each)) for word, each in lexicon.entries.items()}, in_ipa
     )

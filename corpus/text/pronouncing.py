@@ -32,7 +32,7 @@ class _Placed(NamedTuple):
     phrases: tuple[str, ...] = ()
 
 
-class Pronouncer:
+class WordReader:
     """Reads the words of one language, and remembers them. `entries` are the user's, in IPA."""
 
     def __init__(self, language: Language, entries: Mapping[str, Sequence[Phones]], in_ipa: bool) -> None:

@@ -114,7 +114,7 @@ begin
             ('corrections', 'undone_at', 'When it was undone'),
             ('corrections', 'sentence_id', 'Its sentence in the run shown; null if unplaced or undone'),
             ('corrections', 'position', 'Its first word in the run shown; null if unplaced or undone'),
-            ('phones', 'phone', 'The symbol: ARPAbet, or whatever an import used'),
+            ('phones', 'phone', 'The symbol: ARPAbet in English, IPA in other languages, or whatever an import used'),
             ('phones', 'phone_number', 'The phone''s place in its word, from 1'),
             ('phones', 'ipa', 'The phone in IPA, without a mark of stress; null for noise, or in an unknown phone set'),
             ('phones', 'is_vowel', 'The phone is a vowel, or a consonant marked as syllabic'),
