@@ -35,9 +35,7 @@ def align(
     language: intake.Language = None,
     lexicon: Annotated[
         Path | None,
-        typer.Option(
-            metavar="FILE", help="Your own pronunciations: a word and its IPA or ARPAbet a line."
-        ),
+        typer.Option(metavar="FILE", help="Your own pronunciations: a word and its IPA or ARPAbet a line."),
     ] = None,
     model: intake.Model = None,
     to: Annotated[

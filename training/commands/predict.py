@@ -118,7 +118,8 @@ def _predict_text(
     from training.tagger.inputs import read_input
     from training.tagger.writing import as_ssml, as_text
 
-    texts = read_input(file, read_about(model)["task"], by_line)
+    about = read_about(model)
+    texts = read_input(file, about["task"], by_line, about.get("language") or "en")
     predictor = training.load_labeller(model, device)
     from training.tagger.predict import label_texts
 

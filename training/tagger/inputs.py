@@ -34,10 +34,10 @@ def given_tokens(tokens: Sequence[str]) -> Text:
     return Text(list(tokens), [True] * len(tokens), [False] * len(tokens))
 
 
-def read_input(path: Path, task: str, by_line: bool = False) -> Iterator[Text]:
+def read_input(path: Path, task: str, by_line: bool = False, language: str = "en") -> Iterator[Text]:
     """Read the sentences of a file, or of standard input if `path` is `-`."""
     if path.suffix.lower() in set(TEXT_SUFFIXES) - {".txt", ".lab", ".tsv", ".csv"}:
-        return _sentences(read_document(path), task)
+        return _sentences(read_document(path, language), task)
     name = "standard input" if str(path) == "-" else str(path)
     if str(path) == "-":
         data = read_bounded(sys.stdin.buffer, name, PREDICTED_FILE)
@@ -47,17 +47,20 @@ def read_input(path: Path, task: str, by_line: bool = False) -> Iterator[Text]:
     if _TOKEN_LIST.match(text):
         return _token_lists(text, name)
     if opens_with_record(text) or path.suffix.lower() in (".json", ".jsonl"):
-        return (_record(record, task, f"{name}, line {line}") for line, record in read_records(text, name))
+        return (
+            _record(record, task, language, f"{name}, line {line}")
+            for line, record in read_records(text, name)
+        )
     if by_line:
-        return (whole(line, task) for line in text.splitlines() if line.strip())
-    return in_sentences(text, task)
+        return (whole(line, task, language) for line in text.splitlines() if line.strip())
+    return in_sentences(text, task, language)
 
 
-def in_sentences(text: str, task: str) -> Iterator[Text]:
+def in_sentences(text: str, task: str, language: str = "en") -> Iterator[Text]:
     """Split text into sentences a block at a time, because tokens take forty times its memory."""
     start = 0
     while start < len(text):
-        document, step = split_sentences(text[start : start + _BLOCK]), _BLOCK
+        document, step = split_sentences(text[start : start + _BLOCK], language=language), _BLOCK
         if start + _BLOCK < len(text) and len(document.sentences) > 2:
             # The last sentence is cut short, and where it starts may depend on what follows.
             step = document.sentences[-2].tokens[0].start
@@ -66,9 +69,9 @@ def in_sentences(text: str, task: str) -> Iterator[Text]:
         start += step
 
 
-def whole(text: str, task: str) -> Text:
+def whole(text: str, task: str, language: str = "en") -> Text:
     """Treat the text as one sentence, and split it into tokens as the task's datasets are split."""
-    document = split_sentences(text)
+    document = split_sentences(text, language=language)
     if not document.sentences:  # punctuation alone
         return given_tokens(text.split())
     return _as_task_splits(
@@ -98,11 +101,11 @@ def _as_task_splits(tokens: Sequence[Token], text: str, task: str) -> Text:
     return split
 
 
-def _record(record: dict[str, Any], task: str, place: str) -> Text:
+def _record(record: dict[str, Any], task: str, language: str, place: str) -> Text:
     if key := next((key for key in ("tokens", "words") if key in record), None):
         return _given(record[key], place)
     if isinstance(text := record.get("text", record.get("sentence")), str):
-        return whole(clean(text), task)
+        return whole(clean(text), task, language)
     raise EmphoraError(f'{place}: expected {{"tokens": [...]}} or {{"text": "..."}}')
 
 

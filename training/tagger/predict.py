@@ -59,7 +59,9 @@ class Predictor:
         return "\n".join(as_ssml(self._label_text(text, steering), self.task, self.language, voice, prosody))
 
     def _label_text(self, text: str, steering: dict[str, Any]) -> Iterator[Labelled]:
-        return label_texts(self.model, in_sentences(clean(text), self.task), Steering(**steering))
+        return label_texts(
+            self.model, in_sentences(clean(text), self.task, self.language), Steering(**steering)
+        )
 
 
 def label_texts(model: Model, texts: Iterable[Text], steering: Steering) -> Iterator[Labelled]:

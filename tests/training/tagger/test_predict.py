@@ -149,3 +149,8 @@ def test_a_model_of_grades_gives_prominence_and_levels(db, small, tmp_path):
     assert '<emphasis level="strong">big</emphasis> <emphasis level="moderate">cat' in model.to_ssml(
         "the big cat"
     )
+
+
+def test_a_text_is_split_in_the_language_of_the_model():
+    (text,) = inputs.in_sentences("Er kam z. B. am 3. Mai.", "emphasis", "de")
+    assert text.tokens == ["Er", "kam", "z.", "B.", "am", "3.", "Mai", "."]
