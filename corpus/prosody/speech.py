@@ -83,7 +83,8 @@ def shifted(values: Floats, speakers: Ints, step: int) -> Floats:
 
 def runs_from(firsts: Ints, counts: Ints) -> Ints:
     """Join runs of consecutive numbers, each with its first and its count."""
-    return np.arange(counts.sum()) + np.repeat(firsts - (np.cumsum(counts) - counts), counts)
+    numbers: Ints = np.arange(counts.sum()) + np.repeat(firsts - (np.cumsum(counts) - counts), counts)
+    return numbers
 
 
 def sums(groups: Ints, values: Floats | Flags, size: int = 0) -> Floats:

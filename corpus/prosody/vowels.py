@@ -124,7 +124,8 @@ def _own_rows(audio: Path, words: Sequence[TimedWord]) -> dict[Hashable, int]:
 
 
 def _points(spans: Floats) -> Floats:
-    return spans[:, :1] + np.diff(spans) * _SHARES
+    times: Floats = spans[:, :1] + np.diff(spans) * _SHARES
+    return times
 
 
 def _with_mix(block: Frames) -> Frames:

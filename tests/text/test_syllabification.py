@@ -1,11 +1,9 @@
 """Syllables, stress and IPA, whatever notation the phones come in."""
 
-import random
-
 import pytest
+from stress import guesses
 
 from corpus.records.timing import AlignedWord, Phone, Status
-from corpus.text.languages.english import dictionary, stress
 from corpus.text.lexicon import pronounce, read_lexicon
 from corpus.text.sentences import split_sentences
 from corpus.text.syllabification import divide_words, syllable_edges
@@ -91,11 +89,5 @@ def test_a_syllable_takes_the_longest_onset_that_its_language_allows(language, p
 
 
 def test_a_guess_finds_the_primary_stress_of_most_entries_that_it_does_not_see():
-    right = []
-    for word in filter(str.isalpha, random.Random(0).sample(sorted(dictionary.entries()), 600)):
-        [entry], *_ = stress.stressed_readings(word)
-        known = [int(phone[-1]) for phone in entry if phone[-1].isdigit()]
-        if len(known) > 1 and known.count(1) == 1:
-            guess = stress.guess_stress(word, tuple(phone.rstrip("012") for phone in entry))
-            right.append(guess.index(1) == known.index(1))
+    right = [guess.index(1) == known.index(1) for guess, known in guesses(600)]
     assert len(right) > 400 and sum(right) > 0.92 * len(right)
