@@ -21,8 +21,8 @@ from corpus.align.sphinx.model import (
 )
 from corpus.support.compiled import Doubles, Floats, Ints, compiled, widen
 
-# How many frames' worth of pull each kind of entry has toward no adaptation. A sentence is enough to shift
-# and scale the features; mixing them takes longer.
+# How many frames' worth of pull each kind of entry has toward the prior transform. A sentence is enough
+# to shift and scale the features; mixing them takes longer.
 SHIFT_PRIOR, SCALE_PRIOR, MIXING_PRIOR = 50.0, 100.0, 400.0
 SWEEPS = 3
 FADING = 0.6
@@ -39,7 +39,8 @@ def typical_fit(placed: Sequence[Placed]) -> float:
 class Statistics:
     """The sufficient statistics of the frames seen so far, from which the feature transform is estimated."""
 
-    def __init__(self) -> None:
+    def __init__(self, prior: Doubles = UNADAPTED) -> None:
+        self.prior = prior
         self.frames = 0.0
         self.quadratic = np.zeros((STREAMS, DIMENSIONS, DIMENSIONS + 1, DIMENSIONS + 1))
         self.linear = np.zeros((STREAMS, DIMENSIONS, DIMENSIONS + 1))
@@ -70,7 +71,7 @@ class Statistics:
         priors[..., -1] = SHIFT_PRIOR
         pull = priors * self.quadratic.diagonal(axis1=-2, axis2=-1) / max(self.frames, 1) + 1e-6
         inverses = np.linalg.inv(self.quadratic + pull[..., None] * np.eye(DIMENSIONS + 1))
-        fitted = (inverses @ (self.linear + pull * UNADAPTED)[..., None])[..., 0]
+        fitted = (inverses @ (self.linear + pull * self.prior)[..., None])[..., 0]
         transform = UNADAPTED.copy()
         for stream in range(STREAMS):
             _sweep(transform[stream], np.eye(DIMENSIONS), inverses[stream], fitted[stream], self.frames)

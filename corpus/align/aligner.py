@@ -6,19 +6,24 @@ from typing import NamedTuple
 import numpy as np
 
 from corpus.align.adaptation import Statistics
+from corpus.align.clips import Clip, Heard, is_clip, place_clips
 from corpus.align.follow import follow
 from corpus.align.landmarks import move_to_landmarks
-from corpus.align.mend import fill_gaps, mend
+from corpus.align.mend import mend, mended
+from corpus.align.pace import quickened, slowness
+from corpus.align.revisit import revisit
+from corpus.align.rivals import weigh_rivals
 from corpus.align.script import Script, compile_script
 from corpus.align.speech import Placed, Speech
 from corpus.align.sphinx.features import RATE, Cepstra, compute_cepstra
 from corpus.align.sphinx.model import AcousticModel, load_model
-from corpus.align.trust import believable, heaviest_chain, in_text_order
+from corpus.align.trust import heaviest_chain, selected
 from corpus.align.turns import adapt_to_turns
 from corpus.align.verdicts import judge_words, unmatched_speech
 from corpus.records.document import Pronunciation, Readings
 from corpus.records.timing import AlignedWord, Alignment, Status
 from corpus.support.blas import one_blas_thread
+from corpus.support.compiled import Floats
 
 
 class Spoken(NamedTuple):
@@ -29,7 +34,7 @@ class Spoken(NamedTuple):
     speakers: Sequence[str | None] = ()
 
 
-class Found(NamedTuple):
+class Located(NamedTuple):
     """The words that the search placed in a recording, before they are timed finely and judged."""
 
     speech: Speech
@@ -37,6 +42,7 @@ class Found(NamedTuple):
     pronunciations: list[Pronunciation]
     placed: list[Placed]
     cepstra: Cepstra
+    instead: int | None = None  # the recording of the group whose text was said in place of its own
 
 
 def align_together(recordings: Sequence[Spoken], model: AcousticModel | None = None) -> list[Alignment]:
@@ -44,8 +50,31 @@ def align_together(recordings: Sequence[Spoken], model: AcousticModel | None = N
     return [judged(found) for found in find_together(recordings, model)]
 
 
-def find_together(recordings: Sequence[Spoken], model: AcousticModel | None = None) -> list[Found]:
-    return [_find(*recording, model or load_model()) for recording in recordings]
+@one_blas_thread()
+def find_together(recordings: Sequence[Spoken], model: AcousticModel | None = None) -> list[Located]:
+    """Place the words of each recording. The short ones share a voice, and each of the others has its own."""
+    model = model or load_model()
+    scripts = [compile_script(recording.readings) for recording in recordings]
+    clips = {
+        index: Clip(recording.cepstra.frames, recording.cepstra.mean, script)
+        for index, (recording, (script, _)) in enumerate(zip(recordings, scripts, strict=True))
+        if is_clip(recording.cepstra.frames, script) and len(set(recording.speakers)) < 2
+    }
+    heard = dict(zip(clips, place_clips(model, list(clips.values())), strict=True)) if clips else {}
+    found = []
+    for index, (recording, (script, pronunciations)) in enumerate(zip(recordings, scripts, strict=True)):
+        frames, speakers = recording.cepstra.frames, recording.speakers
+        speech, _, placed, instead = heard.get(index) or _place_alone(model, frames, script, speakers)
+        if instead is not None:
+            instead = list(clips)[instead]
+        elif (times := slowness(speech, script, placed)) > 1:
+            quicker = _place_alone(model, quickened(frames, times), script, speakers)
+            if len(quicker.placed) > len(placed):
+                speech, placed = quicker.speech, quicker.placed
+                speech.frame_rate /= times
+        placed = weigh_rivals(speech, script, placed)
+        found.append(Located(speech, script, pronunciations, placed, recording.cepstra, instead))
+    return found
 
 
 def align(
@@ -61,29 +90,22 @@ def align(
     return align_together([Spoken(cepstra, readings, speakers)], model)[0]
 
 
-@one_blas_thread()
-def _find(
-    cepstra: Cepstra, readings: Readings, speakers: Sequence[str | None], model: AcousticModel
-) -> Found:
-    speech = Speech(model, cepstra.frames)
-    script, pronunciations = compile_script(readings)
-
-    def select(found: Sequence[Placed]) -> list[Placed]:
-        return in_text_order(speech, believable(speech, script, found))
-
-    placed = select(follow(speech, script))
-    for stage in (fill_gaps, mend):
-        if placed and (again := stage(speech, script, placed)) != placed:
-            placed = select(again)
+def _place_alone(
+    model: AcousticModel, frames: Floats, script: Script, speakers: Sequence[str | None]
+) -> Heard:
+    if is_clip(frames, script) and len(set(speakers)) < 2:
+        return place_clips(model, [Clip(frames, np.zeros_like(frames[0]), script)])[0]
+    speech = Speech(model, frames)
+    placed = revisit(speech, script, mended(speech, script, follow(speech, script)))
     if placed and len(set(speakers)) > 1:
         adapt_to_turns(speech, script, placed, speakers)
-        placed = select(mend(speech, script, placed))
-    return Found(speech, script, pronunciations, placed, cepstra)
+        placed = selected(speech, script, mend(speech, script, placed))
+    return Heard(speech, script, placed)
 
 
 @one_blas_thread()
-def judged(found: Found) -> Alignment:
-    speech, script, pronunciations, placed, cepstra = found
+def judged(found: Located) -> Alignment:
+    speech, script, pronunciations, placed, cepstra, _ = found
     words = judge_words(speech, script, pronunciations, placed)
     alignment = Alignment(words, unmatched_speech(speech, script, placed, words), cepstra.duration_s)
     return move_to_landmarks(alignment, cepstra.envelope, spreads=not speech.model.learnt)

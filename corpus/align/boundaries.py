@@ -44,9 +44,9 @@ def settle(speech: Speech, script: Script, placed: Sequence[Placed]) -> Iterator
     """Refine the boundaries of the words' phones and of the gaps beside them, a batch of words at a time."""
     for first, after in _batches(placed):
         slots, edges, in_word = _lay_out(speech, placed, first, after)
-        phones = np.where(slots < 0, SILENCE, script.phones[slots]).astype(np.int32)
+        phones = np.where(slots < 0, SILENCE, script.phones[slots.clip(0)]).astype(np.int32)
         around = np.concatenate([[SILENCE], phones, [SILENCE]])
-        senones = speech.model.triphones[script.places[slots], phones, around[:-2], around[2:]]
+        senones = speech.model.triphones[script.places[slots.clip(0)], phones, around[:-2], around[2:]]
         senones[slots == OTHER_SOUND] = -1
         start, end = int(edges[0]), int(edges[-1])
         cells = _score_cells(speech.model, speech.frames(start, end), phones, senones, edges - start)

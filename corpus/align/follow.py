@@ -1,15 +1,19 @@
 """Follow the text through a recording, half a minute at a time, finding it again wherever it is lost."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+
+import numpy as np
 
 from corpus.align.adaptation import Statistics, typical_fit
 from corpus.align.locate import TextIndex, index_text, locate
 from corpus.align.script import Script
 from corpus.align.search import Ends
-from corpus.align.speech import Placed, Speech, Voice, Window, place, word_ranges
-from corpus.align.trust import believable
+from corpus.align.speech import USUAL_FIT, Placed, Speech, Voice, Window, place, word_ranges
+from corpus.align.trust import believable, total_gain
+from corpus.align.warping import best_warp
 
 # In frames.
 WINDOW = 3000
@@ -22,11 +26,15 @@ ENOUGH_TO_ADAPT = 1200
 
 WORDS_BEHIND, WORDS_AHEAD = 60, 300
 
+# All the words that a search found, and those that are trusted.
+Result = tuple[list[Placed], list[Placed]]
 
-def follow(speech: Speech, script: Script) -> list[Placed]:
+
+def follow(speech: Speech, script: Script, patience: float = math.inf) -> list[Placed]:
     """Search the recording window by window, and return the words in the order they were heard.
 
-    They may repeat, jump about the text, or be chance matches.
+    They may repeat, jump about the text, or be chance matches. If none is found in the first `patience`
+    frames, the search ends there.
     """
     text_index = cache(lambda: index_text(script))
     statistics = Statistics()
@@ -41,7 +49,12 @@ def follow(speech: Speech, script: Script) -> list[Placed]:
         window = Window(start, end, words, Ends(due, lost, script.word_count if end == speech.length else -1))
         found, trusted = _search_widely(speech, script, window, text_index)
 
+        if not adapted and not _goes_well(speech, window, trusted):
+            found, trusted = _try_warp(speech, script, window, text_index, (found, trusted))
+        if not (trusted or adapted) and end >= patience:
+            return []
         if trusted and not adapted:
+            statistics = Statistics(speech.voice_at(start).transform)
             statistics.add(speech, script, trusted)
             speech.change_voice(_voice(0, statistics, typical_fit(trusted)))
             placed, start, due, lost, adapted = [], 0, 0, False, True
@@ -67,17 +80,38 @@ def follow(speech: Speech, script: Script) -> list[Placed]:
             adapted_at = start
 
 
+def _goes_well(speech: Speech, window: Window, trusted: Sequence[Placed]) -> bool:
+    """Tell whether words that fit well explain most of the window's sound."""
+    explained = sum(speech.sounding_frames(word.start, word.end) for word in trusted)
+    return (
+        2 * explained > speech.sounding_frames(window.start, window.end) and typical_fit(trusted) > USUAL_FIT
+    )
+
+
+def _try_warp(
+    speech: Speech, script: Script, window: Window, text_index: Callable[[], TextIndex], result: Result
+) -> Result:
+    """Search the window again if the voice in it is unusually high or deep, and keep the better result."""
+    voice = speech.voice_at(window.start)
+    warp = best_warp(speech.model, speech.cepstra[window.start : window.end])
+    if np.array_equal(warp, voice.transform):
+        return result
+    speech.change_voice(Voice(window.start, warp, voice.fit))
+    again = _search_widely(speech, script, window, text_index)
+    if total_gain(again[1]) >= total_gain(result[1]):
+        return again
+    speech.change_voice(replace(voice, start=window.start))
+    return result
+
+
 def _voice(start: int, statistics: Statistics, fit: float) -> Voice:
     return Voice(start, statistics.transform(), fit, statistics.frames >= ENOUGH_TO_ADAPT)
 
 
 def _search_widely(
     speech: Speech, script: Script, window: Window, text_index: Callable[[], TextIndex]
-) -> tuple[list[Placed], list[Placed]]:
-    """Search a window, adding more of the text while some speech is unexplained.
-
-    Return all the words found, and those that are trusted.
-    """
+) -> Result:
+    """Search a window, adding more of the text while some speech is unexplained."""
     found = place(speech, script, window)
     trusted = believable(speech, script, found)
     for _ in range(2):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpus.align.aligner import Found, Spoken, find_together, judged
+from corpus.align.aligner import Located, Spoken, find_together, judged
 from corpus.align.boundaries import settle
 from corpus.align.speech import Placed
 from corpus.align.sphinx.estimation import FrameSums, estimate, gather, pooled, unpack
@@ -52,7 +52,7 @@ def study(recordings: Sequence[Spoken], learnt: LearntModel | None) -> Lesson:
     return Lesson(evidence, trusted_s, speech_s, margin)
 
 
-def _trusted(found: Found) -> tuple[list[Placed], float]:
+def _trusted(found: Located) -> tuple[list[Placed], float]:
     """Return the words to learn from, and the seconds of speech in the recording."""
     alignment = judged(found)
     aligned = [word for word in found.placed if alignment.words[word.word].status is Status.ALIGNED]
@@ -75,7 +75,7 @@ class _Labelled(NamedTuple):
     lengths: Ints
 
 
-def _labelled(found: Found, words: Sequence[Placed]) -> Iterator[_Labelled]:
+def _labelled(found: Located, words: Sequence[Placed]) -> Iterator[_Labelled]:
     for units in settle(found.speech, found.script, words):
         edges = np.rint(units.state_edges).astype(np.int32)
         states, lengths, in_word = units.senones.ravel(), np.diff(edges), np.repeat(units.in_word, STATES)

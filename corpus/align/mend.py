@@ -6,6 +6,7 @@ from itertools import pairwise
 from corpus.align.script import Script
 from corpus.align.search import Ends
 from corpus.align.speech import Placed, Speech, Window, bookends, place, word_ranges
+from corpus.align.trust import selected
 
 # Sound words taken in on each side of the trouble.
 CONTEXT_WORDS = 2
@@ -14,6 +15,15 @@ REACH_WORDS, REACH_FRAMES = 16, 800
 MAX_WORDS = 60
 POOR_MARGIN = -20.0
 MAX_GAP_WORDS, MAX_GAP_FRAMES, LEAST_GAP_SOUND = 2000, 6000, 60
+
+
+def mended(speech: Speech, script: Script, found: Sequence[Placed]) -> list[Placed]:
+    """Select the words of a first search, and improve on them wherever the recording and the text part."""
+    placed = selected(speech, script, found)
+    for stage in (fill_gaps, mend):
+        if placed and (again := stage(speech, script, placed)) != placed:
+            placed = selected(speech, script, again)
+    return placed
 
 
 def fill_gaps(speech: Speech, script: Script, placed: Sequence[Placed]) -> list[Placed]:

@@ -32,6 +32,11 @@ class Script(NamedTuple):
     def word_count(self) -> int:
         return len(self.first_reading)
 
+    @property
+    def phone_count(self) -> int:
+        """The number of slots in the words' likeliest readings."""
+        return int((self.first_slot[self.first_reading + 1] - self.first_slot[self.first_reading]).sum())
+
 
 def compile_script(readings: Readings) -> tuple[Script, list[Pronunciation]]:
     """Flatten each word's readings into a `Script`.

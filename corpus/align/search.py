@@ -36,6 +36,7 @@ class Costs(NamedTuple):
     filler: float  # for each frame
     leaving: float
     jump: float  # for each factor of e in the number of words
+    going_back: float = 0.0  # on top of that
 
 
 class Frames(NamedTuple):
@@ -157,7 +158,8 @@ def search(
 def _jump_cost(costs: Costs, distance: int) -> float:
     if distance == 0:
         return 0.0
-    return float(max(SKIP_COST, 4.0 + costs.jump * np.log(min(abs(distance), FAR))))
+    cost = max(SKIP_COST, 4.0 + costs.jump * np.log(min(abs(distance), FAR)))
+    return float(cost + (costs.going_back if distance < 0 else 0.0))
 
 
 @kernel

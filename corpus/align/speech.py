@@ -1,7 +1,7 @@
 """A recording while it is being aligned, and the words placed in it."""
 
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from corpus.align.graph import RESUME, SLOT, WORD, build_graph
 from corpus.align.scoring import listen
 from corpus.align.script import Script
 from corpus.align.search import FILLER, Costs, Ends, Frames, search
-from corpus.align.sphinx.features import stream_features
+from corpus.align.sphinx.features import FRAME_RATE, stream_features
 from corpus.align.sphinx.model import DIMENSIONS, STREAMS, AcousticModel
 from corpus.support.compiled import Doubles, Floats, Ints
 
@@ -17,11 +17,13 @@ UNADAPTED = np.tile(np.eye(DIMENSIONS, DIMENSIONS + 1), (STREAMS, 1, 1))
 
 # Right words beat the free phone loop by about this much a frame in talk over a poor line, and in clear
 # reading. The poorer the fit, the less a badly fitting word says against the text.
-POOR_FIT, GOOD_FIT = 0.5, 2.0
+POOR_FIT, USUAL_FIT, GOOD_FIT = 0.5, 1.25, 2.0
 TRUSTING = Costs(beam=130.0, filler=4.5, leaving=55.0, jump=8.0)
 STRICT = Costs(beam=75.0, filler=1.5, leaving=30.0, jump=6.0)
 # While a language is learnt, some of its phones sound nothing like their stand-ins.
 PATIENT = Costs(beam=300.0, filler=8.0, leaving=120.0, jump=10.0)
+# For a text that is taken to be right: it may lose a word, but hardly leaves speech unexplained.
+INSISTENT = Costs(beam=300.0, filler=8.0, leaving=30.0, jump=8.0, going_back=1000.0)
 # A frame that a pause explains worse than this is some sound; this much of it makes a gap more than a pause.
 SOUND_MARGIN, SOME_SOUND = -2.0, 25.0
 # A quick search of a well-known voice takes this share of the beam. What it gets wrong shows, and is mended.
@@ -39,6 +41,8 @@ class Placed:
     margin: float  # over the free phone loop, in nats
     slots: list[int]
     edges: list[int]
+    phone_margin: float = 0.0  # for each frame, summed over its phones, so that a long one counts no more
+    unrivalled: float = 1.0  # the chance that these frames are not those of a like word nearby
 
 
 @dataclass(slots=True)
@@ -47,7 +51,7 @@ class Voice:
 
     start: int
     transform: Doubles
-    fit: float
+    fit: float = USUAL_FIT
     well_known: bool = False  # enough was heard of it to fit the transform well
 
     @property
@@ -59,12 +63,13 @@ class Voice:
 class Speech:
     """Cepstra, the voice in force at each frame, and what `listen` made of the frames so far."""
 
-    def __init__(self, model: AcousticModel, cepstra: Floats) -> None:
+    def __init__(self, model: AcousticModel, cepstra: Floats, voice: Voice | None = None) -> None:
         self.model, self.cepstra, self.length = model, cepstra, len(cepstra)
+        self.frame_rate: float = FRAME_RATE  # lower for slow speech, whose frames are averaged
         self.reference = np.zeros(self.length, np.float32)
         self.silence = np.zeros(self.length, np.float32)
         self.heard = np.zeros(self.length, np.int32)
-        self._voices = [Voice(0, UNADAPTED, (POOR_FIT + GOOD_FIT) / 2)]
+        self._voices = [voice or Voice(0, UNADAPTED)]
         self._voice_starts = [0]
         self._heard_until = 0
 
@@ -87,6 +92,28 @@ class Speech:
             listen(self.model, unheard, self.reference[new], self.silence[new], self.heard[new])
             self._heard_until = end
         return Frames(features, self.reference[start:end], self.silence[start:end])
+
+    def take_voices(self, part: "Speech", start: int) -> None:
+        """Put in force the voices that were found for a part of this recording, which begins at `start`."""
+        end = start + part.length
+        before = [voice for voice in self._voices if voice.start < start]
+        after = [
+            replace(self.voice_at(end), start=end),
+            *(voice for voice in self._voices if voice.start > end),
+        ]
+        self._voices = before + [replace(voice, start=start + voice.start) for voice in part._voices] + after
+        self._voice_starts = [voice.start for voice in self._voices]
+        part.frames(part.length - 1, part.length)
+        self.reference[start:end], self.silence[start:end] = part.reference, part.silence
+        self.heard[start:end] = part.heard
+
+    def likelihood(self) -> float:
+        """Return the free phone loop's mean log-likelihood of the cepstra, for a recording of one voice.
+
+        It counts the transform's Jacobian, so that it tells which of two voices suits them better.
+        """
+        jacobian = np.linalg.slogdet(self._voices[0].transform[..., :-1])[1].sum()
+        return float(self.frames(0, self.length).reference.mean() + jacobian)
 
     def sound(self, start: int, end: int) -> Floats:
         """Per frame, the evidence in nats that it is no pause."""
@@ -131,13 +158,16 @@ def word_ranges(script: Script, *ranges: tuple[int, int], kept: Ints | None = No
     return np.unique(np.concatenate(parts if kept is None else [kept, *parts]))
 
 
-def place(speech: Speech, script: Script, window: Window, thorough: bool = False) -> list[Placed]:
+def place(
+    speech: Speech, script: Script, window: Window, thorough: bool = False, costs: Costs | None = None
+) -> list[Placed]:
     """The words on the best path through the window, in the order they were spoken."""
     graph = build_graph(script, speech.model.triphones, window.words)
     frames, voice = speech.frames(window.start, window.end), speech.voice_at(window.start)
-    costs = voice.costs
-    if voice.well_known and not thorough:
-        costs = costs._replace(beam=QUICK_BEAM * costs.beam)
+    if costs is None:
+        costs = voice.costs
+        if voice.well_known and not thorough:
+            costs = costs._replace(beam=QUICK_BEAM * costs.beam)
     if speech.model.patient:
         costs = PATIENT
     path, scores = search(speech.model, script.guessed, graph, frames, costs, window.ends, thorough)
@@ -146,11 +176,13 @@ def place(speech: Speech, script: Script, window: Window, thorough: bool = False
     afters = np.flatnonzero(is_gap | (nodes[:, RESUME] >= 0)) + 1
     is_word = ~is_gap[afters - 1]
     firsts, afters = np.append(0, afters[:-1])[is_word], afters[is_word]
-    margins = scores[afters - 1] - np.append(0, scores)[firsts]
+    by_frame = np.cumsum(np.diff(scores, prepend=0) / np.maximum(np.diff(path[:, 1], prepend=0), 1))
+    margins, phone_margins = (sums[afters - 1] - np.append(0, sums)[firsts] for sums in (scores, by_frame))
     edges, slots = [window.start, *(path[:, 1] + window.start).tolist()], nodes[:, SLOT].tolist()
+    columns = nodes[firsts, WORD], firsts, afters, margins, phone_margins
     return [
-        Placed(word, edges[first], edges[after], margin, slots[first:after], edges[first : after + 1])
-        for word, first, after, margin in zip(
-            nodes[firsts, WORD].tolist(), firsts.tolist(), afters.tolist(), margins.tolist(), strict=True
+        Placed(
+            word, edges[first], edges[after], margin, slots[first:after], edges[first : after + 1], by_phone
         )
+        for word, first, after, margin, by_phone in zip(*(column.tolist() for column in columns), strict=True)
     ]

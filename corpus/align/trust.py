@@ -7,7 +7,8 @@ from itertools import compress, pairwise
 import numpy as np
 
 from corpus.align.script import Script
-from corpus.align.speech import GOOD_FIT, Placed, Speech, bookends
+from corpus.align.search import SKIP_COST
+from corpus.align.speech import GOOD_FIT, STRICT, Placed, Speech, bookends
 from corpus.support.compiled import Doubles, Flags, Ints, compiled
 
 # Evidence is counted in phones that fit well. Any speech shares a few words in a row with any text.
@@ -18,10 +19,26 @@ PAUSE_EVIDENCE, PAUSE_FRAMES = 6.0, 25
 # The start of the text at the start of the recording, or the end at the end, needs no jump.
 EDGE_EVIDENCE, STRAY_FRAMES = 3.0, 50
 LEAST_EVIDENCE_PER_PHONE = 0.35
+# A text of so few phones cannot gather enough evidence, and is judged by how well it explains the recording.
+FEW_PHONES = 24
+# It must beat the free phone loop by this much a frame, and by a share of the voice's usual fit.
+WHOLE_MARGIN, WHOLE_SHARE, WHOLE_FIT = -2.95, 0.88, 2.5
+# What other sound costs it: for each frame at most, and in all for a text of one phone.
+STRAY_MARGIN, STRAY_PHONES = 5.0, 30.0
 # Skipped words, and frames of other sound, that may lie between two words of one island.
 NEAR_WORDS, NEAR_FRAMES = 4, 150
 # Beside a word's own weight of 1, these only choose between takes that are equally complete.
 LATER_WEIGHT, BREAK_WEIGHT = 0.001, -0.0025
+
+
+def selected(speech: Speech, script: Script, placed: Sequence[Placed]) -> list[Placed]:
+    """Keep the words that belong to the reading of the text, in its order."""
+    return in_text_order(speech, believable(speech, script, placed))
+
+
+def total_gain(placed: Sequence[Placed]) -> float:
+    """Return how much better the words explain their frames than the filler does, to compare two searches."""
+    return sum(word.margin + STRICT.filler * (word.end - word.start) for word in placed)
 
 
 def believable(speech: Speech, script: Script, placed: Sequence[Placed]) -> list[Placed]:
@@ -70,10 +87,13 @@ def _islands(speech: Speech, placed: Sequence[Placed]) -> Iterator[tuple[list[Pl
 
 
 def _stands_alone(speech: Speech, script: Script, island: Sequence[Placed], evidence: float) -> bool:
-    """Whether a short island fits well and lies where chance would not put it."""
-    if evidence < LEAST_EVIDENCE_PER_PHONE * sum(len(word.slots) for word in island):
+    """Whether a short island fits well, is nearly unbroken, and lies where chance would not put it."""
+    first, last, phones = island[0], island[-1], sum(len(word.slots) for word in island)
+    is_short_text = 2 * len(island) > script.word_count and phones <= FEW_PHONES
+    if is_short_text and _explains_all(speech, script, island):
+        return True
+    if evidence < LEAST_EVIDENCE_PER_PHONE * phones or 4 * len(island) < 3 * (last.word - first.word + 1):
         return False
-    first, last = island[0], island[-1]
     opens = first.word == 0 and speech.sounding_frames(0, first.start) < STRAY_FRAMES
     closes = (
         last.word == script.word_count - 1 and speech.sounding_frames(last.end, speech.length) < STRAY_FRAMES
@@ -81,7 +101,24 @@ def _stands_alone(speech: Speech, script: Script, island: Sequence[Placed], evid
     quiet_before = speech.is_pause(max(0, first.start - PAUSE_FRAMES), first.start)
     quiet_after = speech.is_pause(last.end, last.end + PAUSE_FRAMES)
     setting = EDGE_EVIDENCE * (opens + closes) + PAUSE_EVIDENCE * (quiet_before + quiet_after)
-    return (opens and closes) or evidence + setting >= ENOUGH_EVIDENCE
+    return (opens and closes and not is_short_text) or evidence + setting >= ENOUGH_EVIDENCE
+
+
+def _explains_all(speech: Speech, script: Script, island: Sequence[Placed]) -> bool:
+    """Tell whether a short text, such as a clip's, explains the whole recording better than another would."""
+    phones = sum(len(word.slots) for word in island)
+    frames = sum(word.end - word.start for word in island)
+    outside = speech.silence.clip(-STRAY_MARGIN, 0)
+    for word in island:
+        outside[word.start : word.end] = 0
+    # The more phones there are, the less likely they are to fit by chance in the midst of other sound.
+    stray = min(-outside.sum() / frames, STRAY_PHONES / phones)
+    margin = (
+        sum(word.margin for word in island) / frames + sum(word.phone_margin for word in island) / phones
+    ) / 2
+    skipping = SKIP_COST * abs(script.word_count - len(island)) / frames
+    fit = min(speech.voice_at(island[0].start).fit, WHOLE_FIT)
+    return bool(margin - stray - skipping >= WHOLE_MARGIN + WHOLE_SHARE * fit)
 
 
 def in_text_order(speech: Speech, placed: Sequence[Placed]) -> list[Placed]:

@@ -1,10 +1,12 @@
 """Samples to the mel cepstra that the acoustic model was trained on."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from corpus.align.sphinx.model import DIMENSIONS, STREAMS
 from corpus.align.sphinx.noise import suppress_noise
@@ -16,6 +18,7 @@ RATE = 16000
 FRAME_RATE = 100
 HOP, WINDOW, FFT_SIZE, BANDS = 160, 410, 512, 25
 FILTER_BINS = 48  # enough for the widest band
+BAND_EDGES = np.linspace(*np.log1p(np.array([130, 6800]) / 700), BANDS + 2)  # on the mel scale
 PRE_EMPHASIS = 0.97
 # Samples before a frame's own 10 ms, so that its window is centred on them; one more for pre-emphasis.
 LEAD_IN = (WINDOW - HOP) // 2 + 1
@@ -31,12 +34,16 @@ LIFTER = (1 + 11 * np.sin(np.pi * np.arange(DIMENSIONS) / 22)).astype(np.float32
 
 @dataclass(frozen=True, slots=True)
 class Cepstra:
-    """A row per 10 ms, less the local mean. `loudness` is the mean band energy of the loud frames."""
+    """A row per 10 ms, less the local mean. `loudness` is the mean band energy of the loud frames.
+
+    `mean` is that of all the speech, and so about what was subtracted from a short recording.
+    """
 
     frames: Floats
     duration_s: float
     loudness: float
     envelope: Envelope
+    mean: Floats
 
 
 @one_blas_thread()
@@ -47,13 +54,14 @@ def compute_cepstra(blocks: Iterable[Floats]) -> Cepstra:
     sounding = levels[levels > SILENT_BELOW / 100]
     loudness = float(np.quantile(sounding, 0.95)) if len(sounding) else 0.0
     frames = np.zeros((len(levels), DIMENSIONS), np.float32)
+    mean = np.zeros(DIMENSIONS, np.float32)
     if loudness:
         done = 0
         for block in suppress_noise(block / np.float32(loudness) for block in energies if len(block)):
             frames[done : done + len(block)] = to_cepstra(block + np.float32(FLOOR))
             done += len(block)
-        _subtract_local_mean(frames, levels > loudness / 1000)
-    return Cepstra(frames, sample_count / RATE, loudness, meter.envelope)
+        mean = _subtract_local_mean(frames, levels > loudness / 1000)
+    return Cepstra(frames, sample_count / RATE, loudness, meter.envelope, mean)
 
 
 def mel_energies(blocks: Iterable[Floats]) -> tuple[list[Floats], int]:
@@ -121,8 +129,7 @@ def _filters() -> tuple[Ints, Floats]:
 
     The triangles have unit area, and apply to interleaved real and imaginary parts.
     """
-    low, high = np.log1p(np.array([130, 6800]) / 700)
-    edges = np.rint(700 * np.expm1(np.linspace(low, high, BANDS + 2)) * FFT_SIZE / RATE)
+    edges = np.rint(700 * np.expm1(BAND_EDGES) * FFT_SIZE / RATE)
     left, centre, right = edges[:-2, None], edges[1:-1, None], edges[2:, None]
     bins = left + np.arange(FILTER_BINS)
     triangles = np.minimum((bins - left) / (centre - left), (right - bins) / (right - centre)).clip(0)
@@ -133,24 +140,40 @@ def _filters() -> tuple[Ints, Floats]:
 @cache
 def _cosines() -> Floats:
     """The orthonormal DCT-II and the sine lifter, as one matrix."""
-    order = np.arange(DIMENSIONS)
-    cosines = np.cos(np.pi * np.outer(np.arange(BANDS) + 0.5, order) / BANDS) * np.sqrt(2 / BANDS)
-    cosines[:, 0] /= np.sqrt(2)
-    liftered: Floats = (cosines * LIFTER).astype(np.float32)
+    liftered: Floats = (_basis(np.arange(BANDS)) * LIFTER).astype(np.float32)
     return liftered
 
 
-def _subtract_local_mean(frames: Floats, loud: Flags) -> None:
-    """Subtract the mean of nearby speech from each frame, since the model expects a mean of 0."""
+def _basis(bands: ArrayLike) -> Doubles:
+    """[band, order]: the orthonormal cosines at these bands, which need not be whole."""
+    cosines: Doubles = np.cos(np.pi * np.outer(np.add(bands, 0.5), np.arange(DIMENSIONS)) / BANDS)
+    cosines[:, 0] /= np.sqrt(2)
+    return cosines * math.sqrt(2 / BANDS)
+
+
+def warp_matrix(factor: float) -> Doubles:
+    """Return the matrix that maps cepstra to those of the same sound with its frequencies divided by `factor`."""
+    centres = BAND_EDGES[1:-1]
+    sources = np.interp(np.log1p(np.expm1(centres) * factor), centres, np.arange(BANDS))
+    matrix: Doubles = _cosines().T @ (_basis(sources) / LIFTER)
+    return matrix
+
+
+def _subtract_local_mean(frames: Floats, loud: Flags) -> Floats:
+    """Subtract the mean of nearby speech from each frame, since the model expects a mean of 0.
+
+    Return the mean of all the speech.
+    """
     spoken = np.convolve(loud.astype(np.float32), np.ones(61, np.float32))[30:-30] > 0
     steps = range(0, len(frames), MEAN_STEP)
     sums = np.array([frames[at : at + MEAN_STEP][spoken[at : at + MEAN_STEP]].sum(axis=0) for at in steps])
     counts = np.add.reduceat(spoken, steps, dtype=np.int64)
-    overall = sums.sum(axis=0) / counts.sum()
+    overall: Floats = sums.sum(axis=0) / counts.sum()
     for step, at in enumerate(steps):
         near = np.arange(max(0, step - MEAN_REACH), min(len(steps), step + MEAN_REACH + 1))
         weights = 1 - abs(near - step) / (MEAN_REACH + 1)
         frames[at : at + MEAN_STEP] -= (weights @ sums[near] + 10 * overall) / (weights @ counts[near] + 10)
+    return overall.astype(np.float32)
 
 
 def spectral_change(cepstra: Floats, start: int, end: int) -> Floats:

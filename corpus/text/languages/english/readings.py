@@ -34,6 +34,8 @@ _ADDITIONS = {
     "'twould": "T W UH D",
     "viz": "V IH Z",
     "www": " ".join(["D AH B AH L Y UW"] * 3),
+    "uh": "AA|EH",  # the vowel of a filled pause varies
+    "um": "AA M|EH M",
     "uhm": "AH M",
     "erm": "ER M|AH M",
     "mhm": "M HH M|AH M HH AH M",
