@@ -15,7 +15,7 @@ import numpy as np
 from alignment_scores import count_right, misprint, read_utterances, timit_errors
 
 from corpus.align.aligner import align
-from corpus.align.recording import _refuse_wrong_text, align_recording, warm_up
+from corpus.align.recording import align_recording, matches, warm_up
 from corpus.align.sphinx.features import RATE, compute_cepstra
 from corpus.audio.clips import to_int16
 from corpus.audio.decode import read_blocks
@@ -136,10 +136,7 @@ def wrong_pair(pair):
     alignment = unchecked(*pair)[1]
     counts = Counter(words=len(alignment.words), pairs=1)
     counts["aligned"] = sum(word.status is Status.ALIGNED for word in alignment.words)
-    try:
-        _refuse_wrong_text(pair[0], alignment)
-    except EmphoraError:
-        counts["refused"] = 1
+    counts["refused"] = not matches(alignment)
     return counts
 
 

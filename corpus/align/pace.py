@@ -14,7 +14,7 @@ NEARLY_ALL = 0.98
 
 
 def slowness(speech: Speech, script: Script, placed: Sequence[Placed]) -> int:
-    """Return how many times slower than usual the speech is, if that may be why words were not found, or 1."""
+    """Return how many times slower than usual the speech is, if words were missed, or else 1."""
     if len(placed) >= NEARLY_ALL * script.word_count:
         return 1
     if placed:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from corpus.align.aligner import Spoken, align_together, load_compiled
+from corpus.align.aligner import Spoken, align_together, find_together, judged, load_compiled
+from corpus.align.causes import fault_in_sound
 from corpus.align.sphinx.features import RATE, SILENT_BELOW, compute_cepstra
-from corpus.align.sphinx.model import AcousticModel
+from corpus.align.sphinx.model import AcousticModel, load_model
 from corpus.audio.channels import ChannelComparison
 from corpus.audio.decode import AudioInfo, Read, describe, mix, replayable
 from corpus.errors import EmphoraError
@@ -76,12 +77,13 @@ def align_takes(
     """Align recordings that are likely to share a voice. Give each one's alignment, or why it is refused."""
     results: list[Alignment | EmphoraError] = []
     takes = _with_shared_doubt(takes)
-    for take, alignment in zip(takes, align_together([take.spoken for take in takes], model), strict=True):
+    for take, found in zip(takes, find_together([take.spoken for take in takes], model), strict=True):
         try:
-            alignment = (
-                _with_channels_and_times(take, alignment, model) if aligner == "emphora" else alignment
-            )
-            results.append(_accepted(take, alignment, aligner))
+            alignment = judged(found)
+            if aligner == "emphora":
+                alignment = _with_channels_and_times(take, alignment, model)
+            sounds_like = None if found.instead is None else takes[found.instead].audio
+            results.append(_accepted(take, alignment, aligner, model, sounds_like))
         except EmphoraError as error:
             results.append(error)
     return results
@@ -128,16 +130,18 @@ def _with_channels_and_times(take: Take, alignment: Alignment, model: AcousticMo
     return talk.alignment
 
 
-def _accepted(take: Take, alignment: Alignment, aligner: str) -> Alignment:
+def _accepted(
+    take: Take, alignment: Alignment, aligner: str, model: AcousticModel | None, sounds_like: Path | None
+) -> Alignment:
     if aligner == "pocketsphinx" and take.language != ENGLISH:
         raise EmphoraError(
             f"{take.audio}: the aligner pocketsphinx knows only English. Give --aligner emphora."
         )
     _refuse_truncated(take.audio, take.claimed_s, alignment)
-    doubt = take.doubt and take.doubt.message(take.language)
     if take.doubt and take.doubt.refuses(take.stated):
-        raise EmphoraError(f"{take.audio}: {doubt}")
-    _refuse_wrong_text(take.audio, alignment, doubt)
+        raise EmphoraError(f"{take.audio}: {take.doubt.message(take.language)}")
+    if not matches(alignment):
+        raise EmphoraError(f"{take.audio}: {_why_not(take, alignment, model or load_model(), sounds_like)}")
     if aligner == "pocketsphinx":
         from corpus.align.sphinx.stock import retime
 
@@ -177,23 +181,36 @@ def _refuse_truncated(audio: Path, claimed_s: float, alignment: Alignment) -> No
         )
 
 
-def _refuse_wrong_text(audio: Path, alignment: Alignment, doubt: str | None) -> None:
-    matched = [
+def matches(alignment: Alignment) -> bool:
+    """Tell whether enough of the text was found, or enough of the speech explained, to keep the alignment."""
+    matched = _aligned_lengths(alignment)
+    speech_s = sum(matched) + sum(span.end_s - span.start_s for span in alignment.unmatched)
+    return len(matched) >= LEAST_MATCH * len(alignment.words) or sum(matched) > LEAST_MATCH * speech_s
+
+
+def _aligned_lengths(alignment: Alignment) -> list[float]:
+    return [
         word.end_s - word.start_s
         for word in alignment.words
         if word.status is Status.ALIGNED and word.start_s is not None and word.end_s is not None
     ]
-    speech_s = sum(matched) + sum(span.end_s - span.start_s for span in alignment.unmatched)
-    if len(matched) >= LEAST_MATCH * len(alignment.words) or sum(matched) > LEAST_MATCH * speech_s:
-        return
-    if not speech_s:
-        raise EmphoraError(
-            f"{audio}: no speech is heard in the recording. Replace it with one that holds the speech."
+
+
+def _why_not(take: Take, alignment: Alignment, model: AcousticModel, sounds_like: Path | None) -> str:
+    """Name the likeliest reason why an alignment does not match, and the remedy."""
+    if sounds_like:
+        return (
+            f"the text does not match the recording, which sounds like the text of {sounds_like.name}. "
+            "Pair it with the text that is read in it."
         )
-    if doubt:
-        raise EmphoraError(f"{audio}: few of its words were found, and {doubt}")
-    raise EmphoraError(
-        f"{audio}: the text does not match the recording "
-        f"({len(matched):,} of its {len(alignment.words):,} words were found). "
+    if fault := fault_in_sound(model, take.spoken.cepstra):
+        return fault
+    if not alignment.unmatched and all(word.start_s is None for word in alignment.words):
+        return "no speech is heard in the recording. Replace it with one that holds the speech."
+    if take.doubt:
+        return f"few of its words were found, and {take.doubt.message(take.language)}"
+    return (
+        "the text does not match the recording "
+        f"({len(_aligned_lengths(alignment)):,} of its {len(alignment.words):,} words were found). "
         "Pair it with the text that is read in it."
     )

@@ -40,9 +40,8 @@ def weigh_rivals(speech: Speech, script: Script, placed: Sequence[Placed]) -> li
             _slide(speech, script, chain, at, skipped)
         elif not skipped and speech.sounding_frames(before.end, word.start) > PAUSE_FRAMES:
             # The extra speech may be a trial that was said twice, which shifts the words the other way.
-            if period := next(
-                (size for size in range(2, LONGEST_TRIAL) if _repeats(script, word.word, size)), 0
-            ):
+            periods = (size for size in range(2, LONGEST_TRIAL) if _repeats(script, word.word, size))
+            if period := next(periods, 0):
                 _slide(speech, script, chain, at, -period)
     return chain[1:-1]
 
@@ -60,7 +59,7 @@ def _is_word_list(chain: Sequence[Placed], at: int) -> bool:
 
 
 def _slide(speech: Speech, script: Script, chain: list[Placed], at: int, shift: int) -> None:
-    """Try the break before `chain[at]` at other joints. Words that it passes change by `shift` in the text."""
+    """Try the break before `chain[at]` at other joints. The words it passes move by `shift` in the text."""
     log_odds = {at: _prior(chain, at)}
     rivals: dict[int, Placed] = {}
     for step in (-1, 1):
@@ -93,7 +92,7 @@ def _prior(chain: Sequence[Placed], joint: int) -> float:
 
 
 def _rival(speech: Speech, script: Script, own: Placed, other: int) -> tuple[Placed, float] | None:
-    """Put another word of the text on a word's frames. Return it, and by how many nats it fits them better."""
+    """Put another word of the text on a word's frames. Return it, and how much better it fits them."""
     if script.first_reading[other] == script.first_reading[own.word]:
         return replace(own, word=other), 0.0
     scores, found = [], []

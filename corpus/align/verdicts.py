@@ -87,8 +87,8 @@ def _confidences(
     """The chance that a placed word is what was said there.
 
     The weights come from a logistic regression on chapters, interviews and clips of them, with some words
-    changed or added. A wrong word that the search let through fits poorly, is short, is squeezed, or borders on
-    other speech. A poor fit tells more in a clear voice, and in a text that has few other words.
+    changed or added. A wrong word that the search let through fits poorly, is short, is squeezed, or borders
+    on other speech. A poor fit tells more in a clear voice, and in a text that has few other words.
     """
     opening, closing = bookends(speech, script)
     joints = list(pairwise([opening, *placed, closing]))

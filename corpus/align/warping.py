@@ -3,6 +3,7 @@
 This is vocal tract length normalisation, done as a linear map of the cepstra (Umesh, Zolnay and Ney, 2005).
 """
 
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -21,6 +22,23 @@ SAMPLE_FRAMES, PIECE_FRAMES = 500, 50
 
 def best_warp(model: AcousticModel, cepstra: Floats) -> Doubles:
     """Return the transform under which these frames sound most like speech. The text plays no part."""
+    fit, best = _fits(model, cepstra), 0
+    for step in (1, -1):
+        while FEWEST_STEPS <= best + step <= MOST_STEPS and fit(best + step) > fit(best) + LEAST_GAIN:
+            best += step
+        if best:
+            return _warps(best)[0]
+    return UNADAPTED
+
+
+def beyond_any_voice(model: AcousticModel, cepstra: Floats) -> int:
+    """Return 1 if the formants lie higher than any voice's, -1 if they lie lower, and otherwise 0."""
+    best = max(range(2 * FEWEST_STEPS - 3, 2 * MOST_STEPS), key=_fits(model, cepstra))
+    return (best >= MOST_STEPS) - (best < FEWEST_STEPS)
+
+
+def _fits(model: AcousticModel, cepstra: Floats) -> Callable[[int], float]:
+    """Return a function from a number of steps to the likelihood of some loud frames under that warp."""
     if len(cepstra) > SAMPLE_FRAMES:
         pieces = cepstra[: len(cepstra) // PIECE_FRAMES * PIECE_FRAMES].reshape(
             -1, PIECE_FRAMES, cepstra.shape[1]
@@ -33,15 +51,7 @@ def best_warp(model: AcousticModel, cepstra: Floats) -> Doubles:
     def fit(steps: int) -> float:
         return Speech(model, cepstra, Voice(0, _warps(steps)[1])).likelihood()
 
-    best = 0
-    for direction in (1, -1):
-        while (
-            FEWEST_STEPS <= best + direction <= MOST_STEPS and fit(best + direction) > fit(best) + LEAST_GAIN
-        ):
-            best += direction
-        if best:
-            return _warps(best)[0]
-    return UNADAPTED
+    return fit
 
 
 @cache

@@ -152,7 +152,7 @@ def _basis(bands: ArrayLike) -> Doubles:
 
 
 def warp_matrix(factor: float) -> Doubles:
-    """Return the matrix that maps cepstra to those of the same sound with its frequencies divided by `factor`."""
+    """Return the matrix that divides the frequencies of a sound by `factor`, given its cepstra."""
     centres = BAND_EDGES[1:-1]
     sources = np.interp(np.log1p(np.expm1(centres) * factor), centres, np.arange(BANDS))
     matrix: Doubles = _cosines().T @ (_basis(sources) / LIFTER)
