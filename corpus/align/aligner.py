@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corpus.align.adaptation import Statistics
-from corpus.align.clips import Clip, Heard, is_clip, place_clips
+from corpus.align.clips import ClipFrames, Heard, is_clip, place_clips
 from corpus.align.follow import follow
 from corpus.align.landmarks import move_to_landmarks
 from corpus.align.mend import mend, mended
@@ -56,7 +56,7 @@ def find_together(recordings: Sequence[Spoken], model: AcousticModel | None = No
     model = model or load_model()
     scripts = [compile_script(recording.readings) for recording in recordings]
     clips = {
-        index: Clip(recording.cepstra.frames, recording.cepstra.mean, script)
+        index: ClipFrames(recording.cepstra.frames, recording.cepstra.mean, script)
         for index, (recording, (script, _)) in enumerate(zip(recordings, scripts, strict=True))
         if is_clip(recording.cepstra.frames, script) and len(set(recording.speakers)) < 2
     }
@@ -68,7 +68,7 @@ def find_together(recordings: Sequence[Spoken], model: AcousticModel | None = No
         if instead is not None:
             instead = list(clips)[instead]
         elif (times := slowness(speech, script, placed)) > 1:
-            quicker = _place_alone(model, quickened(frames, times), script, speakers)
+            quicker = _place_alone(model, quickened(frames, times), script, speakers, wary=True)
             if len(quicker.placed) > len(placed):
                 speech, placed = quicker.speech, quicker.placed
                 speech.frame_rate /= times
@@ -91,12 +91,14 @@ def align(
 
 
 def _place_alone(
-    model: AcousticModel, frames: Floats, script: Script, speakers: Sequence[str | None]
+    model: AcousticModel, frames: Floats, script: Script, speakers: Sequence[str | None], wary: bool = False
 ) -> Heard:
     if is_clip(frames, script) and len(set(speakers)) < 2:
-        return place_clips(model, [Clip(frames, np.zeros_like(frames[0]), script)])[0]
+        return place_clips(model, [ClipFrames(frames, np.zeros_like(frames[0]), script)])[0]
     speech = Speech(model, frames)
-    placed = revisit(speech, script, mended(speech, script, follow(speech, script)))
+    placed = mended(speech, script, follow(speech, script, wary))
+    if placed or not wary:
+        placed = revisit(speech, script, placed)
     if placed and len(set(speakers)) > 1:
         adapt_to_turns(speech, script, placed, speakers)
         placed = selected(speech, script, mend(speech, script, placed))

@@ -42,7 +42,7 @@ BETTER_BY_FRAME, BETTER_IN_ALL = 1.5, 100.0
 MOST_RIVALS = 24
 
 
-class Clip(NamedTuple):
+class ClipFrames(NamedTuple):
     """Cepstra, the mean that was subtracted from them, and their text."""
 
     frames: Floats
@@ -63,7 +63,7 @@ def is_clip(frames: Floats, script: Script) -> bool:
     return len(frames) <= LONGEST_CLIP and script.word_count <= WORDS_AHEAD
 
 
-def place_clips(model: AcousticModel, clips: Sequence[Clip]) -> list[Heard]:
+def place_clips(model: AcousticModel, clips: Sequence[ClipFrames]) -> list[Heard]:
     """Learn one voice from the clips, and place each one's words."""
     # The mean of a second of speech says more about its words than about the microphone.
     mean = np.average([clip.mean for clip in clips], 0, [len(clip.frames) for clip in clips]).astype(
@@ -80,7 +80,7 @@ def place_clips(model: AcousticModel, clips: Sequence[Clip]) -> list[Heard]:
     return results
 
 
-def _learn_voice(model: AcousticModel, clips: Sequence[Clip]) -> Voice:
+def _learn_voice(model: AcousticModel, clips: Sequence[ClipFrames]) -> Voice:
     """Fit a voice to clips from all over the group, unless so few match their texts that it may be chance."""
     sample = clips[:: max(1, sum(len(clip.frames) for clip in clips) // ENOUGH_FRAMES)]
 
@@ -107,7 +107,7 @@ def _words(clips: Sequence[Heard]) -> list[Placed]:
     return [word for clip in clips for word in clip.placed]
 
 
-def _hear(model: AcousticModel, clip: Clip, voice: Voice) -> Heard:
+def _hear(model: AcousticModel, clip: ClipFrames, voice: Voice) -> Heard:
     speech, script = Speech(model, clip.frames, replace(voice)), clip.script
     window = _whole(speech, script)
     placed = mended(speech, script, place(speech, script, window))
@@ -131,7 +131,7 @@ def _falls_short(heard: Heard, voice: Voice) -> bool:
     return not is_whole or sum(word.margin for word in heard.placed) < (voice.fit - SHORTFALL) * frames
 
 
-def _look_again(clip: Clip, heard: Heard, texts: Sequence[tuple[int, Script]]) -> Heard:
+def _look_again(clip: ClipFrames, heard: Heard, texts: Sequence[tuple[int, Script]]) -> Heard:
     """Find out whether a clip fits poorly because it is in another voice, or holds another trial."""
     model = heard.speech.model
     if (

@@ -1,6 +1,5 @@
 """Follow the text through a recording, half a minute at a time, finding it again wherever it is lost."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
@@ -21,6 +20,7 @@ UNSETTLED = 120  # at a window's end, where the path may yet change
 LONGEST_WORD = 500
 QUERY = 800
 MISSING_SOUND = 100
+WARY_SOUND = 1200
 ADAPT_EVERY = 18000
 ENOUGH_TO_ADAPT = 1200
 
@@ -30,11 +30,11 @@ WORDS_BEHIND, WORDS_AHEAD = 60, 300
 Result = tuple[list[Placed], list[Placed]]
 
 
-def follow(speech: Speech, script: Script, patience: float = math.inf) -> list[Placed]:
+def follow(speech: Speech, script: Script, wary: bool = False) -> list[Placed]:
     """Search the recording window by window, and return the words in the order they were heard.
 
-    They may repeat, jump about the text, or be chance matches. If none is found in the first `patience`
-    frames, the search ends there.
+    They may repeat, jump about the text, or be chance matches. A `wary` search, made on a guess, gives up unless
+    the first speech that it hears is mostly explained.
     """
     text_index = cache(lambda: index_text(script))
     statistics = Statistics()
@@ -49,10 +49,13 @@ def follow(speech: Speech, script: Script, patience: float = math.inf) -> list[P
         window = Window(start, end, words, Ends(due, lost, script.word_count if end == speech.length else -1))
         found, trusted = _search_widely(speech, script, window, text_index)
 
-        if not adapted and not _goes_well(speech, window, trusted):
-            found, trusted = _try_warp(speech, script, window, text_index, (found, trusted))
-        if not (trusted or adapted) and end >= patience:
-            return []
+        if not adapted:
+            if not (_explains_most(speech, window, trusted) and typical_fit(trusted) > USUAL_FIT):
+                found, trusted = _try_warp(speech, script, window, text_index, (found, trusted))
+            if wary and not _explains_most(speech, window, trusted):
+                if speech.sounding_frames(0, end) > WARY_SOUND or end == speech.length:
+                    return []
+                trusted = []
         if trusted and not adapted:
             statistics = Statistics(speech.voice_at(start).transform)
             statistics.add(speech, script, trusted)
@@ -80,12 +83,9 @@ def follow(speech: Speech, script: Script, patience: float = math.inf) -> list[P
             adapted_at = start
 
 
-def _goes_well(speech: Speech, window: Window, trusted: Sequence[Placed]) -> bool:
-    """Tell whether words that fit well explain most of the window's sound."""
+def _explains_most(speech: Speech, window: Window, trusted: Sequence[Placed]) -> bool:
     explained = sum(speech.sounding_frames(word.start, word.end) for word in trusted)
-    return (
-        2 * explained > speech.sounding_frames(window.start, window.end) and typical_fit(trusted) > USUAL_FIT
-    )
+    return 2 * explained > speech.sounding_frames(window.start, window.end)
 
 
 def _try_warp(

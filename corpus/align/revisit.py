@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from corpus.align.follow import WINDOW, follow
+from corpus.align.follow import follow
 from corpus.align.mend import mend, mended
 from corpus.align.script import Script
 from corpus.align.speech import POOR_FIT, UNADAPTED, Placed, Speech, Voice, bookends
@@ -16,8 +16,6 @@ from corpus.align.trust import selected
 FEWEST_WORDS, LEAST_SOUND = 5, 100
 # Frames of sound for each word, from the fastest talk to the slowest.
 FASTEST, SLOWEST = 8, 150
-# A stretch is given up if nothing is found in this many frames.
-PATIENCE = WINDOW
 
 
 def revisit(speech: Speech, script: Script, placed: list[Placed]) -> list[Placed]:
@@ -29,7 +27,7 @@ def revisit(speech: Speech, script: Script, placed: list[Placed]) -> list[Placed
         text = script._replace(
             first_reading=script.first_reading[words], reading_count=script.reading_count[words]
         )
-        if own := mended(part, text, follow(part, text, PATIENCE)):
+        if own := mended(part, text, follow(part, text, wary=True)):
             speech.take_voices(part, before.end)
             found += [_moved(word, words.start, before.end) for word in own]
     if not found:
