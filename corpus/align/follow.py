@@ -33,8 +33,8 @@ Result = tuple[list[Placed], list[Placed]]
 def follow(speech: Speech, script: Script, wary: bool = False) -> list[Placed]:
     """Search the recording window by window, and return the words in the order they were heard.
 
-    They may repeat, jump about the text, or be chance matches. A `wary` search, made on a guess, gives up unless
-    the first speech that it hears is mostly explained.
+    They may repeat, jump about the text, or be chance matches. A `wary` search is made on a guess,
+    and gives up unless it explains most of the first speech that it hears.
     """
     text_index = cache(lambda: index_text(script))
     statistics = Statistics()
