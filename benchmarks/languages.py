@@ -243,11 +243,11 @@ def sentences():
 def speed():
     """CPU seconds of whole commands for each minute of speech, beside English of about the same length."""
 
-    def cost(name, folder, *options):
+    def cost(name, folder, *options, repeats=2):
         with tempfile.TemporaryDirectory() as out:
             cpu_s = min(
                 run_timed(EMPHORA, "align", folder, out, "--to", "json", "--jobs", "1", *options).cpu_s
-                for _ in range(2)
+                for _ in range(repeats)
             )
             minutes = (
                 sum(json.loads(file.read_bytes())["duration_s"] for file in Path(out).glob("*.json")) / 60
@@ -273,7 +273,7 @@ def speed():
         join_griko(scratch / "griko/joined.wav")
         (scratch / "griko/joined.txt").write_text("\n".join(griko_texts()), encoding="utf-8")
         english = cost("English", scratch / "english")
-        cost("Griko, learning it", scratch / "griko", "--language", "mis")
+        cost("Griko, learning it", scratch / "griko", "--language", "mis", repeats=1)
         learnt = cost(
             "Griko, once learnt", scratch / "griko", "--language", "mis", "--model", scratch / "mis.model"
         )

@@ -54,7 +54,7 @@ def align_together(recordings: Sequence[Spoken], model: AcousticModel | None = N
 def find_together(recordings: Sequence[Spoken], model: AcousticModel | None = None) -> list[Located]:
     """Place the words of each recording. The short ones share a voice, and each of the others has its own."""
     model = model or load_model()
-    scripts = [compile_script(recording.readings) for recording in recordings]
+    scripts = [compile_script(recording.readings, model.learnt) for recording in recordings]
     clips = {
         index: ClipFrames(recording.cepstra.frames, recording.cepstra.mean, script)
         for index, (recording, (script, _)) in enumerate(zip(recordings, scripts, strict=True))

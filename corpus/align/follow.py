@@ -56,6 +56,8 @@ def follow(speech: Speech, script: Script, wary: bool = False) -> list[Placed]:
                 if speech.sounding_frames(0, end) > WARY_SOUND or end == speech.length:
                     return []
                 trusted = []
+            elif speech.model.patient and not (trusted or start):
+                trusted = found  # in a new language, nothing may fit until the voice is known
         if trusted and not adapted:
             statistics = Statistics(speech.voice_at(start).transform)
             statistics.add(speech, script, trusted)

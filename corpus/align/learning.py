@@ -10,7 +10,6 @@ from corpus.align.aligner import Located, Spoken, find_together, judged
 from corpus.align.boundaries import settle
 from corpus.align.speech import Placed
 from corpus.align.sphinx.estimation import FrameSums, estimate, gather, pooled, unpack
-from corpus.align.sphinx.features import FRAME_RATE
 from corpus.align.sphinx.model import STATES, AcousticModel, build_model, load_model
 from corpus.records.learnt import LearntModel
 from corpus.records.timing import Status
@@ -44,7 +43,7 @@ def study(recordings: Sequence[Spoken], learnt: LearntModel | None) -> Lesson:
     labelled: list[_Labelled] = []
     for found in find_together(recordings, acoustic_model(learnt)._replace(patient=True)):
         trusted, heard_s = _trusted(found)
-        trusted_s.append(_seconds(trusted))
+        trusted_s.append(_seconds(found, trusted))
         speech_s.append(heard_s)
         margin += sum(word.margin for word in trusted)
         labelled += _labelled(found, trusted) if trusted else []
@@ -56,14 +55,14 @@ def _trusted(found: Located) -> tuple[list[Placed], float]:
     """Return the words to learn from, and the seconds of speech in the recording."""
     alignment = judged(found)
     aligned = [word for word in found.placed if alignment.words[word.word].status is Status.ALIGNED]
-    speech_s = _seconds(found.placed) + sum(end - start for start, end in alignment.unmatched)
-    if _seconds(aligned) < LEAST_SHARE * speech_s and len(aligned) < MANY_WORDS:
+    speech_s = _seconds(found, found.placed) + sum(end - start for start, end in alignment.unmatched)
+    if _seconds(found, aligned) < LEAST_SHARE * speech_s and len(aligned) < MANY_WORDS:
         return [], speech_s
     return aligned, speech_s
 
 
-def _seconds(words: Sequence[Placed]) -> float:
-    return sum(word.end - word.start for word in words) / FRAME_RATE
+def _seconds(found: Located, words: Sequence[Placed]) -> float:
+    return sum(word.end - word.start for word in words) / found.speech.frame_rate
 
 
 class _Labelled(NamedTuple):

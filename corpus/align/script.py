@@ -38,10 +38,11 @@ class Script(NamedTuple):
         return int((self.first_slot[self.first_reading + 1] - self.first_slot[self.first_reading]).sum())
 
 
-def compile_script(readings: Readings) -> tuple[Script, list[Pronunciation]]:
+def compile_script(readings: Readings, learnt: bool = False) -> tuple[Script, list[Pronunciation]]:
     """Flatten each word's readings into a `Script`.
 
-    Also return the pronunciations that its readings index.
+    Also return the pronunciations that its readings index. A `learnt` model knows how spelt words sound,
+    so none of them counts as guessed.
     """
     distinct = {id(choices): choices or (UNREADABLE,) for choices in readings}
     pronunciations: list[Pronunciation] = []
@@ -64,6 +65,8 @@ def compile_script(readings: Readings) -> tuple[Script, list[Pronunciation]]:
     places[word_edges[1:] - 1] |= LAST
     first_slot = word_edges[np.cumsum([0, *(len(p.phones) for p in pronunciations)])]
     guessed = np.repeat([p.guessed and not p.by_rule for p in pronunciations], np.diff(first_slot))
+    if learnt:
+        guessed &= phones == SPOKEN_NOISE
     return Script(first_reading, reading_count, first_slot, guessed, phones, places, own), pronunciations
 
 

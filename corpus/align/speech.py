@@ -21,7 +21,12 @@ POOR_FIT, USUAL_FIT, GOOD_FIT = 0.5, 1.25, 2.0
 TRUSTING = Costs(beam=130.0, filler=4.5, leaving=55.0, jump=8.0)
 STRICT = Costs(beam=75.0, filler=1.5, leaving=30.0, jump=6.0)
 # While a language is learnt, some of its phones sound nothing like their stand-ins.
-PATIENT = Costs(beam=300.0, filler=8.0, leaving=120.0, jump=10.0)
+PATIENT = Costs(beam=500.0, filler=15.0, leaving=400.0, jump=10.0, going_back=2000.0)
+# Once it is learnt, a few still do, and these costs mend a mismatch.
+FORGIVING = Costs(beam=300.0, filler=8.0, leaving=120.0, jump=10.0)
+# A learnt model suits its voices so well that a wrong text, too, comes nearer to the free phone loop. So its
+# words are held to this fit at least.
+LEARNT_FIT = 2.0
 # For a text that is taken to be right: it may lose a word, but hardly leaves speech unexplained.
 INSISTENT = Costs(beam=300.0, filler=8.0, leaving=30.0, jump=8.0, going_back=1000.0)
 # A frame that a pause explains worse than this is some sound; this much of it makes a gap more than a pause.
@@ -74,7 +79,10 @@ class Speech:
         self._heard_until = 0
 
     def voice_at(self, frame: int) -> Voice:
-        return self._voices[bisect_right(self._voice_starts, frame) - 1]
+        voice = self._voices[bisect_right(self._voice_starts, frame) - 1]
+        if self.model.learnt:
+            voice.fit = max(voice.fit, LEARNT_FIT)
+        return voice
 
     def change_voice(self, voice: Voice) -> None:
         """Put `voice` in force from its start, in place of any voices that start later."""
@@ -158,18 +166,22 @@ def word_ranges(script: Script, *ranges: tuple[int, int], kept: Ints | None = No
     return np.unique(np.concatenate(parts if kept is None else [kept, *parts]))
 
 
+def _costs(model: AcousticModel, voice: Voice, thorough: bool) -> Costs:
+    if model.patient:
+        return PATIENT
+    if thorough:
+        return FORGIVING if model.learnt else voice.costs
+    costs = TRUSTING if model.learnt else voice.costs
+    return costs._replace(beam=QUICK_BEAM * costs.beam) if voice.well_known else costs
+
+
 def place(
     speech: Speech, script: Script, window: Window, thorough: bool = False, costs: Costs | None = None
 ) -> list[Placed]:
     """The words on the best path through the window, in the order they were spoken."""
     graph = build_graph(script, speech.model.triphones, window.words)
     frames, voice = speech.frames(window.start, window.end), speech.voice_at(window.start)
-    if costs is None:
-        costs = voice.costs
-        if voice.well_known and not thorough:
-            costs = costs._replace(beam=QUICK_BEAM * costs.beam)
-    if speech.model.patient:
-        costs = PATIENT
+    costs = costs or _costs(speech.model, voice, thorough)
     path, scores = search(speech.model, script.guessed, graph, frames, costs, window.ends, thorough)
     nodes = graph.nodes[path[:, 0]]
     is_gap = (path[:, 0] == FILLER) | ((nodes[:, SLOT] < 0) & (nodes[:, RESUME] >= 0))

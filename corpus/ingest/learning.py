@@ -27,6 +27,8 @@ SAMPLE_S, PROBE_S = 1800, 240
 EXCERPT_S = 120
 # Less trusted speech than this teaches only its own words.
 LEAST_S = 5
+# So little of the speech may be trusted by chance, if the texts are the wrong ones.
+CHANCE_SHARE, BEYOND_CHANCE_S = 0.1, 120
 MOST_ROUNDS = 5
 # Another round follows while the last one added this share to the trusted speech.
 LEAST_GAIN = 0.02
@@ -71,6 +73,10 @@ class _Round:
         self.margin += lesson.margin
 
     @property
+    def teaches(self) -> bool:
+        return self.trusted_s >= max(LEAST_S, min(CHANCE_SHARE * self.speech_s, BEYOND_CHANCE_S))
+
+    @property
     def covers(self) -> bool:
         return self.trusted_s >= FITTING_SHARE * self.speech_s
 
@@ -93,7 +99,7 @@ def learn(
     for _ in range(MOST_ROUNDS):
         for language, heard in _study(samples, models | learnt, run, progress).items():
             clear = heard.covers and heard.margin >= GOOD_FIT * FRAME_RATE * heard.trusted_s
-            needed = heard.trusted_s >= LEAST_S and (language in learnt or not clear)
+            needed = heard.teaches and (language in learnt or not clear)
             if needed:
                 learnt[language] = _model(wanted[language], heard)
             if not needed or heard.trusted_s < (1 + LEAST_GAIN) * trusted_s[language]:
