@@ -80,6 +80,8 @@ INTAKE = [
     Job("demo", "create_server()", "demo --db $db", corpus="new", sizes=ONCE),
     Job("align", "decode('$speech')", "align $speech out", "emphora.align_files('$speech', 'out')",
         corpus="empty"),
+    Job("align one clip", "decode('$clips/0000.flac')", "align $clips/0000.flac out",
+        "emphora.align('$clips/0000.flac', '$clips/0000.txt')", corpus="empty", sizes=ONCE),
     _ingest("ingest", "$speech", SIZES, call=INGEST),
     _ingest("ingest, 3-second files", "$clips"),
     _ingest("ingest, poor speech", "$poor"),

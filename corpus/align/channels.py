@@ -75,7 +75,7 @@ def _merge(lines: Sequence[Line], again: Alignment, lead_db: Samples, end_s: flo
 
     def is_on_channel(word: AlignedWord) -> bool:
         first, last = (int(time_s * FRAME_RATE) for time_s in hull([word]) or (0, 0))
-        return word.status is Status.ALIGNED and np.median(lead_db[first : last + 1]) > -_OWN_WITHIN_DB
+        return word.status is Status.ALIGNED and float(np.median(lead_db[first : last + 1])) > -_OWN_WITHIN_DB
 
     results = by_line(lines, again.words)
     later = next_starts([hull(words) for words in results], end_s)[1:]
@@ -97,7 +97,7 @@ def _lines_of(talk: Talk, speakers: frozenset[str | None]) -> Sequence[Line]:
 
 def _plain_from_mix(talk: Talk, comparison: ChannelComparison) -> dict[str | None, int | None]:
     """Give the channel, or None for the mix, of each speaker who was found well enough in the mix to tell."""
-    words = defaultdict(list)
+    words: dict[str | None, list[AlignedWord]] = defaultdict(list)
     for line in talk.lines:
         words[line.speaker] += line.words
     found = [

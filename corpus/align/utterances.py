@@ -310,7 +310,8 @@ def _time_drowned(talk: Talk, lines: Sequence[Line], expected: Mapping[Line, Spa
         indexes = [places[at][1] for at in ats]
         readings = [talk.spoken.readings[line.first + index][:1] for index in indexes]
         sizes = np.array([sum(map(len, each[0].phones)) if each else 3 for each in readings])
-        length_s, alone_s = room.end_s - room.start_s, sum(b - a for a, b in outside([room], others))
+        near = others[max(0, bisect_left(others, room) - 1) : bisect_left(others, (room.end_s,))]
+        length_s, alone_s = room.end_s - room.start_s, sum(b - a for a, b in outside([room], near))
         if _QUICKEST_PHONE_S <= length_s / sizes.sum() <= _SLOWEST_PHONE_S and alone_s < length_s / 2:
             edges = (room.start_s + length_s * np.append(0, sizes.cumsum()) / sizes.sum()).round(3).tolist()
             for index, (start_s, end_s) in zip(indexes, pairwise(edges), strict=True):

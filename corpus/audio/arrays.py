@@ -35,6 +35,6 @@ def _at_full_scale(samples: NDArray[Any]) -> NDArray[np.float32]:
         return samples.astype(np.float32)
     half = 2.0 ** (8 * samples.itemsize - 1)
     if samples.dtype.kind == "u":
-        return (samples / half - 1).astype(np.float32)
+        return np.asarray(samples / half - 1, np.float32)
     fits_16_bits = samples.itemsize > 2 and np.abs(samples).max(initial=0) <= 1 << 15
-    return (samples / (1 << 15 if fits_16_bits else min(half, 1 << 31))).astype(np.float32)
+    return np.asarray(samples / (1 << 15 if fits_16_bits else min(half, 1 << 31)), np.float32)

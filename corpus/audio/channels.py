@@ -71,9 +71,8 @@ class ChannelComparison:
         """Return each channel's rough power in every 10 ms."""
         starts = np.concatenate(self._starts)
         powers = np.hstack(self._powers) * _SAMPLE_STEP / np.diff(starts, append=self._length)
-        return powers[:, np.searchsorted(starts, np.arange(0, self._length, _FRAME), "right") - 1].astype(
-            np.float32
-        )
+        stretches = np.searchsorted(starts, np.arange(0, self._length, _FRAME), "right") - 1
+        return np.asarray(powers[:, stretches], np.float32)
 
     def _least_shares(self) -> tuple[np.ndarray, np.ndarray]:
         """Return each channel's loudness, and [channel, source]: its least share of a loud source's power."""

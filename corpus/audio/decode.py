@@ -206,9 +206,9 @@ def _reading(graph: av.filter.Graph, path: Path, header: AudioInfo, stream: int)
 def _mp2_frames(path: Path, stream: int) -> Iterator[av.AudioFrame]:
     """Decode MP2 a packet at a time. FFmpeg's filter expects the samples of MP3, and refuses these."""
     with open_container(path) as container:
-        for packet in container.demux(
-            container.streams[stream] if stream >= 0 else container.streams.best("audio")
-        ):
+        chosen = container.streams[stream] if stream >= 0 else container.streams.best("audio")
+        assert chosen is not None
+        for packet in container.demux(chosen):
             with suppress(av.InvalidDataError):
                 yield from cast(list[av.AudioFrame], packet.decode())
 

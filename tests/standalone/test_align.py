@@ -159,3 +159,12 @@ def test_an_array_gives_what_its_file_gives(corpus):
 def test_a_wrong_call_says_why(arguments, message):
     with pytest.raises(api.EmphoraError, match=message):
         api.align(*arguments)
+
+
+def test_import_takes_back_a_textgrid_with_its_doubts(db, corpus, tmp_path):
+    assert api.align_files(corpus / "ann", tmp_path / "out").ok
+    grid = tmp_path / "out/1.TextGrid"
+    grid.write_text(grid.read_text().replace('"aligned"', '"doubtful"', 1))
+    assert db.import_alignments(grid, jobs=1).ok
+    query = "select word, status from words order by position limit 2"
+    assert list(db.sql(query)) == [("The", "doubtful"), ("ferry", "aligned")]

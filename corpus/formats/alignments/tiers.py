@@ -10,7 +10,7 @@ from corpus.errors import EmphoraError
 from corpus.formats.alignments.textgrid import Interval, Tier
 from corpus.limits import PRONUNCIATION, TIERS
 from corpus.records.timed import ImportedWord, TimedText
-from corpus.records.timing import Phone
+from corpus.records.timing import Phone, Span
 
 # Best first: Praat users' and MFA's names, then those of WebMAUS, SPPAS and other languages.
 WORD_TIERS = "words word wrd ort-mau ort tokensalign tokens token mots wort palabras slova".split()
@@ -128,6 +128,12 @@ def words_of_tiers(
     chosen = _word_tiers(tiers, wanted, name)
     others = [tier for tier in tiers if all(tier is not match.tier for match in chosen)]
     phone_tiers = dict(named(others, PHONE_TIERS))
+    # `emphora align` says in further tiers which words it does not trust, and what speech the text lacks.
+    statuses = named(others, ["status"])
+    doubted = {
+        (speaker, each[0]) for speaker, tier in statuses for each in tier.intervals if each[2] == "doubtful"
+    }
+    unmatched = [Span(*each[:2]) for tier in others if tier.name == "unmatched" for each in labelled(tier)]
     words = []
     for speaker, tier in chosen:
         own = phone_tiers.get(speaker) or (phone_tiers.get(None) if len(chosen) == 1 else None)
@@ -139,7 +145,8 @@ def words_of_tiers(
             if label and not label.isspace():
                 first, stop = bisect_left(starts, start - _SLACK_S), bisect_left(starts, end - _SLACK_S)
                 inside = phones[first:stop] if stop - first <= PRONUNCIATION.most else []
-                words.append(ImportedWord(_label(label), start, end, speaker, None, tuple(inside)))
+                trusted = (speaker, start) not in doubted
+                words.append(ImportedWord(_label(label), start, end, speaker, None, tuple(inside), trusted))
     texts = named(others, TEXT_TIERS) if len(chosen) == 1 else []
     text = " ".join(label for _, _, label in labelled(texts[0].tier)) if texts else None
-    return TimedText(words, recording, end_s, text)
+    return TimedText(words, recording, end_s, text, unmatched=unmatched)
