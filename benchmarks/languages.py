@@ -179,6 +179,9 @@ def wrong_texts():
         if other != audio
     ]
     print(f"readings with another's text: {sum(refused)} of {len(refused)} refused")
+
+
+def wrong_clips():
     texts = griko_texts()
     for every in (1, 5):
         # Many of the sentences are said more than once, so a wrong text is one that shares no long word.
@@ -282,7 +285,7 @@ def speed():
 
 CHECKS = {
     check.__name__: check
-    for check in (word_lists, griko, readings, wrong_texts, wrong_words, sentences, speed)
+    for check in (word_lists, griko, readings, wrong_texts, wrong_clips, wrong_words, sentences, speed)
 }
 
 if __name__ == "__main__":

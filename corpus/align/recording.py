@@ -22,6 +22,8 @@ from corpus.text.sentences import split_sentences
 SHORTEST_S = 0.1
 # A text is the wrong one if less than this share of it is spoken, and it covers less than this of the speech.
 LEAST_MATCH = 0.2
+# Much other speech holds a few words of any short list by chance, so more of such a text must be found.
+FEW_WORDS, MUCH_SPEECH_S, LEAST_OF_FEW = 15, 10.0, 0.5
 WORDS_PER_SECOND = 2.7
 
 
@@ -185,7 +187,9 @@ def matches(alignment: Alignment) -> bool:
     """Tell whether enough of the text was found, or enough of the speech explained, to keep the alignment."""
     matched = _aligned_lengths(alignment)
     speech_s = sum(matched) + sum(span.end_s - span.start_s for span in alignment.unmatched)
-    return len(matched) >= LEAST_MATCH * len(alignment.words) or sum(matched) > LEAST_MATCH * speech_s
+    by_chance = len(matched) < FEW_WORDS and speech_s - sum(matched) > MUCH_SPEECH_S
+    least = LEAST_OF_FEW if by_chance else LEAST_MATCH
+    return len(matched) >= least * len(alignment.words) or sum(matched) > LEAST_MATCH * speech_s
 
 
 def _aligned_lengths(alignment: Alignment) -> list[float]:

@@ -24,8 +24,8 @@ STRICT = Costs(beam=75.0, filler=1.5, leaving=30.0, jump=6.0)
 PATIENT = Costs(beam=500.0, filler=15.0, leaving=400.0, jump=10.0, going_back=2000.0)
 # Once it is learnt, a few still do, and these costs mend a mismatch.
 FORGIVING = Costs(beam=300.0, filler=8.0, leaving=120.0, jump=10.0)
-# A learnt model suits its voices so well that a wrong text, too, comes nearer to the free phone loop. So its
-# words are held to this fit at least.
+# Under a learnt model, a voice's own fit misleads: the words that were learnt from fit too well, and a wrong
+# text comes nearer to the free phone loop. So every voice is held to this one.
 LEARNT_FIT = 2.0
 # For a text that is taken to be right: it may lose a word, but hardly leaves speech unexplained.
 INSISTENT = Costs(beam=300.0, filler=8.0, leaving=30.0, jump=8.0, going_back=1000.0)
@@ -81,7 +81,7 @@ class Speech:
     def voice_at(self, frame: int) -> Voice:
         voice = self._voices[bisect_right(self._voice_starts, frame) - 1]
         if self.model.learnt:
-            voice.fit = max(voice.fit, LEARNT_FIT)
+            voice.fit = LEARNT_FIT
         return voice
 
     def change_voice(self, voice: Voice) -> None:
