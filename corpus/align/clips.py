@@ -30,7 +30,7 @@ from corpus.support.compiled import Doubles, Floats
 
 LONGEST_CLIP = 1500  # frames
 # More frames than this add little to a transform.
-ENOUGH_FRAMES = 1500
+ENOUGH_FRAMES = 1000
 # The usual fit counts as this many words of the voice's own.
 FIT_PRIOR = 8
 # A clip that falls so far short of the voice's fit, in nats a frame, is looked at again.

@@ -38,10 +38,12 @@ def weigh_rivals(speech: Speech, script: Script, placed: Sequence[Placed]) -> li
         skipped, is_silent = word.word - before.word - 1, speech.is_pause(before.end, word.start)
         if skipped and is_silent and (_repeats(script, word.word, skipped) or _is_word_list(chain, at)):
             _slide(speech, script, chain, at, skipped)
-        elif not skipped and speech.sounding_frames(before.end, word.start) > PAUSE_FRAMES:
-            # The extra speech may be a trial that was said twice, which shifts the words the other way.
+        elif speech.sounding_frames(before.end, word.start) > PAUSE_FRAMES:
             periods = (size for size in range(2, LONGEST_TRIAL) if _repeats(script, word.word, size))
-            if period := next(periods, 0):
+            if (period := next(periods, 0)) and skipped:
+                _doubt_carriers(script, chain, at, period)
+            elif period:
+                # The extra speech may be a trial that was said twice, which shifts the words the other way.
                 _slide(speech, script, chain, at, -period)
     return chain[1:-1]
 
@@ -86,7 +88,24 @@ def _slide(speech: Speech, script: Script, chain: list[Placed], at: int, shift: 
         chain[index] = replace(word, unrivalled=min(chain[index].unrivalled, float(agreeing)))
 
 
+def _doubt_carriers(script: Script, chain: list[Placed], at: int, period: int) -> None:
+    """Doubt a phrase beside a mismatch if it has only words that every trial has: it may be any trial's."""
+    for step in (-1, 1):
+        phrase, index = [], at - (step < 0)
+        while 0 < index < len(chain) - 1 and len(phrase) < period:
+            phrase.append(index)
+            if _prior(chain, index + (step > 0)) == 0:
+                break
+            index += step
+        own = np.array([chain[index].word for index in phrase], int)
+        parallel = np.where(own >= period, own - period, own + period).clip(max=script.word_count - 1)
+        if (script.first_reading[own] == script.first_reading[parallel]).all():
+            for index in phrase:
+                chain[index] = replace(chain[index], unrivalled=min(chain[index].unrivalled, 0.5))
+
+
 def _prior(chain: Sequence[Placed], joint: int) -> float:
+    """Return the log-odds of a break before `chain[joint]`, which are 0 at a pause."""
     at_edge = joint in (1, len(chain) - 1)
     return 0.0 if at_edge or chain[joint].start - chain[joint - 1].end >= PAUSE_FRAMES else MID_PHRASE
 

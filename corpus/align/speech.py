@@ -77,6 +77,7 @@ class Speech:
         self._voices = [voice or Voice(0, UNADAPTED)]
         self._voice_starts = [0]
         self._heard_until = 0
+        self._latest: tuple[int, int, Floats] | None = None  # features, which each stage asks for again
 
     def voice_at(self, frame: int) -> Voice:
         voice = self._voices[bisect_right(self._voice_starts, frame) - 1]
@@ -89,6 +90,7 @@ class Speech:
         kept = bisect_right(self._voice_starts, voice.start)
         self._voices[kept:], self._voice_starts[kept:] = [voice], [voice.start]
         self._heard_until = min(self._heard_until, voice.start)
+        self._latest = None
 
     def frames(self, start: int, end: int) -> Frames:
         while self._heard_until < start:
@@ -111,6 +113,7 @@ class Speech:
         ]
         self._voices = before + [replace(voice, start=start + voice.start) for voice in part._voices] + after
         self._voice_starts = [voice.start for voice in self._voices]
+        self._latest = None
         part.frames(part.length - 1, part.length)
         self.reference[start:end], self.silence[start:end] = part.reference, part.silence
         self.heard[start:end] = part.heard
@@ -135,13 +138,16 @@ class Speech:
         return int(np.count_nonzero(self.silence[start:end] < SOUND_MARGIN))
 
     def _features(self, start: int, end: int) -> Floats:
+        if self._latest and self._latest[0] <= start and end <= self._latest[1]:
+            return self._latest[2][start - self._latest[0] :]
         first, after = (bisect_right(self._voice_starts, frame) for frame in (start, end - 1))
         edges = [start, *self._voice_starts[first:after], end]
         parts = [
             stream_features(self.cepstra, low, high, voice.transform)[: None if high == end else high - low]
             for low, high, voice in zip(edges, edges[1:], self._voices[first - 1 :], strict=False)
         ]
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+        self._latest = start, end, parts[0] if len(parts) == 1 else np.concatenate(parts)
+        return self._latest[2]
 
 
 @dataclass(frozen=True, slots=True)

@@ -98,7 +98,7 @@ class Measuring(NamedTuple):
     inputs: str | None
 
 
-class Spoken(NamedTuple):
+class SpokenBlocks(NamedTuple):
     """An alignment's words that have times. `blocks` holds each block's alignment, id and number of them."""
 
     blocks: list[tuple[int, int, int]]
@@ -115,7 +115,7 @@ def read_sources(connection: Connection, alignments: Sequence[int]) -> list[Alig
 
 def read_timed_words(
     connection: Connection, alignments: Sequence[int], only_blocks: list[int] | None = None
-) -> dict[int, Spoken]:
+) -> dict[int, SpokenBlocks]:
     rows = connection.execute(_WORDS, [list(alignments), only_blocks], binary=True).fetchall()
     phones: defaultdict[tuple[int, int], list[Phone]] = defaultdict(list)
     for block, positions, *columns in connection.execute(_PHONES, [[row[1] for row in rows]], binary=True):
@@ -125,9 +125,9 @@ def read_timed_words(
     for block, positions, *columns in connection.execute(_SYLLABLES, [[row[1] for row in rows]], binary=True):
         for position, span in zip(positions, map(Span, *columns), strict=True):
             syllables[block, position].append(span)
-    found: dict[int, Spoken] = {}
+    found: dict[int, SpokenBlocks] = {}
     for alignment, block, positions, *columns in rows:
-        blocks, words = found.setdefault(alignment, Spoken([], []))
+        blocks, words = found.setdefault(alignment, SpokenBlocks([], []))
         blocks.append((alignment, block, len(positions or ())))
         if positions:
             below = ([each.get((block, at), ()) for at in positions] for each in (phones, syllables))
