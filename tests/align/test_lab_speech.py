@@ -96,7 +96,7 @@ def test_a_clip_gets_the_same_times_after_an_interruption(db, single_words, save
     assert db.ingest(tmp_path, jobs=2).ok
     query = "select passage, start_s, end_s, confidence from words order by 1"
     whole = db.sql(query)
-    db.remove(passage="3")
+    db.remove(tmp_path.name, passage="3")
     assert db.ingest(tmp_path, jobs=1).ok
     assert db.sql(query) == whole
 
