@@ -46,13 +46,18 @@ def find_chromium():
 
 @contextmanager
 def launch():
+    """Chromium with its back/forward cache on, as users have it. Playwright would turn that off."""
+    options = {"args": ["--disable-gpu"], "ignore_default_args": ["--disable-back-forward-cache"]}
     with (
         sync_playwright() as playwright,
-        closing(
-            playwright.chromium.launch(executable_path=find_chromium(), args=["--disable-gpu"])
-        ) as browser,
+        closing(playwright.chromium.launch(executable_path=find_chromium(), **options)) as browser,
     ):
         yield browser
+
+
+def go_back(page):
+    """Press Back. Playwright's own call waits for a load, which a page from the cache does not have."""
+    page.evaluate("history.back()")
 
 
 @contextmanager

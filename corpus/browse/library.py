@@ -63,6 +63,10 @@ class Library:
     def __init__(self, connection: Connection, url: str, run: str | None) -> None:
         self._connection, self._url, self._run = connection, url, run
 
+    def is_empty(self) -> bool:
+        """Return True if there is no passage to show."""
+        return not self._rows("select passage_id from passages limit 1")
+
     def totals(self) -> dict[str, Any]:
         """Return the number of books, and the length, words and fit of the whole corpus."""
         return self._rows(f"select count(distinct book_id) as books, {_QUALITY} from passages")[0]

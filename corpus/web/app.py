@@ -30,6 +30,7 @@ def create_app(settings: ExplorerSettings, connections: Connections, token: str)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters |= wording.FILTERS
     app.jinja_env.globals |= {"changed_address": changed_address, "chosen_run": chosen_run, "plots": plots}
+    app.jinja_env.globals["corpus_is_empty"] = lambda: db().library().is_empty()
     return app
 
 

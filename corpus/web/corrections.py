@@ -108,7 +108,7 @@ def from_praat() -> str:
             imported = _editor().import_textgrid(path, whole_number("passage"), upload.filename or path.name)
         except EmphoraError as error:
             raise EmphoraError(str(error).replace(str(path), upload.filename or "")) from None
-    return _page(imported=imported, stands_for=changed_address(".corrections"))
+    return _page(imported=imported)
 
 
 def _editor() -> Corrections:

@@ -18,6 +18,12 @@ def books() -> str:
     return _listing("books", _BOOKS_A_PAGE)
 
 
+@pages.get("/parts/ready")
+def ready() -> str:
+    """Answer at once. A form asks this before it leaves its page, in case the explorer has been stopped."""
+    return ""
+
+
 @pages.get("/passages")
 def passages() -> str:
     return _listing("passages", _ROWS_A_PAGE)

@@ -12,7 +12,7 @@ from corpus.errors import EmphoraError
 from corpus.records.cells import write_csv
 from corpus.records.rows import Rows
 from corpus.search.hits import COLUMNS
-from corpus.web.context import changed_address, chosen_run, db, library, page_number
+from corpus.web.context import chosen_run, db, library, page_number
 
 pages = Blueprint("search", __name__)
 
@@ -68,7 +68,7 @@ def save() -> str:
         )
     else:
         dataset = _search(_WHOLE_RESULT_LIMIT_S).save(name, of=of)
-    return render_template("saved.html", dataset=dataset, stands_for=changed_address(".search"))
+    return render_template("saved.html", dataset=dataset)
 
 
 def _search(limit_s: float) -> SavableSearch:
