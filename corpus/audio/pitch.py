@@ -44,8 +44,8 @@ _WIDEST_STEP = 0.25
 # These hold at two pitches, or at the ends of a speaker's range where those are higher.
 _RINGING_HZ, _CHANCE_STRENGTHS, _LEAST_EVIDENCE = (130, 300), (0.4, 0.72), (0.3, 0.6)
 # No voice moves by more octaves than this, and this many more for each frame of a gap.
-_WIDEST_LEAP, _LEAP_PER_FRAME = 0.5, 0.025
-_SURE_EVIDENCE = 2.0
+_WIDEST_LEAP, _LEAP_PER_FRAME = 0.42, 0.05
+_LONGEST_STRAY, _LOWER_HANDICAP = 20, 1.5  # frames, and times as many of them
 
 _ABSENT = -1000
 # The path is found in lanes side by side. Each looks this far into its neighbours, by when paths have merged.
@@ -171,6 +171,7 @@ def _is_voice(octaves: Floats, strengths: Floats, ringing: Floats) -> NDArray[np
     begins = np.abs(np.diff(octaves, prepend=np.inf)) > _WIDEST_STEP
     firsts, stretches = np.flatnonzero(begins), np.cumsum(begins) - 1
     lasts = np.r_[firsts[1:], len(octaves)] - 1
+    lengths = lasts - firsts + 1
     beyond_chance = (strengths - np.interp(octaves, ringing, _CHANCE_STRENGTHS)).clip(0)
     evidence = np.bincount(stretches, beyond_chance / np.interp(octaves, ringing, _LEAST_EVIDENCE))
     kept = (evidence >= 1) & (octaves[firsts] > 0)
@@ -179,8 +180,11 @@ def _is_voice(octaves: Floats, strengths: Floats, ringing: Floats) -> NDArray[np
         before, after = voiced[:-1], voiced[1:]
         leaps = np.abs(octaves[firsts[after]] - octaves[lasts[before]])
         too_wide = leaps > _WIDEST_LEAP + _LEAP_PER_FRAME * (firsts[after] - lasts[before])
-        weaker = np.where(evidence[before] < evidence[after], before, after)[too_wide]
-        kept[weaker[evidence[weaker] < _SURE_EVIDENCE]] = False
+        # Where in doubt the lower goes, since a period is more often doubled than halved.
+        rises = octaves[firsts[after]] > octaves[lasts[before]]
+        lower, higher = np.where(rises, before, after), np.where(rises, after, before)
+        stray = np.where(lengths[lower] < _LOWER_HANDICAP * lengths[higher], lower, higher)[too_wide]
+        kept[stray[lengths[stray] < _LONGEST_STRAY]] = False
     is_voice: NDArray[np.bool_] = kept[stretches]
     return is_voice
 
