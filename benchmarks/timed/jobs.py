@@ -172,6 +172,7 @@ BULK = [
     _sql("every column, sorted", "select * from words order by level limit 10", corpus="copy"),
     _copy("annotate", "read_words()", "annotate marks.csv", "db.annotate('marks.csv')", before=MARKS),
     _copy("agreement", "", "agreement mark", "db.agreement('mark')", before=MARKED),
+    _copy("learn labels", "", "label --learn-from mark", "db.label(learn_from='mark')", before=MARKED),
     _copy("drop annotations", "", "annotate --drop mark", "db.drop_annotations('mark')", before=MARKED),
     _copy("undo annotations", "", "annotate --undo", "db.undo_annotations()", before=MARKED),
     _copy("exclude", "", "corrections exclude $sentence_id"),

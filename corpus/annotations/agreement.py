@@ -18,6 +18,7 @@ _VALUES = """
     select book, passage, position, word, speaker, sentence_id, passage_id, author, value, attached_to
     from annotations where name = %s and state = 'applied'
 """
+_RUNS = "select name, parameters->>'learn_from' from runs where kind = 'label' order by run_id"
 _WORDS = """
     select book, passage, position, word, speaker, sentence_id, passage_id from words
     where passage_id = any(%b::int[]) and start_s is not null
@@ -28,6 +29,7 @@ class Comparison(NamedTuple):
     """Two raters on the items that both have rated, or all authors on the items that two or more have.
 
     `agreement` is the share of equal answers. `auc` is that of a run's prominence, or else of its level.
+    `in_sample` marks a run that learnt from this very column, and whose figures therefore flatter it.
     """
 
     statistic: str
@@ -37,6 +39,7 @@ class Comparison(NamedTuple):
     agreement: float | None
     kappa: float | None
     auc: float | None = None
+    in_sample: bool = False
 
 
 class Item(NamedTuple):
@@ -83,9 +86,11 @@ def measure_agreement(connection: Connection, column: str) -> Agreement:
             )
             remedy = f"choose from: {names}" if names else "attach some with `emphora annotate`"
             raise EmphoraError(f"nothing in the corpus has a value of {column!r}; {remedy}")
-        runs = connection.execute("select name from runs where kind = 'label' order by run_id").fetchall()
         by_run = [
-            each for (run,) in runs if answers for each in _compare_run(connection, run, column, answers)
+            each._replace(in_sample=teacher == column)
+            for run, teacher in connection.execute(_RUNS).fetchall()
+            if answers
+            for each in _compare_run(connection, run, column, answers)
         ]
     authors = sorted({author for values in ratings.values() for author in values})
     shared = {item: values for item, values in ratings.items() if len(values) > 1}

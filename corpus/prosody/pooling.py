@@ -64,10 +64,7 @@ def pool_baselines(clips: Sequence[Clip], pitch_range: PitchRange | None = None)
     # A microphone's gain may differ from clip to clip, so each keeps its own level.
     pooled.pop(baseline_key(POWER, _SPEAKER), None)
     suffix = baseline_key("", _SPEAKER)
-    # A speaker who whispers in the pool may have a voice in a clip outside it.
-    return {
-        key.removesuffix(suffix): value for key, value in pooled.items() if key.endswith(suffix) and value
-    }
+    return {key.removesuffix(suffix): value for key, value in pooled.items() if key.endswith(suffix)}
 
 
 def baselines_of(speakers: Mapping[str, Baselines]) -> Baselines:

@@ -56,6 +56,7 @@ def test_a_labeller_learns_from_some_speakers_and_labels_all_now_and_later(talk,
     )
     assert report["auc"] > 0.95 > 0.5 > report["shipped_auc"]
     assert "On speakers held back" in result.err and "trees" not in run["parameters"]
+    assert [each.rater for each in talk.agreement("heard").by_run if each.in_sample] == ["learnt-heard"]
     store(talk, passage("eve"))
     assert min(accuracy(talk, "cat"), accuracy(talk, "eve")) > 0.95
     assert set(column(talk, "select label_run from passages")) == {"learnt-heard"}
