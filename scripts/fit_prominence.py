@@ -17,6 +17,7 @@ from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
+from scipy.special import logit
 from sklearn.metrics import roc_auc_score
 from tunes import retuned
 
@@ -24,7 +25,7 @@ import corpus
 from corpus.audio.tracks import read_tracks
 from corpus.labels.cues import Evidence, as_matrix, design
 from corpus.labels.learning import fit_to_shares
-from corpus.labels.prominence import score_with
+from corpus.labels.prominence import blend, score_with
 from corpus.labels.recipe import PROMINENCE_WEIGHTS, TOP_PROMINENCE, Cue, LabelRecipe
 from corpus.prosody.features import NAMES
 from corpus.prosody.words import TimedWord, measure_words, speakers_tracks
@@ -38,8 +39,17 @@ WORDS = """
 PHONES = "select passage_id, position, phone, start_s, end_s from phones order by start_s"
 PAUSE_S = 0.15
 FEWEST_WORDS = 100  # for a reader to have an AUC of their own
-FOLDS, DRAWS = 4, 3  # of readers, and of tunes for each phrase
-GROWTH = {"count": 150, "leaves": 5, "rate": 0.15, "leaf_size": 40, "feature_share": 0.2}
+FOLDS, DRAWS = 4, 5  # of readers, and of tunes for each phrase
+GROWTH = {"count": 100, "leaves": 5, "rate": 0.18, "leaf_size": 40, "feature_share": 0.2}
+TUNED_GROWTH = GROWTH | {"count": 150, "leaves": 4, "rate": 0.15, "feature_share": 0.1}
+ACCENT_SHARE = 0.25
+SCORED = (
+    "duration+pitch+energy+phones",
+    "duration+pitch+energy",
+    "pitch+energy",
+    "duration+phones",
+    "duration",
+)
 EVIDENCE = [
     Evidence(cues, phones)
     for size in (3, 2, 1)
@@ -119,9 +129,22 @@ def load(db, data):
 
 
 def fit(words, inputs, evidence, readers):
-    """The trees from the words of `readers`."""
-    known = readers & ~np.isnan(words["truth"]) & (words["natural"] | (Cue.PITCH in evidence.cues))
-    return fit_to_shares(inputs[known], words["truth"][known] / TOP_PROMINENCE, **GROWTH)
+    """The model from the words of `readers`: sets of trees, each with its share of the score."""
+    known, classes = readers & ~np.isnan(words["truth"]), words["truth"]
+    natural = known & words["natural"]
+    if Cue.PITCH not in evidence.cues:
+        return [(1, fit_to_shares(inputs[natural], classes[natural] / TOP_PROMINENCE, **GROWTH))]
+    # The tunes teach which word is strongest, but blur which words have an accent at all.
+    accented = fit_to_shares(inputs[natural], np.minimum(classes[natural], 1), **GROWTH)
+    tuned = fit_to_shares(inputs[known], classes[known] / TOP_PROMINENCE, **TUNED_GROWTH)
+    # As many words are to be emphatic as the reference has in its top class.
+    sure = ACCENT_SHARE * score_with(accented, inputs[natural])
+    needed = ((LabelRecipe.cutoff - sure) / (1 - ACCENT_SHARE) / TOP_PROMINENCE).clip(1e-6, 1 - 1e-6)
+    shift = np.quantile(logit(needed) - tuned.log_odds(inputs[natural]), np.mean(classes[natural] == 2))
+    return [
+        (ACCENT_SHARE, accented),
+        (1 - ACCENT_SHARE, tuned._replace(baseline=round(tuned.baseline + shift, 5))),
+    ]
 
 
 def report(words, pauses, methods):
@@ -177,7 +200,6 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--db", required=True)
     parser.add_argument("--report-only", action="store_true", help="leave the shipped weights as they are")
-    parser.add_argument("--fit-only", action="store_true", help="do not score the trees on other readers")
     arguments = parser.parse_args()
     words, measures = load(arguments.db, Path(os.environ["EMPHORA_DATA"]))
     sentences = np.unique(words["sentence_id"], return_inverse=True)[1]
@@ -189,10 +211,10 @@ def main():
         inputs = as_matrix(design(measures[has_phones], sentences, evidence))
         trees = fit(words, inputs, evidence, known)
         lines.append(f"{evidence.name} {json.dumps(trees, separators=(',', ':'))}\n")
-        if not arguments.fit_only:
+        if evidence.name in SCORED:
             scores = np.zeros(len(inputs))
             for own in (folds == fold for fold in range(FOLDS)):
-                scores[own] = score_with(fit(words, inputs, evidence, ~own), inputs[own])
+                scores[own] = blend(fit(words, inputs, evidence, ~own), inputs[own])
             methods[evidence.name] = scores[natural], scores[natural] >= LabelRecipe.cutoff
     if not arguments.report_only:
         PROMINENCE_WEIGHTS.write_text("".join(lines))

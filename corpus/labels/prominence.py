@@ -1,11 +1,11 @@
 """How much a word stands out, by small trees over its cues: those that ship, or those learnt from a user.
 
-The shipped score is the expected class on the Helsinki Prosody Corpus's scale: 0 plain, 1 prominent, 2 highly
+The shipped score estimates the class on the Helsinki Prosody Corpus's scale: 0 plain, 1 prominent, 2 highly
 so. A learnt score is twice the chance that the user would mark the word.
 """
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cache, lru_cache
 
 import numpy as np
@@ -22,7 +22,7 @@ def score_prominence(measures: Measures, sentences: Ints, cues: Collection[Cue] 
     scores = np.full(len(sentences), np.nan)
     for evidence, chosen in evidence_of(measures, cues).items():
         table = as_matrix(design(measures, sentences, evidence))
-        scores[chosen] = score_with(_shipped(evidence), table[chosen])
+        scores[chosen] = blend(_shipped(evidence), table[chosen])
     return scores
 
 
@@ -43,11 +43,17 @@ def score_with(trees: Trees, inputs: NDArray[np.float64]) -> Floats:
     return scores
 
 
+def blend(model: Sequence[tuple[float, Trees]], inputs: NDArray[np.float64]) -> Floats:
+    """Average the scores of several sets of trees, each given with its share."""
+    scores: Floats = np.sum([share * score_with(trees, inputs) for share, trees in model], axis=0)
+    return scores
+
+
 @cache
-def _shipped(evidence: Evidence) -> Trees:
-    """Read one model. The file has a line for each: its name, and then its trees as JSON."""
+def _shipped(evidence: Evidence) -> list[tuple[float, Trees]]:
+    """Read one model. The file has a line for each: its name, and then its shares and trees as JSON."""
     lines = dict(line.split(" ", 1) for line in PROMINENCE_WEIGHTS.read_text().splitlines())
-    return _parsed(lines[evidence.name])
+    return [(share, Trees(*trees)) for share, trees in json.loads(lines[evidence.name])]
 
 
 @lru_cache(maxsize=16)
