@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from corpus.db.comparing import read_automatic_labels
 from corpus.db.connection import Connection, reading, show_run
@@ -99,8 +99,8 @@ def measure_agreement(connection: Connection, column: str) -> Agreement:
         if pairs := Counter((each[a], each[b]) for each in shared.values() if a in each and b in each):
             among.append(_cohen(a, b, pairs))
     if shared:
-        figures = fleiss_kappa(list(values.values()) for values in shared.values())
-        among.append(Comparison("Fleiss", "all authors", None, len(shared), *map(_rounded, figures)))
+        equal, kappa = map(_rounded, fleiss_kappa(list(each.values()) for each in shared.values()))
+        among.append(Comparison("Fleiss", "all authors", None, len(shared), equal, kappa))
     disputed = [(item, values) for item, values in shared.items() if len(set(values.values())) > 1]
     disputed.sort(key=lambda each: [(field is None, field) for field in each[0]])
     return Agreement(authors, among, by_run, dict(disputed))
@@ -154,7 +154,7 @@ def _compare_run(connection: Connection, run: str, column: str, answers: Answers
     ]
 
 
-def _cohen(rater: str, against: str, pairs: Mapping[tuple[object, object], int]) -> Comparison:
+def _cohen(rater: str, against: str, pairs: Mapping[tuple[Any, Any], int]) -> Comparison:
     items, equal = sum(pairs.values()), sum(count for (a, b), count in pairs.items() if a == b)
     return Comparison("Cohen", rater, against, items, _rounded(equal / items), _rounded(cohen_kappa(pairs)))
 

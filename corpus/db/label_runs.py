@@ -66,6 +66,12 @@ def earlier_runs(
     return connection.execute(_EARLIER_RUNS, [list(alignments)]).fetchall()
 
 
+def read_recipes(connection: Connection) -> dict[int, tuple[str, dict[str, Any]]]:
+    """Return the name and parameters of each label run, by its id."""
+    rows = connection.execute("select id, name, parameters from store.run where kind = 'label'")
+    return {run: (name, parameters) for run, name, parameters in rows}
+
+
 def unlabelled(connection: Connection) -> list[int]:
     """List the current alignments that have no current labels."""
     return scalar(connection, _UNLABELLED) or []

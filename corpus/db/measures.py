@@ -49,10 +49,27 @@ _SYLLABLES = """
 _MEASURINGS = """
     select
         alignment_id, run.id, run.name, parameters->'uses_audio' = 'true',
-        coalesce((parameters->'generation')::int, 1), inputs
+        coalesce((parameters->'generation')::int, 1), inputs,
+        (alignment_id, run.id) in (
+            select alignment_id, measure_run_id from store.dataset_source where measure_run_id is not null
+            union select alignment_id, parent_id from store.dataset_source
+            join store.run_parent on run_parent.run_id = label_run_id
+        ),
+        array(
+            select labelling.run_id from store.labelling join store.run_parent using (run_id)
+            where labelling.alignment_id = measuring.alignment_id and parent_id = run.id order by 1
+        )
     from store.measuring join store.run on run.id = run_id
     where alignment_id = any(%b::int[]) and parameters->>'version' = %s order by run.id
 """
+_DELETE = (
+    "update store.passage set label_run_id = null where {} and label_run_id = any(%(runs)s)",
+    "update store.passage set measure_run_id = null where {} and measure_run_id = any(%(runs)s)",
+    *(
+        f"delete from store.{table} where {{}} and run_id = any(%(runs)s)"
+        for table in ("followed", "labelling", "block_value", "corrected_block", "measuring")
+    ),
+)
 # Labels that were made from a passage's measures go when those do.
 _UNLABEL = """
     with cleared as (
@@ -89,13 +106,18 @@ class AlignedRecording(NamedTuple):
 
 
 class Measuring(NamedTuple):
-    """A measure run that has an alignment, and the digest of the inputs that it had there."""
+    """A measure run that has an alignment, and the digest of the inputs that it had there.
+
+    `label_runs` have labels from these measures, and a dataset may have been made from either.
+    """
 
     run: int
     name: str
     uses_audio: bool
     generation: int
     inputs: str | None
+    in_dataset: bool
+    label_runs: list[int]
 
 
 class SpokenBlocks(NamedTuple):
@@ -152,6 +174,13 @@ def read_shown_baselines(connection: Connection, passages: Sequence[int]) -> dic
         where passage_id = any(%b::int[]) and run_id = measure_run_id and baselines is not null
     """
     return {key: json.loads(text) for key, text in connection.execute(query, [list(passages)])}
+
+
+def delete_results(connection: Connection, runs: Sequence[int], alignments: Sequence[int]) -> None:
+    """Take alignments out of a measure run, and out of the label runs that were made from it."""
+    wanted = {"runs": list(runs), "alignments": list(alignments)}
+    for statement in _DELETE:
+        connection.execute(statement.format("alignment_id = any(%(alignments)b::int[])"), wanted)
 
 
 def existing(connection: Connection, alignments: Sequence[int]) -> set[int]:

@@ -54,6 +54,7 @@ _FINGERPRINT = """
     select md5(string_agg(
         (shown.alignment_id, shown.label_run_id, genre, speaker.name)::text, '' order by speaker.id
     )) || (select (max(id), max(undone_at))::text from store.correction)
+        || (select coalesce(sum(hashtext(inputs)), 0)::text from store.measuring)
         || (select (count(*), sum(lacks_audio::int))::text from store.followed)
     from store.shown join store.speaker using (passage_id)
     join store.passage on passage.id = passage_id join store.book on book.id = book_id

@@ -54,11 +54,11 @@ def design(measures: Measures, sentences: Ints, evidence: Evidence) -> Columns:
 
     A word's neighbours are those in its phrase, which a pause or the sentence's end closes.
     """
-    groups = np.cumsum(starts_of(sentences))
+    groups = np.cumsum(starts_of(sentences), dtype=np.int64)
     final = np.nan_to_num(measures["pause_after_s"] / _PHRASE_PAUSE_S, nan=1).clip(0, 1)
     # The measured pause may be 0 there, since some aligners count silence into a word.
     final[is_last := np.roll(starts_of(sentences), -1)] = 1
-    phrases = np.cumsum(np.roll(final, 1) >= 1)
+    phrases = np.cumsum(np.roll(final, 1) >= 1, dtype=np.int64)
     own: Columns = {}
     if Cue.DURATION in evidence.cues:
         own |= _durations(measures, final, evidence.phones)

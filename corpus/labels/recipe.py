@@ -123,6 +123,11 @@ class LabelRecipe:
         return cls(**checked(parameters, _KEYS), cues=cues)
 
     @classmethod
+    def repeats(cls, parameters: dict[str, Any]) -> bool:
+        """Tell whether this version can give a further passage the labels of a run with these parameters."""
+        return cls.from_parameters(parameters).parameters() == parameters
+
+    @classmethod
     def from_parameters(cls, parameters: dict[str, Any]) -> "LabelRecipe":
         values = {field.name: parameters[field.name] for field in fields(cls) if field.name in parameters}
         stop_words = values.pop("stop_words", "default")

@@ -74,17 +74,22 @@ def require_measures(connection: Connection, jobs: "Jobs", progress: "Progress |
         measured.check()
 
 
-def extend_labels(connection: Connection, alignments: Sequence[int]) -> None:
+def extend_labels(
+    connection: Connection, alignments: Sequence[int], taken_out: Mapping[int, Sequence[int]] | None = None
+) -> None:
     """Add current alignments to the usual runs, to the run last chosen, and to those of their passages.
 
     The chosen labels become current where a passage has none. A recipe that pools speakers is left to
-    `complete_labels`, and prominence waits for passages that are not measured yet.
+    `complete_labels`, and prominence waits for passages that are not measured yet. `taken_out` has the
+    alignments to put back into each run, now that they are measured again.
     """
     chosen = _last_chosen(connection)
     wanted = {target: set(alignments) for target in [*_USUAL, chosen]}
-    for name, parameters, covered in label_runs.earlier_runs(connection, alignments):
-        if (recipe := LabelRecipe.from_parameters(parameters)).parameters() == parameters:
-            wanted.setdefault((name, recipe), set()).update(covered)
+    recipes = label_runs.read_recipes(connection) if taken_out else {}
+    back = [(*recipes[run], covered) for run, covered in (taken_out or {}).items()]
+    for name, parameters, covered in [*label_runs.earlier_runs(connection, alignments), *back]:
+        if LabelRecipe.repeats(parameters):
+            wanted.setdefault((name, LabelRecipe.from_parameters(parameters)), set()).update(covered)
     _extend(
         connection,
         {target: due for target, due in wanted.items() if target[1].scope != Scope.SPEAKER},

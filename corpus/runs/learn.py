@@ -87,7 +87,7 @@ def learn_labels(
 
 
 def _read_lesson(connection: Connection, column: str) -> _Lesson:
-    annotated = dict(connection.execute(_ANNOTATED, [column]).fetchall())
+    annotated: dict[str, list[int]] = dict(connection.execute(_ANNOTATED, [column]).fetchall())
     checked = None
     if "word" in annotated:
         answer, passages = column, annotated["word"]

@@ -13,10 +13,12 @@ import numpy as np
 from corpus.db.block_measures import write_block_measures, write_syllable_measures
 from corpus.db.connection import Connection, plain_errors, reading, writing
 from corpus.db.current import current_alignments
+from corpus.db.label_runs import read_recipes
 from corpus.db.layers import list_blocks, list_spoken_blocks
 from corpus.db.measures import (
     AlignedRecording,
     Measuring,
+    delete_results,
     existing,
     make_current,
     read_measurings,
@@ -26,6 +28,7 @@ from corpus.db.measures import (
 from corpus.db.runs import ensure_run, run_name
 from corpus.db.upkeep import analyze_measures
 from corpus.errors import EmphoraError
+from corpus.labels.recipe import LabelRecipe
 from corpus.prosody.features import MEASURES_VERSION, NAMES
 from corpus.prosody.speech import Baselines
 from corpus.prosody.together import Result, measure_together
@@ -37,8 +40,9 @@ from corpus.runs.follow.update import catch_up
 from corpus.runs.inputs import Inputs
 from corpus.support.jobs.pool import Jobs
 
-# Labels the alignments that have lost theirs with their measures, within the same transaction.
-Relabel = Callable[[Connection, Sequence[int]], None]
+# Labels the alignments that have lost theirs with their measures, within the same transaction. It is also
+# given the alignments that were taken out of each label run, by its id.
+Relabel = Callable[[Connection, Sequence[int], Mapping[int, Sequence[int]]], None]
 
 # Passages are stored together until they have this many words, which is what an interruption can lose.
 _BATCH_WORDS = 3000
@@ -181,14 +185,15 @@ class _Storing:
             if found := _with_inputs(earlier[alignment], True, self.inputs.digest(alignment)):
                 shown[alignment] = found.run
                 self._note(alignment, MeasureFate.SKIPPED, found.name)
-        self._show(shown)
+        self._show(shown, {})
         return [alignment for alignment in self._sources if alignment not in shown]
 
     def store(self, batch: Sequence[Result]) -> None:
         """Store results. Another command may have measured or removed some of their passages meanwhile."""
         connection, keys = self._connection, [result.source.key for result in batch]
         earlier, there = read_measurings(connection, keys, MEASURES_VERSION), existing(connection, keys)
-        shown, new = {}, defaultdict(list)
+        shown, new, superseded = {}, defaultdict(list), defaultdict(list)
+        repeatable = {run for run, (_, each) in read_recipes(connection).items() if LabelRecipe.repeats(each)}
         for result in batch:
             if (key := result.source.key) not in there:
                 continue
@@ -202,10 +207,20 @@ class _Storing:
                 shown[key] = found.run
                 self._note(key, MeasureFate.SKIPPED, found.name, result.trouble)
             else:
-                taken = {each.generation for each in earlier[key] if each.uses_audio == uses_audio}
-                generation = next(number for number in count(1) if number not in taken)
+                alike = {each.generation: each for each in earlier[key] if each.uses_audio == uses_audio}
+                held = {
+                    n for n, each in alike.items() if each.in_dataset or set(each.label_runs) - repeatable
+                }
+                generation = next(number for number in count(1) if number not in held)
+                if old := alike.get(generation):
+                    superseded[old.run, *old.label_runs].append(key)
                 with_audio = uses_audio and bool(result.source.audio)
                 new[self._sources[key].alignment_run, uses_audio, generation, with_audio].append(result)
+        taken_out = defaultdict(list)
+        for runs, alignments in superseded.items():
+            delete_results(connection, runs, alignments)
+            for run in runs[1:]:
+                taken_out[run] += alignments
         for (parent, uses_audio, generation, with_audio), results in sorted(new.items()):
             run = _run_for(connection, parent, uses_audio, generation)
             tables = {each.source.key: each.measures for each in results}
@@ -220,9 +235,9 @@ class _Storing:
             name = run_name(connection, run)
             for each in results:
                 self._note(each.source.key, MeasureFate.MEASURED, name, each.trouble)
-        self._show(shown)
+        self._show(shown, taken_out)
 
-    def _show(self, runs: Mapping[int, int]) -> None:
+    def _show(self, runs: Mapping[int, int], taken_out: Mapping[int, Sequence[int]]) -> None:
         by_run = defaultdict(list)
         for alignment, run in runs.items():
             by_run[run].append(alignment)
@@ -231,8 +246,8 @@ class _Storing:
         ]
         if runs:
             catch_up(self._connection, list(runs))
-        if unlabelled:
-            self._relabel(self._connection, unlabelled)
+        if due := sorted(set(unlabelled).union(*taken_out.values())):
+            self._relabel(self._connection, due, taken_out)
 
     def _note(self, alignment: int, fate: MeasureFate, run: str | None, trouble: str | None = None) -> None:
         source = self._sources[alignment]
@@ -284,7 +299,8 @@ def _write_syllables(connection: Connection, run: int, tables: Mapping[int, Meas
 def _run_for(connection: Connection, parent: int, uses_audio: bool, generation: int = 1) -> int:
     """Find or make a measure run. Passages with lost audio get their own, until it is found again.
 
-    A run's rows never change, so a passage that is measured again with other inputs goes to a later one.
+    A passage whose inputs have changed is taken out of its run and added again. If its measures must stay,
+    as for a dataset, it goes to a later generation.
     """
     parameters = {"version": MEASURES_VERSION, "uses_audio": uses_audio}
     parameters |= {"generation": generation} if generation > 1 else {}

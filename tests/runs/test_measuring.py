@@ -165,11 +165,7 @@ def test_later_passages_are_measured_and_labelled_by_prominence(db, sung, scope)
     assert column(db, HEARD) == [True] * 3
     assert column(db, "select word from words where emphatic and prominence > 1.5") == ["great"] * 3
     if scope == "sentence":
-        assert column(db, "select passage from passages order by 1", run="prominence") == [
-            "one",
-            "two",
-            "zed",
-        ]
+        assert column(db, "select label_run from passages order by passage") == ["prominence"] * 3
     db.use_run("paper")
     store(db, sung("zulu"))
     assert column(db, "select distinct label_run from passages") == ["paper"]

@@ -45,7 +45,7 @@ def test_clips_are_measured_against_their_speaker_and_nobody_else(db, clip):
 
 
 @pytest.mark.parametrize("pooled_s", [600, 2.2])
-def test_the_order_of_arrival_changes_nothing_and_earlier_runs_stay(db, clip, monkeypatch, pooled_s):
+def test_the_order_of_arrival_changes_nothing_and_leaves_no_run_behind(db, clip, monkeypatch, pooled_s):
     monkeypatch.setattr(pooling, "POOLED_S", pooled_s)
     clips = [clip("a", 100), clip("b", 150, 0.4), clip("c", 120, 0.3)]
     store(db, *clips, labels=None)
@@ -53,15 +53,41 @@ def test_the_order_of_arrival_changes_nothing_and_earlier_runs_stay(db, clip, mo
     db.remove(BOOK.title)
     store(db, clips[2], labels=None)
     alone = list(db.sql(VALUES))
+    db.label("low", cutoff=0.1)
+    db.use_run("prominence")
     store(db, clips[1], labels=None)
     store(db, clips[0], labels=None)
     assert list(db.sql(VALUES)) == together
-    assert list(db.sql(VALUES, run="prominence"))[-5:] == alone != together[-5:]
+    assert list(db.sql(VALUES, run="prominence")) == together
+    assert list(db.sql(VALUES, run="low")) == together[-5:] != alone
+    assert sorted(column(db, "select name from runs")) == [
+        "first",
+        "low",
+        "measures-first",
+        "paper",
+        "prominence",
+    ]
     db.label(method="prominence")
     assert list(db.sql(VALUES)) == together
     db.remove(BOOK.title, passage="a")
     db.remove(BOOK.title, passage="b")
     assert list(db.sql(VALUES)) == alone
+
+
+def test_what_a_dataset_was_made_from_stays_when_the_pool_grows(db, clip):
+    store(db, clip("a", 150), labels=None)
+    alone = list(db.sql(VALUES))
+    db.create_dataset("kept")
+    store(db, clip("b", 120), labels=None)
+    store(db, clip("c", 100), labels=None)
+    assert list(db.sql(VALUES, run="prominence"))[:5] == alone
+    assert column(db, "select label_run from passages order by passage") == [
+        "prominence-2",
+        *["prominence"] * 2,
+    ]
+    shown = list(db.sql(VALUES))
+    assert list(db.sql(VALUES, run=db.label())) == shown
+    assert column(db, HEIGHTS) == pytest.approx([7.02, 3.16, 0], abs=0.1)
 
 
 def test_a_moved_boundary_is_measured_against_the_pool_even_when_that_grows(db, clip):
@@ -87,7 +113,6 @@ def test_a_set_range_holds_for_later_passages_until_it_is_lifted(db, clip, empho
     store(db, clip("a", 240), clip("b", 242, reader="Bob"), labels=None)
     assert emphora("measure", "--pitch-range", "90-200", "--speaker", "Ann").code == 0
     assert column(db, pitches) == [120, 242]
-    assert column(db, pitches, run="measures-first") == [240, 242]
     store(db, clip("c", 260), labels=None)
     assert column(db, pitches) == [120, 242, 130]
     assert list(db.sql("select pitch_floor_hz from speakers order by speaker")) == [(90,), (None,)]

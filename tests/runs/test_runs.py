@@ -157,8 +157,7 @@ def test_choosing_a_pooled_run_labels_the_text_that_a_passage_has_now(whale):
 def test_every_passage_gets_both_kinds_of_label_and_shows_prominence(db):
     store(db, recording(TEXT, SECONDS), labels=None)
     store(db, recording(TEXT, SECONDS, name="two"), aligner="second")
-    # The first clip was measured again once its reader had another.
-    assert current(db) == [("first", "prominence-2"), ("second", "prominence")]
+    assert current(db) == [("first", "prominence"), ("second", "prominence")]
     assert column(db, "select count(*) from words where emphatic = (prominence >= 1.5)") == [10]
     assert column(db, PATTERN, run="paper") == ["00101"] * 2
 
