@@ -28,10 +28,10 @@ RUNS = ("paper", "prominence")
 
 
 def sung(made, path):
-    """Give a recording a voice whose pitch and loudness never stop changing."""
-    times = np.arange(round(made.alignment.duration_s * RATE)) / RATE
-    phase = 2 * np.pi * np.cumsum(150 + 40 * np.sin(3 * times)) / RATE
-    soundfile.write(path, (0.2 + 0.1 * np.sin(5 * times)) * np.sin(phase), RATE)
+    """Give a recording a voice whose pitch and loudness never stop changing, and peak in `huge`."""
+    times = np.arange(round(made.alignment.duration_s * RATE)) / RATE - 0.9
+    phase = 2 * np.pi * np.cumsum(150 + 40 * np.cos(3 * times)) / RATE
+    soundfile.write(path, (0.2 + 0.1 * np.cos(5 * times)) * np.sin(phase), RATE)
     return with_audio(made, path)
 
 
