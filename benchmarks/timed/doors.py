@@ -60,7 +60,7 @@ class Bench:
                 environment = os.environ | {"EMPHORA_DB": url, "EMPHORA_AUTHOR": "benchmark"}
                 options = {"cwd": folder, "env": environment}
                 if job.before:
-                    _python(fill(job.before), **options)
+                    facts["printed"] = _python(fill(job.before), **options).output.strip()
                 if not job.compiled:
                     environment["NUMBA_CACHE_DIR"] = str(folder / "compiled")
                 if door == "page":

@@ -13,6 +13,7 @@ class Job:
     """`call` and `before` are Python, with `db` open; `before` is not timed. `floor` calls `floors.py`.
 
     `corpus` is "kept" (read where it lies), "copy" (a fresh one to change), "empty", or "new" (no server).
+    `$printed` stands for what `before` printed.
     """
 
     name: str
@@ -149,7 +150,8 @@ READING = [
     _page("speakers", "/speakers"),
     _page("voices", "/parts/voices"),
     _page("close view", "/parts/sentences/$sentence_id", PASSAGE),
-    _page("pitch", "/parts/sentences/$sentence_id/pitch"),
+    _page("pitch", "/parts/sentences/$sentence_id/pitch?start=20&end=30"),
+    _page("spectrogram", "/passages/$spoken_id/spectrogram.png?start=20&end=30"),
     _page("sound", "/passages/$spoken_id/audio.wav?start=20&end=30"),
     _page("two runs", "/passages/$passage_id/runs?a=paper&b=strict", PASSAGE),
     _page("download", f"/search.csv?pattern={FIND}", "scan()"),
@@ -158,9 +160,14 @@ READING = [
 CORRECTING = [
     Job("corrections", "", "corrections list", f"{EDITOR}.rows()", "/corrections"),
     Job("correct a label", "", "corrections label $sentence_id $position plain", CORRECTED, "/corrections",
-        form="kind=label&sentence=$sentence_id&word=$position&value=true"),
+        form="kind=label&sentence=$sentence_id&word=$position&value=true&seen=false",
+        before=f"{EDITOR}.set_label({WORD}, False)"),
     Job("move a boundary", "", "corrections move $sentence_id $position start $start_s"),
-    Job("undo", "", "corrections undo", page="/corrections/undo", form="last=1", before=CORRECTED),
+    Job("undo", "", "corrections undo", page="/corrections/undo", form="correction=$printed",
+        before=f"print({CORRECTED})"),
+    Job("redo", "", "corrections redo $printed", page="/corrections/redo", form="correction=$printed",
+        before=f"print(*{EDITOR}.undo({CORRECTED}))"),
+    _page("some corrections", "/parts/corrections?correction=1"),
     Job("to Praat", PASSAGE, "corrections export $passage", page="/passages/$passage_id/praat.TextGrid"),
     Job("to Praat, with the sound", PASSAGE, "corrections export $passage out",
         page="/passages/$passage_id/praat"),

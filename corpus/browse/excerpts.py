@@ -1,6 +1,6 @@
 """Sentences as printed, with their words' times and labels: a page of a passage, or any that are named."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 from psycopg.rows import dict_row
 
 from corpus.db.blocks import BLOCK_WORDS
-from corpus.db.browsing import read_print
+from corpus.db.browsing import read_labelled_speakers, read_print
 from corpus.db.connection import Connection, reading, scalar
-from corpus.errors import EmphoraError
+from corpus.errors import EmphoraError, UsageError
 from corpus.labels.scores import Scale, Score, score_of
 from corpus.records.pieces import Piece, pieces
 from corpus.records.timing import Phone, Span
+from corpus.text.verse import verse_breaks
 
 PAGE_WORDS = 2500
 
@@ -25,6 +26,11 @@ _SENTENCES = """
         text, tokens, is_word
     from sentences where sentence_id = any(%(ids)s)
 """
+_SEGMENTS = {
+    "phones": "phone_number, phone, start_s, end_s, f1_hz, f2_hz, f3_hz",
+    "syllables": """syllable,
+        concat(case stress when 1 then 'ˈ' when 2 then 'ˌ' end, coalesce(ipa, phones)), start_s, end_s""",
+}
 
 
 class ShownWord(NamedTuple):
@@ -71,16 +77,38 @@ class ShownSentence:
         return span_of(self.words)
 
 
+class ShownSegment(NamedTuple):
+    """A phone or a syllable: the `number`th of the word at `position`. Only a vowel has formants."""
+
+    position: int
+    number: int
+    symbol: str
+    start_s: float
+    end_s: float
+    f1_hz: float | None = None
+    f2_hz: float | None = None
+    f3_hz: float | None = None
+
+
+class ShownSpeaker(NamedTuple):
+    """A speaker's number in the passage, from 0, and a name that is short enough to stand over a turn."""
+
+    number: int
+    name: str
+
+
 @dataclass(frozen=True)
 class Excerpt:
     """`details` is the passage's row of `passages`. `unmatched` holds the speech that is not in the text,
-    by the position of the word that it comes before, or by None after the passage's last spoken word."""
+    by the position of the word that it comes before, or by None after the passage's last spoken word.
+    `speakers` are those whose turns the text marks, by their full names."""
 
     details: dict[str, Any]
     page: int
     pages: int
     sentences: list[ShownSentence]
     unmatched: dict[int | None, list[Span]]
+    speakers: dict[str, ShownSpeaker]
 
 
 def span_of(words: Iterable[ShownWord]) -> Span | None:
@@ -116,7 +144,11 @@ def read_excerpt(
             [first, first + size + BLOCK_WORDS, first, first + size - 1],
         )
         unmatched = _unmatched(connection, passage_id, [word for each in sentences for word in each.words])
-        return Excerpt(details, page, pages, _in_paragraphs(connection, sentences), unmatched)
+        speakers = {
+            name: ShownSpeaker(number, label if name.endswith(f":{label}") else name)
+            for number, (name, label) in enumerate(read_labelled_speakers(connection, passage_id))
+        }
+        return Excerpt(details, page, pages, _in_paragraphs(connection, sentences), unmatched, speakers)
 
 
 def read_sentences(
@@ -131,6 +163,19 @@ def read_phones(connection: Connection, sentence_id: int, run: str | None = None
     with reading(connection, run):
         query = "select phone, start_s, end_s from phones where sentence_id = %s order by start_s"
         return list(map(Phone._make, connection.execute(query, [sentence_id])))
+
+
+def read_segments_of(
+    connection: Connection, sentence: ShownSentence, unit: str, run: str | None = None
+) -> list[ShownSegment]:
+    if unit not in _SEGMENTS:
+        raise UsageError("a sentence's segments are its phones or its syllables")
+    query = f"""
+        select position, {_SEGMENTS[unit]} from {unit}
+        where passage_id = %s and sentence_id = %s and end_s - start_s is not null order by 1, 2
+    """
+    with reading(connection, run):
+        return [ShownSegment(*row) for row in connection.execute(query, [sentence.passage_id, sentence.id])]
 
 
 def passage_details(connection: Connection, passage_id: int) -> dict[str, Any]:
@@ -177,7 +222,8 @@ def _page_of(connection: Connection, passage_id: int, position: int, size: int) 
 def _in_paragraphs(connection: Connection, sentences: list[ShownSentence]) -> list[ShownSentence]:
     if not sentences:
         return []
-    text, first, starts, stops = read_print(connection, [each.id for each in sentences])
+    text, first, tokens, stops = read_print(connection, [each.id for each in sentences])
+    starts = [each[0] for each in tokens]
     # In text that is wrapped, only a blank line ends a paragraph.
     wrapped = any(
         "\n" in text[start - first : stop - first] for start, stop in zip(starts, stops, strict=True)
@@ -187,7 +233,22 @@ def _in_paragraphs(connection: Connection, sentences: list[ShownSentence]) -> li
         gap.count("\n") > wrapped or "\u2029" in gap or before.speaker != after.speaker
         for gap, (before, after) in zip(gaps, pairwise(sentences), strict=True)
     ]
-    return [replace(each, opens_paragraph=it) for each, it in zip(sentences, [True, *opens], strict=True)]
+    lines = [first + offset for offset in verse_breaks(text)] if wrapped else []
+    return [
+        replace(each, opens_paragraph=it, pieces=_in_lines(each.pieces, offsets, lines, None if it else stop))
+        for each, it, offsets, stop in zip(sentences, [True, *opens], tokens, [first, *stops], strict=False)
+    ]
+
+
+def _in_lines(pieces: list[Piece], offsets: list[int], lines: list[int], after: int | None) -> list[Piece]:
+    """Put a break before each token that opens a line of verse. The sentence before ended at `after`."""
+    if not lines:
+        return pieces
+    line = [bisect_right(lines, offset) for offset in [offsets[0] if after is None else after - 1, *offsets]]
+    return [
+        piece._replace(space="\n") if before < own else piece
+        for piece, (before, own) in zip(pieces, pairwise(line), strict=True)
+    ]
 
 
 def _unmatched(

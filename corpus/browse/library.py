@@ -1,6 +1,6 @@
 """The corpus as the explorer shows it: books and passages with their quality, their text and their sound."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,13 +9,15 @@ from psycopg.rows import dict_row
 from corpus.browse.concordance import Line, lines_of_hits, lines_of_rows, page_of_query
 from corpus.browse.excerpts import (
     Excerpt,
+    ShownSegment,
     ShownSentence,
     passage_details,
     read_excerpt,
     read_phones,
+    read_segments_of,
     read_sentences,
 )
-from corpus.browse.listening import Playback, open_audio, sentence_pitch
+from corpus.browse.listening import Playback, open_audio, sentence_formants, sentence_pitch
 from corpus.browse.side_by_side import SideBySide, runs_covering, side_by_side
 from corpus.browse.voices import VoiceSummary, read_voices
 from corpus.db.browsing import shown_passages
@@ -119,6 +121,10 @@ class Library:
         """Return a sentence's phones, with their times."""
         return read_phones(self._connection, sentence_id, self._run)
 
+    def segments(self, sentence: ShownSentence, unit: str) -> list[ShownSegment]:
+        """Return a sentence's timed `phones` or `syllables`, with their words' positions."""
+        return read_segments_of(self._connection, sentence, unit, self._run)
+
     def audio(self, passage_id: int) -> Playback:
         """Open a passage's recording. One that has moved, or changed since it was aligned, is refused."""
         return open_audio(self._connection, passage_id, self._run)
@@ -126,6 +132,10 @@ class Library:
     def pitch(self, sentence: ShownSentence, span: Span) -> tuple[list[float], list[float]]:
         """Return times within `span`, and the pitch of the sentence's speaker at each."""
         return sentence_pitch(self._connection, sentence, span, self._run)
+
+    def formants(self, sentence: ShownSentence, times_s: Sequence[float]) -> list[list[float]]:
+        """Return F1 to F3 in Hz at each of some rising times in a sentence."""
+        return sentence_formants(self._connection, sentence, times_s, self._run)
 
     def page_of_query(self, query: str, limit: int, offset: int = 0, seconds: float = 10) -> Rows:
         """Some rows of a query that is run as `Corpus.restricted_sql` runs it."""

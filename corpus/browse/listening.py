@@ -6,14 +6,15 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
-from corpus.audio import tracks
+from corpus.audio import formants, spectrogram, tracks
 from corpus.audio.clips import as_wav, resampled
 from corpus.audio.decode import Samples
 from corpus.audio.fingerprint import Fingerprint, check_recording, file_version
 from corpus.audio.seeking import Tape, open_tape
 from corpus.browse.excerpts import ShownSentence, passage_details
-from corpus.db.connection import Connection, reading
+from corpus.db.connection import Connection, reading, scalar
 from corpus.db.measures import read_shown_baselines
 from corpus.db.standing import shown_recording
 from corpus.errors import EmphoraError, UsageError
@@ -25,6 +26,8 @@ LONGEST_STRETCH_S = 300
 CONTEXT_S = 10  # to either side of a sentence, to tell which channel its speaker is on
 _LATEST_S = 1e7
 _KEPT_OPEN = 8
+_FORMANT_MARGIN_S = 0.05
+_CEILING_FRAMES = 60
 
 
 class Playback:
@@ -45,6 +48,31 @@ class Playback:
 
     def wav(self, start_s: float, end_s: float) -> bytes:
         return as_wav(self.samples(start_s, end_s), self.rate)
+
+    def spectrogram(self, start_s: float, end_s: float) -> NDArray[np.uint8]:
+        """Return a picture's rows, from 8 kHz down to 0: 0 is the loudest shade, and 255 silence."""
+        return spectrogram.spectrogram(self._at_rate(start_s, end_s, spectrogram.RATE))
+
+    def formants(self, times_s: Sequence[float], ceiling_hz: float | None = None) -> list[list[float]]:
+        """Return F1 to F3 in Hz at each of some rising times. The default ceiling suits the voice there."""
+        if not times_s:
+            return []
+        start_s = max(times_s[0] - _FORMANT_MARGIN_S, 0)
+        samples = self._at_rate(start_s, times_s[-1] + _FORMANT_MARGIN_S, formants.RATE)
+        frames = formants.cut_frames(samples, np.subtract(times_s, start_s))
+        ceiling_hz = ceiling_hz or formants.choose_ceiling(
+            frames[:: len(frames) // _CEILING_FRAMES + 1, None]
+        )
+        found: list[list[float]] = formants.formants_of(frames, ceiling_hz).tolist()
+        return found
+
+    def _at_rate(self, start_s: float, end_s: float, rate: int) -> Samples:
+        """Return the samples of the whole stretch, with silence after the recording's end."""
+        samples, size = (
+            resampled(self.samples(start_s, end_s), self.rate, rate),
+            round((end_s - start_s) * rate),
+        )
+        return np.pad(samples[:size], (0, max(size - len(samples), 0)))
 
     def pitch(
         self,
@@ -99,6 +127,16 @@ def sentence_pitch(
     speaker = next((row[-1] for row in rows if row[0] == sentence.id), "")
     words = [TimedWord(*row[1:]) for row in rows]
     return open_audio(connection, sentence.passage_id, run).pitch(*span, words, speaker, *baselines.values())
+
+
+def sentence_formants(
+    connection: Connection, sentence: ShownSentence, times_s: Sequence[float], run: str | None = None
+) -> list[list[float]]:
+    """Return what `Playback.formants` does, under the ceiling that the speaker was measured with, if any."""
+    with reading(connection, run):
+        query = "select max(formant_ceiling_hz) from phones where passage_id = %s and sentence_id = %s"
+        ceiling_hz = scalar(connection, query, sentence.passage_id, sentence.id)
+    return open_audio(connection, sentence.passage_id, run).formants(times_s, ceiling_hz)
 
 
 def open_audio(connection: Connection, passage_id: int, run: str | None = None) -> Playback:

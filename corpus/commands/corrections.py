@@ -46,7 +46,10 @@ def list_corrections(
         rows = opened.corrections(run=run).rows(view.details["passage_id"] if view else None, undone)
     if output == Output.TABLE:
         records: list[dict[str, Any]] = [
-            row | {"text": shorten(row["text"], _WIDEST_TEXT, placeholder=" ...")} for row in rows.dicts()
+            row
+            | {"text": shorten(row["text"], _WIDEST_TEXT, placeholder=" ...")}
+            | ({"kind": f"end of phone {row['phone_number']}"} if row["phone_number"] else {})
+            for row in rows.dicts()
         ]
         shown = [
             (*(row[name] for name in _IN_A_TABLE), f"{row['created_at'].astimezone():%Y-%m-%d %H:%M}")
@@ -76,13 +79,20 @@ def move(
     position: Position,
     edge: Annotated[Literal["start", "end"], typer.Argument(help="Which of its boundaries.")],
     seconds: Annotated[float, typer.Argument(help="The new time, in the recording.")],
+    phone: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=1, max=_MOST, help="Move that of the word's phone with this phone_number."
+        ),
+    ] = None,
     author: Author = None,
     run: Run = None,
     db: Db = None,
 ) -> None:
-    """Move a word's boundary. A neighbour that touches it or is in the way moves too."""
+    """Move a boundary of a word or a phone. A word that touches it or is in the way moves too."""
     with corpus.open(db) as opened:
-        _tell(opened.corrections(author, run=run).move_boundary(sentence_id, position, edge, seconds))
+        editor = opened.corrections(author, run=run)
+        _tell(editor.move_boundary(sentence_id, position, edge, seconds, phone=phone))
 
 
 @app.command()
@@ -104,6 +114,19 @@ def undo(
     with corpus.open(db) as opened:
         undone = opened.corrections(author).undo(ids or ())
     say(f"Undid correction {undone[0]}." if len(undone) == 1 else f"Undid {len(undone):,} corrections.")
+
+
+@app.command()
+def redo(
+    ids: Annotated[list[int], typer.Argument(help="From `emphora corrections list --undone`.")],
+    author: Author = None,
+    run: Run = None,
+    db: Db = None,
+) -> None:
+    """Make undone corrections again."""
+    with corpus.open(db) as opened:
+        for made in opened.corrections(author, run=run).redo(ids):
+            _tell(made)
 
 
 @app.command()

@@ -8,7 +8,13 @@ import pyarrow.compute as pc
 
 from corpus.datasets.version import json_line
 from corpus.db.connection import Connection
-from corpus.db.freezing import PickedSentence, number_picked, read_picked_sentences, write_examples
+from corpus.db.freezing import (
+    PickedSentence,
+    keep_moved_phones,
+    number_picked,
+    read_picked_sentences,
+    write_examples,
+)
 from corpus.db.word_table import in_batches, nullable, read_shown_blocks, read_word_table
 
 _BATCH_WORDS = 20_000
@@ -22,6 +28,7 @@ def copy_sentences(
 ) -> None:
     """Write the examples. `lists` names the column of `words` behind each field beyond the fixed ones."""
     holding = number_picked(connection, version_id)
+    keep_moved_phones(connection, version_id)
     schema = pa.schema([each for each in words if each.name in {*_ALWAYS_READ, *lists.values()}])
     blocks = [block for block in read_shown_blocks(connection) if block.id in holding]
     for batch in in_batches(blocks, _BATCH_WORDS):

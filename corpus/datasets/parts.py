@@ -10,10 +10,10 @@ from corpus.db.books import columns_of
 from corpus.db.connection import Connection
 from corpus.db.datasets import FrozenPassage, read_sources
 from corpus.db.examples import examples_of_source
-from corpus.db.phones import read_sentence_phones, read_word_spans
+from corpus.db.phones import read_moved_phones, read_sentence_phones, read_word_spans
 from corpus.errors import EmphoraError
-from corpus.records.examples import SPLITS, Audio, Example, ExampleWord, Part, timed_words
-from corpus.records.timing import Phone
+from corpus.records.examples import SPLITS, Audio, Example, Part, timed_words
+from corpus.records.timing import MovedPhones, Phone, Span, carried
 
 
 class _Frozen(Protocol):
@@ -64,9 +64,10 @@ def _part(
     audio: Audio | None,
     phones: bool,
 ) -> Part:
-    found = (
-        read_phones(dataset.connection, source.alignment_id, ids, sentences) if phones else [[] for _ in ids]
-    )
+    found: list[list[Phone]] = [[] for _ in ids]
+    if phones:
+        moved = read_moved_phones(dataset.connection, source.alignment_id, dataset.id)
+        found = read_phones(dataset.connection, source.alignment_id, ids, sentences, moved)
     origin = f"dataset {dataset} {split} {source.key} {dataset.hash[:12]}"
     return Part(split, source.key, origin, source.duration_s, audio, sentences, found, dataset.columns)
 
@@ -89,9 +90,14 @@ def find_recording(source: FrozenPassage, dataset: _Frozen) -> Audio | None:
 
 
 def read_phones(
-    connection: Connection, alignment_id: int, ids: list[int], sentences: list[Example], unit: str = "phone"
+    connection: Connection,
+    alignment_id: int,
+    ids: list[int],
+    sentences: list[Example],
+    moved: MovedPhones,
+    unit: str = "phone",
 ) -> list[list[Phone]]:
-    """Read each sentence's phones, or its syllables. Those of a corrected word keep their shares of it."""
+    """Read each sentence's phones, or its syllables, with the corrections of its words and `moved` phones."""
     examples, found = dict(zip(ids, sentences, strict=True)), {}
     for sentence_id, block_id, positions, *columns in read_sentence_phones(
         connection, alignment_id, ids, unit
@@ -99,12 +105,13 @@ def read_phones(
         phones, example = list(map(Phone, *columns)), examples[sentence_id]
         if any(example["corrected"]):
             aligned = read_word_spans(connection, block_id, sentence_id)
-            words = {row[0]: (row[1:], word) for row, word in zip(aligned, timed_words(example), strict=True)}
-            phones = [_stretched(phone, *words[at]) for phone, at in zip(phones, positions, strict=True)]
+            spans = {
+                position: (Span(*was), Span(word.start_s, word.end_s))
+                for (position, *was), word in zip(aligned, timed_words(example), strict=True)
+            }
+            phones = [
+                Phone(phone.symbol, *carried(phone[1:], *spans[at], moved.get(at)))
+                for phone, at in zip(phones, positions, strict=True)
+            ]
         found[sentence_id] = [phone for phone in phones if phone.symbol is not None]
     return [found.get(each, []) for each in ids]
-
-
-def _stretched(phone: Phone, was: tuple[float, ...], word: ExampleWord) -> Phone:
-    scale = (word.end_s - word.start_s) / (was[1] - was[0]) if was[1] > was[0] else 0
-    return Phone(phone.symbol, *(word.start_s + (time - was[0]) * scale for time in phone[1:]))

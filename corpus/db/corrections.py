@@ -1,20 +1,22 @@
 """Read and write corrections, and the layer that they make over an alignment."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from corpus.db.connection import Connection, scalar
 from corpus.db.copy import copy_rows, float_array, int_array, mask, reserve_ids, typed
+from corpus.db.phones import moved_phones
 from corpus.db.wordings import ensure_wording
+from corpus.records.timing import MovedPhones, Phone
 
 _CORRECTION = typed(
-    int4="id passage_id wording_id first_word last_word",
-    text="audio_digest kind text was author source",
+    int4="id passage_id wording_id first_word last_word phone_number",
+    text="audio_digest kind text was author source phones",
     bool="emphatic shared",
     float8="time_s",
     timestamptz="created_at",
@@ -23,11 +25,12 @@ _PLACEMENT = typed(int4="alignment_id correction_id sentence_id position last_po
 _BLOCK_CORRECTION = typed(
     int4="alignment_id block_id",
     encoded="relabelled emphatic corrected excluded excluded_sentences slots positions "
-    "starts ends run_starts run_ends",
+    "starts ends run_starts run_ends phone_positions phone_run_times phone_times",
 )
 _CORRECTIONS = """
     select
-        id, kind::text, first_word, last_word, text, emphatic, time_s, shared, audio_digest, wording_id
+        id, kind::text, first_word, last_word, text, emphatic, time_s, shared, phone_number, phones,
+        audio_digest, wording_id
     from store.correction
 """
 
@@ -52,7 +55,10 @@ class StoredWord(NamedTuple):
 
 
 class Aligned(NamedTuple):
-    """One alignment of a passage. `wording` is its words in lower case, to which corrections are anchored."""
+    """One alignment of a passage. `wording` is its words in lower case, to which corrections are anchored.
+
+    `phones_of` reads the uncorrected phones of the word with an index.
+    """
 
     id: int
     passage_id: int
@@ -60,6 +66,7 @@ class Aligned(NamedTuple):
     duration_s: float
     words: list[StoredWord]
     wording: tuple[str, ...]
+    phones_of: Callable[[int], list[Phone]]
 
     def block(self, block_id: int) -> range:
         """Return the indexes of a block's words."""
@@ -77,7 +84,10 @@ class AutomaticLabel(NamedTuple):
 
 
 class Edit(NamedTuple):
-    """A correction to be made. Its words are given by position."""
+    """A correction to be made. Its words are given by position.
+
+    With a `phone_number` it moves the end of that phone of the word, where the two `phones` meet.
+    """
 
     kind: str
     first_word: int
@@ -87,6 +97,8 @@ class Edit(NamedTuple):
     emphatic: bool | None = None
     time_s: float | None = None
     shared: bool = False
+    phone_number: int | None = None
+    phones: str | None = None
 
 
 class Correction(NamedTuple):
@@ -98,6 +110,8 @@ class Correction(NamedTuple):
     emphatic: bool | None
     time_s: float | None
     shared: bool
+    phone_number: int | None
+    phones: str | None
     audio_digest: str | None
     wording: tuple[str, ...]
 
@@ -111,11 +125,12 @@ class Setting(NamedTuple):
 
 @dataclass
 class Marks:
-    """What corrections set: labels and spans by a word's index, and the ids of the excluded sentences."""
+    """What corrections set: labels, spans and phones by a word's index, and excluded sentences by id."""
 
     labels: dict[int, bool] = field(default_factory=dict)
     spans: dict[int, tuple[float, float]] = field(default_factory=dict)
     excluded: set[int] = field(default_factory=set)
+    phones: MovedPhones = field(default_factory=dict)
 
 
 @dataclass
@@ -153,7 +168,18 @@ def read_aligned(connection: Connection, alignment_id: int) -> Aligned:
     )
     words = list(map(StoredWord._make, rows.fetchall()))
     wording = tuple(word.lowercase for word in words)
-    return Aligned(alignment_id, passage_id, recording, duration_s, words, wording)
+
+    @cache
+    def phones_of(index: int) -> list[Phone]:
+        query = """
+            select symbol, start_s, end_s
+            from store.sentence_phones, store.each_phone(positions, symbols, starts, ends)
+            where (block_id, sentence_id, position) = (%s, %s, %s) order by nth
+        """
+        key = [words[index].block_id, words[index].sentence_id, index + 1]
+        return list(map(Phone._make, connection.execute(query, key, binary=True)))
+
+    return Aligned(alignment_id, passage_id, recording, duration_s, words, wording, phones_of)
 
 
 def read_corrections(
@@ -351,11 +377,12 @@ def write_placements(
 def read_marks(connection: Connection, aligned: Aligned, blocks: Collection[int]) -> Marks:
     """Return what stored corrections set in these blocks."""
     query = """
-        select block_id, relabelled::text, emphatic::text, excluded_sentences, positions, starts, ends
+        select block_id, relabelled::text, emphatic::text, excluded_sentences, positions, starts, ends,
+            phone_positions, phone_run_times, phone_times
         from store.block_correction where block_id = any(%b::int[])
     """
     marks = Marks()
-    for block_id, relabelled, emphatic, excluded, positions, starts, ends in connection.execute(
+    for block_id, relabelled, emphatic, excluded, positions, starts, ends, *phones in connection.execute(
         query, [list(blocks)], binary=True
     ):
         timed = (index for index in aligned.block(block_id) if aligned.words[index].slot is not None)
@@ -365,6 +392,7 @@ def read_marks(connection: Connection, aligned: Aligned, blocks: Collection[int]
             position - 1: (start, end) for position, start, end in zip(positions, starts, ends, strict=True)
         }
         marks.excluded.update(excluded)
+        marks.phones |= {position - 1: times for position, times in moved_phones([phones]).items()}
     return marks
 
 
@@ -383,6 +411,7 @@ def _blocks(aligned: Aligned, marks: Marks, blocks: Collection[int]) -> Iterator
             continue
         slots = {index: slot for index in indexes if (slot := words[index].slot) is not None}
         retimed = [index for index in slots if index in marks.spans]
+        inside = [(index + 1, *pair) for index in retimed for pair in marks.phones.get(index, {}).items()]
         yield (
             aligned.id,
             block_id,
@@ -395,4 +424,6 @@ def _blocks(aligned: Aligned, marks: Marks, blocks: Collection[int]) -> Iterator
             int_array([index + 1 for index in retimed]),
             *(float_array([marks.spans[index][side] for index in retimed]) for side in (0, 1)),
             *(float_array([words[index].time(edge) for index in retimed]) for edge in ("start", "end")),
+            int_array([position for position, _, _ in inside]),
+            *(float_array([each[side] for each in inside]) for side in (1, 2)),
         )

@@ -251,6 +251,16 @@ def number_picked(connection: Connection, version_id: int | None) -> set[int]:
     return {block_id for (block_id,) in connection.execute("select distinct block_id from numbered")}
 
 
+def keep_moved_phones(connection: Connection, version_id: int | None) -> None:
+    """Copy the moved phones of the `numbered` sentences' blocks, since examples hold no phones."""
+    query = """
+        insert into store.dataset_phones
+        select %s, block_id, phone_positions, phone_run_times, phone_times from store.block_correction
+        where cardinality(phone_times) > 0 and block_id in (select block_id from numbered)
+    """
+    connection.execute(query, [version_id])
+
+
 def read_picked_sentences(connection: Connection, block_ids: Sequence[int]) -> list[PickedSentence]:
     """Read the picked sentences of these blocks, in the order of the blocks."""
     rows = connection.execute(

@@ -1,6 +1,6 @@
 """Read phones and syllables, which are stored as arrays, a sentence to a row."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from corpus.db.connection import Connection
 from corpus.db.layers import Block
+from corpus.records.timing import MovedPhones
 
 _ARRAY_HEADER_BYTES = 20
 _ARRAYS = {
@@ -70,14 +71,40 @@ def read_word_spans(
     return connection.execute(query, [block_id, sentence_id]).fetchall()
 
 
+def read_moved_phones(
+    connection: Connection, alignment_id: int, version_id: int | None = None
+) -> MovedPhones:
+    """Read the moved phones by their words' positions: as they are, or as a dataset's version froze them."""
+    table = "block_correction" if version_id is None else "dataset_phones"
+    query = f"""
+        select phone_positions, phone_run_times, phone_times from store.{table}
+        where block_id in (select id from store.block where alignment_id = %(alignment)s)
+            {"" if version_id is None else "and version_id = %(version)s"}
+    """
+    return moved_phones(connection.execute(query, {"alignment": alignment_id, "version": version_id}))
+
+
+def moved_phones(rows: Iterable[Sequence[Any]]) -> MovedPhones:
+    """Gather rows of the three `phone_` arrays."""
+    moved: MovedPhones = {}
+    for row in rows:
+        for position, run_time, time_s in zip(*row, strict=True):
+            moved.setdefault(position, {})[run_time] = time_s
+    return moved
+
+
 def read_segments(
     connection: Connection, unit: str, block_ids: Sequence[int], corrected: bool = True
 ) -> Segments:
     """Read the phones or the syllables of these blocks, in order, with the `corrected` times or the run's."""
     times = """array_send(
         case when fix.positions && own.positions then array(
-            select store.stretched(
-                time_s, array_position(fix.positions, position), run_starts, run_ends, fix.starts, fix.ends
+            select coalesce(
+                store.moved_inside(time_s, position, phone_positions, phone_run_times, phone_times),
+                store.stretched(
+                    time_s, array_position(fix.positions, position),
+                    run_starts, run_ends, fix.starts, fix.ends
+                )
             ) + 0 * time_s  -- NaN stays NaN
             from unnest(own.positions, own.{0}) as segment (position, time_s)
         ) else own.{0} end

@@ -1,5 +1,6 @@
 """Where words were spoken: what an aligner finds and what an import reads."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -20,6 +21,16 @@ class Phone(NamedTuple):
     symbol: str
     start_s: float
     end_s: float
+
+
+# For each word in which a phone was moved: the corrected time of each time that its run has inside it.
+MovedPhones = dict[int, dict[float, float]]
+
+
+def carried(times: Iterable[float], was: Span, now: Span, moved: Mapping[float, float] | None = None) -> Span:
+    """Carry a phone's or syllable's times into its retimed word. Unless `moved`, they keep their shares."""
+    scale = (now[1] - now[0]) / (was[1] - was[0]) if was[1] > was[0] else 0
+    return Span(*((moved or {}).get(time, now[0] + (time - was[0]) * scale) for time in times))
 
 
 class AlignedWord(NamedTuple):

@@ -75,8 +75,14 @@ def chosen_run() -> str | None:
 
 def whole_number(name: str) -> int | None:
     text = request.values.get(name, "")
-    if not text:
-        return None
+    return _whole(name, text) if text else None
+
+
+def whole_numbers(name: str) -> list[int]:
+    return [_whole(name, text) for text in request.values.getlist(name)]
+
+
+def _whole(name: str, text: str) -> int:
     if not (text.isascii() and text.isdigit() and len(text) < 11 and 0 < int(text) <= _LARGEST_NUMBER):
         raise UsageError(f"`{name}` must be a whole number from 1")
     return int(text)

@@ -4,16 +4,16 @@ import io
 import tempfile
 import zipfile
 from pathlib import Path
+from textwrap import shorten
+from typing import Any
 
-from flask import Blueprint, Response, redirect, render_template, request, send_file
-from flask.typing import ResponseReturnValue
+from flask import Blueprint, Response, render_template, request, send_file
 
 from corpus.annotations.corrections.editor import Corrections
 from corpus.annotations.corrections.grids import file_stem
 from corpus.errors import EmphoraError, UsageError
 from corpus.support.atomic import scratch_folder
 from corpus.web.context import (
-    changed_address,
     chosen_run,
     db,
     library,
@@ -21,11 +21,16 @@ from corpus.web.context import (
     seconds,
     settings,
     whole_number,
+    whole_numbers,
 )
 
 pages = Blueprint("corrections", __name__)
 
+# A `message` to show, with the ids of the corrections that were `made` or `undone`.
+Answer = dict[str, str | list[int]]
+
 _ROWS_A_PAGE = 100
+_WIDEST_TEXT = 50
 
 
 @pages.get("/corrections")
@@ -33,44 +38,50 @@ def corrections() -> str:
     return _page()
 
 
+@pages.get("/parts/corrections")
+def some_rows() -> str:
+    rows = _editor().rows(undone=True, ids=whole_numbers("correction")).dicts()
+    return render_template("correction_rows.html", rows=rows, about=whole_number("passage"))
+
+
 @pages.post("/corrections")
-def correct() -> Response:
-    """Make the correction that the reader page sends, and answer with a line for it to show."""
-    kind, wanted = request.form.get("kind"), request.form.get("value") == "true"
-    sentence, position, editor = whole_number("sentence"), whole_number("word"), _editor()
+def correct() -> Answer:
+    """Make the correction that the reader page sends, which says what it had `seen`."""
+    kind, sentence, position = request.form.get("kind"), whole_number("sentence"), whole_number("word")
     if sentence is None or position is None or kind not in ("label", "start", "end", "exclude"):
         raise UsageError("a correction needs its kind, its sentence and its word")
+    editor = _editor()
     if kind == "label":
-        editor.set_label(sentence, position, wanted)
-        return _said(f"Marked as {'emphatic' if wanted else 'not emphatic'}.")
-    if kind != "exclude":
-        editor.move_boundary(sentence, position, kind, seconds("value"))
-        return _said(f"Moved the {kind} to {seconds('value'):.3f} s.")
-    if wanted:
-        editor.exclude(sentence)
-        return _said("Excluded the sentence.")
-    exclusions = db().sql(
-        "select correction_id from corrections where kind = 'exclude' and sentence_id = %s",
-        [sentence],
-        run=chosen_run(),
-    )
-    if not (ids := [each for (each,) in exclusions]):
-        raise EmphoraError("The sentence is not excluded, or only with others: see the Corrections page.")
-    editor.undo(ids)
-    return _said("The sentence is included again.")
+        made = editor.set_label(sentence, position, _flag("value"), seen=_flag("seen"))
+    elif kind != "exclude":
+        phone = whole_number("phone")
+        made = editor.move_boundary(
+            sentence, position, kind, seconds("value"), phone=phone, seen=seconds("seen")
+        )
+    elif _flag("value"):
+        made = editor.exclude(sentence)
+    else:
+        undone = editor.include(sentence)
+        return {"message": f"Included {_subject(_row(undone[0]))} again.", "undone": undone}
+    return {"message": f"{_done(_row(made))}.", "made": [made]}
 
 
 @pages.post("/corrections/undo")
-def undo() -> ResponseReturnValue:
-    """Undo the correction that the form names, or else the author's last."""
-    if correction := whole_number("correction"):
-        _editor().undo(correction)
-        return redirect(changed_address(".corrections"), 303)
-    ids = _editor().undo()
-    query = "select kind, text, passage from corrections where correction_id = %s"
-    [(kind, text, passage)] = db().sql(query, ids[:1])
-    what = "the exclusion of a sentence" if kind == "exclude" else f"the {kind} of “{text}”"
-    return _said(f"Undid {what if len(ids) == 1 else f'{len(ids)} corrections'} in {passage}.")
+def undo() -> Answer:
+    """Undo the corrections that the form names. A page never undoes what it has not seen."""
+    ids = _named()
+    row = _row(ids[0])
+    undone, stays = (
+        _editor().undo(ids),
+        " A later correction of it still stands." * (row["state"] == "replaced"),
+    )
+    return {"message": f"Undone: {_done(row)}.{stays}", "undone": undone}
+
+
+@pages.post("/corrections/redo")
+def redo() -> Answer:
+    made = _editor().redo(_named())
+    return {"message": f"Redone: {_done(_row(made[0]))}.", "made": made}
 
 
 @pages.get("/passages/<int:passage_id>/praat.TextGrid")
@@ -130,5 +141,33 @@ def _page(**more: object) -> str:
     )
 
 
-def _said(message: str) -> Response:
-    return Response(message, mimetype="text/plain")
+def _flag(name: str) -> bool:
+    if request.form.get(name) not in ("true", "false"):
+        raise UsageError(f"`{name}` must be true or false")
+    return request.form[name] == "true"
+
+
+def _named() -> list[int]:
+    if not (ids := whole_numbers("correction")):
+        raise UsageError("name a correction")
+    return ids
+
+
+def _row(correction_id: int) -> dict[str, Any]:
+    for row in _editor().rows(undone=True, ids=[correction_id]).dicts():
+        return row
+    raise EmphoraError(f"correction {correction_id} does not exist")
+
+
+def _subject(row: dict[str, Any]) -> str:
+    return f"“{shorten(row['text'], _WIDEST_TEXT, placeholder=' …')}”"
+
+
+def _done(row: dict[str, Any]) -> str:
+    """Say what a correction did, and to which word or sentence."""
+    if row["kind"] == "exclude":
+        return f"Excluded {_subject(row)}"
+    if row["kind"] == "label":
+        return f"Marked {_subject(row)} as {'emphatic' if row['value'] == 'true' else 'plain'}"
+    edge = f"boundary {row['phones'].replace(' ', ' | ')} in" if row["phones"] else f"{row['kind']} of"
+    return f"Moved the {edge} {_subject(row)} from {float(row['was']):.3f} to {float(row['value']):.3f} s"

@@ -14,7 +14,7 @@ from flask.typing import ResponseReturnValue
 # Any port, so that an SSH tunnel works. Any other name could be one that a site has pointed at this machine.
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?")
 _POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-{nonce}'; img-src 'self'; "
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 _HEADERS = {
@@ -28,7 +28,6 @@ _HEADERS = {
 def guard(app: Flask, token: str) -> None:
     @app.before_request
     def admit() -> ResponseReturnValue | None:
-        g.nonce = secrets.token_urlsafe(16)  # for the one style sheet that the waveform library writes
         host = request.headers.get("Host", "")
         if not _LOOPBACK.fullmatch(host):
             return _refusal("The explorer answers only at 127.0.0.1 or localhost.")
@@ -53,7 +52,7 @@ def guard(app: Flask, token: str) -> None:
     @app.after_request
     def add_headers(response: Response) -> Response:
         response.headers.update(_HEADERS)
-        response.headers["Content-Security-Policy"] = _POLICY.format(nonce=g.nonce)
+        response.headers["Content-Security-Policy"] = _POLICY
         if request.endpoint != "static":
             response.headers["Cache-Control"] = "no-store"
         return response

@@ -1,7 +1,11 @@
 """The page of one passage's text, its sound, and the close view of a sentence."""
 
-from flask import Blueprint, Response, abort, render_template
+import io
 
+from flask import Blueprint, Response, abort, render_template
+from PIL import Image
+
+from corpus.audio.spectrogram import TOP_HZ
 from corpus.browse.excerpts import ShownSentence
 from corpus.records.timing import Span
 from corpus.web import plots
@@ -15,12 +19,7 @@ _MARGIN_S = 0.3
 @pages.get("/passages/<int:passage_id>")
 def page(passage_id: int) -> str:
     excerpt = library().excerpt(passage_id, page=page_number(), position=whole_number("word"))
-    return render_template(
-        "passage.html",
-        excerpt=excerpt,
-        about=excerpt.details,
-        several_speak=len({sentence.speaker for sentence in excerpt.sentences}) > 1,
-    )
+    return render_template("passage.html", excerpt=excerpt, about=excerpt.details)
 
 
 @pages.get("/passages/<int:passage_id>/audio.wav")
@@ -30,26 +29,43 @@ def audio(passage_id: int) -> Response:
     return Response(wav, mimetype="audio/wav")
 
 
+@pages.get("/passages/<int:passage_id>/spectrogram.png")
+def spectrogram(passage_id: int) -> Response:
+    picture = io.BytesIO()
+    shades = library().audio(passage_id).spectrogram(seconds("start"), seconds("end"))
+    Image.fromarray(shades).save(picture, "png", compress_level=1)
+    return Response(picture.getvalue(), mimetype="image/png")
+
+
 @pages.get("/parts/sentences/<int:sentence_id>")
 def close_view(sentence_id: int) -> str:
-    sentence, span = _sentence(sentence_id)
-    phones = library().phones(sentence_id)
-    return render_template("close_view.html", sentence=sentence, span=span, phones=phones)
+    sentence = _sentence(sentence_id)
+    span = sentence.span
+    return render_template(
+        "close_view.html",
+        sentence=sentence,
+        span=span and Span(max(span.start_s - _MARGIN_S, 0), span.end_s + _MARGIN_S),
+        phones=library().segments(sentence, "phones"),
+        syllables=library().segments(sentence, "syllables"),
+    )
 
 
 @pages.get("/parts/sentences/<int:sentence_id>/pitch")
 def pitch(sentence_id: int) -> str:
-    sentence, span = _sentence(sentence_id)
-    if span is None:
-        abort(404, "This sentence was not spoken.")
+    """Draw the pitch, and the formants of what is voiced, to lie over the spectrogram of a stretch."""
+    sentence, span = _sentence(sentence_id), Span(seconds("start"), seconds("end"))
     times, hertz = library().pitch(sentence, span)
-    return render_template("pitch.html", contour=plots.contour(times, hertz, span))
+    voiced = [time for time, value in zip(times, hertz, strict=True) if value > 0]
+    return render_template(
+        "pitch.html",
+        contour=plots.contour(times, hertz, span),
+        formants=plots.formant_dots(voiced, library().formants(sentence, voiced), span, TOP_HZ),
+        top_hz=TOP_HZ,
+    )
 
 
-def _sentence(sentence_id: int) -> tuple[ShownSentence, Span | None]:
-    """The sentence, and the stretch of the recording that is drawn for it."""
+def _sentence(sentence_id: int) -> ShownSentence:
     sentence = library().sentence(sentence_id)
     if sentence is None:
         abort(404, f"There is no sentence {sentence_id} in the runs shown. Reload the page.")
-    span = sentence.span
-    return sentence, span and Span(max(span.start_s - _MARGIN_S, 0), span.end_s + _MARGIN_S)
+    return sentence

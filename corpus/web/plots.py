@@ -79,6 +79,15 @@ def top_share(histograms: Iterable[Sequence[int]]) -> float:
     return max((max(counts) / sum(counts) for counts in histograms if any(counts)), default=0)
 
 
+def formant_dots(
+    times: Sequence[float], formants: Sequence[Sequence[float]], span: Span, top_hz: float
+) -> str:
+    """Draw a dot for each formant at each time."""
+    x, y = Axis(*span, []), Axis(0, top_hz, [])
+    points = ((time, hertz) for time, each in zip(times, formants, strict=True) for hertz in each)
+    return "".join(line([point], x, y) for point in points)
+
+
 def contour(times: Sequence[float], hertz: Sequence[float], span: Span) -> Contour | None:
     """Draw pitch on a logarithmic scale, as it is heard. Return None if nothing is voiced."""
     voiced = sorted(value for value in hertz if value > 0)

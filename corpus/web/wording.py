@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from corpus.browse.excerpts import ShownWord, scales_of
+from corpus.browse.excerpts import ShownSegment, ShownWord, scales_of
 from corpus.labels.scores import Score
 from corpus.records.cells import readable
 
@@ -49,15 +49,27 @@ def described(word: ShownWord) -> str:
     return f"{label}{', emphatic' if word.emphatic else ''}, {word.start_s:.3f} to {word.end_s:.3f} s"
 
 
+def milliseconds(timed: ShownWord | ShownSegment) -> int:
+    return round(((timed.end_s or 0) - (timed.start_s or 0)) * 1000)
+
+
+def segment(each: ShownSegment) -> str:
+    formants = enumerate((each.f1_hz, each.f2_hz, each.f3_hz), 1)
+    measured = "".join(f", F{number} {hertz:.0f} Hz" for number, hertz in formants if hertz)
+    return f"{each.symbol}, {milliseconds(each)} ms{measured}"
+
+
 FILTERS: dict[str, Callable[..., Any]] = {
     "counted": counted,
     "described": described,
     "lasting": lasting,
     "look": look,
+    "milliseconds": milliseconds,
     "moment": moment,
     "percent": "{:.1%}".format,
     "readable": readable,
     "scales": scales_of,
+    "segment": segment,
     "thousands": "{:,}".format,
     "time_into": time_into,
 }

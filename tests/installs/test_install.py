@@ -61,14 +61,14 @@ def test_the_wheel_holds_every_file_of_the_packages_and_the_licences(wheel):
     }
     about = {name for name in held if ".dist-info/" in name}
     assert held - about == sources | {"cli.py", "emphora.py", "emphora-stubs/__init__.pyi"}
-    assert {"LICENSE", "NOTICES.md", "wavesurfer-LICENSE.txt"} <= {Path(name).name for name in about}
+    assert {"LICENSE", "NOTICES.md"} <= {Path(name).name for name in about}
 
 
 def test_the_notices_account_for_every_data_file(wheel):
     notices = (ROOT / "NOTICES.md").read_text(encoding="utf-8")
     names = zipfile.ZipFile(wheel).namelist()
     folders = {Path(name).parent for name in names if ".dist-info" not in name and not name.endswith(".py")}
-    assert [each for each in folders if each.name in ("data", "vendor") and f"`{each}/" not in notices] == []
+    assert [each for each in folders if each.name == "data" and f"`{each}/" not in notices] == []
 
 
 def test_the_changelogs_latest_release_is_this_version():

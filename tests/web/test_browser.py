@@ -45,7 +45,7 @@ def test_reading(sea, address, page, chromium, tmp_path):
         page.keyboard.press(key)
     expect(page.locator("#about-word")).to_contain_text("whale level")
     expect(page.locator(".tier.phones span")).to_have_text(["AH", "AH", "V", "EH", "AH", "AH"])
-    expect(page.locator(".wave canvas").first).to_be_visible()
+    expect(page.locator(".wave canvas")).to_be_visible()
     expect(page.locator(".pitch path")).to_be_visible()
 
     # The address names the word and not the token. It opens again here, and in no other profile.
@@ -92,7 +92,9 @@ def test_the_highlight_follows_the_voice(sea, address, page):
     assert [hertz(heard[: HEARD_RATE // 2]), hertz(heard[-HEARD_RATE // 3 :])] == [pitch_of(9), pitch_of(10)]
     expect(page.locator("#play")).to_have_text("Play")
     assert page.evaluate("[...marked].filter(Boolean)") == ["morning", "Nobody", "spoke", "of", "it", "again"]
-    expect(page.locator(".tier.words span").first).to_have_text("Nobody")
+    expect(page.locator("#text .w.chosen")).to_have_text("morning")
+    page.keyboard.press("h")
+    expect(page.locator(".tier.words .chosen")).to_have_text("again")
     fall_silent(page)
     for _ in range(2):
         page.keyboard.press("ArrowRight")
@@ -158,7 +160,7 @@ def test_correcting(sea, address, page):
     flip = page.get_by_role("row").filter(has_text="plain → emphatic")
     expect(flip).to_contain_text("Ann")
     flip.get_by_role("button", name="Undo").click()
-    expect(flip).to_have_count(0)
+    expect(flip).to_contain_text("undone by Ann")
     # The word is now longer, so its automatic label is emphatic until its boundaries go back too.
     assert stored("emphatic, level") == (True, 16)
     moves = sea.sql(

@@ -10,7 +10,7 @@ from made_up import column, recording, store
 
 from corpus.records.passages import Book
 
-FLIP = {"kind": "label", "sentence": 1, "word": 1, "value": "true"}
+FLIP = {"kind": "label", "sentence": 1, "word": 1, "value": "true", "seen": "false"}
 
 
 def test_every_route_but_the_static_files_needs_the_token(sea, client):

@@ -135,7 +135,8 @@ def passage_export(
     follows = bool(layer.spans) and (origin is None or FOLLOWED in origin)
     own = read_word_labels(connection, alignment_id, label_run)
     spans = {index + 1: span for index, span in layer.spans.items()}
-    shown = labels_with(connection, alignment_id, label_run, spans) if follows else own
+    moved = {index + 1: times for index, times in layer.phones.items()}
+    shown = labels_with(connection, alignment_id, label_run, spans, moved) if follows else own
     if origin is None:
         flipped = {position for position, label in own.items() if label.emphatic != shown[position].emphatic}
     else:
@@ -154,7 +155,8 @@ def passage_export(
     if follows:
         origin += FOLLOWED + (",".join(map(str, sorted(flipped))) or "none")
     phones, syllables = (
-        read_phones(connection, alignment_id, list(timed), sentences, unit) for unit in ("phone", "syllable")
+        read_phones(connection, alignment_id, list(timed), sentences, moved, unit)
+        for unit in ("phone", "syllable")
     )
     part = Part("", "", origin, aligned.duration_s, None, sentences, phones, syllables=syllables)
     return Export(aligned, list(timed), part, at)

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from corpus.annotations.corrections.anchors import WordMap, word_map
+from corpus.annotations.corrections.phone_edges import PhoneEdges, find_boundary
 from corpus.db.corrections import Aligned, Correction, Layer, Setting, StoredWord
+from corpus.records.timing import Span
 
 # Times closer than this are one boundary.
 SAME_S = 0.0005
@@ -17,9 +20,17 @@ _OPPOSITE = {"start": "end", "end": "start"}
 class _Times:
     """Corrected times by a word's index and edge, and the correction that set each."""
 
-    words: Sequence[StoredWord]
+    aligned: Aligned
     times: dict[tuple[int, str], float] = field(default_factory=dict)
     set_by: dict[tuple[int, str], int] = field(default_factory=dict)
+    phones: dict[int, PhoneEdges] = field(default_factory=dict)
+
+    @property
+    def words(self) -> Sequence[StoredWord]:
+        return self.aligned.words
+
+    def span(self, index: int) -> Span:
+        return Span(self.of(index, "start"), self.of(index, "end"))
 
     def of(self, index: int, edge: str) -> float:
         return self.times.get((index, edge), self.words[index].time(edge))
@@ -27,6 +38,9 @@ class _Times:
     def move(self, index: int, correction: Correction) -> None:
         edge, time_s = correction.kind, correction.time_s
         assert time_s is not None
+        if number := phone_number(self.aligned, index, correction):
+            self._phones_of(index).move(number, time_s, correction.id)
+            return
         moved, other = [(index, edge)], neighbour(self.words, index, edge)
         if other is not None:
             facing, outward = self.of(other, _OPPOSITE[edge]), 1 if edge == "end" else -1
@@ -36,15 +50,34 @@ class _Times:
                 moved.append((other, _OPPOSITE[edge]))
         for key in moved:
             self.times[key], self.set_by[key] = time_s, correction.id
+            if phones := self.phones.get(key[0]):
+                phones.move(0 if key[1] == "start" else len(phones.times) - 1, time_s, correction.id)
+
+    def _phones_of(self, index: int) -> PhoneEdges:
+        if index not in self.phones:
+            was = Span(*map(self.words[index].time, _OPPOSITE))
+            self.phones[index] = PhoneEdges(self.aligned.phones_of(index), was, self.span(index))
+        return self.phones[index]
 
     def settings(self) -> dict[tuple[str, int], Setting]:
         return {
             (edge, index): Setting(self.times[index, edge], by) for (index, edge), by in self.set_by.items()
+        } | {
+            (f"phone {number}", index): Setting(phones.times[number], by)
+            for index, phones in self.phones.items()
+            for number, by in phones.set_by.items()
+            if 0 < number < len(phones.times) - 1
         }
 
     def refusals(self) -> dict[int, str]:
-        """Refuse the latest correction of each word that is left with no time."""
+        """Refuse the latest correction of each word or phone that is left with no time."""
         return {
+            latest: f"that would leave no time for {crushed} in {self.words[index].text!r}; "
+            "move its other boundary first"
+            for index, phones in self.phones.items()
+            for latest, crushed in phones.crushed(SAME_S)
+            if latest
+        } | {
             max(self.set_by.get((index, edge), 0) for edge in _OPPOSITE): (
                 f"that would leave no time for {self.words[index].text!r}; move its other boundary first"
             )
@@ -58,6 +91,13 @@ def neighbour(words: Sequence[StoredWord], index: int, edge: str) -> int | None:
     others = range(index + 1, len(words)) if edge == "end" else range(index - 1, -1, -1)
     speaker = words[index].speaker_id
     return next((i for i in others if words[i].slot is not None and words[i].speaker_id == speaker), None)
+
+
+def phone_number(aligned: Aligned, index: int, correction: Correction) -> int | None:
+    """Return the number, in this word, of the phone whose end a correction sets. None if there is none."""
+    if correction.phone_number is None or correction.phones is None:
+        return None
+    return find_boundary(aligned.phones_of(index), correction.phones, correction.phone_number)
 
 
 def build_layer(aligned: Aligned, corrections: Iterable[Correction]) -> Layer:
@@ -82,16 +122,24 @@ def build_layer(aligned: Aligned, corrections: Iterable[Correction]) -> Layer:
             layer.excluded |= {words[index].sentence_id for index in targets}
         else:
             moves.append((targets[0], correction))
-    times = _moved(words, moves, layer)
-    layer.spans = {index: (times.of(index, "start"), times.of(index, "end")) for index, _ in times.times}
+    times = _moved(aligned, moves, layer)
+    layer.phones = {index: phones.by_run_time() for index, phones in times.phones.items()}
+    layer.spans = {
+        index: times.span(index) for index in [*(index for index, _ in times.times), *layer.phones]
+    }
     layer.settings |= times.settings()
     return layer
 
 
 def settings_of(aligned: Aligned, correction: Correction) -> dict[tuple[str, int], Setting]:
-    """Return what one correction sets by itself, without the words that it would push aside."""
+    """Return what one correction sets by itself, without the words that it would push aside.
+
+    That of a phone sets nothing of a word's own.
+    """
     targets = targets_of(aligned, correction)
-    return {} if isinstance(targets, str) else _settings(aligned.words, correction, targets)
+    if isinstance(targets, str) or correction.phone_number:
+        return {}
+    return _settings(aligned.words, correction, targets)
 
 
 def _settings(
@@ -107,10 +155,10 @@ def _settings(
     return dict.fromkeys(keys, Setting(value, correction.id))
 
 
-def _moved(words: Sequence[StoredWord], moves: list[tuple[int, Correction]], layer: Layer) -> _Times:
+def _moved(aligned: Aligned, moves: list[tuple[int, Correction]], layer: Layer) -> _Times:
     """Make all the moves before judging any, since a word may have its start past its end on the way."""
     while True:
-        times = _Times(words)
+        times = _Times(aligned)
         for index, correction in moves:
             if correction.id in layer.placed:
                 times.move(index, correction)
@@ -138,4 +186,9 @@ def targets_of(aligned: Aligned, correction: Correction, mapping: WordMap | None
         return f"{correction.text!r} has no such boundary, since it was not found in the recording"
     if len({aligned.audio_digest, correction.audio_digest} - {None}) > 1:
         return "the time was set in another recording"
+    if correction.phone_number:
+        if found.first != index or not phone_number(aligned, index, correction):
+            return f"{correction.text!r} has no boundary between the phones {correction.phones}"
+        if any(abs(a.end_s - b.start_s) > SAME_S for a, b in pairwise(aligned.phones_of(index))):
+            return f"the phones of {correction.text!r} do not touch, so their boundaries cannot be moved"
     return [index]

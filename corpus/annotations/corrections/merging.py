@@ -170,6 +170,7 @@ def _clashes(
     for number in trial.refused.keys() & wanted.keys():
         index = wanted[number].first_word - 1
         beside = [(edge, index + step) for step in (0, 1, -1) for edge in ("start", "end")]
+        beside += [key for key in later if key[0].startswith("phone") and abs(key[1] - index) <= 1]
         if wanted[number].time_s is not None and (moved := [later[key].by for key in beside if key in later]):
             yield number, moved[0]
 

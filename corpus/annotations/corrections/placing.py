@@ -107,11 +107,13 @@ def _place_all(connection: Connection, aligned: Aligned, must_hold: Sequence[int
     if reason := next((layer.refused[each] for each in must_hold if each in layer.refused), None):
         raise EmphoraError(reason)
     blocks = {word.block_id for word in aligned.words}
-    before = read_marks(connection, aligned, blocks).spans
+    before = read_marks(connection, aligned, blocks)
     write_placements(connection, aligned, layer)
     write_marks(connection, aligned, layer, blocks)
-    if moved := {index for index, _ in before.items() ^ layer.spans.items()}:
-        follow_boundaries(connection, aligned.id, _extent(aligned, moved, before, layer.spans))
+    moved = {index for index, _ in before.spans.items() ^ layer.spans.items()}
+    moved |= {index for index in layer.spans if before.phones.get(index) != layer.phones.get(index)}
+    if moved:
+        follow_boundaries(connection, aligned.id, _extent(aligned, moved, before.spans, layer.spans))
 
 
 def _extent(aligned: Aligned, indexes: set[int], *spans: dict[int, tuple[float, float]]) -> Span:
@@ -162,12 +164,12 @@ def _place_boundary(
     A move reads and sets only the times at its own boundary. Boundaries bear on each other only through a
     word that is left with no time, so the shortcut holds as long as no move is refused for that reason.
     """
-    words, edge = aligned.words, correction.kind
+    words, edge = aligned.words, _side(correction)
     for each in read_unplaced_boundaries(connection, aligned):
         if each.id != correction.id and not isinstance(targets_of(aligned, each), str):
             return None
     sides = {(edge, index)}
-    if (other := neighbour(words, index, edge)) is not None:
+    if edge != "inside" and (other := neighbour(words, index, edge)) is not None:
         sides.add(("start" if edge == "end" else "end", other))
     pair = {each for _, each in sides}
     beside = pair.union(
@@ -178,11 +180,17 @@ def _place_boundary(
     layer = build_layer(aligned, moves)
     if layer.refused:
         return None
-    rivals = {each.id for each in moves if (each.kind, layer.placed[each.id][0]) in sides}
+    rivals = {each.id for each in moves if (_side(each), layer.placed[each.id][0]) in sides}
     write_placements(connection, aligned, layer, {correction.id, *rivals})
     blocks = {words[each].block_id for each in pair}
     marks = read_marks(connection, aligned, blocks)
     spans = {each: span for each, span in marks.spans.items() if each not in pair}
     spans |= {each: layer.spans[each] for each in pair & layer.spans.keys()}
-    write_marks(connection, aligned, Marks(marks.labels, spans, marks.excluded), blocks)
+    phones = {each: times for each, times in marks.phones.items() if each not in pair}
+    phones |= {each: layer.phones[each] for each in pair & layer.phones.keys()}
+    write_marks(connection, aligned, Marks(marks.labels, spans, marks.excluded, phones), blocks)
     return _extent(aligned, pair, marks.spans, spans)
+
+
+def _side(boundary: Correction) -> str:
+    return "inside" if boundary.phone_number else boundary.kind

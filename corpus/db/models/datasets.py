@@ -109,6 +109,18 @@ class DatasetSourceTable(Base):
     audio_digest: Mapped[str | None]
 
 
+class DatasetPhonesTable(Base):
+    """The moved phones of a block, as `block_correction` had them when a version was frozen."""
+
+    __tablename__ = "dataset_phones"
+    __table_args__ = (Index("dataset_phones_block_id_idx", "block_id"),)
+    version_id: Mapped[VersionKey]
+    block_id: Mapped[int] = mapped_column(ForeignKey("block.id", ondelete="cascade"), primary_key=True)
+    phone_positions: Mapped[list[int]]
+    phone_run_times: Mapped[list[float]]
+    phone_times: Mapped[list[float]]
+
+
 class ExampleTable(Base):
     """A sentence, copied as the line of JSON that is hashed and exported. Numbered from 1, split by split.
 

@@ -173,7 +173,10 @@ class WordingTable(Base):
 
 
 class CorrectionTable(Base):
-    """Anchored to some words of a wording, counted from 1. A `shared` boundary is the neighbour's too."""
+    """Anchored to some words of a wording, counted from 1. A `shared` boundary is the neighbour's too.
+
+    With a `phone_number` it sets the end of that phone of the word. `phones` are the two that meet there.
+    """
 
     __tablename__ = "correction"
     __table_args__ = (
@@ -183,6 +186,10 @@ class CorrectionTable(Base):
         CheckConstraint("(kind = 'label') = (emphatic is not null)", "label_has_a_value"),
         CheckConstraint("(kind in ('start', 'end')) = (time_s is not null)", "boundary_has_a_time"),
         CheckConstraint("(undone_by is null) = (undone_at is null)", "undone_by_someone"),
+        CheckConstraint("(phone_number is null) = (phones is null)", "phone_has_a_number"),
+        CheckConstraint(
+            "phone_number is null or phone_number > 0 and kind = 'end'", "phone_boundary_is_an_end"
+        ),
         Index("correction_passage_id_idx", "passage_id"),
     )
     id: Mapped[Id]
@@ -202,6 +209,8 @@ class CorrectionTable(Base):
     created_at: Mapped[datetime] = mapped_column(server_default=func.now())
     undone_by: Mapped[str | None]
     undone_at: Mapped[datetime | None]
+    phone_number: Mapped[int | None]
+    phones: Mapped[str | None]
 
 
 class GridImportTable(Base):
@@ -231,7 +240,10 @@ class PlacementTable(Base):
 
 
 class BlockCorrectionTable(Base):
-    """The sum of the placements in a block: masks by slot, and arrays with an entry per retimed word."""
+    """The sum of the placements in a block: masks by slot, and arrays with an entry per retimed word.
+
+    Where a phone was moved, the `phone_` arrays have an entry for each time inside its word.
+    """
 
     __tablename__ = "block_correction"
     __table_args__ = (
@@ -262,6 +274,9 @@ class BlockCorrectionTable(Base):
     ends: Mapped[list[float]]
     run_starts: Mapped[list[float]]
     run_ends: Mapped[list[float]]
+    phone_positions: Mapped[list[int]] = mapped_column(server_default="{}")
+    phone_run_times: Mapped[list[float]] = mapped_column(server_default="{}")
+    phone_times: Mapped[list[float]] = mapped_column(server_default="{}")
 
 
 class FollowedTable(Base):

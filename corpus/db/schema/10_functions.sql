@@ -57,6 +57,14 @@ return coalesce(
     starts[nth], time_s
 );
 
+-- A time inside a word in which a phone was moved, or null for any other.
+create or replace function store.moved_inside(
+    time_s double precision, word integer, positions integer[], run_times double precision[], times double precision[]
+) returns double precision immutable parallel safe
+return case when positions[array_position(run_times, time_s, coalesce(array_position(positions, word), 1))] = word then
+    times[array_position(run_times, time_s, array_position(positions, word))]
+end;
+
 -- A byte for every slot that a block can have. PostgreSQL may try a word against a block that is not its own.
 create or replace function store.padded(bytes bytea) returns bytea immutable parallel safe
 return overlay(decode(repeat('00', 512), 'hex') placing bytes from 1);

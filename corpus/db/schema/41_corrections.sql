@@ -20,7 +20,9 @@ select
     correction.undone_at,
     placement.sentence_id,
     placement.position,
-    correction.passage_id
+    correction.passage_id,
+    correction.phone_number,
+    correction.phones
 from store.correction
 left join store.passage on passage.id = correction.passage_id
 left join store.book on book.id = passage.book_id

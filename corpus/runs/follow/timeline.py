@@ -7,7 +7,7 @@ import numpy as np
 
 from corpus.prosody.speech import Flags, Floats, Ints
 from corpus.prosody.turns import LONGEST_TURN_S, PAUSE_S
-from corpus.records.timing import Span
+from corpus.records.timing import MovedPhones, Span
 
 # Measures and scores look at most three words to either side, and accents 0.8 s of speech.
 _MARGIN_WORDS = 24
@@ -15,28 +15,35 @@ _MARGIN_WORDS = 24
 
 @dataclass(frozen=True)
 class WordTimes:
-    """An entry for each spoken word, in reading order. `own` and `corrected` hold its start and end."""
+    """An entry for each spoken word, in reading order. `own` and `corrected` hold its start and end.
+
+    `phones` are by a word's position.
+    """
 
     blocks: Ints
     positions: Ints
     speakers: Ints
     own: Floats
     corrected: Floats
+    phones: MovedPhones
 
     @classmethod
     def of(
-        cls, words: Sequence[tuple[int, int, int, float, float]], spans: Mapping[int, tuple[float, float]]
+        cls,
+        words: Sequence[tuple[int, int, int, float, float]],
+        spans: Mapping[int, tuple[float, float]],
+        phones: MovedPhones,
     ) -> "WordTimes":
         """Take each word's block, position, speaker, start and end, and corrected spans by position."""
         table = np.array(words, np.float64).reshape(-1, 5)
         blocks, positions, speakers = table[:, :3].astype(np.int64).T
         corrected = table[:, 3:].copy()
         corrected[np.searchsorted(positions, list(spans))] = np.array(list(spans.values())).reshape(-1, 2)
-        return cls(blocks, positions, speakers, table[:, 3:], corrected)
+        return cls(blocks, positions, speakers, table[:, 3:], corrected, phones)
 
     @property
     def retimed(self) -> Flags:
-        flags: Flags = np.asarray((self.own != self.corrected).any(axis=1))
+        flags: Flags = np.isin(self.positions, list(self.phones)) | (self.own != self.corrected).any(axis=1)
         return flags
 
     @property
@@ -63,9 +70,8 @@ class WordTimes:
         # Everyone's words in between count too, for overlaps and turns.
         between = (ends >= starts[near].min()) & (starts <= ends[near].max())
         kept = np.isin(self.blocks, self.blocks[between])
-        return WordTimes(
-            self.blocks[kept], self.positions[kept], self.speakers[kept], self.own[kept], self.corrected[kept]
-        )
+        blocks, positions, speakers = self.blocks[kept], self.positions[kept], self.speakers[kept]
+        return WordTimes(blocks, positions, speakers, self.own[kept], self.corrected[kept], self.phones)
 
 
 def _reach(starts: Floats, ends: Floats, span: Span) -> slice:

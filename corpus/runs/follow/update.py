@@ -21,12 +21,13 @@ from corpus.db.followed import (
 from corpus.db.labels import write_corrected_labels
 from corpus.db.layers import clear_corrected
 from corpus.db.measures import read_sources
+from corpus.db.phones import read_moved_phones
 from corpus.db.tracks import has_tracks, write_tracks
 from corpus.errors import EmphoraError
 from corpus.labels.passages import Labels
 from corpus.prosody.speech import Flags
 from corpus.prosody.together import tracks_of
-from corpus.records.timing import Span
+from corpus.records.timing import MovedPhones, Span
 from corpus.runs.follow.formants import follow_formants
 from corpus.runs.follow.timeline import WordTimes
 from corpus.runs.follow.values import Following, differ
@@ -39,7 +40,8 @@ def follow_boundaries(connection: Connection, alignment_id: int, changed: Span |
 
     `changed` takes in the old and new times of all the words that moved since the last call, if known.
     """
-    whole = WordTimes.of(read_word_times(connection, alignment_id), read_spans(connection, alignment_id))
+    spans, phones = read_spans(connection, alignment_id), read_moved_phones(connection, alignment_id)
+    whole = WordTimes.of(read_word_times(connection, alignment_id), spans, phones)
     if not whole.retimed.any():
         clear_corrected(connection, whole.block_ids)
         return
@@ -78,13 +80,17 @@ def catch_up(connection: Connection, only: Sequence[int] | None = None, unheard:
 
 
 def labels_with(
-    connection: Connection, alignment_id: int, run_id: int, spans: Mapping[int, tuple[float, float]]
+    connection: Connection,
+    alignment_id: int,
+    run_id: int,
+    spans: Mapping[int, tuple[float, float]],
+    phones: MovedPhones,
 ) -> dict[int, AutomaticLabel]:
-    """Return each spoken word's level, automatic label and prominence, were these words so retimed.
+    """Return each spoken word's level, automatic label and prominence, with these words and phones moved.
 
     Words are given by position. Nothing is stored, so the spans may be those of an earlier time.
     """
-    timeline = WordTimes.of(read_word_times(connection, alignment_id), spans)
+    timeline = WordTimes.of(read_word_times(connection, alignment_id), spans, phones)
     runs = read_covering_runs(connection, alignment_id)
     _, labels = Following(connection, alignment_id, timeline, runs).labels(run_id)
     scored = labels.prominence is not None

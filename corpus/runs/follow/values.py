@@ -21,7 +21,7 @@ from corpus.labels.recipe import LabelRecipe, Method, Scope
 from corpus.prosody.features import FEATURES
 from corpus.prosody.speech import Baselines, Columns, Flags, Floats, microseconds, shifted
 from corpus.prosody.words import TimedWord, measure_with_syllables
-from corpus.records.timing import Phone, Span
+from corpus.records.timing import Phone, Span, carried
 from corpus.runs.follow.timeline import WordTimes
 
 # These compare the sound of a word with that of the speaker's next.
@@ -109,7 +109,8 @@ class Following:
         own = found[self._alignment].words
         corrected = own.copy()
         for row in np.flatnonzero(self._timeline.retimed).tolist():
-            corrected[row] = _retimed(own[row], *self._timeline.corrected[row].tolist())
+            moved = self._timeline.phones.get(int(self._timeline.positions[row]))
+            corrected[row] = _retimed(own[row], Span(*self._timeline.corrected[row].tolist()), moved)
         return own, corrected
 
     @cached_property
@@ -187,16 +188,13 @@ def _of_passage(words: SpokenWords, own: Labels, recipe: LabelRecipe) -> dict[in
     return dict.fromkeys(words.speakers.tolist(), (float(low[0]), float(high[0])))
 
 
-def _retimed(word: TimedWord, start_s: float, end_s: float) -> TimedWord:
-    """Give a word other times. Its phones keep their shares of it, as in the view `phones`."""
-    was_start, was_end = word.start_s, word.end_s
-    assert was_start is not None and was_end is not None
-    scale = (end_s - start_s) / (was_end - was_start) if was_end > was_start else 0
-
-    def moved(*times: float) -> Span:
-        return Span(*(start_s + (time - was_start) * scale for time in times))
-
-    phones = [Phone(symbol, *moved(*times)) for symbol, *times in word.phones]
+def _retimed(word: TimedWord, now: Span, moved: dict[float, float] | None) -> TimedWord:
+    """Give a word other times, and its phones and syllables those that the views give them."""
+    assert word.start_s is not None and word.end_s is not None
+    was = Span(word.start_s, word.end_s)
     return word._replace(
-        start_s=start_s, end_s=end_s, phones=phones, syllables=[moved(*each) for each in word.syllables]
+        start_s=now.start_s,
+        end_s=now.end_s,
+        phones=[Phone(symbol, *carried(times, was, now, moved)) for symbol, *times in word.phones],
+        syllables=[carried(each, was, now, moved) for each in word.syllables],
     )

@@ -108,8 +108,7 @@ function follow(session) {
     const sounds = ({ dataset }) => dataset.start - 1e-4 <= time && time < +dataset.end;
     if (!session.marked?.isConnected || !sounds(session.marked)) {
       session.marked?.classList.remove("sounding");
-      if (!session.words?.[0]?.isConnected) session.words = timedWords(session.holder);
-      session.marked = session.words.find(sounds);
+      session.marked = Array.prototype.find.call(session.holder.getElementsByClassName("w"), sounds);
       session.marked?.classList.add("sounding");
     }
     session.onTime(time, session.marked);

@@ -1,0 +1,33 @@
+"""Tell the line breaks of verse, which belong to the text, from those that merely wrap prose."""
+
+import re
+from itertools import pairwise
+
+_STANZA = re.compile(r"^.*\S.*(?:\n.*\S.*)+", re.MULTILINE)
+_LINE = re.compile(r"\S(?:.*\S)?")
+_LETTER = re.compile(r"[^\W\d_]")
+_MOST = 0.75  # of a stanza's breaks
+_FULL = 0.8  # of the longest line
+
+
+def verse_breaks(text: str) -> list[int]:
+    """Return the offset of each line of verse that follows another in its stanza.
+
+    Lines are verse if most open with a capital, or if most end where the next word would still have fitted.
+    """
+    width = max((len(line[0]) for line in _LINE.finditer(text)), default=0)
+    found = []
+    for stanza in _STANZA.finditer(text):
+        lines = list(_LINE.finditer(text, *stanza.span()))
+        pairs = list(pairwise(line[0] for line in lines))
+        capitals = sum(_opens_with_a_capital(after) for _, after in pairs)
+        early = sum(len(before) + len(after.split()[0]) < _FULL * width for before, after in pairs)
+        # One break tells little, so a couplet must show both signs.
+        if (max if len(pairs) > 1 else min)(capitals, early) >= _MOST * len(pairs):
+            found += [line.start() for line in lines[1:]]
+    return found
+
+
+def _opens_with_a_capital(line: str) -> bool:
+    first = _LETTER.search(line)
+    return first is not None and first[0].isupper() and not line.isupper()
