@@ -31,7 +31,7 @@ _INTERNAL = {
     "Measured": {"check"},
     "Library": {"lines_of_hits", "lines_of_rows", "page_of_query", "pitch", "runs_covering"},
     "Predictor": {"as_ssml", "as_text", "label"},
-    "Report": {"failed", "having", "ignored", "skipped", "stored", "unpaired"},
+    "Report": {"failed", "having", "ignored", "skipped", "stored", "unpaired", "written"},
     "Rows": {"of"},
     "SavableSearch": {"count_sql"},
     "emphora.database": {"folder_to_create"},

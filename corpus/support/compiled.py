@@ -33,14 +33,14 @@ class _QuickCache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         rtsys.initialize(target_context)
-        return self._load_overload(sig, target_context)
+        return cast(Any, self)._load_overload(sig, target_context)
 
 
 def compiled(function: _Function) -> _Function:
     """Compile an inner loop on numbers and arrays. One that hashes text needs `cached` instead."""
     dispatcher = _compile(function)
     with suppress(RuntimeError):  # no folder can be written
-        cast(Any, dispatcher)._cache = _QuickCache(function)
+        cast(Any, dispatcher)._cache = cast(Any, _QuickCache)(function)
     return dispatcher
 
 

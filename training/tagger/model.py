@@ -66,7 +66,8 @@ class Model:
     def chances(self, probabilities: NDArray[np.float32]) -> NDArray[np.float64]:
         """Return each token's chance of the label 1, from its probabilities by class."""
         first = self.grades.emphatic_from if self.grades else 1
-        return probabilities[:, first:].sum(1, np.float64)
+        chances: NDArray[np.float64] = probabilities[:, first:].sum(1, np.float64)
+        return chances
 
     def score(self, source: Source, split: str, fast: bool = False) -> dict[str, float]:
         """Score every sentence that is given. `training.evaluate` first leaves out those that were seen."""

@@ -54,7 +54,8 @@ def best_threshold(truth: NDArray[np.bool_], chances: NDArray[np.float64]) -> fl
     ones, zeros = (np.sort(chances[own]) for own in (truth, ~truth))
     missed, rejected = (np.searchsorted(each, thresholds) for each in (ones, zeros))
     wrong = missed + len(zeros) - rejected
-    f1 = sum(2 * right / np.maximum(2 * right + wrong, 1) for right in (len(ones) - missed, rejected))
+    right = np.array([len(ones) - missed, rejected])
+    f1 = (2 * right / np.maximum(2 * right + wrong, 1)).sum(axis=0)
     smoothed = np.convolve(f1, np.ones(2 * _REACH + 1), "valid")
     # Of equally good thresholds, take the one nearest to a half.
     return float(

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import cycle
 from pathlib import Path
-from typing import TYPE_CHECKING, Final, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,13 +15,14 @@ from corpus.support.atomic import whole_file
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from matplotlib.typing import LineStyleType
 
 Floats = NDArray[np.float64]
 
 SUFFIXES = (".pdf", ".svg", ".png")
 # Okabe and Ito's colours, which the colour-blind can tell apart.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-_DASHES: Final = ("-", "--", "-.", ":")
+_DASHES: "tuple[LineStyleType, ...]" = ("-", "--", "-.", ":")
 _STYLE = {
     "font.size": 9,
     "axes.spines.top": False,
