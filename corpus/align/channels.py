@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from corpus.align.talk import Line, Sound, Talk, by_line, count_aligned, hull, next_starts, outside
+from corpus.align.talk import Sound, Talk, TalkLine, by_line, count_aligned, hull, next_starts, outside
 from corpus.audio.bleed import without_bleed
 from corpus.audio.channels import ChannelComparison
 from corpus.audio.decode import Read, Samples
@@ -66,7 +66,9 @@ def align_by_channel(talk: Talk, read: Read, comparison: ChannelComparison) -> d
     return sounds
 
 
-def _merge(lines: Sequence[Line], again: Alignment, lead_db: Samples, end_s: float) -> dict[Line, Span]:
+def _merge(
+    lines: Sequence[TalkLine], again: Alignment, lead_db: Samples, end_s: float
+) -> dict[TalkLine, Span]:
     """Give sentences their times on their channel. Return those that were better in the mix, and stay.
 
     Only in the mix do the other speakers' turns show where a short or unclear one lies. `lead_db` says for
@@ -91,7 +93,7 @@ def _merge(lines: Sequence[Line], again: Alignment, lead_db: Samples, end_s: flo
     return from_mix
 
 
-def _lines_of(talk: Talk, speakers: frozenset[str | None]) -> Sequence[Line]:
+def _lines_of(talk: Talk, speakers: frozenset[str | None]) -> Sequence[TalkLine]:
     return [line for line in talk.lines if line.speaker in speakers]
 
 

@@ -21,7 +21,7 @@ Together = Callable[[Sequence[Spoken]], list[Alignment]]
 
 
 @dataclass(eq=False)
-class Line:
+class TalkLine:
     """A sentence: where its words are in the text, its given time, and its words' timings so far."""
 
     first: int
@@ -46,14 +46,14 @@ class Talk:
     together: Together
     duration_s: float
     unmatched: list[Span]
-    lines: list[Line] = field(default_factory=list)
+    lines: list[TalkLine] = field(default_factory=list)
 
     @classmethod
     def of(cls, document: Document, spoken: Spoken, alignment: Alignment, together: Together) -> "Talk":
         talk = cls(spoken, together, alignment.duration_s, alignment.unmatched)
         edges = [0, *accumulate(len(sentence.words) for sentence in document.sentences)]
         for sentence, first, stop in zip(document.sentences, edges, edges[1:], strict=False):
-            talk.lines.append(Line(first, sentence.speaker, sentence.span, alignment.words[first:stop]))
+            talk.lines.append(TalkLine(first, sentence.speaker, sentence.span, alignment.words[first:stop]))
         return talk
 
     @property
@@ -61,7 +61,7 @@ class Talk:
         words = [word for line in self.lines for word in line.words]
         return Alignment(words, joined(self.unmatched), self.duration_s)
 
-    def part(self, lines: Sequence[Line], samples: Iterable[Samples]) -> Spoken | None:
+    def part(self, lines: Sequence[TalkLine], samples: Iterable[Samples]) -> Spoken | None:
         """Pair some sentences with some sound, or return None if that is silent."""
         cepstra = compute_cepstra(samples)
         if cepstra.loudness < SILENT_BELOW:
@@ -73,17 +73,17 @@ class Talk:
             speakers=[self.spoken.speakers[place] for place in places],
         )
 
-    def account_for(self, redone: Sequence[Line], left: Sequence[Span]) -> None:
+    def account_for(self, redone: Sequence[TalkLine], left: Sequence[Span]) -> None:
         """Bring the unmatched speech up to date. `left` is the speech that words have moved off."""
         self.unmatched = outside(self.unmatched, _spans(redone)) + outside(joined(left), _spans(self.lines))
 
-    def add_unmatched(self, lines: Sequence[Line], heard: Sequence[Span]) -> None:
+    def add_unmatched(self, lines: Sequence[TalkLine], heard: Sequence[Span]) -> None:
         """Add the speech that a search for these sentences left over, unless it is another speaker's."""
         own = {line.speaker for line in lines}
         self.unmatched += outside(heard, _spans(line for line in self.lines if line.speaker not in own))
 
 
-def by_line(lines: Sequence[Line], words: Sequence[AlignedWord]) -> list[list[AlignedWord]]:
+def by_line(lines: Sequence[TalkLine], words: Sequence[AlignedWord]) -> list[list[AlignedWord]]:
     """Divide the words of some sentences among those sentences."""
     edges = [0, *accumulate(len(line.words) for line in lines)]
     return [list(words[first:stop]) for first, stop in pairwise(edges)]
@@ -129,5 +129,5 @@ def outside(spans: Iterable[Span], covers: Iterable[Span]) -> list[Span]:
     return result
 
 
-def _spans(lines: Iterable[Line]) -> list[Span]:
+def _spans(lines: Iterable[TalkLine]) -> list[Span]:
     return [span for line in lines if (span := line.found)]

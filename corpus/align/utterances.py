@@ -13,7 +13,17 @@ from itertools import accumulate, compress, groupby, pairwise
 import numpy as np
 
 from corpus.align.sphinx.features import FRAME_RATE, RATE
-from corpus.align.talk import Line, Sound, Talk, by_line, count_aligned, hull, joined, next_starts, outside
+from corpus.align.talk import (
+    Sound,
+    Talk,
+    TalkLine,
+    by_line,
+    count_aligned,
+    hull,
+    joined,
+    next_starts,
+    outside,
+)
 from corpus.align.verdicts import UNSPOKEN
 from corpus.audio.clips import cut_spans
 from corpus.records.timing import AlignedWord, Alignment, Phone, Span, Status
@@ -40,7 +50,7 @@ _QUICKEST_PHONE_S, _SLOWEST_PHONE_S = 0.02, 0.4  # on average, in words that are
 class _Stretch:
     """Consecutive sentences of one speaker, and the time in which to look for them."""
 
-    lines: list[Line]
+    lines: list[TalkLine]
     span: Span
 
 
@@ -70,10 +80,13 @@ def align_at_given_times(talk: Talk, mix: Sound, sounds: Mapping[str | None, Sou
 
 
 def _take_better(
-    talk: Talk, lines: Sequence[Line], results: Iterable[tuple[_Stretch, Alignment]], astray: set[Line]
-) -> set[Line]:
+    talk: Talk,
+    lines: Sequence[TalkLine],
+    results: Iterable[tuple[_Stretch, Alignment]],
+    astray: set[TalkLine],
+) -> set[TalkLine]:
     """Give one speaker's sentences their new times where those are better. Return the sentences changed."""
-    renewed: set[Line] = set()
+    renewed: set[TalkLine] = set()
     left, heard = [], []
     for stretch, again in results:
         words = by_line(stretch.lines, [_later(word, stretch.span.start_s) for word in again.words])
@@ -89,7 +102,7 @@ def _take_better(
     return renewed
 
 
-def _sure(talk: Talk) -> set[Line]:
+def _sure(talk: Talk) -> set[TalkLine]:
     """Find the sentences that cannot be anywhere else. One that is repeated may be on another's speech."""
     texts = [talk.spoken.readings[line.first : line.first + len(line.words)] for line in talk.lines]
     return {
@@ -100,7 +113,7 @@ def _sure(talk: Talk) -> set[Line]:
     }
 
 
-def _expected_times(talk: Talk, sure_lines: set[Line]) -> tuple[dict[Line, Span], float]:
+def _expected_times(talk: Talk, sure_lines: set[TalkLine]) -> tuple[dict[TalkLine, Span], float]:
     """Correct the given times by the sure sentences, and say how rough they are, or return none."""
     given = {line: line.given for line in talk.lines if line.given}
     sure = sorted(
@@ -136,19 +149,19 @@ def _miss(found: Span | None, span: Span) -> float:
     return max(span.start_s - found.start_s, found.end_s - span.end_s) if found else 0.0
 
 
-def _is_found(line: Line) -> bool:
+def _is_found(line: TalkLine) -> bool:
     return line.aligned >= max(_SURE_WORDS, _SURE_SHARE * len(line.words))
 
 
-def _lacks_words(line: Line) -> bool:
+def _lacks_words(line: TalkLine) -> bool:
     """One word amiss among many is likelier a slip in the text than in the search."""
     return len(line.words) - line.aligned >= min(2, len(line.words) / 3)
 
 
-def _overlapped(expected: Mapping[Line, Span], slack_s: float) -> set[Line]:
+def _overlapped(expected: Mapping[TalkLine, Span], slack_s: float) -> set[TalkLine]:
     """Find the sentences that, by their times, share a while with another speaker's."""
-    overlapped: set[Line] = set()
-    latest: dict[str | None, list[Line]] = defaultdict(list)
+    overlapped: set[TalkLine] = set()
+    latest: dict[str | None, list[TalkLine]] = defaultdict(list)
     for line in sorted(expected, key=expected.__getitem__):
         start_s, end_s = expected[line]
         for speaker, lines in latest.items():
@@ -160,7 +173,7 @@ def _overlapped(expected: Mapping[Line, Span], slack_s: float) -> set[Line]:
     return overlapped
 
 
-def _adrift(talk: Talk, astray: set[Line]) -> set[Line]:
+def _adrift(talk: Talk, astray: set[TalkLine]) -> set[TalkLine]:
     """Find the sentences that have unmatched speech around them, or a neighbour that is unsure too."""
     found = [line.found for line in talk.lines]
     befores = [*accumulate((each.end_s if each else 0.0 for each in found), max, initial=0.0)]
@@ -176,7 +189,11 @@ def _adrift(talk: Talk, astray: set[Line]) -> set[Line]:
 
 
 def _stretches(
-    lines: Sequence[Line], troubled: set[Line], expected: Mapping[Line, Span], slack_s: float, end_s: float
+    lines: Sequence[TalkLine],
+    troubled: set[TalkLine],
+    expected: Mapping[TalkLine, Span],
+    slack_s: float,
+    end_s: float,
 ) -> list[_Stretch]:
     """Give one speaker's troubled sentences times that overlap neither each other nor the sound ones."""
     stretches: list[_Stretch] = []
@@ -210,7 +227,7 @@ def _stretches(
     return [each for each in stretches if each.span.end_s - each.span.start_s >= _LEAST_SLACK_S]
 
 
-def _company(lines: Sequence[Line], end_s: float) -> list[_Stretch]:
+def _company(lines: Sequence[TalkLine], end_s: float) -> list[_Stretch]:
     company, total_s = [], 0.0
     for line in lines:
         if total_s < _COMPANY_S and _is_found(line) and (found := line.found):
@@ -269,7 +286,9 @@ def _within(clip: Alignment, start_s: float) -> list[Span]:
     ]
 
 
-def _is_better(lines: Sequence[Line], words: Sequence[Sequence[AlignedWord]], astray: set[Line]) -> bool:
+def _is_better(
+    lines: Sequence[TalkLine], words: Sequence[Sequence[AlignedWord]], astray: set[TalkLine]
+) -> bool:
     """Say whether more words were found, or a sentence that was astray is found at its own time as well."""
     gain = sum(map(count_aligned, words)) - sum(line.aligned for line in lines)
     pairs = zip(lines, words, strict=True)
@@ -278,7 +297,7 @@ def _is_better(lines: Sequence[Line], words: Sequence[Sequence[AlignedWord]], as
     )
 
 
-def _make_way(lines: Sequence[Line], renewed: set[Line]) -> list[Span]:
+def _make_way(lines: Sequence[TalkLine], renewed: set[TalkLine]) -> list[Span]:
     """Drop the words that are out of order with their speaker's renewed sentences. Return their times."""
     fixed = [(line.first, span) for line in lines if line in renewed and (span := line.found)]
     left = []
@@ -294,7 +313,7 @@ def _make_way(lines: Sequence[Line], renewed: set[Line]) -> list[Span]:
     return left
 
 
-def _time_drowned(talk: Talk, lines: Sequence[Line], expected: Mapping[Line, Span]) -> None:
+def _time_drowned(talk: Talk, lines: Sequence[TalkLine], expected: Mapping[TalkLine, Span]) -> None:
     """Give rough times to one speaker's words that could not be heard, because another spoke over them."""
     others = joined(span for line, span in expected.items() if line.speaker != lines[0].speaker)
     places = [(line, index) for line in lines for index in range(len(line.words))]

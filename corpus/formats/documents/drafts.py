@@ -29,7 +29,7 @@ _TOOLS_LINE = re.compile(
 )
 
 
-class Cue(NamedTuple):
+class TimeCue(NamedTuple):
     """The text from the offset `start` up to the next cue is said within `span`, if that is known."""
 
     start: int
@@ -46,7 +46,7 @@ class TextDraft:
     text: str
     emphasis: Sequence[Stretch] = ()
     turns: Sequence[Turn] = ()
-    cues: Sequence[Cue] = ()
+    cues: Sequence[TimeCue] = ()
     changes: Sequence[int] = ()
     events: Sequence[TranscriptEvent] = ()
 
@@ -123,7 +123,7 @@ def _span(stamp: Timestamp) -> Span:
     return Span(stamp.start_s, max(stamp.start_s, stamp.end_s or 0))
 
 
-def _cues(draft: TextDraft, stamps: Sequence[Timestamp]) -> Iterator[Cue]:
+def _cues(draft: TextDraft, stamps: Sequence[Timestamp]) -> Iterator[TimeCue]:
     """A range of times is that of the words after it, unless it closes their line."""
     text, starts, reached = draft.text, [turn.start for turn in draft.turns], 0
     for stamp in stamps:
@@ -131,7 +131,7 @@ def _cues(draft: TextDraft, stamps: Sequence[Timestamp]) -> Iterator[Cue]:
         line = max(text.rfind("\n", reached, stamp.start) + 1, turn.start, reached)
         closes = stamp.end <= turn.end and text[stamp.end : stamp.end + 1] in ("", "\n")
         start = line if closes and text[line : stamp.start].strip() else stamp.start
-        yield Cue(start, None if stamp.end_s is None else _span(stamp))
+        yield TimeCue(start, None if stamp.end_s is None else _span(stamp))
         reached = stamp.end
 
 
@@ -190,7 +190,7 @@ def _edited(draft: TextDraft, edits: Sequence[TextEdit]) -> TextDraft:
         edited.text,
         [(place(start), place(end)) for start, end in draft.emphasis],
         [Turn(place(start), place(end), speaker) for start, end, speaker in draft.turns],
-        [Cue(place(start), span) for start, span in draft.cues],
+        [TimeCue(place(start), span) for start, span in draft.cues],
         [place(change) for change in draft.changes],
         [event._replace(offset=place(event.offset)) for event in draft.events],
     )
@@ -238,7 +238,7 @@ def _is_closed(words: str) -> bool:
     return words.rstrip("\"'”’)]»_* ")[-1:] in STOPS or words[-1] in "-–—"
 
 
-def _with_spans(sentences: Sequence[Sentence], cues: Sequence[Cue]) -> tuple[Sentence, ...]:
+def _with_spans(sentences: Sequence[Sentence], cues: Sequence[TimeCue]) -> tuple[Sentence, ...]:
     starts = [cue.start for cue in cues]
 
     def timed(sentence: Sentence) -> Sentence:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from corpus.errors import EmphoraError
-from corpus.formats.documents.drafts import Cue, TextDraft
+from corpus.formats.documents.drafts import TextDraft, TimeCue
 from corpus.formats.documents.timestamps import seconds
 from corpus.records.timing import Span
 from corpus.text.decoding import clean
@@ -52,7 +52,7 @@ def read_subtitles(text: str, name: object) -> TextDraft:
     shown: list[str] = []
     cues, changes = [], []
     for span, lines in _cues(text, name):
-        cues.append(Cue(length, span))
+        cues.append(TimeCue(length, span))
         bare = [" ".join(_TAG.sub("", line).split()) for line in lines]
         fresh = lines[1:] if rolling and bare[:1] == shown[-1:] else lines
         shown = bare or shown

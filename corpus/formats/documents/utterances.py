@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from corpus.formats.documents.drafts import Cue, TextDraft
+from corpus.formats.documents.drafts import TextDraft, TimeCue
 from corpus.records.timing import Span
 from corpus.text.sentences import Turn
 
@@ -20,7 +20,7 @@ def from_utterances(utterances: Iterable[TimedUtterance]) -> TextDraft:
     for speaker, span, text in utterances:
         if text.strip():
             lines.append(" ".join(text.split()) + "\n")
-            cues.append(Cue(start, span))
+            cues.append(TimeCue(start, span))
             turns.append(Turn(start, start := start + len(lines[-1]), speaker))
     return TextDraft("".join(lines), turns=turns, cues=cues)
 
