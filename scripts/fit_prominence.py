@@ -26,7 +26,7 @@ from corpus.audio.tracks import read_tracks
 from corpus.labels.cues import Evidence, as_matrix, design
 from corpus.labels.learning import fit_to_shares
 from corpus.labels.prominence import blend, score_with
-from corpus.labels.recipe import PROMINENCE_WEIGHTS, TOP_PROMINENCE, Cue, LabelRecipe
+from corpus.labels.recipe import PROMINENCE_WEIGHTS, TOP_PROMINENCE, LabelRecipe, ProsodicCue
 from corpus.prosody.features import NAMES
 from corpus.prosody.words import TimedWord, measure_words, speakers_tracks
 from corpus.records.timing import Phone
@@ -53,9 +53,9 @@ SCORED = (
 EVIDENCE = [
     Evidence(cues, phones)
     for size in (3, 2, 1)
-    for cues in combinations(Cue, size)
+    for cues in combinations(ProsodicCue, size)
     for phones in (True, False)
-    if Cue.DURATION in cues or not phones
+    if ProsodicCue.DURATION in cues or not phones
 ]
 
 
@@ -132,7 +132,7 @@ def fit(words, inputs, evidence, readers):
     """The model from the words of `readers`: sets of trees, each with its share of the score."""
     known, classes = readers & ~np.isnan(words["truth"]), words["truth"]
     natural = known & words["natural"]
-    if Cue.PITCH not in evidence.cues:
+    if ProsodicCue.PITCH not in evidence.cues:
         return [(1, fit_to_shares(inputs[natural], classes[natural] / TOP_PROMINENCE, **GROWTH))]
     # The tunes teach which word is strongest, but blur which words have an accent at all.
     accented = fit_to_shares(inputs[natural], np.minimum(classes[natural], 1), **GROWTH)
@@ -207,7 +207,7 @@ def main():
     folds = np.searchsorted(np.unique(words["speaker"][known]), words["speaker"]) % FOLDS
     lines, methods = [], {"paper": (words["level"][natural], words["emphatic"][natural])}
     for evidence in EVIDENCE:
-        has_phones = evidence.phones or Cue.DURATION not in evidence.cues
+        has_phones = evidence.phones or ProsodicCue.DURATION not in evidence.cues
         inputs = as_matrix(design(measures[has_phones], sentences, evidence))
         trees = fit(words, inputs, evidence, known)
         lines.append(f"{evidence.name} {json.dumps(trees, separators=(',', ':'))}\n")

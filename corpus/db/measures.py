@@ -11,7 +11,7 @@ from psycopg.rows import args_row
 from corpus.audio.fingerprint import Fingerprint
 from corpus.db.connection import Connection, scalar
 from corpus.prosody.speech import Baselines
-from corpus.prosody.together import Source
+from corpus.prosody.together import Measurable
 from corpus.prosody.words import TimedWord
 from corpus.records.timing import Phone, Span
 
@@ -97,10 +97,10 @@ class AlignedRecording(NamedTuple):
     passage_id: int
 
     @property
-    def source(self) -> Source:
+    def source(self) -> Measurable:
         """The recording as the workers need it."""
         known = Fingerprint(self.recording, self.sound) if self.recording else None
-        return Source(
+        return Measurable(
             self.alignment, self.words, self.duration_s, Path(self.audio) if self.audio else None, known
         )
 

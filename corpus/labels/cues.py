@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpus.labels.paper import starts_of
-from corpus.labels.recipe import Cue
+from corpus.labels.recipe import ProsodicCue
 from corpus.prosody.speech import Columns, Flags, Floats, Ints, ratio, shifted, sums
 
 Measures = Mapping[str, Floats]
@@ -28,7 +28,7 @@ _PITCHES = (
 class Evidence(NamedTuple):
     """The cues that a word is scored by, and whether its durations come with phones."""
 
-    cues: tuple[Cue, ...]
+    cues: tuple[ProsodicCue, ...]
     phones: bool
 
     @property
@@ -36,15 +36,15 @@ class Evidence(NamedTuple):
         return "+".join([*self.cues, *["phones"] * self.phones])
 
 
-def evidence_of(measures: Measures, cues: Collection[Cue]) -> dict[Evidence, Flags]:
+def evidence_of(measures: Measures, cues: Collection[ProsodicCue]) -> dict[Evidence, Flags]:
     """Group words by which of the cues they have. A word without audio has only its duration."""
     has_audio, has_phones = ~np.isnan(measures["rms_db"]), ~np.isnan(measures["rhyme_s"])
     groups: dict[Evidence, Flags] = {}
     for audio in (True, False):
-        heard = tuple(cue for cue in Cue if cue in cues and (audio or cue == Cue.DURATION))
+        heard = tuple(cue for cue in ProsodicCue if cue in cues and (audio or cue == ProsodicCue.DURATION))
         for phones in (True, False):
             if heard and (chosen := (has_audio == audio) & (has_phones == phones)).any():
-                evidence = Evidence(heard, phones and Cue.DURATION in heard)
+                evidence = Evidence(heard, phones and ProsodicCue.DURATION in heard)
                 groups[evidence] = groups.get(evidence, False) | chosen
     return groups
 
@@ -60,16 +60,16 @@ def design(measures: Measures, sentences: Ints, evidence: Evidence) -> Columns:
     final[is_last := np.roll(starts_of(sentences), -1)] = 1
     phrases = np.cumsum(np.roll(final, 1) >= 1, dtype=np.int64)
     own: Columns = {}
-    if Cue.DURATION in evidence.cues:
+    if ProsodicCue.DURATION in evidence.cues:
         own |= _durations(measures, final, evidence.phones)
-    if Cue.PITCH in evidence.cues:
+    if ProsodicCue.PITCH in evidence.cues:
         own |= {name: measures[name] for name in _PITCHES}
         own["f0_change"] = measures["f0_last_st"] - measures["f0_first_st"]
-        if Cue.DURATION in evidence.cues:  # these tell how long a word is, too
+        if ProsodicCue.DURATION in evidence.cues:  # these tell how long a word is, too
             own["f0_end_slope"] = measures["f0_end_slope"]
             own["voiced_share"] = ratio(measures["voiced_s"], measures["word_s"])
             own["voiced_duration"] = np.log(own["voiced_share"] * np.exp(own["duration"]) + _LOG_FLOOR_S)
-    if Cue.ENERGY in evidence.cues:
+    if ProsodicCue.ENERGY in evidence.cues:
         own |= _energies(measures, groups, final)
     table = {"initial": np.roll(final, 1), "final": final, "last": is_last.astype(np.float64), **own}
     for name, values in own.items():

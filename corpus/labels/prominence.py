@@ -12,12 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpus.labels.cues import Evidence, Measures, as_matrix, design, evidence_of
-from corpus.labels.recipe import PROMINENCE_WEIGHTS, TOP_PROMINENCE, Cue
+from corpus.labels.recipe import PROMINENCE_WEIGHTS, TOP_PROMINENCE, ProsodicCue
 from corpus.prosody.speech import Floats, Ints
 from corpus.support.trees import Trees
 
 
-def score_prominence(measures: Measures, sentences: Ints, cues: Collection[Cue] = tuple(Cue)) -> Floats:
+def score_prominence(
+    measures: Measures, sentences: Ints, cues: Collection[ProsodicCue] = tuple(ProsodicCue)
+) -> Floats:
     """Score words, given in reading order, from 0 to 2. A word that has none of the cues gets NaN."""
     scores = np.full(len(sentences), np.nan)
     for evidence, chosen in evidence_of(measures, cues).items():
@@ -26,16 +28,16 @@ def score_prominence(measures: Measures, sentences: Ints, cues: Collection[Cue] 
     return scores
 
 
-def learner_inputs(measures: Measures, sentences: Ints, cues: Collection[Cue]) -> NDArray[np.float64]:
+def learner_inputs(measures: Measures, sentences: Ints, cues: Collection[ProsodicCue]) -> NDArray[np.float64]:
     """Return [word, cue] for a user's labeller. The first column is the shipped score, to start from."""
     table = design(measures, sentences, Evidence(tuple(cues), phones=True))
     return as_matrix({"prominence": score_prominence(measures, sentences, cues), **table})
 
 
-def score_as_learnt(measures: Measures, sentences: Ints, cues: Collection[Cue], trees: str) -> Floats:
+def score_as_learnt(measures: Measures, sentences: Ints, cues: Collection[ProsodicCue], trees: str) -> Floats:
     """Score words by a user's trees, given as JSON. Trees that learnt from sound score no word without it."""
     scores = score_with(_parsed(trees), learner_inputs(measures, sentences, cues))
-    return np.where(np.isnan(measures["rms_db"]) & (set(cues) != {Cue.DURATION}), np.nan, scores)
+    return np.where(np.isnan(measures["rms_db"]) & (set(cues) != {ProsodicCue.DURATION}), np.nan, scores)
 
 
 def score_with(trees: Trees, inputs: NDArray[np.float64]) -> Floats:

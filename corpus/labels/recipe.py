@@ -23,7 +23,7 @@ class Method(StrEnum):
     PROMINENCE = "prominence"
 
 
-class Cue(StrEnum):
+class ProsodicCue(StrEnum):
     DURATION = "duration"
     PITCH = "pitch"
     ENERGY = "energy"
@@ -77,7 +77,7 @@ class LabelRecipe:
     syllables: SyllableSource = SyllableSource.PHONES
     method: Method = Method.PAPER
     cutoff: Annotated[float, Rule("a prominence", 0, TOP_PROMINENCE)] = 1.5
-    cues: tuple[Cue, ...] = tuple(Cue)
+    cues: tuple[ProsodicCue, ...] = tuple(ProsodicCue)
     learnt: Learnt | None = None
 
     def __post_init__(self) -> None:
@@ -131,19 +131,19 @@ class LabelRecipe:
     def from_parameters(cls, parameters: dict[str, Any]) -> "LabelRecipe":
         values = {field.name: parameters[field.name] for field in fields(cls) if field.name in parameters}
         stop_words = values.pop("stop_words", "default")
-        values["cues"] = tuple(map(Cue, values.get("cues", Cue)))
+        values["cues"] = tuple(map(ProsodicCue, values.get("cues", ProsodicCue)))
         if "learnt" in values:
             report = json.dumps(values["learnt"], sort_keys=True)
             values["learnt"] = Learnt(parameters["learn_from"], parameters["trees"], report)
         return cls(**values, stop_words=None if stop_words == "default" else tuple(stop_words))
 
 
-def _named_cues(given: str | Iterable[str]) -> tuple[Cue, ...]:
+def _named_cues(given: str | Iterable[str]) -> tuple[ProsodicCue, ...]:
     """Read a list of cues, or their names with commas between, into their usual order."""
     names = {str(name).strip() for name in (given.split(",") if isinstance(given, str) else given)}
-    if not names or not names <= set(Cue):
-        raise UsageError(f"--cues takes one or more of {', '.join(Cue)}, with commas between")
-    return tuple(cue for cue in Cue if cue in names)
+    if not names or not names <= set(ProsodicCue):
+        raise UsageError(f"--cues takes one or more of {', '.join(ProsodicCue)}, with commas between")
+    return tuple(cue for cue in ProsodicCue if cue in names)
 
 
 _KEYS = get_type_hints(LabelRecipe, include_extras=True)

@@ -23,7 +23,7 @@ _Key = TypeVar("_Key")
 _SPEAKER, _OTHERS = "", "others"
 
 
-class Clip(NamedTuple):
+class PooledClip(NamedTuple):
     """Everyone's words in a short recording, its tracks if it has audio, and the label of one speaker."""
 
     words: Sequence[TimedWord]
@@ -49,7 +49,7 @@ def choose_pool(clips: Iterable[tuple[float, str, _Key]]) -> list[_Key]:
     return chosen if len(chosen) > 1 else []
 
 
-def pool_baselines(clips: Sequence[Clip], pitch_range: PitchRange | None = None) -> Baselines:
+def pool_baselines(clips: Sequence[PooledClip], pitch_range: PitchRange | None = None) -> Baselines:
     """Return what is usual for the speaker of these clips: their pitch range, baseline and durations."""
     pooled = {baseline_key(PITCH_RANGE, _SPEAKER): pitch_range} if pitch_range else {}
     clips = [clip for clip in clips if any(word.speaker == clip.speaker for word in clip.words)]
@@ -78,7 +78,7 @@ def _shuffled(duration_s: float) -> int:
     return zlib.crc32(f"{duration_s:.3f}".encode())
 
 
-def _levelled(clip: Clip) -> Tracks:
+def _levelled(clip: PooledClip) -> Tracks:
     """Return the speaker's channel, with the mean power of their words made 1."""
     assert clip.tracks is not None
     channel = own_channel(clip.words, clip.tracks, clip.speaker)
@@ -90,7 +90,7 @@ def _levelled(clip: Clip) -> Tracks:
     return channel._replace(power=channel.power / (level or 1))
 
 
-def _joined_words(clips: Sequence[Clip], durations: Sequence[float]) -> list[TimedWord]:
+def _joined_words(clips: Sequence[PooledClip], durations: Sequence[float]) -> list[TimedWord]:
     """Put the clips' words on one timeline. Those past the end of their audio would fall in the next clip."""
     offsets = np.cumsum([0, *durations]).tolist()
     return [

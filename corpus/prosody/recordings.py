@@ -8,7 +8,7 @@ from dataclasses import replace
 from corpus.audio.tracks import Tracks
 from corpus.errors import EmphoraError
 from corpus.prosody.pooling import choose_pool
-from corpus.prosody.together import Source, Voice, measure_together
+from corpus.prosody.together import Measurable, PooledVoice, measure_together
 from corpus.prosody.words import TimedWord, measure_with_syllables
 from corpus.records.passages import Recording
 from corpus.support.jobs.pool import Jobs
@@ -38,17 +38,17 @@ def with_pooled_measures(
 ) -> Generator[tuple[int, Recording | EmphoraError], None, None]:
     """Measure clips as a corpus of just these would. Yield the index of each, and it or its failure."""
     words = dict(enumerate(map(_spoken, clips)))
-    due: dict[Source, dict[str, Voice]] = {}
+    due: dict[Measurable, dict[str, PooledVoice]] = {}
     people = defaultdict(list)
     for key, clip in enumerate(clips):
-        source = Source(key, len(words[key]), clip.alignment.duration_s, clip.passage.audio)
+        source = Measurable(key, len(words[key]), clip.alignment.duration_s, clip.passage.audio)
         due[source] = {}
         for label in sorted({each.speaker or "" for each in clip.document.sentences}):
             people[clip.passage.speaker_name(label)].append(
                 (source.duration_s, clip.passage.stem, (source, label))
             )
     for members in people.values():
-        if (voice := Voice(choose_pool(members))).pool:
+        if (voice := PooledVoice(choose_pool(members))).pool:
             for *_, (source, label) in members:
                 due[source][label] = voice
     with closing(measure_together(due, lambda _: words, jobs)) as results:

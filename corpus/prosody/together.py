@@ -12,7 +12,7 @@ from corpus.audio.fingerprint import Fingerprint, check_recording
 from corpus.audio.pitch import PitchRange
 from corpus.audio.tracks import Tracks, read_tracks
 from corpus.errors import EmphoraError
-from corpus.prosody.pooling import Clip, baselines_of, pool_baselines
+from corpus.prosody.pooling import PooledClip, baselines_of, pool_baselines
 from corpus.prosody.speech import Baselines
 from corpus.prosody.words import Measures, TimedWord, measure_with_syllables
 from corpus.support.jobs.pool import Jobs, attempt, in_batches, run_batches, worker_count
@@ -25,7 +25,7 @@ _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
 
 
-class Source(NamedTuple):
+class Measurable(NamedTuple):
     """A recording, which the caller knows by `key`. Its audio is checked against any `fingerprint`."""
 
     key: int
@@ -36,10 +36,10 @@ class Source(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Voice:
+class PooledVoice:
     """A speaker's clips that are pooled, each with their label in it, and any range that a person has set."""
 
-    pool: Sequence[tuple[Source, str]]
+    pool: Sequence[tuple[Measurable, str]]
     pitch_range: PitchRange | None = None
 
 
@@ -50,7 +50,7 @@ class Result(NamedTuple):
     whose audio could not be read.
     """
 
-    source: Source
+    source: Measurable
     measures: Measures
     baselines: Baselines
     trouble: str | None
@@ -65,20 +65,20 @@ class _Pooled(NamedTuple):
 
 
 class _Measuring(NamedTuple):
-    source: Source
+    source: Measurable
     words: Sequence[TimedWord]
     baselines: Baselines
     tracks: Tracks | None
 
 
 class _Pooling(NamedTuple):
-    voice: Voice
+    voice: PooledVoice
     words: Sequence[Sequence[TimedWord]]
     wanted: set[int]  # the clips whose tracks are needed again
 
 
 def measure_together(
-    due: Mapping[Source, Mapping[str, Voice]],
+    due: Mapping[Measurable, Mapping[str, PooledVoice]],
     read_words: Callable[[list[int]], Mapping[int, Sequence[TimedWord]]],
     jobs: Jobs = None,
 ) -> Generator[Result, None, None]:
@@ -88,15 +88,15 @@ def measure_together(
     words of recordings by their keys.
     """
 
-    def order(source: Source) -> tuple[int, float]:
+    def order(source: Measurable) -> tuple[int, float]:
         """Keep a speaker's clips together, after the long recordings, so that the cores finish together."""
         firsts = [voice.pool[0][0].key for voice in due[source].values() if voice.pool]
         return min(firsts, default=-1), -source.duration_s
 
-    def weight(source: Source) -> float:
+    def weight(source: Measurable) -> float:
         return source.words + _WORDS_PER_POOLED_S * source.duration_s * bool(due[source] and source.audio)
 
-    pooled: dict[Voice, _Pooled] = {}
+    pooled: dict[PooledVoice, _Pooled] = {}
     for sources in in_batches(sorted(due, key=order), weight, _ROUND_WORDS):
         keys = {source.key for source in sources}
         voices = [each for source in sources for each in due[source].values() if each not in pooled]
@@ -116,7 +116,7 @@ def measure_together(
                 yield Result(task.source, measures, task.baselines, trouble, sorted(unheard), of_syllables)
 
 
-def tracks_of(source: Source, spare_core: bool = False) -> Tracks | None:
+def tracks_of(source: Measurable, spare_core: bool = False) -> Tracks | None:
     """Track a recording's pitch and energy, if it has audio. Raise if that is lost or has changed."""
     if source.audio is None:
         return None
@@ -125,8 +125,8 @@ def tracks_of(source: Source, spare_core: bool = False) -> Tracks | None:
 
 
 def _pool_all(
-    voices: list[Voice], words: Mapping[int, Sequence[TimedWord]], wanted: set[int], jobs: Jobs
-) -> Iterable[tuple[Voice, _Pooled]]:
+    voices: list[PooledVoice], words: Mapping[int, Sequence[TimedWord]], wanted: set[int], jobs: Jobs
+) -> Iterable[tuple[PooledVoice, _Pooled]]:
     tasks = [
         _Pooling(
             voice,
@@ -152,7 +152,7 @@ def _pool(task: _Pooling) -> _Pooled:
             unheard.append(source.key)
         elif tracks is not None and source.key in task.wanted:
             kept[source.key] = tracks
-        clips.append(Clip(words, tracks, label))
+        clips.append(PooledClip(words, tracks, label))
     return _Pooled(pool_baselines(clips, task.voice.pitch_range), unheard, kept)
 
 

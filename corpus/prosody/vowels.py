@@ -17,7 +17,7 @@ from corpus.audio.tracks import MIX
 from corpus.errors import EmphoraError
 from corpus.prosody.formant_names import MIDPOINT, POINTS
 from corpus.prosody.speech import Floats, Ints
-from corpus.prosody.together import Source
+from corpus.prosody.together import Measurable
 from corpus.prosody.words import TimedWord, speakers_channels
 from corpus.support.jobs.pool import attempt
 
@@ -36,7 +36,7 @@ class VocalTract(NamedTuple):
 class SpokenVowels(NamedTuple):
     """Vowels of one recording: each one's start and end, and the id of its speaker."""
 
-    source: Source
+    source: Measurable
     spans: Floats
     speakers: Ints
 
@@ -106,7 +106,7 @@ def as_columns(formants: Floats, tracts: Sequence[VocalTract]) -> Floats:
     )
 
 
-def _audio_of(source: Source) -> Path:
+def _audio_of(source: Measurable) -> Path:
     if source.audio is None:
         raise EmphoraError("the passage has no recording")
     check_recording(source.audio, source.fingerprint)

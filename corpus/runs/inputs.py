@@ -13,7 +13,7 @@ from corpus.db.runs import digest_of
 from corpus.errors import EmphoraError, UsageError
 from corpus.prosody.features import MEASURES_VERSION
 from corpus.prosody.pooling import LONGEST_CLIP_S, choose_pool, is_clip
-from corpus.prosody.together import Voice
+from corpus.prosody.together import PooledVoice
 
 _DIGITS = 16
 _NARROWEST_RANGE = 1.5
@@ -61,14 +61,16 @@ class Inputs:
         recorded = pools.recorded_inputs(self._connection, MEASURES_VERSION)
         return [key for key, each in recorded.items() if (each and each.split()[0]) != self.digest(key)]
 
-    def voices(self, alignments: Iterable[int]) -> dict[int, Mapping[str, Voice]]:
+    def voices(self, alignments: Iterable[int]) -> dict[int, Mapping[str, PooledVoice]]:
         """Return the voices of each alignment's speakers, by label."""
         wanted = {alignment: self._speakers.get(alignment, {}) for alignment in alignments}
         distinct = {each.digest: each for speakers in wanted.values() for each in speakers.values()}
         pooled = list({clip.alignment for each in distinct.values() for clip in each.pool})
         sources = {each.alignment: each.source for each in read_sources(self._connection, pooled)}
         voices = {
-            digest: Voice([(sources[clip.alignment], clip.label) for clip in each.pool], each.pitch_range)
+            digest: PooledVoice(
+                [(sources[clip.alignment], clip.label) for clip in each.pool], each.pitch_range
+            )
             for digest, each in distinct.items()
         }
         return {

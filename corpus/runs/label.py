@@ -13,7 +13,7 @@ from corpus.db.runs import digest_of, ensure_run, run_name
 from corpus.db.upkeep import analyze_labels
 from corpus.errors import EmphoraError, UsageError
 from corpus.labels.passages import Percentiles, by_prominence, label_words, speaker_percentiles
-from corpus.labels.recipe import Cue, LabelRecipe, Method, Scope
+from corpus.labels.recipe import LabelRecipe, Method, ProsodicCue, Scope
 from corpus.prosody.features import MEASURES_VERSION
 from corpus.runs.follow.update import catch_up
 
@@ -53,7 +53,7 @@ def label_corpus(
         raise UsageError("a run's name is 1 to 100 printable characters")
     if recipe.method == Method.PROMINENCE:
         require_measures(connection, jobs, progress)
-    if Cue.DURATION not in recipe.cues:
+    if ProsodicCue.DURATION not in recipe.cues:
         with plain_errors():
             if not label_runs.any_heard(connection):
                 raise EmphoraError(

@@ -13,7 +13,7 @@ from corpus.errors import EmphoraError, UsageError
 from corpus.labels.answers import looked_at, read_answers
 from corpus.labels.learning import FEWEST_OF_EACH, fit_labeller, score_held_back
 from corpus.labels.prominence import learner_inputs
-from corpus.labels.recipe import Cue, LabelRecipe, Learnt, Method
+from corpus.labels.recipe import LabelRecipe, Learnt, Method, ProsodicCue
 from corpus.prosody.features import NAMES
 from corpus.prosody.speech import Columns, Floats, Ints
 from corpus.records.report import Progress
@@ -64,9 +64,9 @@ def learn_labels(
     with reading(connection):
         lesson = _read_lesson(connection, column)
     answered, heard = ~np.isnan(lesson.strengths), ~np.isnan(lesson.measures["rms_db"])
-    if not (answered & heard).any() and Cue.DURATION in recipe.cues:
-        recipe = replace(recipe, cues=(Cue.DURATION,))
-    rows = np.flatnonzero(answered & (heard | (recipe.cues == (Cue.DURATION,))))
+    if not (answered & heard).any() and ProsodicCue.DURATION in recipe.cues:
+        recipe = replace(recipe, cues=(ProsodicCue.DURATION,))
+    rows = np.flatnonzero(answered & (heard | (recipe.cues == (ProsodicCue.DURATION,))))
     if len(rows) > _MOST_WORDS:
         rows = np.sort(np.random.default_rng(0).choice(rows, _MOST_WORDS, replace=False))
     strengths = lesson.strengths[rows]

@@ -9,7 +9,7 @@ from corpus.db.connection import Connection, plain_errors
 from corpus.db.measures import read_shown_baselines, read_sources, read_timed_words
 from corpus.errors import EmphoraError
 from corpus.prosody.speech import Baselines
-from corpus.prosody.together import Source, tracks_of
+from corpus.prosody.together import Measurable, tracks_of
 from corpus.prosody.words import SpeakerTracks, TimedWord, speakers_tracks
 from corpus.support.jobs.pool import Jobs, in_batches, run_batches
 
@@ -17,7 +17,7 @@ _BATCH_S, _ROUND_WORDS = 120, 200_000
 
 
 class _Task(NamedTuple):
-    source: Source
+    source: Measurable
     words: list[TimedWord]
     baselines: Baselines
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from corpus.audio.tracks import Tracks
 from corpus.labels.prominence import score_prominence
-from corpus.labels.recipe import Cue, LabelRecipe
+from corpus.labels.recipe import LabelRecipe, ProsodicCue
 from corpus.prosody.features import FEATURES, NAMES
 from corpus.prosody.words import TimedWord, measure_words
 from corpus.records.timing import Phone
@@ -198,7 +198,7 @@ def test_pitch_is_measured_on_the_vowel_with_the_most_energy():
     assert [found[f"f0_{name}_st"][0] for name in ("vowel", "vowel_change", "rise")] == near([4, 4, 6])
 
 
-@pytest.mark.parametrize("left_out", list(Cue))
+@pytest.mark.parametrize("left_out", list(ProsodicCue))
 def test_a_cue_that_is_left_out_changes_no_score(left_out):
     words, random = cats(), np.random.default_rng(0)
     tracks = level_tracks(words)
@@ -208,6 +208,6 @@ def test_a_cue_that_is_left_out_changes_no_score(left_out):
         for each in FEATURES
         if each.group == left_out or (left_out == "duration" and each.name in ("voiced_s", "f0_end_slope"))
     }
-    sentences, others = np.zeros(60, int), set(Cue) - {left_out}
+    sentences, others = np.zeros(60, int), set(ProsodicCue) - {left_out}
     assert score_prominence(changed, sentences, others) == near(score_prominence(found, sentences, others))
     assert score_prominence(changed, sentences) != near(score_prominence(found, sentences))
