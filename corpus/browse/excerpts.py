@@ -12,6 +12,7 @@ from psycopg.rows import dict_row
 from corpus.db.blocks import BLOCK_WORDS
 from corpus.db.browsing import read_labelled_speakers, read_print
 from corpus.db.connection import Connection, reading, scalar
+from corpus.db.events import read_events
 from corpus.errors import EmphoraError, UsageError
 from corpus.labels.scores import Scale, Score, score_of
 from corpus.records.pieces import Piece, pieces
@@ -20,6 +21,7 @@ from corpus.text.verse import verse_breaks
 
 PAGE_WORDS = 2500
 
+_OF_EVENTS = ("sentence_id", "position", "kind", "text")
 _SENTENCES = """
     select sentence_id, passage_id, book, passage, speaker, excluded,
         passage_id in (select passage_id from passages where passage_id = any(%(passages)s) and audio <> ''),
@@ -101,7 +103,8 @@ class ShownSpeaker(NamedTuple):
 class Excerpt:
     """`details` is the passage's row of `passages`. `unmatched` holds the speech that is not in the text,
     by the position of the word that it comes before, or by None after the passage's last spoken word.
-    `speakers` are those whose turns the text marks, by their full names."""
+    `speakers` are those whose turns the text marks, by their full names. `events` are the transcript's marks,
+    such as (laughs), by their sentence's id and then by the position of the word before them."""
 
     details: dict[str, Any]
     page: int
@@ -109,6 +112,7 @@ class Excerpt:
     sentences: list[ShownSentence]
     unmatched: dict[int | None, list[Span]]
     speakers: dict[str, ShownSpeaker]
+    events: dict[int, dict[int, list[str]]]
 
 
 def span_of(words: Iterable[ShownWord]) -> Span | None:
@@ -148,7 +152,8 @@ def read_excerpt(
             name: ShownSpeaker(number, label if name.endswith(f":{label}") else name)
             for number, (name, label) in enumerate(read_labelled_speakers(connection, passage_id))
         }
-        return Excerpt(details, page, pages, _in_paragraphs(connection, sentences), unmatched, speakers)
+        sentences, events = _in_paragraphs(connection, sentences), _events(connection, passage_id)
+        return Excerpt(details, page, pages, sentences, unmatched, speakers, events)
 
 
 def read_sentences(
@@ -249,6 +254,14 @@ def _in_lines(pieces: list[Piece], offsets: list[int], lines: list[int], after: 
         piece._replace(space="\n") if before < own else piece
         for piece, (before, own) in zip(pieces, pairwise(line), strict=True)
     ]
+
+
+def _events(connection: Connection, passage_id: int) -> dict[int, dict[int, list[str]]]:
+    events: dict[int, dict[int, list[str]]] = {}
+    for sentence, position, kind, text in read_events(connection, [passage_id], _OF_EVENTS):
+        if kind != "timestamp":
+            events.setdefault(sentence, {}).setdefault(position, []).append(text)
+    return events
 
 
 def _unmatched(

@@ -11,6 +11,8 @@ from PIL import Image
 from scipy.signal import lfilter
 from tones import with_audio
 
+from corpus.formats.texts import read_document
+
 PROSE = """It was a grey morning when we first saw the whale, and nobody on
 board had the heart to speak of it. The captain went below, and
 stayed there until the evening came on."""
@@ -63,3 +65,13 @@ def test_a_page_must_say_what_it_saw_and_what_it_undoes(sea, client):
     assert client.ask("/corrections", move | {"seen": 0.8}).json["made"] == [1]
     assert client.ask("/corrections/undo", {}).status_code == 400
     assert column(sea, "select state from corrections") == ["applied"]
+
+
+def test_a_transcripts_marks_stand_between_its_words(db, client, tmp_path):
+    (tmp_path / "talk.txt").write_text(
+        "A: [coughs] We saw [laughs] it.\nB: Did you? [sighs]\nA: Yes.", encoding="utf-8"
+    )
+    store(db, recording(read_document(tmp_path / "talk.txt")))
+    page = client.ask("/passages/1").text.partition('class="page"')[2].partition("</article>")[0]
+    shown = " ".join(re.sub("^[^>]*>|<[^>]*>", "", page).split())
+    assert shown == "A [coughs] We saw [laughs] it. B Did you? [sighs] A Yes."

@@ -165,6 +165,7 @@ addAction("{", () => nudge("end", -1));
 addAction("}", () => nudge("end", 1));
 addAction("<", () => nudgePhone(-1));
 addAction(">", () => nudgePhone(1));
+addAction("o", () => document.getElementById("tracks").classList.toggle("bare"));
 addAction("+", () => zoom(1), REPEATS);
 addAction("-", () => zoom(-1), REPEATS);
 
