@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from corpus.datasets.dataset import Dataset
     from corpus.datasets.diff import DatasetDiff
     from corpus.datasets.from_search import SavableSearch
+    from corpus.datasets.preview import DatasetPreview
     from corpus.db.query import Parameters
     from corpus.experiments.stored import Experiment
     from corpus.exports.contours import Contours
@@ -357,23 +358,36 @@ class Corpus:
         *,
         points: int = 20,
         per_word: bool = False,
+        limit: int | None = None,
+        offset: int = 0,
         jobs: int | None = None,
         progress: "Progress | None" = None,
     ) -> "Contours":
         """Sample the pitch and energy of a pattern's hits, or of a `search`'s, at evenly spaced points.
 
-        With `per_word`, each word of a hit gets that many `points`.
+        With `per_word`, each word of a hit gets that many `points`. `limit` and `offset` take a page of hits.
         """
         from corpus.exports.contours import read_contours
 
         search = self.search(hits) if isinstance(hits, str) else hits
-        return read_contours(self.connection, search, points, per_word, jobs, progress)
+        return read_contours(self.connection, search, points, per_word, jobs, progress, limit, offset)
 
-    def vowels(self, hits: "str | SavableSearch" = "[]", *, stress: int | None = None) -> "Vowels":
-        """Return the vowels of a pattern's hits, or of a `search`'s, with their formants."""
+    def vowels(
+        self,
+        hits: "str | SavableSearch" = "[]",
+        *,
+        stress: int | None = None,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> "Vowels":
+        """Return the vowels of a pattern's hits, or of a `search`'s, with their formants.
+
+        `limit` and `offset` take a page of hits.
+        """
         from corpus.exports.vowels import read_vowels
 
-        return read_vowels(self.connection, self.search(hits) if isinstance(hits, str) else hits, stress)
+        search = self.search(hits) if isinstance(hits, str) else hits
+        return read_vowels(self.connection, search, stress, limit, offset)
 
     def export_table(
         self,
@@ -439,12 +453,14 @@ class Corpus:
         include_unusable: bool | None = None,
         columns: str | Sequence[str] | None = None,
         restricted_s: float | None = None,
+        version: int | None = None,
     ) -> "Dataset":
         """Freeze what `sql` or a search `pattern` selects as the next version of `name`.
 
         What is not given is as in the earlier version. A first version, or one with `everything`, takes every
         usable sentence. With `restricted_s`, the query runs as in `restricted_sql`, with that time limit.
         `columns` names further columns of the view `words` for the examples to carry, or is `"all"`.
+        With `version`, refuse unless that is the next number: `version=1` never adds to a name that is taken.
         """
         from corpus.datasets.create import create_from_corpus
         from corpus.datasets.selection import Selection, column_names, search_query, sql_query
@@ -455,7 +471,23 @@ class Corpus:
         if pattern is not None:
             query = search_query(pattern, {})
         given = Selection(query, run, include_unusable, shares, restricted_s, columns=column_names(columns))
-        return create_from_corpus(self.connection, self.url, name, given, of, split_by, everything)
+        return create_from_corpus(self.connection, self.url, name, given, of, split_by, everything, version)
+
+    def preview_dataset(
+        self,
+        name: str,
+        sql: str,
+        *,
+        of: str | None = None,
+        run: str | None = None,
+        restricted_s: float | None = None,
+    ) -> "DatasetPreview":
+        """Say what `create_dataset` would freeze of `sql`, and under which version. Nothing is stored."""
+        from corpus.datasets.preview import preview_dataset
+        from corpus.datasets.selection import Selection, sql_query
+
+        given = Selection(sql_query(sql), run, restricted_s=restricted_s)
+        return preview_dataset(self.connection, self.url, name, given, of)
 
     def create_dataset_from_files(
         self,

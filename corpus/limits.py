@@ -84,3 +84,7 @@ PATTERN_MOVES = Limit("a pattern's optional words", 1000, "ways from one word to
 MEASURED_HITS = Limit("contours or vowels", 250_000, "hits", "Narrow it, or take one book at a time")
 CONTOUR_POINTS = Limit("a contour", 200, "points", "Ask for fewer")
 PLOTTED_GROUPS = Limit("a figure", 28, "groups", "Choose a column with fewer values")
+
+PAGED_ROWS = Limit("SQL in the explorer's pages", 10_000, "rows", "Download it, or narrow the query")
+DRAWN_HITS = Limit("one of the explorer's plots", 200, "hits", None)
+DRAWN_RECORDINGS = Limit("the recordings behind one of the explorer's plots", 30, "minutes", None)

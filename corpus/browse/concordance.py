@@ -3,17 +3,29 @@
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from corpus.browse.excerpts import ShownSentence, ShownWord, read_sentences, span_of
 from corpus.db.connection import Connection
 from corpus.db.query import stream_query
-from corpus.errors import EmphoraError
+from corpus.errors import EmphoraError, UsageError
+from corpus.limits import PAGED_ROWS
 from corpus.records.pieces import Piece
 from corpus.records.rows import Rows
 from corpus.records.timing import Span
 from corpus.search.hits import Hit
+
+# With LIMIT and OFFSET, each page would get a plan and a sort of its own, which order tied rows differently.
+# Here the sort has one bound, and the planner cannot see the offset, so all pages are cut from one order.
+_PAGE = """
+    select * from (
+        select *, row_number() over () as "row of the result"
+        from (select * from (\n{query}\n) as query limit {most:d}) as result
+    ) as numbered
+    where "row of the result" > (select {offset:d}) limit {limit:d}
+"""
 
 
 @dataclass(frozen=True)
@@ -36,17 +48,21 @@ class Line:
 
 
 def page_of_query(url: str, query: str, limit: int, offset: int, seconds: float, run: str | None) -> Rows:
-    """Run a query for one page of rows. The server gets the limit where possible, so that it reads less."""
+    """Run a query for one page of rows. Pages of one size hold each row once, whatever its order by."""
+    PAGED_ROWS.check(offset + 1, "the result up to this page", UsageError)
     started = time.monotonic()
+    stream = partial(stream_query, url, run=run, seconds=seconds, restricted=True, repeatable=True)
     try:
-        limited = f"select * from (\n{query.strip().rstrip(';')}\n) as page limit {limit:d} offset {offset:d}"
-        result = stream_query(url, limited, None, run, seconds, restricted=True)
-        return Rows(result.columns, list(result))
+        paged = _PAGE.format(
+            query=query.strip().rstrip(";"), most=PAGED_ROWS.most + limit, offset=offset, limit=limit
+        )
+        result = stream(paged)
+        return Rows(result.columns[:-1], [row[:-1] for row in result])
     except EmphoraError:
         if time.monotonic() - started > seconds / 2:
             raise
     # Not every statement can be a subquery, and an error should speak of the query as it was written.
-    result = stream_query(url, query, None, run, seconds, restricted=True)
+    result = stream(query)
     return Rows(result.columns, list(islice(result, offset, offset + limit)))
 
 

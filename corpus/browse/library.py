@@ -1,5 +1,7 @@
 """The corpus as the explorer shows it: books and passages with their quality, their text and their sound."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -18,10 +20,11 @@ from corpus.browse.excerpts import (
     read_sentences,
 )
 from corpus.browse.listening import Playback, open_audio, sentence_formants, sentence_pitch
-from corpus.browse.side_by_side import SideBySide, runs_covering, side_by_side
+from corpus.browse.side_by_side import SideBySide, count_differences, runs_covering, side_by_side
 from corpus.browse.voices import VoiceSummary, read_voices
 from corpus.db.browsing import shown_passages
 from corpus.db.connection import Connection, reading
+from corpus.db.search.names import read_names
 from corpus.errors import UsageError
 from corpus.records.rows import Rows
 from corpus.records.timing import Phone, Span
@@ -42,12 +45,16 @@ _ORDERS = {
     "books": 'book collate "C", reader collate "C"',
     "passages": 'book collate "C", reader collate "C", passage collate "C"',
 }
+# Typed letters must begin a word, so that "fiction" finds neither nonfiction nor non-fiction.
+_WORD_START = "(?<![[:lower:]])(?<!non[- ])"
 _LISTING = """
     select {columns}, {quality}, count(*) over () as listed from passages
     where (%(book_id)s::bigint is null or book_id = %(book_id)s)
-        and strpos(store.fold(concat_ws(' ', book, reader, genre, passage)), store.fold(%(named)s)) > 0
         and (%(among)s::int[] is null or passage_id in (select unnest(%(among)s::int[])))
-    group by {columns} order by {order} limit %(limit)s offset %(offset)s
+    group by {columns}
+    having %(named)s = ''
+        or bool_or(store.fold(concat_ws(' ', book, reader, genre, passage)) ~ store.fold(%(named)s))
+    order by {order} limit %(limit)s offset %(offset)s
 """
 
 
@@ -93,7 +100,10 @@ class Library:
         limit: int | None = None,
         offset: int = 0,
     ) -> Listing:
-        """Books or passages whose title, reader, genre or name holds `named`. `also_in` is another run."""
+        """List the books or passages with a word in their title, reader, genre or name that begins `named`.
+
+        A book is listed whole if any of its passages is found. `also_in` is another run that must cover them.
+        """
         if of not in _LISTED:
             raise UsageError("the library lists books or passages")
         among = None
@@ -102,8 +112,30 @@ class Library:
                 among = shown_passages(self._connection)
         order = f"{'fit, ' if worst_first else ''}{_ORDERS[of]}"
         query = _LISTING.format(columns=_LISTED[of], quality=_QUALITY, order=order)
+        named = (_WORD_START if named[:1].lower().islower() else "") + re.escape(named)
         rows = self._rows(query, book_id=book_id, named=named, among=among, limit=limit, offset=offset)
         return Listing(rows, rows[0]["listed"] if rows else 0)
+
+    def names(self, kind: str, typed: str = "", limit: int = 100) -> list[str]:
+        """List the names of a `kind` that hold `typed`. The kinds are book, passage, speaker and genre."""
+        with reading(self._connection):
+            return read_names(self._connection, kind, typed, limit)
+
+    def columns(self, views: Sequence[str] = ("words",)) -> list[dict[str, Any]]:
+        """Return the rows of the view `catalogue` for some views, in the order of their columns."""
+        query = "select * from catalogue where view = any(%(views)s) order by view desc, number"
+        return self._rows(query, views=list(views))
+
+    def first_within(self, hits: Sequence[Hit], seconds: float) -> Sequence[Hit]:
+        """Return the first hits whose passages last at most this long in all, or else the first passage's."""
+        query = "select passage_id, duration_s from passages where passage_id = any(%(ids)s::int[])"
+        rows = self._rows(query, ids=[hit.passage_id for hit in hits])
+        uncounted = {row["passage_id"]: row["duration_s"] for row in rows}
+        for number, hit in enumerate(hits):
+            seconds -= uncounted.pop(hit.passage_id, 0)
+            if seconds < 0 and hit.passage_id != hits[0].passage_id:
+                return hits[:number]
+        return hits
 
     def voices(self) -> dict[str, list[VoiceSummary]]:
         """Scores, speaking rate and emphasis, by `genre` and by `speaker`."""
@@ -155,6 +187,10 @@ class Library:
     def side_by_side(self, passage_id: int, a: str, b: str, *, page: int = 1) -> SideBySide:
         """Return a page of a passage under the runs `a` and `b`, with each word's difference."""
         return side_by_side(self._connection, passage_id, a, b, page)
+
+    def differences(self, passage_id: int, a: str, b: str) -> Counter[str]:
+        """Count the words of a whole passage that differ between two runs, by the kind of difference."""
+        return count_differences(self._connection, passage_id, a, b)
 
     def _rows(self, query: str, **parameters: Any) -> list[dict[str, Any]]:
         with reading(self._connection, self._run):

@@ -1,7 +1,7 @@
 """A page of one passage under two runs, with what differs from word to word."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -40,6 +40,12 @@ class SideBySide:
     rows: list[tuple[ShownSentence, list[ShownSentence]]]
     in_a: dict[int, WordDifference]
     in_b: dict[int, WordDifference]
+
+    @property
+    def kinds(self) -> Counter[str]:
+        """The number of the page's words with each kind of difference."""
+        kinds = Counter(difference.kind for difference in self.in_a.values())
+        return kinds + Counter(each.kind for each in self.in_b.values() if each.kind == "alone")
 
     @property
     def differing_rows(self) -> list[tuple[ShownSentence, list[ShownSentence]]]:
@@ -89,6 +95,18 @@ def side_by_side(connection: Connection, passage_id: int, a: str, b: str, page: 
         row = partner.get(sentence.id, row)
         beside[row].append(sentence)
     return SideBySide(excerpt, [(each, beside[each.id]) for each in excerpt.sentences], in_a, in_b)
+
+
+def count_differences(connection: Connection, passage_id: int, a: str, b: str) -> Counter[str]:
+    sides = []
+    with reading(connection):
+        for run in (a, b):
+            show_run(connection, run)
+            sentences = sentences_where(connection, passage_id, "true", [])
+            sides.append([word for each in sentences for word in each.words])
+    pairs = list(same_words(*sides))
+    kinds = Counter(filter(None, (_difference(*pair) for pair in pairs)))
+    return kinds + Counter(alone=sum(map(len, sides)) - 2 * len(pairs))
 
 
 def _same_stretch(connection: Connection, passage_id: int, excerpt: Excerpt) -> list[ShownSentence]:

@@ -37,7 +37,9 @@ Genres = Annotated[list[str] | None, _filter("genre")]
 
 
 def search(
-    pattern: Annotated[str, typer.Argument(help="Such as '[word=\"very\"] [emphatic]' or '[emphatic]{3,}'.")],
+    pattern: Annotated[
+        str, typer.Argument(help="Such as 'very good', 'very [emphatic]' or '[emphatic]{3,}'.")
+    ],
     book: Books = None,
     passage: Passages = None,
     speaker: Speakers = None,
@@ -63,8 +65,9 @@ def search(
 ) -> None:
     """Find sequences of words by a pattern.
 
-    Each [...] is one word, tested on any column of words. Text values are regular expressions, in any
-    letter case. Combine tests with & | ! and repeat words with ? * + {2,4}.
+    Plain words match themselves, and each [...] is one word, tested on any column of words. Text in quotes
+    is a regular expression. Letter case does not count.
+    Combine tests with & | ! and repeat words with ? * + {2,4}.
     """
     if count and clips:
         raise corpus.UsageError("--count writes no clips; give one or the other")

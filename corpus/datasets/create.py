@@ -22,35 +22,50 @@ def create_from_corpus(
     of: str | None,
     split_by: str | None,
     everything: bool,
+    version: int | None = None,
 ) -> Dataset:
     from corpus.datasets.from_corpus import freeze_corpus
 
-    if of not in (None, "sentences", "passages"):
-        raise UsageError("--of must be sentences or passages")
     if everything:
         if given.query is not None:
             raise UsageError("--all takes every sentence; leave it out, or leave out --sql and --pattern")
         given = replace(given, query="", run=given.run or "", include_unusable=bool(given.include_unusable))
     with writing(connection):
-        known = read_name(connection, name)
-        if known and known.holds == "text" and known.has_versions:
-            raise EmphoraError(f"dataset {name} holds text from files; give --files, or choose another name")
-        holds = of or ("passages" if known and known.holds == "passages" else "sentences")
-        draft, kept = _start(connection, name, holds, given, split_by)
-        if draft.selection.erased:
+        draft = start_from_corpus(connection, name, given, of, split_by)
+        if version not in (None, number := draft.next_number()):
             raise EmphoraError(
-                f"the query of {name} named material that was erased; give --sql, --pattern or --all"
+                f"{name}@{version} was not saved, since the next version of {name} is {number}; "
+                "choose another name, or save again to make that version"
             )
-        if not of and holds == "passages":
-            kept.append("--of passages")
-        _note_kept(draft, kept)
+        kept = draft.notes[:1]
         try:
             freeze_corpus(draft, url)
         except EmphoraError as error:
             if not kept or isinstance(error, UsageError):
                 raise
-            raise EmphoraError(f"{error}\n{draft.notes[0]}") from None
+            raise EmphoraError(f"{error}\n{kept[0]}") from None
         return find_dataset(connection, name)
+
+
+def start_from_corpus(
+    connection: Connection, name: str, given: Selection, of: str | None, split_by: str | None
+) -> Draft:
+    """Begin a version of the corpus's sentences or passages. Its one note, if any, says what was kept."""
+    if of not in (None, "sentences", "passages"):
+        raise UsageError("--of must be sentences or passages")
+    known = read_name(connection, name)
+    if known and known.holds == "text" and known.has_versions:
+        raise EmphoraError(f"dataset {name} holds text from files; give --files, or choose another name")
+    holds = of or ("passages" if known and known.holds == "passages" else "sentences")
+    draft, kept = _start(connection, name, holds, given, split_by)
+    if draft.selection.erased:
+        raise EmphoraError(
+            f"the query of {name} named material that was erased; give --sql, --pattern or --all"
+        )
+    if not of and holds == "passages":
+        kept.append("--of passages")
+    _note_kept(draft, kept)
+    return draft
 
 
 def create_from_files(

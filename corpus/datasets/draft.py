@@ -61,6 +61,11 @@ class Draft:
     def groups_needed(self) -> int:
         return sum(map(bool, self.shares))
 
+    def next_number(self) -> int:
+        """Return the number that the version will have. That of a dropped version is not used again."""
+        last = freezing.last_number(self.connection, self.dataset_id)
+        return max([last, *dropped_numbers(self.connection, self.name)]) + 1
+
     def open(self, unit: str) -> None:
         """Take the next version's number."""
         if self.dataset_id is not None and unit != self.unit and self.is_unused:
@@ -77,8 +82,8 @@ class Draft:
                 f"dataset {self.name} is split by {self.unit}, and no sentence may change its split; "
                 f"choose another name to split by {unit}"
             )
-        last_dropped = max(dropped_numbers(self.connection, self.name), default=0)
-        self.version_id, self.number = freezing.insert_version(self.connection, self.dataset_id, last_dropped)
+        self.number = self.next_number()
+        self.version_id = freezing.insert_version(self.connection, self.dataset_id, self.number)
         keep_selection(self.connection, self.name, None)
 
     def assign(self, cells: Sequence[SplitUnit]) -> list[str]:

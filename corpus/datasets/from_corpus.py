@@ -42,7 +42,7 @@ def freeze_corpus(draft: Draft, url: str) -> None:
     read = {*measures, *(each.column for each in carried)}
     layers = {each.layer for each in read_columns(connection, "words") if each.name in read}
     condition = condition_for(connection, url, selection, whole)
-    left_out = _pick(draft, condition, keep_unusable=whole or bool(selection.include_unusable))
+    left_out = pick_sentences(draft, condition)
     _split(draft)
     duplicates = {} if whole else draft.mark_repeats()
     if MEASURE_LAYER in layers:
@@ -79,13 +79,14 @@ def _measure(connection: Connection) -> None:
         connection.execute("set local enable_seqscan = default")  # as it was before that wrote by key
 
 
-def _pick(draft: Draft, condition: str, keep_unusable: bool) -> dict[str, int]:
+def pick_sentences(draft: Draft, condition: str) -> dict[str, int]:
     """Fill the table `chosen`, and return how many sentences were left out."""
     connection = draft.connection
     freezing.choose_sentences(connection, condition)
     if scalar(connection, "select exists (select from chosen where not labelled)"):
         raise EmphoraError("some of these passages have no labels; run `emphora label` first")
     whole, notes = draft.holds == "passages", []
+    keep_unusable = whole or draft.selection.include_unusable
     if excluded := 0 if whole else connection.execute("delete from chosen where excluded").rowcount:
         notes.append(f"Left out {excluded:,} sentence(s) that a correction excludes.")
     if unusable := 0 if keep_unusable else connection.execute("delete from chosen where not usable").rowcount:

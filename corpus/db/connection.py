@@ -10,6 +10,7 @@ from typing import Any
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
+from corpus.db.cancelling import cancelling, is_abandoned
 from corpus.db.outages import connect_patiently, explain, first_line
 from corpus.errors import EmphoraError, UsageError, disk_full, says_disk_full
 from corpus.support.urls import PASSWORD_SETTING, SECRETS, is_garbled
@@ -143,7 +144,8 @@ def time_limit(connection: Connection, seconds: float | None) -> Iterator[None]:
             raise UsageError("a time limit is a positive number of seconds")
         connection.execute(f"set local statement_timeout = {math.ceil(seconds * 1000)}")
     try:
-        yield
+        with cancelling(connection, None if seconds is None else is_abandoned.get()):
+            yield
     except psycopg.errors.QueryCanceled:
         if seconds is None:
             raise

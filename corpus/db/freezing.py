@@ -50,18 +50,16 @@ def insert_dataset(connection: Connection, name: str, holds: str, unit: str) -> 
     return int(scalar(connection, query, name, holds, unit))
 
 
-def insert_version(connection: Connection, dataset_id: int, last_dropped: int) -> tuple[int, int]:
-    """Begin a dataset's next version. Returns its id and its number."""
-    [(version_id, number)] = connection.execute(
-        """
-        insert into store.dataset_version (dataset_id, number)
-        select %(id)s, greatest(max(number), %(dropped)s) + 1
-        from store.dataset_version where dataset_id = %(id)s
-        returning id, number
-        """,
-        {"id": dataset_id, "dropped": last_dropped},
-    )
-    return version_id, number
+def last_number(connection: Connection, dataset_id: int | None) -> int:
+    """Return the number of a dataset's latest version, or 0."""
+    query = "select coalesce(max(number), 0) from store.dataset_version where dataset_id = %s"
+    return int(scalar(connection, query, dataset_id))
+
+
+def insert_version(connection: Connection, dataset_id: int, number: int) -> int:
+    """Begin a dataset's next version, and return its id."""
+    query = "insert into store.dataset_version (dataset_id, number) values (%s, %s) returning id"
+    return int(scalar(connection, query, dataset_id, number))
 
 
 def read_groups(connection: Connection, dataset_id: int | None) -> dict[str, str]:

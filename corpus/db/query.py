@@ -1,13 +1,13 @@
 """Run a user's SQL so that it cannot change anything."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from threading import Timer
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import psycopg
 
+from corpus.db.cancelling import cancelling
 from corpus.db.connection import (
     Connection,
     begin_read_only,
@@ -26,6 +26,9 @@ Parameters = Sequence[Any] | Mapping[str, Any] | None
 _FIRST_WORD = re.compile(r"(?>(?:[\s(\ufeff]|--[^\n]*|/\*.*?\*/)*)(\w*)", re.DOTALL)
 # COPY, DO and CALL can reach beyond the database even in a read-only transaction.
 _READING = {"select", "with", "values", "table", "explain", "show"}
+_REPEATABLE = """
+    set local max_parallel_workers_per_gather = 0; set local synchronize_seqscans = off; select setseed(0)
+"""
 _CHUNK_ROWS = 2000
 _GRACE_S = 0.5
 
@@ -37,10 +40,12 @@ def stream_query(
     run: str | None = None,
     seconds: float | None = None,
     restricted: bool = False,
+    repeatable: bool = False,
 ) -> Rows:
     """One statement's rows as they arrive, on a connection of its own that ends with them.
 
-    A `restricted` one logs in as a role that can read the views and nothing else.
+    A `restricted` one logs in as a role that can read the views and nothing else. A `repeatable` one gives
+    its rows in the same order each time, even where the query leaves that open, and so uses one core.
     """
     if "\0" in query:
         raise UsageError("the query holds a NUL character; remove it")
@@ -50,12 +55,18 @@ def stream_query(
         raise UsageError("there is no query; try `select * from words limit 10`")
     if verb not in _READING:
         raise EmphoraError(f"sql is read-only, and runs queries such as SELECT; {verb.upper()} is not one")
-    results = _columns_then_rows(url, query, parameters, run, seconds, restricted)
+    results = _columns_then_rows(url, query, parameters, run, seconds, restricted, repeatable)
     return Rows(next(results), results)
 
 
 def _columns_then_rows(
-    url: str, query: str, parameters: Parameters, run: str | None, seconds: float | None, restricted: bool
+    url: str,
+    query: str,
+    parameters: Parameters,
+    run: str | None,
+    seconds: float | None,
+    restricted: bool,
+    repeatable: bool,
 ) -> Iterator[Sequence[Any]]:
     connection = connect_restricted(url) if restricted else connect(url)
     try:
@@ -63,8 +74,10 @@ def _columns_then_rows(
             if not restricted:
                 _begin_as_user(connection)
             show_run(connection, run)
+            if repeatable:
+                connection.execute(_REPEATABLE)
             try:
-                with time_limit(connection, seconds), _watchdog(connection, seconds):
+                with time_limit(connection, seconds), cancelling(connection, _overdue(seconds)):
                     yield from _stream(connection, query, parameters)
             except psycopg.Error as error:
                 if place := error.diag.statement_position:
@@ -87,24 +100,12 @@ def _begin_as_user(connection: Connection) -> None:
         connection.execute("set local role pg_read_all_data")
 
 
-@contextmanager
-def _watchdog(connection: Connection, seconds: float | None) -> Iterator[None]:
+def _overdue(seconds: float | None) -> Callable[[], bool] | None:
     """The server's limit is a setting, and a query can change settings; this one is out of its reach."""
-
-    def cancel() -> None:
-        with suppress(psycopg.Error):
-            connection.cancel_safe()
-
-    timer = Timer((seconds or 0) + _GRACE_S, cancel)
-    timer.daemon = True
-    if seconds is not None:
-        timer.start()
-    try:
-        yield
-    finally:
-        timer.cancel()
-        if timer.is_alive():
-            timer.join()
+    if seconds is None:
+        return None
+    deadline = time.monotonic() + seconds + _GRACE_S
+    return lambda: time.monotonic() > deadline
 
 
 def _stream(connection: Connection, query: str, parameters: Parameters) -> Iterator[Sequence[Any]]:

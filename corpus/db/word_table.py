@@ -33,6 +33,7 @@ _BLOCKS = """
     join store.alignment on alignment.id = shown.alignment_id
     join store.revision on revision.id = alignment.revision_id
     join store.block on block.alignment_id = shown.alignment_id
+    where %(passages)s::int[] is null or shown.passage_id = any(%(passages)s::int[])
     order by title collate "C", reader collate "C", passage.name collate "C", block.id
 """
 # Text cannot hold a NUL, so that parts the words.
@@ -92,9 +93,10 @@ class ShownBlock(NamedTuple):
     language: str
 
 
-def read_shown_blocks(connection: Connection) -> list[ShownBlock]:
+def read_shown_blocks(connection: Connection, passages: list[int] | None = None) -> list[ShownBlock]:
     """List the blocks in the order of all tables: by book, reader and passage, and then by position."""
-    return list(map(ShownBlock._make, connection.execute(_BLOCKS, binary=True).fetchall()))
+    rows = connection.execute(_BLOCKS, {"passages": passages}, binary=True, prepare=False)
+    return list(map(ShownBlock._make, rows.fetchall()))
 
 
 def in_batches(blocks: Sequence[ShownBlock], words: int) -> Iterator[list[ShownBlock]]:

@@ -46,6 +46,15 @@ class _HitWord(NamedTuple):
     end_s: float
 
 
+class HitContour(NamedTuple):
+    """One hit's pitch in semitones above its speaker's baseline: NaN if nothing in it is voiced."""
+
+    hit_id: str
+    group: str
+    times: list[float]
+    pitch_st: list[float]
+
+
 @dataclass(frozen=True)
 class Contours:
     """A row for each point of each hit. `without_audio` counts the hits that were left out for want of it."""
@@ -85,6 +94,15 @@ class Contours:
         ]
         return Rows(columns, rows)
 
+    def lines(self, by: str | Sequence[str] = ()) -> list[HitContour]:
+        """Return the hits that `means` averages, each with its group and its pitch at normalised times."""
+        firsts, words, groups, kept = self._hits([by] if isinstance(by, str) else by)
+        times, pitch = (
+            np.split(self._points[n].to_numpy(), firsts[1:]) for n in ("normalised_time", "pitch_st")
+        )
+        hits = zip(words["hit_id"].to_pylist(), groups.tolist(), times, pitch, kept, strict=False)
+        return [HitContour(hit, group, x.tolist(), y.tolist()) for hit, group, x, y, fit in hits if fit]
+
     def plot(self, file: str | Path, by: str | Sequence[str] = ()) -> None:
         """Draw the mean pitch and energy, with 95% intervals, to a .pdf, .svg or .png file.
 
@@ -107,12 +125,16 @@ class Contours:
             table = free_name(name, table).add_column(place, name, self._points[name].slice(start, size))
         return table
 
+    def _hits(self, by: Sequence[str]) -> tuple[Any, pa.Table, Any, Any]:
+        """Return each hit's first point, its first word, its group, and whether it is fit to plot."""
+        firsts = np.flatnonzero(self._points["point"].to_numpy() == 1)
+        words = self._words.take(self._word_rows.take(firsts))
+        return firsts, words, np.array(group_names(words, by)), fit_to_plot(self._words, words["hit_id"])
+
     def _summary(self, by: Sequence[str]) -> tuple[Any, dict[str, dict[str, Band]], dict[str, int], int]:
         """Return the times, the bands by quantity and group, the groups' sizes, and a count of speakers."""
-        firsts = np.flatnonzero(self._points["point"].to_numpy() == 1)
-        first_words = self._words.take(self._word_rows.take(firsts))
-        groups = np.array(group_names(first_words, by))
-        if not (kept := fit_to_plot(self._words, first_words["hit_id"])).any():
+        firsts, first_words, groups, kept = self._hits(by)
+        if not kept.any():
             raise EmphoraError("there is nothing to plot: the pattern has no hit whose words are all aligned")
         times, places = np.unique(self._points["normalised_time"].to_numpy(), return_inverse=True)
         hits = np.repeat(np.arange(len(firsts)), np.diff([*firsts, len(places)]))
@@ -140,12 +162,14 @@ def read_contours(
     per_word: bool,
     jobs: int | None = None,
     progress: Progress | None = None,
+    limit: int | None = None,
+    offset: int = 0,
 ) -> Contours:
     """Sample each hit, or with `per_word` each of its words, at the middles of so many equal parts."""
     if points < 1:
         raise UsageError("--points must be at least 1")
     limits.CONTOUR_POINTS.check(points, "--points", UsageError)
-    hits = list_hits(search)
+    hits = list_hits(search, limit, offset)
     heard = [hit for hit in hits if hit.audio]
     if hits and not heard:
         raise EmphoraError("none of the hits is in a passage with audio, so they have no contours")
@@ -156,9 +180,7 @@ def read_contours(
         rows = map(_HitWord, range(len(words)), *(words[name].to_pylist() for name in _HitWord._fields[1:]))
         passages = {passage: list(own) for passage, own in groupby(rows, lambda word: word.passage_id)}
         passage_of = {
-            block.alignment: block.passage_id
-            for block in read_shown_blocks(connection)
-            if block.passage_id in passages
+            block.alignment: block.passage_id for block in read_shown_blocks(connection, list(passages))
         }
         with closing(measured_tracks(connection, list(passage_of), jobs)) as tracked:
             for done, (alignment, tracks) in enumerate(tracked, 1):

@@ -20,8 +20,9 @@ from corpus.support.validation import closest
 _BATCH_WORDS, _BATCH_ROWS = 20_000, 10_000
 
 
-def list_hits(search: Search) -> list[Hit]:
-    hits = list(search.hits(limits.MEASURED_HITS.most + 1))
+def list_hits(search: Search, limit: int | None, offset: int) -> list[Hit]:
+    too_many = limits.MEASURED_HITS.most + 1
+    hits = list(search.hits(too_many if limit is None else min(limit, too_many), offset))
     limits.MEASURED_HITS.check(len(hits), "the pattern")
     return hits
 
@@ -36,7 +37,7 @@ def read_hit_table(
     by_passage = defaultdict(list)
     for hit in hits:
         by_passage[hit.passage_id].append(hit)
-    blocks = [block for block in read_shown_blocks(connection) if block.passage_id in by_passage]
+    blocks = read_shown_blocks(connection, list(by_passage))
     parts = [_named(schema.empty_table(), [])]
     for batch in in_batches(blocks, _BATCH_WORDS):
         table = read(batch)

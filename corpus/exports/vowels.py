@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +17,19 @@ from corpus.exports.segments import SegmentTable
 from corpus.formats.exports.plots import draw_vowels
 from corpus.records.rows import Rows
 from corpus.search import Search
+
+
+class VowelPoint(NamedTuple):
+    """A vowel of a hit, with its formants at its midpoint."""
+
+    hit_id: str
+    word: str
+    start_s: float
+    end_s: float
+    group: str
+    vowel: str
+    f1: float
+    f2: float
 
 
 @dataclass(frozen=True)
@@ -32,6 +46,24 @@ class Vowels:
         """Return the same table as rows, which can be read once."""
         return table_rows(self._table.slice, len(self._table))
 
+    def points(self, by: str | Sequence[str] = ()) -> tuple[list[VowelPoint], str]:
+        """Return the vowels that `plot` sums up, and the unit of their formants."""
+        table = self._table.filter(fit_to_plot(self._table, self._table["hit_id"]))
+        is_one_voice = len(table["speaker"].unique()) == 1
+        f1, f2 = ("f1_hz", "f2_hz") if is_one_voice else ("f1_z", "f2_z")
+        values = (
+            table[name].to_pylist() for name in ("hit_id", "word", "start_s", "end_s", "ipa", "phone", f1, f2)
+        )
+        groups = group_names(table, [by] if isinstance(by, str) else by)
+        points = [
+            VowelPoint(hit, word, start_s, end_s, group, ipa or phone, low, high)
+            for group, hit, word, start_s, end_s, ipa, phone, low, high in zip(groups, *values, strict=True)
+            if low is not None and high is not None
+        ]
+        if not points:
+            raise EmphoraError("there is nothing to plot: no aligned vowel of the hits has formants")
+        return points, "Hz" if is_one_voice else "z-score by speaker"
+
     def plot(self, file: str | Path, by: str | Sequence[str] = ()) -> None:
         """Draw each vowel's mean and spread in F1 and F2 at its midpoint, to a .pdf, .svg or .png file.
 
@@ -39,33 +71,27 @@ class Vowels:
         tell the groups apart.
         """
         by = [by] if isinstance(by, str) else by
-        table = self._table.filter(fit_to_plot(self._table, self._table["hit_id"]))
-        is_one_voice = len(table["speaker"].unique()) == 1
-        names = ("f1_hz", "f2_hz") if is_one_voice else ("f1_z", "f2_z")
         tokens: defaultdict[str, defaultdict[str, list[tuple[float, ...]]]] = defaultdict(
             lambda: defaultdict(list)
         )
-        values = (table[name].to_pylist() for name in ("ipa", "phone", *names))
-        for group, ipa, phone, *formants in zip(group_names(table, by), *values, strict=True):
-            if None not in formants:
-                tokens[group][ipa or phone].append(tuple(formants))
-        if not tokens:
-            raise EmphoraError("there is nothing to plot: no aligned vowel of the hits has formants")
+        points, unit = self.points(by)
+        for point in points:
+            tokens[point.group][point.vowel].append((point.f1, point.f2))
         groups = {
             f"{group} (n = {sum(map(len, vowels.values())):,})": {
                 vowel: np.array(each) for vowel, each in vowels.items()
             }
             for group, vowels in sorted(tokens.items())
         }
-        draw_vowels(
-            Path(file).expanduser(), groups, ", ".join(by), "Hz" if is_one_voice else "z-score by speaker"
-        )
+        draw_vowels(Path(file).expanduser(), groups, ", ".join(by), unit)
 
 
-def read_vowels(connection: Connection, search: Search, stress: int | None) -> Vowels:
+def read_vowels(
+    connection: Connection, search: Search, stress: int | None, limit: int | None = None, offset: int = 0
+) -> Vowels:
     if stress not in (None, 0, 1, 2):
         raise UsageError("--stress is 0 for unstressed vowels, 1 for primary stress or 2 for secondary")
-    hits = list_hits(search)
+    hits = list_hits(search, limit, offset)
     with reading(connection, search.run):
         phones = SegmentTable(connection, "phones")
         if "f1_z" not in phones.schema.names:

@@ -6,13 +6,14 @@ from flask import Flask, Response, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
+from corpus.db.cancelling import is_abandoned
 from corpus.errors import EmphoraError, UsageError
 from corpus.limits import UPLOAD
-from corpus.web import corrections, library, models, passage, plots, runs, search, wording
+from corpus.web import corrections, hit_plots, library, models, passage, plots, runs, search, wording
 from corpus.web.context import Connections, ExplorerSettings, changed_address, chosen_run, db
 from corpus.web.guards import guard
 
-PAGES = [part.pages for part in (library, passage, search, runs, corrections, models)]
+PAGES = [part.pages for part in (library, passage, search, hit_plots, runs, corrections, models)]
 
 
 def create_app(settings: ExplorerSettings, connections: Connections, token: str) -> Flask:
@@ -21,6 +22,7 @@ def create_app(settings: ExplorerSettings, connections: Connections, token: str)
     app.extensions |= {"settings": settings, "connections": connections}
     app.teardown_appcontext(connections.give_back)
     guard(app, token)
+    app.before_request(_cancel_if_abandoned)
     with app.app_context():
         db().corrections(settings.author)  # a corpus or an author that is refused, is refused now
     for pages in PAGES:
@@ -42,6 +44,11 @@ def warm_up(app: Flask) -> None:
             app.jinja_env.get_template(name)
         for name, version, *_ in list(db().experiments())[:1]:
             db().experiment(f"{name}@{version}").summary()
+
+
+def _cancel_if_abandoned() -> None:
+    """Stop a request's queries once its browser has gone on to something else. A write is always finished."""
+    is_abandoned.set(request.environ.get("waitress.client_disconnected") if request.method == "GET" else None)
 
 
 def _failed(error: Exception) -> ResponseReturnValue:

@@ -19,6 +19,27 @@ pages = Blueprint("models", __name__)
 
 _LONGEST_TEXT = 2000
 _PLOTTED = {"W.Acc": "Word accuracy on dev", "loss": "Training loss"}
+_MEANINGS = {
+    "aux": "The auxiliary task that the model learnt beside its own.",
+    "seeds": "The number of times that the model was trained, each from another random start.",
+    "W.Acc": "The percentage of words labelled right.",
+    "S.Acc": "The percentage of sentences with every word right.",
+    "F1_0": "The F1, in per cent, of the label 0: plain words, or in compression those dropped.",
+    "F1_1": "The F1, in per cent, of the label 1: emphatic words, or in compression those kept.",
+    "AUC": "How often, in per cent, a word labelled 1 gets a higher chance than one labelled 0.",
+    "P": "Precision: the percentage of the boundaries found that are true.",
+    "R": "Recall: the percentage of the true boundaries that are found.",
+    "F": "The harmonic mean of P and R.",
+    "F_hindsight": "F at the best threshold for test, which tells a poor threshold from a poor model.",
+    "words": "The number of words scored.",
+    "boundaries": "The number of true boundaries after them.",
+    "left_out": "The number of words that were not scored.",
+    "wrong": "The number of words after which the model decided wrongly.",
+    "wrong_against": "The same for the system that it is compared with.",
+    "error_reduction": "The percentage of that system's error, 100 minus its F, that this one removes.",
+    "p": "The p-value of a sign test against that system.",
+    "WER": "The word error rate of the transcript, in per cent.",
+}
 _one_at_a_time = threading.Lock()
 
 
@@ -39,8 +60,14 @@ def models() -> str:
 def experiment() -> str:
     found = db().experiment(request.args.get("name", ""))
     trials = found.trials()
+    split = "test" if found.recipe.get("task") == "boundaries" else found.recipe.get("split")
     return render_template(
-        "experiment.html", experiment=found, summary=summarise(trials, readable=True), charts=_charts(trials)
+        "experiment.html",
+        experiment=found,
+        split=split,
+        meanings=_MEANINGS,
+        summary=summarise(trials, readable=True),
+        charts=_charts(trials),
     )
 
 

@@ -26,6 +26,7 @@ class Chart(NamedTuple):
     x: Axis
     y: Axis
     paths: dict[str, str]
+    ends: dict[str, tuple[int, float]]  # marked with a dot, which is all that shows of a single epoch
 
 
 class Contour(NamedTuple):
@@ -61,7 +62,8 @@ def chart(title: str, curves: Mapping[str, Sequence[float]]) -> Chart:
     """Chart curves that have a value for each epoch."""
     x = axis([1, max(2, *map(len, curves.values()))], least_step=1)
     y = axis(value for curve in curves.values() for value in curve)
-    return Chart(title, x, y, {name: line(enumerate(curve, 1), x, y) for name, curve in curves.items()})
+    paths = {name: line(enumerate(curve, 1), x, y) for name, curve in curves.items()}
+    return Chart(title, x, y, paths, {name: (len(curve), curve[-1]) for name, curve in curves.items()})
 
 
 def columns(heights: Sequence[float], top: float) -> str:

@@ -39,6 +39,7 @@ def serve(settings: ExplorerSettings, port: int, announce: Callable[[str], None]
             app,
             sockets=[listener],
             threads=_THREADS,
+            channel_request_lookahead=1,  # so that it notices a browser that has stopped waiting
             ident="Emphora",
             max_request_body_size=UPLOAD.most,
         )

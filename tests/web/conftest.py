@@ -83,3 +83,10 @@ def address(db_url):
     """What `emphora serve` prints."""
     with serving(db_url, "--author", "Ann") as printed:
         yield printed
+
+
+@pytest.fixture(params=[1280, 390], ids=["wide", "narrow"])
+def sized_page(request, page):
+    """The page at a laptop's width, and at a phone's."""
+    page.set_viewport_size({"width": request.param, "height": 720})
+    return page

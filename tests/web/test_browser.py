@@ -114,12 +114,15 @@ def test_searching(sea, address, page):
     assert "It was a,grey morning,." in download.value.path().read_text(encoding="utf-8")
     page.get_by_label("Dataset name").fill("grey")
     page.get_by_role("button", name="Save as dataset").click()
+    page.get_by_role("button", name="Save", exact=True).click()
     expect(page.get_by_role("heading")).to_have_text("Saved as grey@1")
     assert [example["text"] for example in sea.dataset("grey").examples()] == ["It was a grey morning."]
 
     page.get_by_role("link", name="Back to the search").click()
     page.get_by_role("link", name="SQL").click()
-    page.get_by_label("SQL").fill("select sentence_id, position from words where lowercase = 'it' order by 2")
+    page.get_by_label("SQL", exact=True).fill(
+        "select sentence_id, position from words where lowercase = 'it' order by 2"
+    )
     page.wait_for_load_state()
     page.keyboard.press("Control+Enter")
     expect(page.locator("mark")).to_have_text(["It", "it"])

@@ -17,7 +17,7 @@ def test_every_route_but_the_static_files_needs_the_token(sea, client):
     rules = [rule for rule in client.application.url_map.iter_rules() if rule.endpoint != "static"]
     assert len(rules) > 15
     for rule in rules:
-        path = re.sub(r"<.*?>", "1", re.sub(r"<any.*?>", "genre", rule.rule))
+        path = re.sub(r"<.*?>", "1", re.sub(r"<any\((\w+).*?>", r"\1", rule.rule))
         for method in rule.methods:
             for query in ("", "token=", "token=secre", "token=%C3%A9"):
                 answer = client.open(path, method=method, query_string=query, data=FLIP)

@@ -120,7 +120,7 @@ def test_two_runs_differ_word_by_word(db, client):
     assert (kinds[3], kinds[6], kinds[8]) == ("moved", "status", "alone")
     assert [len(others) for _, others in compared.rows] == [2, 0]
     assert "differs alone" in client.ask("/passages/1/runs", a="first", b="second").text
-    assert "agree on every word" in client.ask("/passages/1/runs", a="first", b="first").text
+    assert client.ask("/passages/1/runs", a="first", b="first").text.count(">first</a>") == 1
     assert "/passages/1/runs" in client.ask("/runs", a="first", b="second").text
 
 

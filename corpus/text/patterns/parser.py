@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from corpus.errors import UsageError
 from corpus.limits import PATTERN, PATTERN_NESTING
+from corpus.text.patterns.plain import PLAIN_WORD, is_prose, is_punctuated_word, phrases, spellings
 from corpus.text.symbols import plain_ipa
 
 ColumnKind = Literal["text", "number", "flag"]
@@ -28,10 +29,12 @@ _ORDERINGS = {">=": (">=", False), "<": (">=", True), ">": (">", False), "<=": (
 # The column that text in quotes tests by itself.
 _UNNAMED = {"words": "word", "phones": "ipa", "syllables": "ipa"}
 _EXAMPLES = {
-    "words": 'a word such as [word="very"], "very" or []',
+    "words": 'a word such as very, [word="very"] or []',
     "phones": 'a phone such as [ipa="æ" & stress=1], "n" or []',
     "syllables": "a syllable such as [stress=1] or []",
 }
+# CQL's closing clause, with the units that it has there. Any other `within` is a word.
+_WITHIN = re.compile(r"within(?:\s+(?:s|p|text|doc)|\s*<\w+\s*/?>)\s*;?\s*\Z")
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 
 
@@ -127,6 +130,11 @@ def negate(condition: Condition) -> Condition:
     return Combination("|" if condition.operator == "&" else "&", tuple(map(negate, condition.parts)))
 
 
+def _one_of(words: list[str]) -> Condition:
+    tests = tuple(Test("word", "==", word) for word in words)
+    return tests[0] if len(tests) == 1 else Combination("|", tests)
+
+
 class _Lexeme(NamedTuple):
     kind: str
     text: str
@@ -136,7 +144,7 @@ class _Lexeme(NamedTuple):
 class _Parser:
     def __init__(self, source: str, columns: Columns, below: Mapping[str, Columns]) -> None:
         self._source, self._columns, self._below = source, columns, below
-        self._view = "words"
+        self._view, self._is_prose = "words", is_prose(source)
         self._matches = _LEXEME.finditer(source)
         self._next = _Lexeme("start", "", 0)
         self._take()
@@ -176,14 +184,16 @@ class _Parser:
 
     def _sequence(self, depth: int) -> tuple[Node, ...]:
         nodes = [self._repeated(self._item(depth))]
-        while self._next.kind == "text" or self._next.text in ("[", "("):
+        while self._next.kind == "text" or self._next.text in ("[", "(") or self._at_plain_word():
             nodes.append(self._repeated(self._item(depth)))
         return tuple(nodes)
 
     def _item(self, depth: int) -> Node:
         node: Node
+        if self._at_plain_word():
+            return self._plain_word()
         if self._next.kind == "text":
-            return self._compared(_UNNAMED[self._view], "=", False)
+            return self._quoted()
         if self._accept("("):
             node = self._choice(self._deeper(depth))
             self._expect(")")
@@ -193,6 +203,47 @@ class _Parser:
         else:
             raise self._unexpected(_EXAMPLES[self._view])
         return node
+
+    def _at_plain_word(self) -> bool:
+        if self._view != "words" or not PLAIN_WORD.match(self._source, self._next.offset):
+            return False
+        if self._next.kind == "text":  # in quotes, unless these are the apostrophes of `'tis Ann's`
+            after = self._next.offset + len(self._next.text)
+            return self._source[after : after + 1].isalnum() and not _WITHIN.match(self._source, after)
+        return not (self._next.offset and _WITHIN.match(self._source, self._next.offset))
+
+    def _plain_word(self) -> Condition:
+        """Read a plain word, or several with a `|` and no space between them, as in not|never."""
+        words, start = [], self._next.offset
+        while typed := PLAIN_WORD.match(self._source, start):
+            words += spellings(typed["word"])
+            self._matches, start = _LEXEME.finditer(self._source, typed.end()), typed.end("word") + 1
+            if self._source[start - 1 : start] != "|":
+                break
+        first = self._take()
+        while self._is_prose and self._next.kind == "mark" and not self._at_plain_word():
+            self._take()  # punctuation
+        if self._next.text in _REPEATS or self._next.text in ("\\", "^"):
+            raise self._error(
+                'put quotes around a regular expression or a repeated word, as in "walk.*"', first
+            )
+        if self._next.text in _OPERATORS | _ORDERINGS:
+            raise self._error('put brackets around a test, as in [word="very"]', first)
+        return _one_of(words)
+
+    def _quoted(self) -> Node:
+        """Read text in quotes. With spaces it is a phrase, but still matches a word that has them inside."""
+        whole = self._compared(_UNNAMED[self._view], "=", False)
+        if self._view != "words" or not (found := phrases(str(whole.value))):
+            return whole
+
+        def word(text: str) -> Condition:
+            if is_punctuated_word(text):
+                return _one_of(spellings(text))
+            self._tests.append(replace(whole, value=text))
+            return self._tests[-1]
+
+        return Choice(((whole,), *(tuple(map(word, phrase)) for phrase in found)))
 
     def _repeated(self, node: Node) -> Node:
         if self._next.text in _REPEATS:

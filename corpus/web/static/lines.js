@@ -5,7 +5,7 @@ import { play, spanOf, stop, timedWords } from "./player.js";
 addEventListener("click", ({ target }) => {
   const line = target.closest("[data-audio]");
   if (!line || !getSelection().isCollapsed) return;
-  const { from, to, start } = target.dataset;
+  const { from, to, start } = (target.closest("[data-from]") ?? target).dataset;
   if (from) play(line, +from, +to);
   else if (start) play(line, +start, spanOf(timedWords(line))[1]);
 });
