@@ -17,12 +17,13 @@ test: .venv/.installed-dev
 	@sh scripts/install-espeak.sh
 	$(PYTEST) -m 'not slow'
 
-# The second tier: real installs, faults, clusters, a pooler, a browser and the manual's pages.
+# The second tier: real installs, faults, clusters, a pooler, browsers and the manual's pages.
 # Its longest files come first by name, so they are not reordered.
 test-slow: .venv/.installed-dev
 	@sh scripts/install-postgresql.sh
 	@sh scripts/install-chromium.sh
 	@sh scripts/install-espeak.sh
+	@sh scripts/install-firefox.sh
 	@sh scripts/install-pgbouncer.sh
 	$(PYTEST) --no-loadscope-reorder -m slow
 

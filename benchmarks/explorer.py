@@ -42,6 +42,7 @@ def pages(db):
     with corpus.open(db) as opened:
         [(longest, name)] = opened.sql("select passage_id, passage from passages order by words desc limit 1")
         [(sentence,)] = opened.sql("select min(sentence_id) from words where passage_id = %s", [longest])
+        [(aligned,)] = opened.sql("select alignment_run from passages where passage_id = %s", [longest])
     shown = ["show", name]
     return {
         "/": ["stats"],
@@ -57,6 +58,19 @@ def pages(db):
         "/corrections": None,
         "/models": None,
         "/search": None,
+        "/search?sql=": None,
+        "/search?pattern=of+the": None,
+        "/search?pattern=%22of+the%22": None,
+        "/search?pattern=very&plot=contours": None,
+        "/?named=genre": None,
+        "/passages?named=book": None,
+        "/parts/names?kind=passage": None,
+        "/parts/names?kind=speaker&typed=7": None,
+        "/parts/dataset?pattern=whale&name=whales": None,
+        f"/parts/passages/{longest}/differences?a=paper&b={aligned}": None,
+        # Without audio or formants, these time the choice of hits and the message that says so.
+        "/parts/contours?pattern=very": None,
+        "/parts/vowels?pattern=very": None,
     }
 
 

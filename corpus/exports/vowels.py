@@ -61,7 +61,10 @@ class Vowels:
             if low is not None and high is not None
         ]
         if not points:
-            raise EmphoraError("there is nothing to plot: no aligned vowel of the hits has formants")
+            raise EmphoraError(
+                "there is nothing to plot: no aligned vowel of the hits has formants; "
+                "`emphora measure --formants` measures them"
+            )
         return points, "Hz" if is_one_voice else "z-score by speaker"
 
     def plot(self, file: str | Path, by: str | Sequence[str] = ()) -> None:

@@ -80,7 +80,7 @@ def test_a_pattern_is_picked_kept_and_shown_whole(sea, address, sized_page):
     sql.fill("select ")
     page.wait_for_load_state()
     page.get_by_label("Insert a column of words").select_option("prominence")
-    page.get_by_role("link", name="Pattern").click()
+    page.get_by_role("link", name="Pattern", exact=True).click()
     expect(pattern).to_have_value(made)
     button(page, "Search").click()
     expect(page.locator("mark")).to_have_text("saw very little whale")

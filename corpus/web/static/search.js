@@ -1,7 +1,7 @@
 // Search: build a pattern by picking, keep what was typed, and show what will be saved.
 
 import "./lines.js";
-import { busy, complain, ofThisTab, part } from "./page.js";
+import { busy, complain, ofThisTab, part, say } from "./page.js";
 
 const query = document.getElementById("query");
 const typed = query.elements[query.dataset.kind];
@@ -112,7 +112,8 @@ document.getElementById("save")?.addEventListener("submit", (event) => {
   event.preventDefault();
   const form = event.target;
   busy(form, async () => {
-    preview.firstChild.replaceChildren(await part(`${form.action}&${new URLSearchParams(new FormData(form))}`));
+    preview.querySelector("div").replaceChildren(await part(`${form.action}&${new URLSearchParams(new FormData(form))}`));
+    say("");
     preview.showModal();
   });
 });
