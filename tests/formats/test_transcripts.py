@@ -209,6 +209,74 @@ def test_tiers_that_are_not_speech_and_a_listener_who_only_overlaps():
         parse(format_textgrid({"notes": grid["notes"]}), ".TextGrid")
 
 
+SAID = [("Ann", 0, 2, "Hi there, my dear friend."), ("Bob", 3, 4, "Well then, off you go.")] * 3
+SAID = [
+    (name, start + 5 * (at // 2), end + 5 * (at // 2), x) for at, (name, start, end, x) in enumerate(SAID)
+]
+
+
+def rows(line, head=""):
+    return head + "".join(
+        line.format(n=n, s=s, e=e, x=x, i=at // 2 + 1, tiers=f"\t{x}" if at % 2 else f"{x}\t") + "\n"
+        for at, (n, s, e, x) in enumerate(SAID)
+    )
+
+
+def tier(*names):
+    return [(s, e, x) for n, s, e, x in SAID if n in names]
+
+
+FORM = "Interview 3\nDate: 4 May\nInterviewer: Ann Lee\nLocation: Room 12\nBob: Robert Ray\n\n"
+ELANS_HEADER = "Begin Time - ss.msec\tEnd Time - ss.msec\tAnn\tBob\ttranslation\n"
+
+
+@pytest.mark.parametrize(
+    ("suffix", "content"),
+    [
+        (".txt", rows("{n}: {x}\n", FORM) + "END OF INTERVIEW\n"),
+        (".txt", rows("{n} {i}: {x}")),
+        (".txt", rows("**{n}** *[00:{s:02}]*: {x}")),
+        (".txt", rows("{i}\t{n}\t{s}.0\t{x}\t{e}.0", "Line\tSpkr\tStTime\tContent\tEnTime\n")),
+        (".txt", rows("{s}.0\t{e}.0\t{tiers}\tNa dann los.", ELANS_HEADER)),
+        (".tsv", rows("{n}\t{s}\t{e}\t{x}\tchecked", "speaker\tstart\tend\ttext\tnotes\n")),
+        (".tsv", rows("{n}\t{x}", "Transcript\nSpeaker\tTranscript\n")),
+        (
+            ".csv",
+            rows('{n},00:00:{s:02}:02,00;00;{e:02};11,"{x}"', "Speaker Name,Start Time,End Time,Text\n"),
+        ),
+        (".vtt", rows('{i} "{n}" (123)\n00:{s:02}.000 --> 00:{e:02}.000\n{x}\n', "WEBVTT\n\n")),
+        (".cha", rows("*{n}:\t{x}\n*{n}:\t0 [=! nods] .")),
+        (".TextGrid", {"speaker": [(s, e, n) for n, s, e, _ in SAID], "text": tier("Ann", "Bob")}),
+        (".TextGrid", {"Ann": tier("Ann"), "Bob": tier("Bob"), "reported speech": [(0, 2, "direct")]}),
+        (".TextGrid", {"Ann": tier("Ann"), "Bob speech": tier("Bob")}),
+        (".TextGrid", {"Ann": tier("Ann"), "Bob": tier("Bob"), "task": [(0, 60, "free talk")]}),
+        (
+            ".TextGrid",
+            {"Ann": sorted([*tier("Ann"), (2, 5, "silent"), (7, 10, "silent")]), "Bob": tier("Bob")},
+        ),
+    ],
+    ids=lambda value: value if len(str(value)) < 10 else "",
+)
+def test_only_what_was_said_is_read_and_each_line_has_its_speaker(suffix, content):
+    document = parse(format_textgrid(content) if isinstance(content, dict) else content, suffix)
+    assert printed(document) == " / ".join(words for *_, words in SAID)
+    assert [sentence.speaker for sentence in document.sentences] == ["Ann", "Bob"] * 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ann: so tell me\nBob: well\nAnn: the thing\nthe time: gone\nBob: yes\nAnn: no",
+        "Ann: What was it?\nDate: the fourth.\nBob: Yes.\nAnn: No.\nBob: Well.",
+        "Study nurse: so tell me\nBob: well\nStudy nurse: go on\nBob: yes\nStudy nurse: no",
+        "P1: Yes.\nP2: No.\nP3: Maybe.\nP4: Never.\nP5: Often.\nP6: Well.",
+    ],
+)
+def test_talk_is_not_taken_for_a_form_nor_people_for_turns(text):
+    document = parse(text)
+    assert not document.events and document.sentences[0].speaker == text.partition(":")[0]
+
+
 def test_columns_in_milliseconds_and_a_broken_row():
     assert parse("start\tend\ttext\n380\t2100\tHello there.\n", ".tsv").sentences[0].span == (0.38, 2.1)
     assert printed(parse('A;Ann;0.0;1.5;"Hi; there."\nB;Bob;1.5;2.0;Ho.')) == "Hi; there. / Ho."
@@ -226,6 +294,7 @@ def test_word_document(tmp_path):
     paragraph.add_run(" odd.")
     paragraph.add_run("12").font.superscript = True
     paragraph.add_run(" Secret.").font.hidden = True
+    paragraph.add_run(" Struck.").font.strike = True
     for change, run in [("del", "<w:delText> Gone.</w:delText>"), ("ins", "<w:t>Added.</w:t>")]:
         space = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
         paragraph._p.append(parse_xml(f"<w:{change} {space}><w:r><w:tab/>{run}</w:r></w:{change}>"))

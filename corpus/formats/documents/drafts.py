@@ -24,9 +24,16 @@ _LONGEST_HEADER = 1500  # characters of title, date and attendees
 _TOOLS_LINE = re.compile(
     r"""^[ \t]{0,9}(?:Transcribed[ ]by[ ]\S+|[^\n:?!]{1,70}[ ](?:(?:started|stopped)[ ]transcription
         |(?:joined|left)[ ]the[ ]meeting)|(?:Transcription|Meeting)[ ]ended[ ]after[ ].{1,20}
+        |(?:END[ ]OF|End[ ]of)[ ](?i:interview|recording|transcript|tape|audio)\.?
         |This[ ]editable[ ]transcript[ ]was[ ].{1,200})[ \t]{0,9}$""",
     re.MULTILINE | re.VERBOSE,
 )
+# The form that a transcriber fills in above the talk: a title, then lines such as `Date: 4 May`.
+_FIELD = re.compile(
+    r"""(?ix)(?:\w+[ ]){0,2}(?:date|location|place|venue|duration|length|time|file|filename|title|transcriber
+        |transcribed[ ]by|project|study|id|attendees|participants|present)(?:[ ]\w+){0,2}[*_]*[ ]?[:\t]"""
+)
+_LONGEST_FORM_LINE = 120  # characters
 
 
 class TimeCue(NamedTuple):
@@ -58,6 +65,8 @@ def to_document(draft: TextDraft, language: str) -> Document:
         each for each in find_timestamps(draft.text) if not (timed and draft.text[each.start].isdigit())
     ]
     labels, numbers = ([], []) if any(turn.speaker for turn in draft.turns) else _labels(draft.text, stamps)
+    form = 0 if timed else _form_end(draft.text, labels)
+    labels = [label for label in labels if label.end > form]
     transcript = timed or bool(labels) or len(stamps) * CHARACTERS_PER_STAMP >= len(draft.text)
     draft = _with_turns(draft, labels, stamps)
     if not timed and any(stamp.end_s is not None for stamp in stamps):
@@ -69,6 +78,8 @@ def to_document(draft: TextDraft, language: str) -> Document:
     edits += (TextEdit(*number, kind="") for number in numbers)
     if labels:
         edits += _paperwork(text, labels, stamps)
+    if form:
+        edits.append(TextEdit(0, form, kind="comment"))
     draft = _without(draft, edits)
     draft = _edited(draft, find_broken_words(draft.text, english, transcript))
     draft = _joined(draft)
@@ -87,6 +98,25 @@ def _labels(text: str, stamps: Sequence[Timestamp]) -> tuple[list[Label], list[S
         if labels := find_labels(blanked, stamps):
             return labels, numbers
     return find_labels(text, stamps), []
+
+
+def _form_end(text: str, labels: Sequence[Label]) -> int:
+    """Return where the form above a transcript ends, or 0. Its `Interviewer: Ann Lee` is no turn."""
+    end = 0
+    for line in re.finditer(r"\S(?:.*\S)?", text[:_LONGEST_HEADER]):
+        if not labels or line.end() > labels[-1].start or len(line[0]) > _LONGEST_FORM_LINE:
+            break
+        label = next((each for each in labels if line.start() < each.end <= line.end()), None)
+        once = sum(each.speaker == label.speaker for each in labels) == 1 if label else False
+        if label is None or (once and _FIELD.fullmatch(f"{label.speaker}:") and not _is_closed(line[0])):
+            end = line.end() if _FIELD.match(line[0].lstrip("*_")) else end
+            continue
+        value = text[label.end : line.end()].split()
+        is_name = 1 < len(value) < 5 and value[0].istitle() and value[-1].istitle() and value[-1] != "I"
+        if not (is_name or (once and len(value) == 1)) or _is_closed(line[0]):
+            break
+        end = end and line.end()
+    return end
 
 
 def _with_turns(draft: TextDraft, labels: Sequence[Label], stamps: Sequence[Timestamp]) -> TextDraft:

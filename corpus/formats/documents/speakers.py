@@ -116,7 +116,7 @@ def find_labels(text: str, stamps: Sequence[Timestamp]) -> list[Label]:
             best, chosen = labels, layout
         if 2 * len(best) > lines > 1:
             break
-    return _named(_with_strays(best, chosen, text), text)
+    return _without_turn_numbers(_named(_with_strays(best, chosen, text), text))
 
 
 def line_numbers(text: str) -> list[tuple[int, int]]:
@@ -132,7 +132,7 @@ def _candidates(layout: str, text: str) -> list[_Candidate]:
     found = []
     for match in re.finditer(_LAYOUTS[layout], text, re.MULTILINE):
         parts = match.groupdict()
-        name = " ".join((parts.get("name") or parts["boxed"]).split())
+        name = " ".join((parts.get("name") or parts["boxed"]).rstrip("* ").split())
         key = _without_aside(name).casefold()
         if name.count(" ") > 7 or _NOT_PEOPLE.match(_without_aside(name)):
             continue
@@ -304,6 +304,18 @@ def _named(found: list[_Candidate], text: str) -> list[Label]:
         labels.append(
             Label(_with_heading(each, text, labels[-1].end if labels else 0), each.end, speaker, aside)
         )
+    return labels
+
+
+def _without_turn_numbers(labels: list[Label]) -> list[Label]:
+    """In `I1`, `R1`, `I2`, `R2` and so on, the numbers count the turns of two people."""
+    stems = [each.speaker.rstrip("0123456789").rstrip(" ._-") for each in labels]
+    changes = sum(before != after for before, after in pairwise(stems))
+    numbered = all(stem and stem != each.speaker for stem, each in zip(stems, labels, strict=True))
+    # A number may be given twice by mistake.
+    once = 10 * len({each.speaker for each in labels}) >= 9 * len(labels)
+    if numbered and once and 2 * changes > len(labels) >= 3 * len(set(stems)):
+        return [each._replace(speaker=stem) for stem, each in zip(stems, labels, strict=True)]
     return labels
 
 

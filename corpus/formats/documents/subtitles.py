@@ -20,6 +20,8 @@ _TAG = re.compile(
 )
 _ANGLED = re.compile(r"<([a-zA-Z][a-zA-Z ]{2,40})>")
 _NEW_VOICE = re.compile(r"\s*[-–](?![-0-9])\s*")
+# Webex names the speaker beside the cue's number.
+_NAMED_CUE = re.compile(r'[0-9]+ "([^"<>]{1,200})" \([0-9]+\)')
 _NO_MARKUP = str.maketrans("<>{}", "[][]")
 
 
@@ -38,6 +40,8 @@ def _cues(text: str, name: object) -> Iterator[tuple[Span | None, list[str]]]:
         if end < len(lines) and numbered:
             body.pop()
         cue = re.split(r"\n\n(?:NOTE|STYLE|REGION)\b", "\n" + "\n".join(body))[0]
+        if start and (named := _NAMED_CUE.match(lines[start - 1])):
+            cue = f"<v {named[1]}>{cue.lstrip()}"
         span = Span(*map(seconds, _TIMING.findall(lines[start])[0]))
         yield span if span.end_s > span.start_s else None, [line for line in cue.split("\n") if line.strip()]
 

@@ -1,6 +1,7 @@
 """The tiers of a TextGrid or an ELAN file as a transcript: which hold what was said, and whose they are."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 
 from corpus.errors import EmphoraError
@@ -24,11 +25,15 @@ _NOT_SPEECH = re.compile(
 _NOBODY = re.compile(
     r"(?i)(?:default|tier|silences|annotations?|labels?|intervals?|subtitles?|main)?[ _-]?[0-9]*"
 )
+_SPEAKER_TIER = re.compile(r"(?i)speakers?(?:[ _-]?(?:id|name|label)s?)?|spkr?|talkers?|who")
+# What Praat's "To TextGrid (silences)" writes, and a transcriber leaves where nobody speaks.
+_PRAATS_LABELS = ("silent", "sounding")
+_FEWEST_LETTERS_A_SECOND = 1  # a tier with fewer names the parts of a recording, such as `reading passage`
 _PAUSE_S = 0.5  # between two words of a word tier, which ends an utterance
 
 
 def read_textgrid(text: str, name: object) -> TextDraft:
-    return _from_tiers(parse_textgrid(text, name).tiers, {}, name)
+    return from_tiers(list(map(_without_silences, parse_textgrid(text, name).tiers)), {}, name)
 
 
 def read_elan(data: bytes, name: object) -> TextDraft:
@@ -37,22 +42,61 @@ def read_elan(data: bytes, name: object) -> TextDraft:
     tiers = [tier for tier in file.tiers if tier.name not in file.coded]
     kept = [tier for tier in tiers if tier.name not in file.parents or named([tier], _UTTERANCE_TIERS)]
     # The parent may only number the utterances, or be empty, and leave their words to its child.
-    return _from_tiers(kept if any(map(_has_words, kept)) else tiers, file.participants, name)
+    return from_tiers(kept if any(map(_has_words, kept)) else tiers, file.participants, name)
 
 
-def _from_tiers(tiers: Sequence[Tier], participants: Mapping[str, str], name: object) -> TextDraft:
+def from_tiers(tiers: Sequence[Tier], participants: Mapping[str, str], name: object) -> TextDraft:
     TIERS.check(len(tiers), name)
-    voices = _voices([tier for tier in tiers if _has_words(tier)], participants)
+    spoken = [tier for tier in tiers if _has_words(tier)]
+    naming = next((tier for tier in tiers if _names_speakers(tier)), None)
+    voices = _voices([tier for tier in spoken if tier is not naming], participants)
+    if naming and len(voices) != 1:
+        voices, naming = _voices(spoken, participants), None
+    turns = sorted(labelled(naming)) if naming else []
     if not voices:
         listed = ", ".join(repr(tier.name) for tier in tiers[:12]) or "none"
         raise EmphoraError(f"{name} has no tier of utterances. Name one `utterances`; its tiers: {listed}.")
     return from_utterances(
         in_time_order(
-            TimedUtterance(participants.get(tier.name) or speaker, Span(start, end), text)
+            TimedUtterance(
+                _label_at(turns, (start + end) / 2) or participants.get(tier.name) or speaker,
+                Span(start, end),
+                text,
+            )
             for speaker, tier in voices
             for start, end, text in _utterances(tier)
         )
     )
+
+
+def _without_silences(tier: Tier) -> Tier:
+    """In a word list, `silent` may be one of the words."""
+    kept = [each for each in tier.intervals if each[2] not in _PRAATS_LABELS]
+    dropped = len(tier.intervals) - len(kept)
+    return Tier(tier.name, kept) if tier.name == "silences" or 4 * dropped > len(tier.intervals) > 2 else tier
+
+
+def _names_speakers(tier: Tier) -> bool:
+    """Tell a tier that says who speaks when from that of a person who is called `speaker`."""
+    if not _SPEAKER_TIER.fullmatch(tier.name.strip()):
+        return False
+    labels = [label.strip() for _, _, label in labelled(tier)]
+    return len(set(labels)) < len(labels) and all(label.count(" ") < 4 for label in labels)
+
+
+def _label_at(intervals: Sequence[Interval], time_s: float) -> str | None:
+    index = bisect_right(intervals, time_s, key=lambda each: each[0]) - 1
+    return intervals[index][2].strip() if index >= 0 and time_s < intervals[index][1] else None
+
+
+def _word_count(tier: Tier) -> int:
+    return sum(len(label.split()) for _, _, label in labelled(tier))
+
+
+def _is_sparse(tier: Tier) -> bool:
+    """Count by characters, since some languages are written without spaces."""
+    intervals = labelled(tier)
+    return sum(len(label) - _FEWEST_LETTERS_A_SECOND * (end - start) for start, end, label in intervals) < 0
 
 
 def _has_words(tier: Tier) -> bool:
@@ -62,10 +106,12 @@ def _has_words(tier: Tier) -> bool:
 def _voices(tiers: Sequence[Tier], participants: Mapping[str, str]) -> list[tuple[str | None, Tier]]:
     """Choose the tiers that are named as utterances, or else take a tier for a speaker, as MFA does."""
     tiers = [tier for tier in tiers if not _NOT_SPEECH.search(tier.name[:300])]
-    if found := named(tiers, _UTTERANCE_TIERS):
-        return list(found)
     words = named(tiers, WORD_TIERS)
     rest = [tier for tier in tiers if all(tier is not each.tier for each in words)]
+    # `reported speech` or `turns` may only annotate tiers that have far more running text.
+    running = max((_word_count(tier) - len(labelled(tier)) for tier in rest), default=0)
+    if (found := named(tiers, _UTTERANCE_TIERS)) and 2 * sum(_word_count(t) for _, t in found) > running:
+        return [*found, *(_other_voices(rest, found) if all(speaker for speaker, _ in found) else [])]
     if words and not any(" " in label for tier in rest for _, _, label in tier.intervals):
         return list(words)
     # Of tiers that label the same stretches, only the one with the most text is the transcript.
@@ -79,9 +125,23 @@ def _voices(tiers: Sequence[Tier], participants: Mapping[str, str]) -> list[tupl
     ]
 
 
+def _other_voices(tiers: Sequence[Tier], found: Sequence[tuple[str | None, Tier]]) -> list[tuple[str, Tier]]:
+    """Find a tier such as `Interviewer`, whose running text takes turns with that of `Child speech`."""
+    known = Tier("", [interval for _, tier in found for interval in tier.intervals])
+    return [
+        (tier.name.strip(), tier)
+        for tier in tiers
+        if _word_count(tier) > 2 * len(labelled(tier)) and take_turns([known, tier])
+    ]
+
+
 def _is_layer(tier: Tier, of: Tier, participants: Mapping[str, str]) -> bool:
     """Tell a tier that annotates another from a listener's, who also speaks only while the other does."""
-    if participants.get(tier.name) != participants.get(of.name) or take_turns([tier, of]):
+    if participants.get(tier.name) != participants.get(of.name):
+        return False
+    if _is_sparse(tier) and not _is_sparse(of):
+        return True
+    if take_turns([tier, of]):
         return False
     edges = {round(time, 2) for each in labelled(of) for time in each[:2]}
     own = [round(time, 2) for each in labelled(tier) for time in each[:2]]

@@ -66,10 +66,15 @@ def _runs(body: Any) -> Iterator[tuple[str, bool, bool]]:
             yield "\n\n", False, False
         for run in paragraph.iter(f"{_W}r"):
             style = run.rPr
-            if _is_unseen(run) or (style is not None and style.vanish is not None and style.vanish.val):
+            if _is_unseen(run) or (style is not None and _is_taken_out(style)):
                 continue
             italic = style is not None and (style.style == "Emphasis" if style.i is None else style.i.val)
             yield clean(run.text), italic, style is not None and bool(style.superscript)
+
+
+def _is_taken_out(style: Any) -> bool:
+    """Tell whether text is hidden or struck through."""
+    return any(each is not None and each.val for each in (style.vanish, style.strike, style.dstrike))
 
 
 def _is_unseen(element: Any) -> bool:
