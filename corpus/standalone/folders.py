@@ -11,6 +11,7 @@ from corpus.books.files import find_files
 from corpus.books.pairing import pair_files, report_unused_texts
 from corpus.errors import EmphoraError, UsageError
 from corpus.formats.exports.aligned_files import WRITERS
+from corpus.formats.texts import TEXT_SUFFIXES
 from corpus.ingest.planning import plan, report_failure
 from corpus.ingest.transcribing import explained, recognise, with_recognised_texts
 from corpus.ingest.transfer import unpack
@@ -44,6 +45,9 @@ def align_files(
     source, out = (Path(os.path.normpath(Path(each).expanduser().absolute())) for each in (source, out))
     is_folder = os.path.isdir(source)  # noqa: PTH112 (Path.is_dir raises where permission is denied)
     names_file = not is_folder and out.suffix[1:].lower() in WRITERS and not out.is_dir()
+    if not names_file and out.suffix.lower() in (*TEXT_SUFFIXES, ".json") and not out.exists():
+        remedy = "name a folder" if is_folder else f"name a folder, or a file of {', '.join(WRITERS)}"
+        raise UsageError(f"{out} is named like a file that cannot be written from {source.name}; {remedy}")
     suffix, write = WRITERS[_kind(to, out if names_file else None)]
     folder = out.parent if names_file else out
     if folder.exists() and not folder.is_dir():
@@ -67,7 +71,10 @@ def align_files(
         for task, result in results:
             audio, book = task.pair.audio, task.passage.book
             if isinstance(result, EmphoraError):
-                report_failure(task, explained(result, task, recogniser), report, task.passage)
+                cause = explained(result, task, recogniser)
+                if outputs.wrote(targets[audio]):
+                    cause = EmphoraError(f"{str(cause).rstrip('.')}. {targets[audio]} is an earlier result.")
+                report_failure(task, cause, report, task.passage)
                 strays |= {task.pair} if task.pair.tentative else set()
                 continue
             recording = unpack(result)

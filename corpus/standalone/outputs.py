@@ -30,13 +30,16 @@ class OutputFolder:
         with suppress(FileNotFoundError):
             self._written.update((folder / LEDGER).read_bytes().split())
 
+    def wrote(self, path: Path) -> bool:
+        """Tell whether a file is there, and still as an earlier command wrote it."""
+        return path.is_file() and ledger_entry(self._folder, path, path.read_bytes()) in self._written
+
     def write(self, path: Path, content: bytes) -> None:
         if path.resolve() in self._inputs:
             raise EmphoraError(f"{path} is one of the inputs, and was left as it is; choose another folder")
         with whole_file(path) as draft:
             draft.write_bytes(content)
-            there = path.read_bytes() if path.exists() else content
-            if there != content and ledger_entry(self._folder, path, there) not in self._written:
+            if path.exists() and path.read_bytes() != content and not self.wrote(path):
                 raise EmphoraError(
                     f"{path} was edited or made by another program, and was left as it is; "
                     "move it, or choose another folder"

@@ -104,6 +104,18 @@ def test_its_own_files_are_replaced_but_never_an_edited_one(emphora, corpus):
     assert (out / "bob/1.TextGrid").read_text() == edited
 
 
+def test_a_failure_names_the_earlier_result_that_is_still_there(emphora, corpus, tmp_path):
+    assert emphora("align", corpus / "ann", tmp_path / "out").code == 0
+    (corpus / "ann/1.lab").write_text(SECOND)
+    assert "1.TextGrid is an earlier result" in emphora("align", corpus / "ann", tmp_path / "out").err
+
+
+@pytest.mark.parametrize(("source", "out"), [("ann/1.wav", "one.eaf"), ("ann", "all.csv")])
+def test_no_folder_is_made_under_the_name_of_a_file(emphora, corpus, tmp_path, source, out):
+    done = emphora("align", corpus / source, tmp_path / out)
+    assert done.code == 2 and "name a folder" in done.err and not (tmp_path / out).exists()
+
+
 def test_an_input_is_never_replaced(emphora, corpus):
     assert emphora("align", corpus / "ann", corpus / "ann", "--to", "srt").code == 0
     (corpus / "ann/1.lab").unlink()
