@@ -21,7 +21,7 @@ _ORIGINS = """
         origin.revision_id, origin.aligned + origin.doubtful + origin.unspoken, origin.duration_s,
         audio, recording, sound,
         origin.id <> current.id and (
-            select parameters->'refined'->>'textgrids' <> '0' from store.run where id = current.run_id
+            select parameters->'refined'->'textgrids' <> '[]' from store.run where id = current.run_id
         )
     from store.passage
     join store.book on book.id = book_id
@@ -106,6 +106,24 @@ def shown_revisions(connection: Connection, passages: list[int]) -> list[int]:
         where passage.id = any(%b::int[])
     """
     return [revision for (revision,) in connection.execute(query, [passages])]
+
+
+def read_untaught(connection: Connection, origins: Sequence[int]) -> dict[int, list[int]]:
+    """Return, by the id of each alignment, its refined versions whose times no TextGrid gave."""
+    query = """
+        select origin.id, array_agg(refined.id order by refined.id)
+        from store.alignment as origin
+        join store.run_parent on parent_id = origin.run_id
+        join store.run on run.id = run_parent.run_id
+        join store.alignment as refined
+            on (refined.run_id, refined.revision_id) = (run.id, origin.revision_id)
+        where origin.id = any(%b::int[]) and (run.id, origin.passage_id) not in (
+            select id, passage::int
+            from store.run, jsonb_array_elements_text(parameters->'refined'->'textgrids') as passage
+        )
+        group by origin.id
+    """
+    return dict(connection.execute(query, [list(origins)]).fetchall())
 
 
 def read_moved_words(connection: Connection) -> dict[int, dict[int, Span]]:

@@ -75,6 +75,10 @@ def test_textgrids_teach_the_rest_once(db, book, emphora, tmp_path):
     assert (again.runs, again.retimed, again.skipped) == (["refined"], 0, 2)
     assert {each.fate for each in db.ingest(book, jobs=1).outcomes} == {"skipped"}
     assert "Give --from again" in db.refine().notes[0]
+    # What refining itself gave, exported and left unedited, is no example.
+    write_grid(grids / f"{LIGHTHOUSE}.TextGrid", {"words": intervals(db, LIGHTHOUSE)}, float)
+    echoed = db.refine(grids, jobs=1)
+    assert (echoed.gains, echoed.retimed) == (again.gains, 0) and "teach nothing" in echoed.notes[0]
     assert list(db.runs()) == runs
     db.drop_run("refined")
     assert (times(db, LIGHTHOUSE) == before[LIGHTHOUSE]).all()

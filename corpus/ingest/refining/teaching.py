@@ -159,5 +159,5 @@ def corrected_times(
     return seen, own, np.where(edges.outer, shown, np.nan)
 
 
-def differs(given: Doubles, edges: Edges) -> bool:
-    return bool((abs(given - edges.times) > SAME_S).any())
+def differs(given: Doubles, times: Doubles) -> bool:
+    return bool((abs(given - times) > SAME_S).any())

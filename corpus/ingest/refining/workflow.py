@@ -12,14 +12,21 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from corpus.align.refining import REFINER_VERSION
-from corpus.align.refining.edges import Edges, Indexes, Kind, edges_of, moved
+from corpus.align.refining.edges import Edges, Indexes, Kind, edges_of, moved, times_of
 from corpus.align.refining.features import describe_candidates
 from corpus.align.refining.learning import FEWEST, MOST_OF_A_KIND, Refiner, TaughtBoundaries, Validated, learn
 from corpus.audio.decode import read_blocks
 from corpus.audio.envelope import RATE, Envelope, measure_envelope
 from corpus.audio.fingerprint import Fingerprint, check_recording
 from corpus.db.connection import Connection, reading
-from corpus.db.refining import Origin, StoredRecording, read_moved_words, read_origins, read_recordings
+from corpus.db.refining import (
+    Origin,
+    StoredRecording,
+    read_moved_words,
+    read_origins,
+    read_recordings,
+    read_untaught,
+)
 from corpus.errors import EmphoraError
 from corpus.ingest.refining.teaching import MISPLACED_S, corrected_times, differs, find_grids, times_in_grids
 from corpus.ingest.store import Store, finish_storing
@@ -77,6 +84,7 @@ class _Taught(NamedTuple):
     shifts: Doubles  # NaN where no person has set it
     speakers: list[str]
     sentences: Indexes
+    by_textgrid: bool
 
 
 class _Task(NamedTuple):
@@ -118,7 +126,7 @@ def refine(
                 f"learn from. Correct some more, or give TextGrids with --from; it takes at least {FEWEST}."
             )
         elif refiner := _reported(learn(examples), name, report):
-            recipe = passages[0].recipe | {"refined": _inputs(used, taught, refiner, grids)}
+            recipe = passages[0].recipe | {"refined": _inputs(used, taught, refiner)}
             stores.append(store := Store(connection, "refined", recipe, passages[0].run))
             given = {each.origin.alignment: each.given for each in taught}
             _retime(connection, store, passages, refiner, given, jobs, report, progress)
@@ -146,13 +154,17 @@ def _teach(
     report: Refined,
 ) -> Iterator[_Taught]:
     wanted = [each for each in origins if each.passage_id in grids or each.current in corrected]
+    with reading(connection):
+        untaught = read_untaught(connection, [each.alignment for each in wanted if each.passage_id in grids])
     unedited = 0
     for origin, (recording, *_) in chain.from_iterable(_read(connection, wanted)):
         edges = edges_of(recording.alignment.words)
         given = shown = times_in_grids(grids.get(origin.passage_id, ()), recording, edges, report.errors)
-        if np.isfinite(given).any() and not differs(given, edges):
+        own_times = _own_times(connection, edges, untaught.get(origin.alignment, []))
+        if np.isfinite(given).any() and not all(differs(given, times) for times in own_times):
             unedited += 1
             given.fill(np.nan)
+        by_textgrid = bool(np.isfinite(given).any())
         if origin.current in corrected:
             with reading(connection):
                 current = read_recordings(connection, [origin.current])[origin.current].recording
@@ -166,11 +178,19 @@ def _teach(
         numbers = np.arange(len(sentences)).repeat([len(each.words) for each in sentences])
         numbers = numbers[edges.words[edges.firsts // 2]]
         if np.isfinite(given).any():
-            yield _Taught(
-                origin, edges, given, shifts, [sentences[n].speaker or "" for n in numbers], numbers
-            )
+            speakers = [sentences[n].speaker or "" for n in numbers]
+            yield _Taught(origin, edges, given, shifts, speakers, numbers, by_textgrid)
     if unedited:
-        report.notes.append(f"{unedited:,} TextGrid(s) have the aligner's own times, and teach nothing.")
+        report.notes.append(f"{unedited:,} TextGrid(s) have Emphora's own times, and teach nothing.")
+
+
+def _own_times(connection: Connection, edges: Edges, refined: Sequence[int]) -> Iterator[Doubles]:
+    """Yield the times that an unedited export may have: the aligner's, and those of each earlier refining."""
+    yield edges.times
+    for alignment in refined:
+        with reading(connection):
+            stored = read_recordings(connection, [alignment])
+        yield from (times_of(edges, each.recording.alignment.words) for each in stored.values())
 
 
 def _examples(
@@ -236,9 +256,7 @@ def _ms(seconds: float) -> float:
     return round(1000 * seconds, 1)
 
 
-def _inputs(
-    used: Sequence[_Taught], taught: Sequence[_Taught], refiner: Refiner, grids: Mapping[int, list[Path]]
-) -> dict[str, Any]:
+def _inputs(used: Sequence[_Taught], taught: Sequence[_Taught], refiner: Refiner) -> dict[str, Any]:
     """Say what a run was taught by. The same examples give the same trees, so those need not be kept."""
     digest, heard = hashlib.sha256(), {each.origin.alignment for each in used}
     for each in taught:
@@ -248,7 +266,7 @@ def _inputs(
         "version": REFINER_VERSION,
         "inputs": digest.hexdigest(),
         "passages": len(used),
-        "textgrids": sum(each.origin.passage_id in grids for each in used),
+        "textgrids": sorted(each.origin.passage_id for each in taught if each.by_textgrid),
         "boundaries": sum(int(np.isfinite(each.shifts).sum()) for each in used),
         "moves": [kind.name.lower() for kind in refiner.kinds],
     }
