@@ -68,8 +68,8 @@ def _vowels(search: SavableSearch, hits: Sequence[Hit], offset: int, by: list[st
     groups = sorted({point.group for point in points})
     limits.PLOTTED_GROUPS.check(len(groups), "the plot")
     return {
-        "x": plots.axis(point.f2 for point in points),
-        "y": plots.axis(point.f1 for point in points),
+        "x": plots.axis_of_most(point.f2 for point in points),
+        "y": plots.axis_of_most(point.f1 for point in points),
         "marks": points,
         "groups": groups,
         "unit": unit,

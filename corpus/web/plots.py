@@ -20,6 +20,9 @@ class Axis(NamedTuple):
     def share(self, value: float) -> float:
         return (value - self.low) / (self.high - self.low)
 
+    def nearest(self, value: float) -> float:
+        return min(max(value, self.low), self.high)
+
 
 class Chart(NamedTuple):
     title: str
@@ -45,6 +48,13 @@ def axis(values: Iterable[float], least_step: float = 0) -> Axis:
     first = math.floor(low / step)
     ticks = [round(step * index, 12) for index in range(first, max(math.ceil(high / step), first + 1) + 1)]
     return Axis(ticks[0], ticks[-1], ticks)
+
+
+def axis_of_most(values: Iterable[float]) -> Axis:
+    """Choose an axis without the hundredth of the values at each end, so that strays squeeze nothing."""
+    ordered = sorted(values)
+    stray = len(ordered) // 100
+    return axis(ordered[stray : len(ordered) - stray])
 
 
 def line(points: Iterable[tuple[float, float]], x: Axis, y: Axis) -> str:
