@@ -13,7 +13,9 @@ from corpus.records.rows import Rows
 if TYPE_CHECKING:
     from corpus.annotations.agreement import Agreement
     from corpus.annotations.attached.attaching import Annotated
+    from corpus.annotations.attached.editing import Annotations
     from corpus.annotations.corrections.editor import Corrections
+    from corpus.annotations.tasks.task import AnnotationTask
     from corpus.books.erasure import Erasure
     from corpus.browse.library import Library
     from corpus.browse.passages import PassageView
@@ -179,6 +181,51 @@ class Corpus:
         from corpus.annotations.agreement import measure_agreement
 
         return measure_agreement(self.connection, column)
+
+    def annotations(self, author: str | None = None) -> "Annotations":
+        """Read and change attached values one at a time, by default under the login name."""
+        from corpus.annotations.attached.editing import Annotations
+
+        return Annotations(self.connection, author)
+
+    def create_task(
+        self,
+        name: str,
+        size: int = 100,
+        *,
+        search: "str | SavableSearch | None" = None,
+        hits_only: bool = False,
+        least_sure: str | None = None,
+        seed: int = 0,
+        unit: str = "word",
+        question: str | None = None,
+        choices: Sequence[str] = (),
+    ) -> "AnnotationTask":
+        """Make an annotation task of `size` random sentences, whose answers become the column `name`.
+
+        They are drawn from those with a hit of `search`, if that is given; `hits_only` asks only about the
+        matched words. With `least_sure`, which is "aligner" or "labeller", the task is a queue of the `size`
+        words that it is least sure of. `unit` is "word" or "sentence". Without `choices`, answers are flags.
+        """
+        from corpus.annotations.tasks.choosing import Draw
+        from corpus.annotations.tasks.task import create_task
+
+        draw = Draw(
+            size, self.search(search) if isinstance(search, str) else search, hits_only, least_sure, seed
+        )
+        return create_task(self.connection, name, draw, unit, question, choices)
+
+    def task(self, name: str) -> "AnnotationTask":
+        """Return an annotation task, to answer it or to see how far it has come."""
+        from corpus.annotations.tasks.task import find_task
+
+        return find_task(self.connection, name)
+
+    def tasks(self) -> Rows:
+        """List the annotation tasks, with the number of sentences that each author has answered."""
+        from corpus.annotations.tasks.task import list_tasks
+
+        return list_tasks(self.connection)
 
     def relink(self, paths: "Paths") -> Rows:
         """Find moved recordings in these folders. A row for each passage relinked, or still without one."""

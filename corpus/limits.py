@@ -73,6 +73,9 @@ ANNOTATION_CELLS = Limit("a table of annotations", 20_000_000, "cells")
 TABLE_COLUMNS = Limit("a table's width", 500, "columns", _RIGHT_FILE)
 ATTACHED_COLUMNS = Limit("what is attached to a corpus", 200, "columns", "Drop some, or attach fewer")
 ANNOTATION = Limit("an annotation", 500, "characters", "Shorten it")
+TASK_SENTENCES = Limit("a task", 2000, "sentences", "Make several tasks")
+TASK_CHOICES = Limit("a task's keys", 9, "choices", "Offer fewer")
+MENDED_TEXT = Limit("a mend", 200, "characters", "Mend the text file, and ingest it again")
 
 _ANY_GAP = "Use * or + for a gap of any length"
 

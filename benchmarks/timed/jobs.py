@@ -62,6 +62,8 @@ MARKS = (
     ".to_pandas().to_csv('marks.csv', index=False)"
 )
 MARKED = f"{MARKS}; db.annotate('marks.csv')"
+TASK = "db.create_task('heard')"
+ANSWERED = f"task = {TASK}; [task.answer(n + 1, {{}}, author=a) for n in range(task.size) for a in 'AB']"
 EXPORT = "db.dataset('sentences').export('export')"
 INGEST = "db.ingest('$speech')"
 BARE = "import shutil; shutil.copytree('$speech', 'bare', ignore=shutil.ignore_patterns('*.txt'))"
@@ -182,6 +184,15 @@ BULK = [
     _copy("learn labels", "", "label --learn-from mark", "db.label(learn_from='mark')", before=MARKED),
     _copy("drop annotations", "", "annotate --drop mark", "db.drop_annotations('mark')", before=MARKED),
     _copy("undo annotations", "", "annotate --undo", "db.undo_annotations()", before=MARKED),
+    _copy("make a task", "scan()", "", TASK, page="/tasks", form="name=heard"),
+    _copy("tasks", "", "", "db.tasks()", page="/tasks", before=ANSWERED),
+    _copy("a task's results", "", "", "db.task('heard').agreement()", page="/tasks/heard", before=ANSWERED),
+    _copy("delete a task", "", "", page="/tasks/heard", form="drop=true", before=TASK),
+    _copy("a task's next", "", "", "db.task('heard').next()", page="/tasks/heard/answers?author=Ann",
+          before=TASK),
+    _copy("answer a task", "", "", "db.task('heard').answer(1, {})", page="/tasks/heard/answers?author=Ann",
+          form="number=1", before=TASK),
+    _copy("edit a value", "", "", f"db.annotations().set('mark', {WORD}, '3')", before=MARKED),
     _copy("exclude", "", "corrections exclude $sentence_id"),
     _copy("label", "read_words()", "label --threshold 24", "db.label(threshold=24)"),
     _copy("use a run", "", "runs use strict", "db.use_run('strict')"),

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -92,6 +92,11 @@ def measure_agreement(connection: Connection, column: str) -> Agreement:
             if answers
             for each in _compare_run(connection, run, column, answers)
         ]
+    return replace(compare_authors(ratings), by_run=by_run)
+
+
+def compare_authors(ratings: Mapping[Item, dict[str, str]]) -> Agreement:
+    """Compare the authors with one another, given each item's values by author."""
     authors = sorted({author for values in ratings.values() for author in values})
     shared = {item: values for item, values in ratings.items() if len(values) > 1}
     among = []
@@ -103,7 +108,7 @@ def measure_agreement(connection: Connection, column: str) -> Agreement:
         among.append(Comparison("Fleiss", "all authors", None, len(shared), equal, kappa))
     disputed = [(item, values) for item, values in shared.items() if len(set(values.values())) > 1]
     disputed.sort(key=lambda each: [(field is None, field) for field in each[0]])
-    return Agreement(authors, among, by_run, dict(disputed))
+    return Agreement(authors, among, [], dict(disputed))
 
 
 def _read_ratings(connection: Connection, column: str) -> tuple[dict[Item, dict[str, str]], Answers | None]:

@@ -18,6 +18,7 @@ from corpus.db.erasure import Stored
 from corpus.db.learnt import forget_models_of
 from corpus.db.lexicons import forget_pronunciations, spellings_in_corpus
 from corpus.db.removal import remove_unused
+from corpus.db.tasks import erase_items
 from corpus.db.upkeep import refresh_statistics
 from corpus.errors import EmphoraError
 from corpus.records.rows import Rows
@@ -154,6 +155,7 @@ def _carry_out(connection: Connection, plan: Erasure) -> None:
     _clear_dataset_names(connection, plan.names)
     stored.delete_groups(connection, revisions)
     erase_annotations(connection, ids, plan.trace.digests)
+    erase_items(connection, ids, list(plan.trace.digests))
     stored.delete_corrections(connection, ids, plan.trace.digests)
     spellings = spellings_in_corpus(connection)
     speakers = stored.speakers_only_in(connection, list(plan.trace.trimmed), revisions)

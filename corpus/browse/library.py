@@ -149,6 +149,10 @@ class Library:
         """Return a printed sentence with its words, or None."""
         return read_sentences(self._connection, [sentence_id], self._run).get(sentence_id)
 
+    def sentences(self, ids: Iterable[int]) -> dict[int, ShownSentence]:
+        """Return those of these printed sentences that the corpus has, by id."""
+        return read_sentences(self._connection, ids, self._run)
+
     def phones(self, sentence_id: int) -> list[Phone]:
         """Return a sentence's phones, with their times."""
         return read_phones(self._connection, sentence_id, self._run)

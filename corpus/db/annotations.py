@@ -12,6 +12,7 @@ _ANNOTATION = typed(
     text="subject recording unit name value source source_key",
 )
 _OF_AUTHOR = "replaced_by is null and made_by in (select id from store.annotating where author = %(author)s)"
+_HELD = "annotation.id, annotation.name, author, value, source, source_key"
 _HISTORY = """
     select annotation.id, made_by, replaced_by, passage_id, wording_id, first_word, last_word,
         name, value, author, source
@@ -94,6 +95,18 @@ class PastValue(NamedTuple):
     value: str
     author: str
     source: str
+
+
+class HeldValue(NamedTuple):
+    """A value that stands. `position` is that of its word, or of its sentence's first."""
+
+    id: int
+    name: str
+    author: str
+    value: str
+    source: str
+    key: str
+    position: int | None
 
 
 class Touched(NamedTuple):
@@ -296,3 +309,29 @@ def erase_strays(connection: Connection) -> None:
             and not exists (select from store.annotation where replaced_by = annotating.id)
         """
     )
+
+
+def read_placed_values(connection: Connection, passage_id: int, first: int, last: int) -> list[HeldValue]:
+    """Return everyone's values of the words and sentences at these positions of the current alignment."""
+    query = f"""
+        select {_HELD}, position from store.passage
+        join store.annotation_place as place on place.alignment_id = passage.alignment_id
+        join store.annotation on annotation.id = annotation_id
+        join store.annotating on annotating.id = made_by
+        where passage.id = %s and last_position >= %s and position <= %s and replaced_by is null
+        order by annotation.id
+    """
+    return list(map(HeldValue._make, connection.execute(query, [passage_id, first, last], prepare=False)))
+
+
+def read_wider_values(connection: Connection, passage_id: int, speaker: str, word: str) -> list[HeldValue]:
+    """Return everyone's values of a passage, of a speaker and of a word type."""
+    query = f"""
+        select {_HELD}, null::int from store.annotation join store.annotating on annotating.id = made_by
+        where replaced_by is null and (
+            passage_id = %s and unit = 'passage' or subject = %s and unit = 'speaker'
+            or subject = %s and unit = 'word type'
+        )
+        order by annotation.id
+    """
+    return list(map(HeldValue._make, connection.execute(query, [passage_id, speaker, word], prepare=False)))

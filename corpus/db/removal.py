@@ -1,6 +1,7 @@
 """Delete passages and runs, and what only they used. The caller holds the write lock."""
 
 from corpus.db.connection import Connection, scalar
+from corpus.db.wordings import delete_unused_wordings
 
 _DATASETS = """
     select string_agg(distinct name || '@' || version.number, ', ')
@@ -74,6 +75,7 @@ def delete_runs(connection: Connection, runs: list[int]) -> None:
 def remove_unused(connection: Connection) -> None:
     """Delete the texts, passages and books that no alignment is left for."""
     connection.execute(_REMOVE_UNUSED)
+    delete_unused_wordings(connection)  # those of the tasks' items that went with their passages
 
 
 def unlabel_pooled(connection: Connection) -> int:

@@ -22,5 +22,7 @@ def delete_unused_wordings(connection: Connection) -> None:
         delete from store.wording
         where not exists (select from store.correction where wording_id = wording.id)
             and not exists (select from store.annotation where wording_id = wording.id)
+            and not exists (select from store.task_item where wording_id = wording.id)
+            and not exists (select from store.mend where wording_id = wording.id)
         """
     )

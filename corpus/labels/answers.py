@@ -31,7 +31,7 @@ def read_answers(values: Iterable[str]) -> Answers | None:
         strengths = {value: float(word not in _NO) for value, word in words.items()}
         return Answers(strengths, all(strengths.values()))
     if any("*" in value for value in distinct) and set("".join(distinct)) <= _TOBI_SIGNS:
-        return Answers({value: float("*" in value) for value in distinct}, True)
+        return Answers({value: float("*" in value) for value in distinct}, "0" not in distinct)
     return None
 
 

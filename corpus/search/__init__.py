@@ -1,7 +1,7 @@
 """Find sequences of words by a pattern."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import psycopg
@@ -93,6 +93,17 @@ class Search:
         """Return the ids of the sentences that have a hit."""
         statement = sentences_statement(self._pattern, self._catalogue, self._filters)
         return stream_query(self._url, *statement, self.run, self._seconds)
+
+    @property
+    def description(self) -> str:
+        """The pattern, and any filters."""
+        filters = (f"{kind} {' or '.join(names)}" for kind, names in asdict(self._filters).items() if names)
+        return ", ".join([self._text, *filters])
+
+    def in_passages(self, names: list[str]) -> "Search":
+        """Return the same search with these passages in place of its filter by passage."""
+        filters = replace(self._filters, passage=names)
+        return Search(self._connection, self._url, self._text, filters, self.run, self._seconds)
 
     def unknown_filters(self) -> list[tuple[str, str]]:
         """List the filters' values that name nothing in the corpus, and so are probably mistyped."""

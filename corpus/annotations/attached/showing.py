@@ -18,10 +18,16 @@ from corpus.db.wordings import read_wording
 _BATCH_WORDS = 200_000
 
 
-def show_changes(connection: Connection, touched: Sequence[Touched]) -> None:
-    """Show changed values, in columns that are made, given another type or dropped as the values need."""
-    analyse(connection, "annotating", "annotation")
-    new = settle_columns(connection, {each.name: each.unit for each in touched})
+def show_changes(
+    connection: Connection, touched: Sequence[Touched], few: bool = False, same_types: bool = False
+) -> None:
+    """Show changed values, in columns that are made, given another type or dropped as the values need.
+
+    A `few` values change no statistics, and with `same_types` the columns' other values need not be read.
+    """
+    if not few:
+        analyse(connection, "annotating", "annotation")
+    new = [] if same_types else settle_columns(connection, {each.name: each.unit for each in touched})
     attached, by_unit = attached_columns(connection), defaultdict(list)
     for each in (*touched, *places.all_touched(connection, [column.name for column in new])):
         if each.name in attached:
@@ -35,7 +41,8 @@ def show_changes(connection: Connection, touched: Sequence[Touched]) -> None:
             words=subjects if unit == "word type" else (),
         )
         _show(connection, alignments, [attached[name] for name in {each.name for each in changes}])
-    analyse(connection, "annotation_place", "block_value", "term")
+    if not few:
+        analyse(connection, "annotation_place", "block_value", "term")
     # Last, since queries of a view that has changed wait until the transaction ends.
     refresh_views(connection, {view for column in new for view in column.views})
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from sqlalchemy import BigInteger, CheckConstraint, ForeignKey, Identity, Index, func
 from sqlalchemy.orm import Mapped, mapped_column
 
-from corpus.db.models.passages import Base, Id, owner
+from corpus.db.models.passages import Base, Id, Key, owner
 
 _ANCHOR_FITS_UNIT = """
     case
@@ -45,6 +45,12 @@ class Annotation(Base):
         Index("annotation_replaced_by_idx", "replaced_by", postgresql_where="replaced_by is not null"),
         Index("annotation_passage_id_idx", "passage_id", "name", postgresql_where="passage_id is not null"),
         Index("annotation_wording_id_idx", "wording_id", postgresql_where="wording_id is not null"),
+        Index(
+            "annotation_answer_idx",
+            "name",
+            "source_key",
+            postgresql_where="source = 'task' and replaced_by is null",
+        ),
         Index(
             "annotation_subject_idx",
             "subject",
@@ -87,3 +93,60 @@ class RenamedSpeaker(Base):
 
     __tablename__ = "renamed_speaker"
     speaker_id: Mapped[int] = owner("speaker", primary_key=True)
+
+
+class TaskTable(Base):
+    """A question that several people answer. Their answers are annotations in the column `name`.
+
+    `selections` says in words how each batch of its sentences was chosen.
+    """
+
+    __tablename__ = "task"
+    __table_args__ = (CheckConstraint("unit in ('word', 'sentence')"),)
+    id: Mapped[Id]
+    name: Mapped[str] = mapped_column(unique=True)
+    unit: Mapped[str]
+    question: Mapped[str]
+    choices: Mapped[list[str]]
+    selections: Mapped[list[str]]
+    created_at: Mapped[datetime] = mapped_column(server_default=func.now())
+
+
+class TaskItemTable(Base):
+    """A sentence of a task, anchored as an annotation is. `asked` narrows the question to some of its words.
+
+    While the passage still shows `sentence_id`, the anchor need not be looked for.
+    """
+
+    __tablename__ = "task_item"
+    __table_args__ = tuple(
+        Index(f"task_item_{column}_idx", column) for column in ("passage_id", "sentence_id", "wording_id")
+    )
+    task_id: Mapped[int] = owner("task", primary_key=True)
+    number: Mapped[Key]
+    passage_id: Mapped[int] = owner("passage")
+    sentence_id: Mapped[int | None] = mapped_column(ForeignKey("sentence.id", ondelete="SET NULL"))
+    wording_id: Mapped[int] = mapped_column(ForeignKey("wording.id"))
+    first_word: Mapped[int]
+    last_word: Mapped[int]
+    asked: Mapped[list[int] | None]
+    recording: Mapped[str | None]
+
+
+class MendTable(Base):
+    """A person's `text` in place of some words of a wording, which read `was`."""
+
+    __tablename__ = "mend"
+    __table_args__ = (Index("mend_passage_id_idx", "passage_id"),)
+    id: Mapped[Id]
+    passage_id: Mapped[int] = mapped_column(ForeignKey("passage.id"))
+    wording_id: Mapped[int] = mapped_column(ForeignKey("wording.id"))
+    first_word: Mapped[int]
+    last_word: Mapped[int]
+    was: Mapped[str]
+    text: Mapped[str]
+    recording: Mapped[str]
+    author: Mapped[str]
+    created_at: Mapped[datetime] = mapped_column(server_default=func.now())
+    undone_by: Mapped[str | None]
+    undone_at: Mapped[datetime | None]

@@ -172,6 +172,8 @@ class RevisionTable(Base):
     """The content that a passage had. Later content from the same command supersedes it.
 
     `digest` joins that of the `recording` and that of the `content`: the text, or the imported words.
+    A revision with `mends` is another with those applied. Its digest is that one's and a suffix, so to
+    `ingest` and `import` it is the same content.
     """
 
     __tablename__ = "revision"
@@ -197,6 +199,7 @@ class RevisionTable(Base):
     alignment_file: Mapped[str | None]
     imported: Mapped[bool] = mapped_column(server_default="false")
     superseded: Mapped[bool] = mapped_column(server_default="false")
+    mends: Mapped[list[int] | None]
     recording: Mapped[str | None] = mapped_column(Computed(r"substring(digest from '^(\w+)\+')", True))
     content: Mapped[str | None] = mapped_column(Computed(r"substring(digest from '(\w+):')", True))
 

@@ -53,7 +53,7 @@ comment on column annotations.value is 'The value, as text';
 comment on column annotations.author is 'Who attached it';
 comment on column annotations.attached_to is 'speaker, passage, sentence, word or word type';
 comment on column annotations.state is 'applied, or unplaced while the corpus lacks what it is about';
-comment on column annotations.source is 'The file that it came from';
+comment on column annotations.source is 'The file that it came from, or else task or edited';
 comment on column annotations.created_at is 'When it was attached';
 comment on column annotations.passage_id is 'Identifies the passage';
 

@@ -1,0 +1,1 @@
+"""Annotation tasks: a question that several people answer, blind, one sentence at a time."""
