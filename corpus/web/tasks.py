@@ -10,7 +10,7 @@ from corpus.annotations.agreement import Item
 from corpus.annotations.authors import author_name
 from corpus.annotations.tasks.items import TaskItem
 from corpus.annotations.tasks.task import AnnotationTask
-from corpus.errors import EmphoraError, UsageError
+from corpus.errors import UsageError
 from corpus.web.context import db, page_number, whole_number
 
 pages = Blueprint("tasks", __name__)
@@ -20,35 +20,22 @@ _FILTERS = ("book", "passage", "speaker", "genre")
 
 
 @pages.get("/tasks")
-def tasks(problem: str | None = None) -> str:
-    return render_template(
-        "tasks.html",
-        tasks=db().tasks().dicts(),
-        is_empty=not list(db().sql("select from passages limit 1")),
-        filters=_FILTERS,
-        problem=problem,
-        stands_for=problem and url_for(".tasks"),
-    )
+def tasks() -> str:
+    return render_template("tasks.html", tasks=db().tasks().dicts(), filters=_FILTERS)
 
 
 @pages.post("/tasks")
 def create() -> ResponseReturnValue:
     form = request.form
-    try:
-        db().create_task(
-            form.get("name", "").strip(),
-            unit=form.get("unit", "word"),
-            question=form.get("question"),
-            choices=form.get("choices", "").split(","),
-            **_draw(),
-        )
-    except EmphoraError as error:
-        return tasks(str(error)), 400
+    name, choices = form.get("name", "").strip(), form.get("choices", "").split(",")
+    db().create_task(
+        name, unit=form.get("unit", "word"), question=form.get("question"), choices=choices, **_draw()
+    )
     return redirect(url_for(".tasks"), 303)
 
 
 @pages.get("/tasks/<name>")
-def results(name: str, problem: str | None = None) -> str:
+def results(name: str) -> str:
     task, page = db().task(name), page_number()
     agreement = task.agreement()
     disputes: defaultdict[int, dict[Item, dict[str, str]]] = defaultdict(dict)
@@ -66,8 +53,6 @@ def results(name: str, problem: str | None = None) -> str:
         page=page,
         pages=-(-len(disputes) // _DISPUTES_A_PAGE),
         filters=_FILTERS,
-        problem=problem,
-        stands_for=problem and url_for(".results", name=name),
     )
 
 
@@ -78,27 +63,23 @@ def change(name: str) -> ResponseReturnValue:
     if request.form.get("drop"):
         task.drop()
         return redirect(url_for(".tasks"), 303)
-    try:
-        task.add(**_draw())
-    except EmphoraError as error:
-        return results(name, str(error)), 400
+    task.add(**_draw())
     return redirect(url_for(".results", name=name), 303)
 
 
-@pages.get("/tasks/<name>/answers")
-def annotate(name: str) -> ResponseReturnValue:
+@pages.get("/answers")
+def annotate() -> str:
     """Show the author's next sentence, or the one that `number` names."""
-    if not request.args.get("author", "").strip():
-        return redirect(url_for(".tasks"), 303)
-    task, number = db().task(name), whole_number("number")
+    task, number = db().task(request.args.get("task", "")), whole_number("number")
     item = task.item(number, author=_author()) if number else task.next(author=_author())
     return _sheet(task, item, number)
 
 
-@pages.post("/tasks/<name>/answers")
-def answer(name: str) -> str:
+@pages.post("/answers")
+def answer() -> str:
     """Store an answer, and send the next sentence. A marked word is a field that is named by its position."""
-    task, form, number = db().task(name), request.form, whole_number("number") or 0
+    task, form = db().task(request.args.get("task", "")), request.form
+    number = whole_number("number") or 0
     marks = {int(key): value for key, value in form.items() if key.isdecimal() and len(key) < 10}
     given = marks if task.unit == "word" else form.get("value", "")
     task.answer(number, given, author=_author(), seen=form.get("seen"))
