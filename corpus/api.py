@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from corpus.exports.textgrids import ExportedGrids
     from corpus.exports.vowels import Vowels
     from corpus.ingest.imports.segmenting import SentenceFinder
+    from corpus.ingest.mending.workflow import MendedText
     from corpus.ingest.refining.workflow import Refined
     from corpus.records.recogniser import Recogniser
     from corpus.records.report import Progress, Report
@@ -152,6 +153,29 @@ class Corpus:
         from corpus.annotations.corrections.editor import Corrections
 
         return Corrections(self.connection, author, run)
+
+    def mend(
+        self, sentence_id: int, position: int, text: str, *, words: int = 1, author: str | None = None
+    ) -> "MendedText":
+        """Put `text` in place of a word, or of several `words`, and align the sentence again.
+
+        An empty text deletes them. The passage's sentences get new ids. No file is changed.
+        """
+        from corpus.ingest.mending.workflow import mend
+
+        return mend(self.connection, sentence_id, range(position, position + words), text, author)
+
+    def undo_mend(self, mend_id: int | None = None, *, author: str | None = None) -> "MendedText":
+        """Take back a mend, or else the author's last. It stays on record."""
+        from corpus.ingest.mending.workflow import undo_mend
+
+        return undo_mend(self.connection, mend_id, author)
+
+    def mends(self, passage_id: int | None = None) -> Rows:
+        """List everyone's mends, the newest first, and whether each is applied, unplaced or undone."""
+        from corpus.ingest.mending.workflow import list_mends
+
+        return list_mends(self.connection, passage_id)
 
     def annotate(
         self, paths: "Paths", *, author: str | None = None, tier: str | list[str] | None = None

@@ -64,6 +64,7 @@ MARKS = (
 MARKED = f"{MARKS}; db.annotate('marks.csv')"
 TASK = "db.create_task('heard')"
 ANSWERED = f"task = {TASK}; [task.answer(n + 1, {{}}, author=a) for n in range(task.size) for a in 'AB']"
+MENDED = f"db.mend({WORD}, 'very')"
 EXPORT = "db.dataset('sentences').export('export')"
 INGEST = "db.ingest('$speech')"
 BARE = "import shutil; shutil.copytree('$speech', 'bare', ignore=shutil.ignore_patterns('*.txt'))"
@@ -193,6 +194,9 @@ BULK = [
     _copy("answer a task", "", "", "db.task('heard').answer(1, {})", page="/answers?task=heard&author=A",
           form="number=1", before=TASK),
     _copy("edit a value", "", "", f"db.annotations().set('mark', {WORD}, '3')", before=MARKED),
+    _copy("mend", "", "corrections mend $sentence_id $position very", MENDED),
+    _copy("mends", "", "corrections mends", "db.mends()", before=MENDED),
+    _copy("undo a mend", "", "corrections unmend", "db.undo_mend()", before=MENDED),
     _copy("exclude", "", "corrections exclude $sentence_id"),
     _copy("label", "read_words()", "label --threshold 24", "db.label(threshold=24)"),
     _copy("use a run", "", "runs use strict", "db.use_run('strict')"),

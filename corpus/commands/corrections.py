@@ -130,6 +130,48 @@ def redo(
 
 
 @app.command()
+def mend(
+    sentence_id: SentenceId,
+    position: Position,
+    text: Annotated[str, typer.Argument(help='What was said: one word or several, or "" for none.')],
+    words: Annotated[int, typer.Option(min=1, max=_MOST, help="How many words it replaces.")] = 1,
+    author: Author = None,
+    db: Db = None,
+) -> None:
+    """Mend a wrong word of the text, and align its sentence again. The text's file is not changed."""
+    with corpus.open(db) as opened:
+        made = opened.mend(sentence_id, position, text, words=words, author=author)
+    done = f"Mended “{made.was}” to “{made.text}”" if made.text else f"Deleted “{made.was}”"
+    say(" ".join([f"{done}; `emphora corrections unmend {made.mend_id}` takes it back.", *made.notes]))
+
+
+@app.command()
+def mends(output: Format = Output.TABLE, db: Db = None) -> None:
+    """List the mends of texts, the newest first, and whether each applies."""
+    with corpus.open(db) as opened:
+        rows = opened.mends()
+    if output == Output.TABLE:
+        shown = ("mend_id", "passage", "was", "text", "state", "author")
+        rows = Rows(shown, [[row[name] for name in shown] for row in rows.dicts()])
+    print_rows(rows, output)
+
+
+@app.command()
+def unmend(
+    mend_id: Annotated[
+        int | None,
+        typer.Argument(min=1, max=_MOST, help="From `emphora corrections mends`. Default: your last."),
+    ] = None,
+    author: Author = None,
+    db: Db = None,
+) -> None:
+    """Take back a mend of the text. It stays on record."""
+    with corpus.open(db) as opened:
+        undone = opened.undo_mend(mend_id, author=author)
+    say(" ".join([f"Took back mend {undone.mend_id}, of “{undone.was}”.", *undone.notes]))
+
+
+@app.command()
 def export(
     passage: Annotated[str, typer.Argument(help="The passage's name: its file's stem, or BOOK/STEM.")],
     folder: Annotated[

@@ -16,8 +16,11 @@ class Entry(NamedTuple):
     revision_id: int
 
 
-def enter(connection: Connection, passages: Sequence[Passage]) -> list[Entry]:
-    """Add the passages that are new, and correct the others. What is not given stays as it was."""
+def enter(connection: Connection, passages: Sequence[Passage], keep_mended: bool = False) -> list[Entry]:
+    """Add the passages that are new, and correct the others. What is not given stays as it was.
+
+    With `keep_mended`, content that stands with people's mends does not give way to the same without them.
+    """
     books = {book: enter_book(connection, book) for book in dict.fromkeys(each.book for each in passages)}
     named = {(books[each.book], each.name): each.chapter or each.name for each in passages}
     rows = connection.execute(
@@ -59,8 +62,26 @@ def enter(connection: Connection, passages: Sequence[Passage]) -> list[Entry]:
     )
     revision_ids = {(passage_id, digest): revision_id for passage_id, digest, revision_id in rows}
     entries = [Entry(key[0], revision_ids[key]) for key in keys]
-    supersede_others(connection, list(dict(entries).values()))
+    revisions = list(dict(entries).values())
+    mended = _follow_files(connection, revisions) if keep_mended else set()
+    supersede_others(connection, [each for each in revisions if each not in mended])
     return entries
+
+
+def _follow_files(connection: Connection, revisions: list[int]) -> set[int]:
+    """Give mended revisions the files of these, their originals. Return those whose mended one stands."""
+    rows = connection.execute(
+        """
+        update store.revision as mended
+        set (audio, alignment_file, language) = (original.audio, original.alignment_file, original.language)
+        from store.revision as original
+        where original.id = any(%b::int[]) and mended.passage_id = original.passage_id
+            and starts_with(mended.digest, original.digest || ':')
+        returning original.id, mended.superseded
+        """,
+        [revisions],
+    )
+    return {original for original, superseded in rows if not superseded}
 
 
 def supersede_others(connection: Connection, revisions: list[int]) -> None:
@@ -123,7 +144,8 @@ def enter_speakers(
 
 def correct(connection: Connection, passages: Sequence[Passage]) -> None:
     """Bring the metadata of stored passages up to date."""
-    by_id = dict(zip((entry.passage_id for entry in enter(connection, passages)), passages, strict=True))
+    entries = enter(connection, passages, keep_mended=True)
+    by_id = dict(zip((entry.passage_id for entry in entries), passages, strict=True))
     rows = connection.execute(
         "select passage_id, label from store.speaker where passage_id = any(%b::int[])", [list(by_id)]
     )

@@ -97,7 +97,8 @@ def make_current(
 ) -> None:
     """Make alignments current.
 
-    With `over_other_revisions_only`, a run that the user chose for the same content stays in use.
+    With `over_other_revisions_only`, a run that the user chose for the same content stays in use, and so
+    does that content as people have mended it.
     """
     connection.execute(
         """
@@ -107,8 +108,12 @@ def make_current(
         )
         from store.alignment
         where alignment.id = any(%b::int[]) and passage.id = alignment.passage_id
-            and not (%s and alignment.revision_id is not distinct from (
-                select revision_id from store.alignment as present where present.id = passage.alignment_id
+            and not (%s and exists (
+                select from store.alignment as present
+                join store.revision as shown on shown.id = present.revision_id
+                join store.revision as given on given.id = alignment.revision_id
+                where present.id = passage.alignment_id
+                    and starts_with(shown.digest || ':', given.digest || ':')
             ))
         """,
         [list(alignments), over_other_revisions_only],

@@ -180,6 +180,9 @@ def delete_corrections(connection: Connection, passages: list[int], recordings: 
     parameters = [passages, list(recordings)]
     connection.execute(f"delete from store.placement where correction_id in ({chosen})", parameters)
     connection.execute(f"delete from store.correction where id in ({chosen})", parameters)
+    connection.execute(
+        "delete from store.mend where passage_id = any(%b::int[]) or recording = any(%b::text[])", parameters
+    )
     delete_unused_wordings(connection)
 
 

@@ -36,6 +36,7 @@ _USES = """
     from (
         select passage_id, audio_digest from store.correction
         union select passage_id, recording from store.annotation
+        union select passage_id, recording from store.mend
     ) as made
     where audio_digest is not null
 """

@@ -36,6 +36,7 @@ _REMOVE_UNUSED = """
     delete from store.passage
         where alignment_id is null and id not in (select passage_id from store.correction)
             and not exists (select from store.annotation where passage_id = passage.id)
+            and not exists (select from store.mend where passage_id = passage.id)
             and not exists (
                 select from store.speaker join store.annotation on subject = speaker.name and unit = 'speaker'
                 where speaker.passage_id = passage.id
@@ -51,7 +52,13 @@ def datasets_made_from(connection: Connection, passages: list[int]) -> str | Non
 
 
 def count_corrections(connection: Connection, passages: list[int]) -> int:
-    query = "select count(*) from store.correction where passage_id = any(%b::int[]) and undone_at is null"
+    query = """
+        select count(*) from (
+            select passage_id, undone_at from store.correction
+            union all select passage_id, undone_at from store.mend
+        ) as made
+        where passage_id = any(%b::int[]) and undone_at is null
+    """
     return int(scalar(connection, query, passages))
 
 

@@ -15,6 +15,7 @@ from corpus.db.current import emphatic_words
 from corpus.db.runs import digest_of
 from corpus.db.standing import unplaced_corrections
 from corpus.errors import EmphoraError, OutageError
+from corpus.ingest.mending.workflow import mend_again
 from corpus.ingest.store import Store, finish_storing
 from corpus.ingest.transfer import Packed, unpack
 from corpus.records.passages import Passage, Quality, Recording
@@ -207,6 +208,8 @@ class Driver:
 
     def finish(self) -> None:
         stores = list(self._stores.values())
+        for store in stores:
+            store.alignments += mend_again(self._connection, store.alignments)
         finish_storing(self._connection, stores, self._jobs)
         waited = {key: name_of(passage) for store in stores for key, passage in store.uncounted.items()}
         with plain_errors():

@@ -124,21 +124,30 @@ class Store:
             if not (new := [each for each in stored if each.entry.revision_id in wanted]):
                 return
             made = write_alignments(connection, run, *zip(*new, strict=True))
-            carry_over(connection, made)
-            carry_annotations(connection, made)
-            make_current(connection, made)
-            extend_labels(connection, made)
+            put_to_use(connection, made)
         self.alignments += made
         self.words_added += sum(len(each.recording.alignment.words) for each in new)
 
 
+def put_to_use(connection: Connection, alignments: list[int]) -> None:
+    """Give new alignments their passages' corrections and annotations, and make them current."""
+    carry_over(connection, alignments)
+    carry_annotations(connection, alignments)
+    make_current(connection, alignments)
+    extend_labels(connection, alignments)
+
+
 def finish_storing(connection: Connection, stores: Sequence[Store], jobs: "Jobs" = None) -> None:
     """Measure and label what could not be when it was stored, or was left by a command that was stopped."""
-    alignments = [each for store in stores for each in store.alignments]
+    complete_layers(connection, [each for store in stores for each in store.alignments], jobs)
+    refresh_statistics(connection, sum(store.words_added for store in stores))
+
+
+def complete_layers(connection: Connection, alignments: list[int], jobs: "Jobs" = None) -> None:
+    """Give these alignments the measures, labels and tags that they lack."""
     measure_for_labels(connection, alignments, jobs)
     with writing(connection, by_key=True):
         carry_annotations(connection)
         extend_labels(connection, alignments)
         complete_labels(connection)
     extend_tags(connection, alignments, jobs)
-    refresh_statistics(connection, sum(store.words_added for store in stores))

@@ -1,0 +1,1 @@
+"""Mend wrong words of a stored text, and align their sentences again."""

@@ -1,0 +1,54 @@
+"""What the reader page asks for in order to show and change attached values, and to mend the text."""
+
+from flask import Blueprint, render_template, request
+
+from corpus.annotations.attached.editing import Annotations
+from corpus.errors import UsageError
+from corpus.web.context import chosen_run, db, settings, whole_number
+
+pages = Blueprint("annotating", __name__)
+
+
+@pages.app_template_global()
+def annotations() -> Annotations:
+    return db().annotations(settings().author, run=chosen_run())
+
+
+@pages.get("/passages/<int:passage_id>/values")
+def values(passage_id: int) -> dict[int, str]:
+    first, last = whole_number("first") or 1, whole_number("last") or 1
+    return annotations().shown(request.args.get("column", ""), passage_id, first, last)
+
+
+@pages.post("/values")
+def set_value() -> dict[str, str]:
+    """Set the author's value, which the page had `seen` as another."""
+    form, editor = request.form, annotations()
+    column = form.get("column", "")
+    value = editor.set(column, *_word(), form.get("value"), seen=form.get("seen") or None)
+    return {"message": f"{editor.author}'s {column} is now {'empty' if value is None else f'“{value}”'}."}
+
+
+@pages.get("/parts/passages/<int:passage_id>/mends")
+def mends(passage_id: int) -> str:
+    standing = [row for row in db().mends(passage_id).dicts() if row["state"] != "undone"]
+    return render_template("mends.html", rows=standing)
+
+
+@pages.post("/mends")
+def mend() -> dict[str, str]:
+    """Mend the text, or take back the mend that `undo` names."""
+    if mend_id := whole_number("undo"):
+        done = db().undo_mend(mend_id, author=settings().author)
+        said = f"Took back the mend of “{done.was}”."
+    else:
+        text, words = request.form.get("text", ""), whole_number("words") or 1
+        done = db().mend(*_word(), text, words=words, author=settings().author)
+        said = f"{done}."
+    return {"message": " ".join([said, *done.notes])}
+
+
+def _word() -> tuple[int, int]:
+    if not ((sentence := whole_number("sentence")) and (position := whole_number("word"))):
+        raise UsageError("name the sentence and the word")
+    return sentence, position
