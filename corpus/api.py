@@ -206,11 +206,11 @@ class Corpus:
 
         return measure_agreement(self.connection, column)
 
-    def annotations(self, author: str | None = None) -> "Annotations":
+    def annotations(self, author: str | None = None, *, run: str | None = None) -> "Annotations":
         """Read and change attached values one at a time, by default under the login name."""
         from corpus.annotations.attached.editing import Annotations
 
-        return Annotations(self.connection, author)
+        return Annotations(self.connection, author, run)
 
     def create_task(
         self,

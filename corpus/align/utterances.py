@@ -89,7 +89,7 @@ def _take_better(
     renewed: set[TalkLine] = set()
     left, heard = [], []
     for stretch, again in results:
-        words = by_line(stretch.lines, [later(word, stretch.span.start_s) for word in again.words])
+        words = by_line(stretch.lines, [moved_later(word, stretch.span.start_s) for word in again.words])
         if _is_better(stretch.lines, words, astray):
             left += [span for line in stretch.lines if line in astray and (span := line.found)]
             heard += _within(again, stretch.span.start_s)
@@ -263,7 +263,7 @@ def _aligned(
         yield from zip(batch, talk.together([*(parts[each] for each in batch), *known]), strict=False)
 
 
-def later(word: AlignedWord, by_s: float) -> AlignedWord:
+def moved_later(word: AlignedWord, by_s: float) -> AlignedWord:
     """Move a word that was timed in a stretch to its time in the whole recording."""
     if word.start_s is None or word.end_s is None:
         return word

@@ -141,8 +141,7 @@ def mend(
     """Mend a wrong word of the text, and align its sentence again. The text's file is not changed."""
     with corpus.open(db) as opened:
         made = opened.mend(sentence_id, position, text, words=words, author=author)
-    done = f"Mended “{made.was}” to “{made.text}”" if made.text else f"Deleted “{made.was}”"
-    say(" ".join([f"{done}; `emphora corrections unmend {made.mend_id}` takes it back.", *made.notes]))
+    say(" ".join([f"{made}; `emphora corrections unmend {made.mend_id}` takes it back.", *made.notes]))
 
 
 @app.command()

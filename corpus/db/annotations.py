@@ -12,7 +12,7 @@ _ANNOTATION = typed(
     text="subject recording unit name value source source_key",
 )
 _OF_AUTHOR = "replaced_by is null and made_by in (select id from store.annotating where author = %(author)s)"
-_HELD = "annotation.id, annotation.name, author, value, source, source_key"
+_HELD = "annotation.id, annotation.name, unit, subject, author, value, source, source_key"
 _HISTORY = """
     select annotation.id, made_by, replaced_by, passage_id, wording_id, first_word, last_word,
         name, value, author, source
@@ -102,6 +102,8 @@ class HeldValue(NamedTuple):
 
     id: int
     name: str
+    unit: str
+    subject: str | None
     author: str
     value: str
     source: str
@@ -312,26 +314,28 @@ def erase_strays(connection: Connection) -> None:
 
 
 def read_placed_values(connection: Connection, passage_id: int, first: int, last: int) -> list[HeldValue]:
-    """Return everyone's values of the words and sentences at these positions of the current alignment."""
+    """Return everyone's values of the words and sentences at these positions of the alignment shown."""
     query = f"""
-        select {_HELD}, position from store.passage
-        join store.annotation_place as place on place.alignment_id = passage.alignment_id
+        select {_HELD}, position from store.shown
+        join store.annotation_place as place on place.alignment_id = shown.alignment_id
         join store.annotation on annotation.id = annotation_id
         join store.annotating on annotating.id = made_by
-        where passage.id = %s and last_position >= %s and position <= %s and replaced_by is null
+        where shown.passage_id = %s and last_position >= %s and position <= %s and replaced_by is null
         order by annotation.id
     """
     return list(map(HeldValue._make, connection.execute(query, [passage_id, first, last], prepare=False)))
 
 
-def read_wider_values(connection: Connection, passage_id: int, speaker: str, word: str) -> list[HeldValue]:
-    """Return everyone's values of a passage, of a speaker and of a word type."""
+def read_wider_values(
+    connection: Connection, passage_id: int, speaker: str, words: list[str]
+) -> list[HeldValue]:
+    """Return everyone's values of a passage, of a speaker and of some word types."""
     query = f"""
         select {_HELD}, null::int from store.annotation join store.annotating on annotating.id = made_by
         where replaced_by is null and (
             passage_id = %s and unit = 'passage' or subject = %s and unit = 'speaker'
-            or subject = %s and unit = 'word type'
+            or subject = any(%s) and unit = 'word type'
         )
         order by annotation.id
     """
-    return list(map(HeldValue._make, connection.execute(query, [passage_id, speaker, word], prepare=False)))
+    return list(map(HeldValue._make, connection.execute(query, [passage_id, speaker, words], prepare=False)))

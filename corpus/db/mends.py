@@ -49,8 +49,9 @@ _EVENTS = """
 """
 _LISTED = """
     select mend.id as mend_id, title as book, passage.name as passage, was, mend.text,
-        case when undone_at is not null then 'undone' when mend.id = any(mends) then 'applied' else 'unplaced' end
-            as state,
+        case
+            when undone_at is not null then 'undone' when mend.id = any(mends) then 'applied' else 'unplaced'
+        end as state,
         mend.author, created_at, undone_by, undone_at, mend.passage_id
     from store.mend
     join store.passage on passage.id = passage_id join store.book on book.id = book_id
@@ -170,8 +171,9 @@ def passages_lacking_mends(connection: Connection, alignments: Sequence[int]) ->
 def enter_mended(connection: Connection, original: int, suffix: str, mends: Sequence[int]) -> int:
     """Make the revision stand that is `original` with these mends, or with none, itself. Returns its id."""
     query = """
-        insert into store.revision
-            (passage_id, digest, language, audio, sound, timeline, alignment_file, imported, superseded, mends)
+        insert into store.revision (
+            passage_id, digest, language, audio, sound, timeline, alignment_file, imported, superseded, mends
+        )
         select passage_id, digest || ':' || %s, language, audio, sound, timeline, alignment_file, imported,
             true, %s
         from store.revision where id = %s

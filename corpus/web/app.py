@@ -9,11 +9,25 @@ from werkzeug.exceptions import HTTPException
 from corpus.db.cancelling import is_abandoned
 from corpus.errors import EmphoraError, UsageError
 from corpus.limits import UPLOAD
-from corpus.web import corrections, hit_plots, library, models, passage, plots, runs, search, tasks, wording
+from corpus.web import (
+    annotating,
+    corrections,
+    hit_plots,
+    library,
+    models,
+    passage,
+    plots,
+    runs,
+    search,
+    tasks,
+    wording,
+)
 from corpus.web.context import Connections, ExplorerSettings, changed_address, chosen_run, db
 from corpus.web.guards import guard
 
-PAGES = [part.pages for part in (library, passage, search, hit_plots, runs, corrections, tasks, models)]
+PAGES = [
+    part.pages for part in (library, passage, annotating, search, hit_plots, runs, corrections, tasks, models)
+]
 
 
 def create_app(settings: ExplorerSettings, connections: Connections, token: str) -> Flask:

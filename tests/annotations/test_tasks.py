@@ -146,7 +146,8 @@ def test_values_of_every_unit_are_edited_from_a_word(db, add, tmp_path):
     assert list(db.sql("select age, mood, animal, note from words where position = 6")) == [
         (41, "tense", False, "creaky")
     ]
-    assert ("age", "speaker", "41", {"Bob": "40", "Ann": "41"}) in ann.at(1, 6)
+    assert ("age", "speaker", "41", {"Bob": "40", "Ann": "41"}) in ann.of_sentence(1)[6]
+    assert ("animal", "word type", None, {}) in ann.of_sentence(1)[5]
     assert ann.shown("note", 1, 1, 20) == {6: "creaky"}
     with pytest.raises(EmphoraError, match="changed elsewhere, and is now 'creaky'"):
         ann.set("note", 1, 6, "breathy", seen=None)

@@ -12,7 +12,8 @@ from corpus.ingest.demo import RECORDINGS
 
 RIGHT = (
     "The ferry left at seven, and Mrs. Alder was the only passenger on deck. She had crossed this water "
-    "every spring for thirty years, but she had never seen it so still. The gulls sat on the rail like judges."
+    "every spring for thirty years, but she had never seen it so still. The gulls sat on the rail "
+    "like judges."
 )
 WRONG = RIGHT.replace("thirty", "twelve").replace("deck.", "deck. [laughs]").replace("sat on", "on")
 TIMES = "select word, start_s, end_s from words order by position"

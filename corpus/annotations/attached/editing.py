@@ -15,7 +15,7 @@ from corpus.db import annotations as stored
 from corpus.db import tasks
 from corpus.db.annotations import Given, HeldValue, Subject
 from corpus.db.attached_columns import attached_columns, taken_names
-from corpus.db.connection import Connection, reading, writing
+from corpus.db.connection import Connection, plain_errors, reading, show_run, writing
 from corpus.errors import EmphoraError, UsageError
 from corpus.formats.annotations.values import plain_value, type_of
 from corpus.limits import ANNOTATION, ATTACHED_COLUMNS
@@ -35,35 +35,39 @@ class ColumnAtWord(NamedTuple):
 class Annotations:
     """One author's values in attached columns. A word is named by its `sentence_id` and `position`."""
 
-    def __init__(self, connection: Connection, author: str | None = None) -> None:
-        self._connection = connection
+    def __init__(self, connection: Connection, author: str | None = None, run: str | None = None) -> None:
+        self._connection, self._run = connection, run
         self.author = author_name(author)
 
     def columns(self) -> dict[str, str]:
         """Return what each column is attached to: a word, sentence, passage, speaker or word type."""
-        with reading(self._connection):
+        with plain_errors():
             return {name: each.unit for name, each in attached_columns(self._connection).items()}
 
-    def at(self, sentence_id: int, position: int) -> list[ColumnAtWord]:
-        """Return every attached column's values for a word, or for its sentence, passage, speaker or type."""
-        with reading(self._connection):
-            columns = self.columns()
-            word = self._word(sentence_id, position, list(columns))
-            held = self._held(word)
-        return [
-            ColumnAtWord(
-                name,
-                unit,
-                _as_text(word[name]),
-                {each.author: each.value for each in held if each.name == name},
-            )
-            for name, unit in columns.items()
-        ]
+    def of_sentence(self, sentence_id: int) -> dict[int, list[ColumnAtWord]]:
+        """Return every attached column at each of a sentence's words, by position."""
+        with reading(self._connection, self._run):
+            if not (columns := self.columns()):
+                return {}
+            words = self._words(sentence_id, list(columns))
+            held = self._held(words)
+        return {
+            position: [
+                ColumnAtWord(
+                    name,
+                    unit,
+                    _as_text(word[name]),
+                    {x.author: x.value for x in held if _is_at(x, name, word)},
+                )
+                for name, unit in columns.items()
+            ]
+            for position, word in words.items()
+        }
 
     def shown(self, column: str, passage_id: int, first: int, last: int) -> dict[int, str]:
         """Return a column's values in the view `words`, for the positions `first` to `last` of a passage."""
         query = sql.SQL("select position, {} from words where passage_id = %s and position between %s and %s")
-        with reading(self._connection):
+        with reading(self._connection, self._run):
             if column not in self.columns():
                 raise EmphoraError(f"no column {column!r} is attached; reload the page")
             rows = self._connection.execute(query.format(sql.Identifier(column)), [passage_id, first, last])
@@ -84,10 +88,13 @@ class Annotations:
         """
         connection, value = self._connection, checked_value(value or "")
         with writing(connection):
+            show_run(connection, self._run)
             unit = self.columns().get(column) or "word"
             check_column(connection, column, unit)
-            word = self._word(sentence_id, position)
-            own = [each for each in self._held(word) if (each.name, each.author) == (column, self.author)]
+            if not (word := self._words(sentence_id).get(position)):
+                raise EmphoraError(f"sentence {sentence_id} has no word {position}; look it up again")
+            held = self._held({position: word})
+            own = [each for each in held if (each.name, each.author) == (column, self.author)]
             was = own[-1].value if own else None
             if seen is not ... and seen != was:
                 now = "none" if was is None else repr(was)
@@ -112,23 +119,23 @@ class Annotations:
         if set(stored.authors_of(self._connection, column)) - {self.author}:
             raise EmphoraError(f"{column} holds other authors' {kind}s, so {value!r} does not fit it")
 
-    def _word(self, sentence_id: int, position: int, columns: Sequence[str] = ()) -> dict[str, Any]:
+    def _words(self, sentence_id: int, columns: Sequence[str] = ()) -> dict[int, dict[str, Any]]:
         names = ["passage_id", "sentence_id", "position", "word", "lowercase", "speaker", *columns]
-        query = sql.SQL("select {} from words where sentence_id = %s and position = %s").format(
+        query = sql.SQL("select {} from words where sentence_id = %s order by position").format(
             sql.SQL(", ").join(map(sql.Identifier, names))
         )
         cursor = self._connection.cursor(row_factory=dict_row)
-        if word := cursor.execute(query, [sentence_id, position]).fetchone():
-            return word
-        raise EmphoraError(
-            f"the current runs have no word {position} in sentence {sentence_id}; look it up again"
-        )
+        if words := {word["position"]: word for word in cursor.execute(query, [sentence_id], prepare=False)}:
+            return words
+        raise EmphoraError(f"the run shown has no sentence {sentence_id}; look the sentence up again")
 
-    def _held(self, word: dict[str, Any]) -> list[HeldValue]:
-        connection, passage_id = self._connection, word["passage_id"]
+    def _held(self, words: dict[int, dict[str, Any]]) -> list[HeldValue]:
+        """Return everyone's values for these words of one sentence, and for all that they belong to."""
+        connection, first = self._connection, words[min(words)]
+        types = [word["lowercase"] for word in words.values()]
         return [
-            *stored.read_placed_values(connection, passage_id, word["position"], word["position"]),
-            *stored.read_wider_values(connection, passage_id, word["speaker"], word["lowercase"]),
+            *stored.read_placed_values(connection, first["passage_id"], min(words), max(words)),
+            *stored.read_wider_values(connection, first["passage_id"], first["speaker"], types),
         ]
 
     def _subject(self, unit: str, word: dict[str, Any]) -> Subject:
@@ -172,6 +179,15 @@ def store_edit(
     stored.replace_annotations(connection, action, replaced)
     stored.write_annotations(connection, action, unit, name, new)
     show_changes(connection, stored.touched_by(connection, action), few=True, same_types=keeps_type)
+
+
+def _is_at(held: HeldValue, name: str, word: dict[str, Any]) -> bool:
+    """Tell whether a value that bears on a sentence is one of this column for this word."""
+    if held.name != name:
+        return False
+    if held.unit == "word":
+        return bool(held.position == word["position"])
+    return held.unit != "word type" or held.subject == word["lowercase"]
 
 
 def _as_text(value: str | float | bool | None) -> str | None:

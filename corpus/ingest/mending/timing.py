@@ -8,8 +8,8 @@ from itertools import accumulate, pairwise
 from corpus.align.aligner import Spoken, align_together
 from corpus.align.sphinx.features import RATE, SILENT_BELOW, compute_cepstra
 from corpus.align.sphinx.model import AcousticModel
-from corpus.align.talk import Line, hull, joined, outside
-from corpus.align.utterances import later
+from corpus.align.talk import TalkLine, hull, joined, outside
+from corpus.align.utterances import moved_later
 from corpus.align.verdicts import UNSPOKEN
 from corpus.audio.clips import resampled
 from corpus.audio.decode import mix
@@ -66,16 +66,16 @@ def _texts(sentence: Sentence) -> list[str]:
     return [word.text for word in sentence.words]
 
 
-def _lines(recording: Recording) -> list[Line]:
+def _lines(recording: Recording) -> list[TalkLine]:
     sentences = recording.document.sentences
     edges = pairwise(accumulate((len(each.words) for each in sentences), initial=0))
     return [
-        Line(first, each.speaker, None, recording.alignment.words[first:stop])
+        TalkLine(first, each.speaker, None, recording.alignment.words[first:stop])
         for each, (first, stop) in zip(sentences, edges, strict=True)
     ]
 
 
-def _room(lines: Sequence[Line], index: int, words: int, duration_s: float) -> Span:
+def _room(lines: Sequence[TalkLine], index: int, words: int, duration_s: float) -> Span:
     """Return the time in which a sentence may lie without taking any from its neighbours."""
     line = lines[index]
     if not (found := line.found):
@@ -91,7 +91,7 @@ def _room(lines: Sequence[Line], index: int, words: int, duration_s: float) -> S
     return Span(max(0, found.start_s - slack_s, *before), min(duration_s, found.end_s + slack_s, *after))
 
 
-def _company(lines: Sequence[Line], index: int, changed: dict[int, bool]) -> Iterator[tuple[int, Span]]:
+def _company(lines: Sequence[TalkLine], index: int, changed: dict[int, bool]) -> Iterator[tuple[int, Span]]:
     heard_s = 0.0
     for other in sorted(range(len(lines)), key=lambda each: abs(each - index)):
         line = lines[other]
@@ -119,7 +119,7 @@ def _align(
             parts = [Spoken(*each) for each in zip(cepstra, readings, strict=True)]
             best = max(align_together(parts, model)[0], best, key=_trust)
     unmatched = [Span(round(a + start_s, 3), round(b + start_s, 3)) for a, b in best.unmatched]
-    return [_within(later(word, start_s), start_s, end_s) for word in best.words], unmatched
+    return [_within(moved_later(word, start_s), start_s, end_s) for word in best.words], unmatched
 
 
 def _trust(alignment: Alignment) -> float:

@@ -53,6 +53,9 @@ class MendedText:
     text: str
     notes: list[str]
 
+    def __str__(self) -> str:
+        return f"Mended “{self.was}” to “{self.text}”" if self.text else f"Deleted “{self.was}”"
+
 
 def mend(
     connection: Connection, sentence_id: int, positions: range, text: str, author: str | None
