@@ -116,4 +116,4 @@ def test_a_word_is_mended_in_the_reader_and_taken_back(db, address, page, tmp_pa
     expect(page.locator("#about-word")).to_contain_text("seven prominence")
     page.get_by_role("button", name="Mend", exact=True).click()
     page.get_by_role("button", name="Take back the mend of nine").click()
-    expect(page.locator("#text")).to_contain_text("at nine,")
+    expect(page.locator('#text [data-word="5"]')).to_have_text("nine")
