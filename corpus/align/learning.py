@@ -18,6 +18,9 @@ from corpus.support.compiled import Floats, Ints
 
 # A recording teaches only if its aligned words make up this share of its speech, or are this many.
 LEAST_SHARE, MANY_WORDS = 0.5, 100
+# Words that are read by their spelling are forgiven so much that a wrong text can be forced through.
+# So many of them must have this mean margin a frame.
+MANY_SPELT, LEAST_SPELT_FIT = 30, -1.3
 
 
 class Lesson(NamedTuple):
@@ -57,6 +60,10 @@ def _trusted(found: Located) -> tuple[list[Placed], float]:
     aligned = [word for word in found.placed if alignment.words[word.word].status is Status.ALIGNED]
     speech_s = _seconds(found, found.placed) + sum(end - start for start, end in alignment.unmatched)
     if _seconds(found, aligned) < LEAST_SHARE * speech_s and len(aligned) < MANY_WORDS:
+        return [], speech_s
+    spelt = [word for word in aligned if found.script.guessed[word.slots[0]]]
+    frames = sum(word.end - word.start for word in spelt)
+    if len(spelt) >= MANY_SPELT and sum(word.margin for word in spelt) < LEAST_SPELT_FIT * frames:
         return [], speech_s
     return aligned, speech_s
 
