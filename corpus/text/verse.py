@@ -8,12 +8,15 @@ _LINE = re.compile(r"\S(?:.*\S)?")
 _LETTER = re.compile(r"[^\W\d_]")
 _MOST = 0.75  # of a stanza's breaks
 _FULL = 0.8  # of the longest line
+_TELLING_BREAKS = 3
+_USUAL_WIDTH = 72
 
 
 def verse_breaks(text: str) -> list[int]:
     """Return the offset of each line of verse that follows another in its stanza.
 
     Lines are verse if most open with a capital, or if most end where the next word would still have fitted.
+    A short stanza must show both signs.
     """
     width = max((len(line[0]) for line in _LINE.finditer(text)), default=0)
     found = []
@@ -21,9 +24,12 @@ def verse_breaks(text: str) -> list[int]:
         lines = list(_LINE.finditer(text, *stanza.span()))
         pairs = list(pairwise(line[0] for line in lines))
         capitals = sum(_opens_with_a_capital(after) for _, after in pairs)
-        early = sum(len(before) + len(after.split()[0]) < _FULL * width for before, after in pairs)
-        # One break tells little, so a couplet must show both signs.
-        if (max if len(pairs) > 1 else min)(capitals, early) >= _MOST * len(pairs):
+        reaches = [len(before) + len(after.split()[0]) for before, after in pairs]
+        if len(pairs) < _TELLING_BREAKS:
+            is_verse = capitals == len(pairs) and max(reaches) < _FULL * max(width, _USUAL_WIDTH)
+        else:
+            is_verse = max(capitals, sum(each < _FULL * width for each in reaches)) > _MOST * len(pairs)
+        if is_verse:
             found += [line.start() for line in lines[1:]]
     return found
 

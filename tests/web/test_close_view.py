@@ -14,8 +14,8 @@ from tones import with_audio
 from corpus.formats.texts import read_document
 
 PROSE = """It was a grey morning when we first saw the whale, and nobody on
-board had the heart to speak of it. The captain went below, and
-stayed there until the evening came on."""
+Shetland boats had the heart to speak of it. The captain, and
+I, stayed below until the evening came on."""
 VERSE = """The sea was wet as wet could be,
     The sands were dry as dry.
 You could not see a cloud, because
