@@ -305,21 +305,28 @@ class Corpus:
         speaker: str | None = None,
         formants: bool = False,
         ceiling: float | None = None,
+        quality: bool = False,
         progress: "Progress | None" = None,
     ) -> "Measured":
         """Measure pauses, durations, pitch and energy. The result gives every passage's fate, and `ok`.
 
         `pitch_range` is a floor and a ceiling in Hz for `speaker`, or else for everyone in the corpus. It is
         kept until it is set to `"auto"`. With `formants`, measure each vowel's F1 to F3 instead, under a
-        ceiling that is chosen for each speaker unless `ceiling` gives one in Hz.
+        ceiling that is chosen for each speaker unless `ceiling` gives one in Hz. With `quality`, measure
+        each sentence's noise, clipping and bandwidth instead.
         """
         from corpus.runs.formants import measure_formants
         from corpus.runs.inputs import set_pitch_range
         from corpus.runs.label import measure_and_label
+        from corpus.runs.quality import measure_sound_quality
         from corpus.support.jobs.choice import open_workers
 
         if ceiling is not None and not formants:
             raise UsageError("--ceiling is that of --formants; give both")
+        if quality and (formants or allow_missing_audio or pitch_range is not None):
+            raise UsageError(
+                "--quality takes no --formants, --allow-missing-audio or --pitch-range; run them apart"
+            )
         if formants and (allow_missing_audio or pitch_range is not None):
             raise UsageError("--formants takes no --allow-missing-audio or --pitch-range; run them apart")
         if pitch_range is not None:
@@ -327,6 +334,8 @@ class Corpus:
         elif speaker is not None:
             raise UsageError("--speaker says whose --pitch-range it is; give both")
         with open_workers(jobs, scheduler) as workers:
+            if quality:
+                return measure_sound_quality(self.connection, workers, progress)
             if formants:
                 return measure_formants(self.connection, ceiling, workers, progress)
             return measure_and_label(self.connection, workers, allow_missing_audio, progress)
@@ -523,6 +532,7 @@ class Corpus:
         run: str | None = None,
         include_unusable: bool | None = None,
         columns: str | Sequence[str] | None = None,
+        clips: Sequence[float] | None = None,
         restricted_s: float | None = None,
         version: int | None = None,
     ) -> "Dataset":
@@ -531,6 +541,7 @@ class Corpus:
         What is not given is as in the earlier version. A first version, or one with `everything`, takes every
         usable sentence. With `restricted_s`, the query runs as in `restricted_sql`, with that time limit.
         `columns` names further columns of the view `words` for the examples to carry, or is `"all"`.
+        `clips`, such as `(2, 15)`, splits and joins the sentences into clips of so many seconds.
         With `version`, refuse unless that is the next number: `version=1` never adds to a name that is taken.
         """
         from corpus.datasets.create import create_from_corpus
@@ -541,7 +552,9 @@ class Corpus:
         query = None if sql is None else sql_query(sql)
         if pattern is not None:
             query = search_query(pattern, {})
-        given = Selection(query, run, include_unusable, shares, restricted_s, columns=column_names(columns))
+        given = Selection(
+            query, run, include_unusable, shares, restricted_s, columns=column_names(columns), clips=clips
+        )
         return create_from_corpus(self.connection, self.url, name, given, of, split_by, everything, version)
 
     def preview_dataset(

@@ -22,7 +22,7 @@ def read_spans(audio: Path, spans: Iterable[Span], rate: int) -> Iterator[Sample
 def cut_spans(
     samples: Iterable[Samples], spans: Iterable[Span], rate: int, audio: object = "the recording"
 ) -> Iterator[Samples]:
-    """Do as `read_spans` does, with blocks of mono samples. `audio` names them in a message."""
+    """Do as `read_spans` does, with blocks of samples. `audio` names them in a message."""
     blocks = iter(samples)
     held: list[Samples] = []
     held_from = held_to = 0
@@ -40,7 +40,7 @@ def cut_spans(
                 f"{audio}: ends at {held_to / rate:.2f} s, before a clip at {span.start_s:.2f} s. "
                 "Is it the recording that was aligned?"
             )
-        yield np.concatenate([np.empty(0, np.float32), *held])[first - held_from : last - held_from]
+        yield np.concatenate(held or [np.empty(0, np.float32)])[first - held_from : last - held_from]
 
 
 def to_int16(samples: Samples) -> NDArray[np.int16]:

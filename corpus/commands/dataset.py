@@ -59,6 +59,13 @@ def create(
             help="What an example is. Default: sentences.",
         ),
     ] = None,
+    clips: Annotated[
+        tuple[float, float] | None,
+        typer.Option(
+            metavar="MIN MAX",
+            help="Split long sentences at pauses and join short ones, into clips of so many seconds.",
+        ),
+    ] = None,
     split_by: Annotated[
         str | None,
         typer.Option(
@@ -98,7 +105,7 @@ def create(
     output: Format = Output.TABLE,
     db: Db = None,
 ) -> None:
-    """Freeze sentences, passages or labelled text as the next version of a dataset.
+    """Freeze sentences, clips, passages or labelled text as the next version of a dataset.
 
     A later version keeps the options of the one before it, except those that you give.
     """
@@ -109,9 +116,9 @@ def create(
     if files != bool(paths):
         raise UsageError("give --files with the files: --files TRAIN DEV TEST, or --files FILE")
     selects = sql is not None or pattern is not None or everything
-    if files and (selects or of == "passages" or split_by or unusable or run or columns):
+    if files and (selects or of == "passages" or split_by or unusable or run or columns or clips):
         raise UsageError(
-            "--sql, --pattern, --all, --of, --split-by, --include-unusable, --run and --columns "
+            "--sql, --pattern, --all, --of, --clips, --split-by, --include-unusable, --run and --columns "
             "do not go with --files"
         )
     if not files and (annotator or license or source):
@@ -133,6 +140,7 @@ def create(
                 run=run,
                 include_unusable=unusable,
                 columns=columns,
+                clips=clips,
             )
         earlier = [
             row
@@ -220,15 +228,29 @@ def export(
         typer.Option(
             metavar="FORMAT",
             autocompletion=_formats,
-            help="parquet, jsonl, conll, csv, textgrid, lhotse or ljspeech.",
+            help="parquet, jsonl, conll, csv, textgrid, lhotse, ljspeech or synthesis.",
         ),
     ] = "parquet",
+    sample_rate: Annotated[
+        int | None,
+        typer.Option(metavar="HZ", help="The clips' rate. Default for synthesis: the recordings' commonest."),
+    ] = None,
+    padding: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SECONDS", help="Keep up to so much pause at each end. Default for synthesis: 0.1."
+        ),
+    ] = None,
+    loudness: Annotated[
+        float | None,
+        typer.Option(metavar="LUFS", help="Bring each clip to this loudness, such as -23, without clipping."),
+    ] = None,
     db: Db = None,
 ) -> None:
     """Write a version to a folder, with a manifest and a dataset card."""
     with corpus.open(db) as opened:
         dataset = opened.dataset(reference)
-        notes = dataset.export(folder, to)
+        notes = dataset.export(folder, to, sample_rate=sample_rate, padding=padding, loudness=loudness)
     say("\n".join([*notes, f"Exported {dataset} to {folder}."]))
 
 
@@ -258,6 +280,8 @@ def verify(
 
 
 def _print(dataset: "Dataset", output: Output) -> None:
+    from corpus.datasets.card import as_clips
+
     details = dataset.details
     about = {
         "dataset": str(dataset),
@@ -275,7 +299,7 @@ def _print(dataset: "Dataset", output: Output) -> None:
         }
         print_record(about | {name: value for name, value in made_from.items() if value}, output)
         print()
-        print_rows(dataset.splits, output)
+        print_rows(Rows.of(as_clips(details["splits"])) if dataset.clips else dataset.splits, output)
     else:
         print_rows(Rows.of([split | about for split in dataset.splits.dicts()]), output)
     sys.stdout.flush()

@@ -47,6 +47,10 @@ def measure(
             metavar="HZ", help="One formant ceiling for all. Default: one is chosen for each speaker."
         ),
     ] = None,
+    quality: Annotated[
+        bool,
+        typer.Option("--quality", help="Measure each sentence's noise, clipping and bandwidth instead."),
+    ] = False,
     output: Format = Output.TABLE,
     db: Db = None,
 ) -> None:
@@ -64,6 +68,7 @@ def measure(
             speaker=speaker,
             formants=formants,
             ceiling=ceiling,
+            quality=quality,
             progress=progress,
         )
     print_rows(_by_run(measured) if output == Output.TABLE else measured.rows(), output)

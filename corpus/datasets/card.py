@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 _LABELS = {
@@ -36,18 +36,23 @@ _WHERE_COLUMNS_ARE = {
     "conll": "These columns stand between the token and its label, in this order.",
     "textgrid": "Each of these columns is a further tier.",
     "lhotse": "A supervision's `custom` also has these lists, which follow the words of `normalized_text`.",
+    "synthesis": "Each row, and each supervision's `custom`, also has these lists, which follow "
+    "`spoken_words`. One whose name a row already uses has `word_` before it.",
     "ljspeech": "This format has no room for these columns. A Parquet export has them, by the same ids.",
 }
 _HUB_SPLITS = {"train": "train", "dev": "validation", "test": "test"}
 
 
-def dataset_card(about: Mapping[str, Any], fields: Mapping[str, str], layout: str) -> str:
-    """Write the card from the manifest's contents alone, so that it too is the same in every export."""
+def dataset_card(
+    about: Mapping[str, Any], fields: Mapping[str, str], layout: str, names: Collection[str]
+) -> str:
+    """Write the card from the manifest's contents and the files' `names`, so that it too never changes."""
+    held = "clips" if about.get("selection", {}).get("clips") else about["holds"]
     sections = [
         f"# {about['name']}@{about['version']}",
-        f"A dataset of {about['holds']} for the task *{about['task']}*, split by {about['split_by']}, "
+        f"A dataset of {held} for the task *{about['task']}*, split by {about['split_by']}, "
         f"frozen by Emphora. {_labels(about)}",
-        _table(about["splits"]),
+        _table(as_clips(about["splits"]) if held == "clips" else about["splits"]),
         *([_CORRECTED.format(about["corrected_sentences"])] if about.get("corrected_sentences") else []),
         *map(_escaped, about["notes"]),
         "## Files",
@@ -65,7 +70,12 @@ def dataset_card(about: Mapping[str, Any], fields: Mapping[str, str], layout: st
         sections.append(
             _table([run | {"parameters": json.dumps(run["parameters"])} for run in about["runs"]])
         )
-    return "\n".join(_front_matter(about, fields)) + "\n\n" + "\n\n".join(sections) + "\n"
+    return "\n".join(_front_matter(about, fields, names)) + "\n\n" + "\n\n".join(sections) + "\n"
+
+
+def as_clips(splits: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """Give the splits' figures the heading that suits a dataset of clips."""
+    return [{"clips" if name == "sentences" else name: each[name] for name in each} for each in splits]
 
 
 def _labels(about: Mapping[str, Any]) -> str:
@@ -98,12 +108,15 @@ def _columns(about: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def _front_matter(about: Mapping[str, Any], fields: Mapping[str, str]) -> Iterator[str]:
+def _front_matter(
+    about: Mapping[str, Any], fields: Mapping[str, str], names: Collection[str]
+) -> Iterator[str]:
     yield f'---\npretty_name: "{about["name"]}@{about["version"]}"'
-    if about["format"] in ("parquet", "jsonl"):
+    if about["format"] in ("parquet", "jsonl", "synthesis"):
+        suffix = "jsonl" if about["format"] == "jsonl" else "parquet"
         yield "configs:\n- config_name: default\n  data_files:"
-        for split in (each["split"] for each in about["splits"] if each["sentences"]):
-            yield f"  - split: {_HUB_SPLITS[split]}\n    path: {split}.{about['format']}"
+        for split in (each["split"] for each in about["splits"] if f"{each['split']}.{suffix}" in names):
+            yield f"  - split: {_HUB_SPLITS[split]}\n    path: {split}.{suffix}"
         # Without these, a column that starts with nulls could not be given its type.
         yield "dataset_info:\n  features:"
         for name, kind in fields.items():

@@ -10,6 +10,7 @@ from corpus.errors import EmphoraError
 from corpus.records.examples import fields_of
 
 _DEFAULT = ("confidence",)
+_OF_CLIPS = ("sentence_id", "position")
 # Columns of `words` that every example has already, under these names or as `tokens`, `labels` and so on.
 _FIXED = {"book", "passage", "chapter", "speaker", "genre", "word", "emphatic", "level", "start_s", "end_s"}
 _FIXED |= {"syllables", "status", "spoken", "corrected"}
@@ -30,7 +31,7 @@ class Carried(NamedTuple):
 
 
 def choose_columns(
-    words: pa.Schema, asked: Sequence[str], holds: str, present: Sequence[str]
+    words: pa.Schema, asked: Sequence[str], holds: str, present: Sequence[str], clips: bool = False
 ) -> list[Carried]:
     """Choose from the columns of the view. `present` are those that this version has in any case."""
     if "all" in asked and "all" not in words.names:
@@ -42,7 +43,11 @@ def choose_columns(
     fixed = _FIXED | ({"excluded"} if holds == "passages" else set())
     taken = {*fields_of(holds, ""), *_RESERVED}
     carried = []
-    for column in (each for each in dict.fromkeys([*_DEFAULT, *asked]) if each not in {*fixed, *present}):
+    for column in (
+        each
+        for each in dict.fromkeys([*_DEFAULT, *(_OF_CLIPS * clips), *asked])
+        if each not in {*fixed, *present}
+    ):
         name, field = column, words.field(column)
         while name in taken or (name != column and name in words.names):
             name = f"attached_{name}"

@@ -17,7 +17,7 @@ from corpus.db.freezing import (
 )
 from corpus.db.word_table import in_batches, nullable, read_shown_blocks, read_word_table
 
-_BATCH_WORDS = 20_000
+BATCH_WORDS = 20_000
 _ORIGIN = ("book", "passage", "chapter", "speaker", "genre")
 _ALWAYS_READ = {*_ORIGIN, "passage_id", "sentence_id", "start_s", "end_s", "emphatic", "level", "syllables"}
 _ALWAYS_READ |= {"status", "spoken", "corrected", "excluded"}
@@ -29,19 +29,23 @@ def copy_sentences(
     """Write the examples. `lists` names the column of `words` behind each field beyond the fixed ones."""
     holding = number_picked(connection, version_id)
     keep_moved_phones(connection, version_id)
-    schema = pa.schema([each for each in words if each.name in {*_ALWAYS_READ, *lists.values()}])
+    schema = columns_to_copy(words, lists)
     blocks = [block for block in read_shown_blocks(connection) if block.id in holding]
-    for batch in in_batches(blocks, _BATCH_WORDS):
+    for batch in in_batches(blocks, BATCH_WORDS):
         sentences = read_picked_sentences(connection, [block.id for block in batch])
         table = read_word_table(connection, batch, schema)
         table = table.filter(np.isin(table["sentence_id"], [each.sentence_id for each in sentences]))
         languages = {block.passage_id: block.language for block in batch}
         write_examples(
-            connection, version_id, sentences, _contents(sentences, table, languages, lists, whole)
+            connection, version_id, sentences, example_contents(sentences, table, languages, lists, whole)
         )
 
 
-def _contents(
+def columns_to_copy(words: pa.Schema, lists: Mapping[str, str]) -> pa.Schema:
+    return pa.schema([each for each in words if each.name in {*_ALWAYS_READ, *lists.values()}])
+
+
+def example_contents(
     sentences: Sequence[PickedSentence],
     words: pa.Table,
     languages: Mapping[int, str],

@@ -6,18 +6,30 @@ from corpus.datasets.version import Version
 from corpus.db.connection import Connection, plain_errors
 from corpus.db.datasets import dropped_numbers, read_version_rows
 from corpus.errors import EmphoraError
-from corpus.records.examples import SPLITS
+from corpus.records.examples import SPLITS, Sound
 from corpus.records.rows import Rows
 
 
 class Dataset(Version):
     """A frozen version of a dataset, to read, export or verify."""
 
-    def export(self, folder: str | Path, to: str = "parquet") -> list[str]:
-        """Write the version to a new folder, whole or not at all. Returns notes on what was left out."""
+    def export(
+        self,
+        folder: str | Path,
+        to: str = "parquet",
+        *,
+        sample_rate: int | None = None,
+        padding: float | None = None,
+        loudness: float | None = None,
+    ) -> list[str]:
+        """Write the version to a new folder, whole or not at all. Returns notes on what was left out.
+
+        The formats `synthesis` and `ljspeech` take a `sample_rate` in Hz, the seconds of `padding` on either
+        side of a clip, and a `loudness` in LUFS.
+        """
         from corpus.datasets.export import export
 
-        return export(self, Path(folder), to)
+        return export(self, Path(folder), to, Sound(sample_rate, padding, loudness))
 
     def verify(self, folder: str | Path | None = None) -> list[str]:
         """Raise unless the content has its hash and exports as it did. Returns what was checked."""

@@ -22,6 +22,7 @@ _ASPECTS = {
     "labels": ("labels",),
 }
 _COUNTED = ("unchanged", "added", "removed", "moved", "changed", *_ASPECTS, "other")
+_PLACES = {"id", "split", "sentence_id", "position"}
 _PAIRS_AT_ONCE = 1000
 
 Pair = tuple[ExampleEntry | None, ExampleEntry | None]
@@ -80,6 +81,7 @@ def _settings(version: Dataset) -> dict[str, Any]:
         "shares": " ".join(f"{share:g}" for share in selection.shares or SHARES),
         "query": selection.query or None,
         "include unusable": bool(selection.include_unusable),
+        "clips": version.clips and "{:g} to {:g} s".format(*version.clips),
         "annotator": details.get("annotator"),
         **{name: ", ".join(values) or None for name, values in {"files": files, **credits, **runs}.items()},
         "columns": version.fields,
@@ -129,7 +131,7 @@ def _contents(version: Dataset, entries: Sequence[ExampleEntry]) -> dict[Example
 
 def _changes(was: Example, now: Example, other: bool) -> list[str]:
     # An id follows its sentence's place, which a change to an earlier sentence can shift.
-    differing = {name for name in was.keys() & now.keys() if was[name] != now[name]} - {"id", "split"}
+    differing = {name for name in was.keys() & now.keys() if was[name] != now[name]} - _PLACES
     if "tokens" in differing:
         # A mended comma shifts every list, but leaves the words their times and labels.
         differing = {name for name in differing if _of_words(was, name) != _of_words(now, name)} | {"text"}
@@ -147,15 +149,16 @@ def _of_words(example: Example, name: str) -> Any:
 def _paired(a: Dataset, b: Dataset, old: list[ExampleEntry], new: list[ExampleEntry]) -> Iterator[Pair]:
     """Pair up one passage's sentences: by id, then by their times in the recording, then by their words.
 
-    A passage whose text was edited has new ids for all its sentences.
+    A passage whose text was edited has new ids for all its sentences. Clips have no ids of their own.
     """
-    pairs, old, new = _matched(old, new, lambda entry: entry.sentence_id or entry.digest)
+    by_id = not (a.clips or b.clips)
+    pairs, old, new = _matched(old, new, lambda entry: (by_id and entry.sentence_id) or entry.digest)
     if old and new and old[0].sentence_id and new[0].sentence_id:
         simultaneous = list(_simultaneous(_contents(a, old), _contents(b, new)))
         pairs += simultaneous
         taken_old, taken_new = {before for before, _ in simultaneous}, {after for _, after in simultaneous}
         old, new = [each for each in old if each not in taken_old], [e for e in new if e not in taken_new]
-    for key in (lambda entry: (entry.split, entry.text_key), lambda entry: entry.text_key):
+    for key in (lambda entry: (entry.split, entry.text_key), lambda entry: entry.text_key) if by_id else ():
         alike, old, new = _matched(old, new, key)
         pairs += alike
     yield from pairs

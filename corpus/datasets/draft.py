@@ -124,8 +124,8 @@ class Draft:
         elif dropped:
             details["spoken_splits"] = self._splits(task, None)
             self.notes.append(
-                f"{dropped:,} sentence(s) repeat the words of one in another split. They are dropped from "
-                "the text, and kept in exports of speech."
+                f"{dropped:,} {'clip' if self.selection.clips else 'sentence'}(s) repeat the words of one in "
+                "another split. They are dropped from the text, and kept in exports of speech."
             )
         if empty := [s for s, share in zip(SPLITS, self.shares, strict=True) if share and s not in filled]:
             self.notes.append(f"There is nothing in {' or '.join(empty)}.")

@@ -49,6 +49,7 @@ def carry_over(given: Selection, earlier: Selection) -> tuple[Selection, list[st
         "run": f"--run {earlier.run}",
         "include_unusable": "--include-unusable",
         "columns": f"--columns {','.join(earlier.columns or ())}",
+        "clips": "--clips " + " ".join(f"{length:g}" for length in earlier.clips or ()),
         "shares": "--shares " + " ".join(f"{share:g}" for share in earlier.shares or ()),
     }
     if list(earlier.shares or ()) == list(SHARES):

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from corpus.datasets.clips import ClipPlan, copy_clips, plan_clips
 from corpus.datasets.columns import choose_columns
 from corpus.datasets.copying import copy_sentences
 from corpus.datasets.dataset import Dataset, read_versions
@@ -38,13 +39,16 @@ def freeze_corpus(draft: Draft, url: str) -> None:
     # Sorts and hashes go to disk early, which costs little and keeps the server's memory level.
     connection.execute("set local work_mem = '4MB'")
     words, measures = view_schema(connection, "words"), list(NAMES) if whole else []
-    carried = choose_columns(words, selection.columns or (), draft.holds, measures)
+    carried = choose_columns(words, selection.columns or (), draft.holds, measures, bool(selection.clips))
     read = {*measures, *(each.column for each in carried)}
     layers = {each.layer for each in read_columns(connection, "words") if each.name in read}
     condition = condition_for(connection, url, selection, whole)
     left_out = pick_sentences(draft, condition)
     _split(draft)
     duplicates = {} if whole else draft.mark_repeats()
+    if plan := plan_clips(connection, words, *selection.clips) if selection.clips else None:
+        duplicates = plan.duplicates()
+        _note_clips(draft, plan)
     if MEASURE_LAYER in layers:
         _measure(connection)
     sources = _record_sources(draft, MEASURE_LAYER in layers)
@@ -55,7 +59,10 @@ def freeze_corpus(draft: Draft, url: str) -> None:
     scores = ["prominence"] if scored else []
     carried = [each for each in carried if each.name not in scores]
     lists = {name: name for name in (*scores, *measures)} | {each.name: each.column for each in carried}
-    copy_sentences(connection, draft.version_id, words, lists, whole)
+    if plan:
+        copy_clips(connection, draft.version_id, plan, words, lists)
+    else:
+        copy_sentences(connection, draft.version_id, words, lists, whole)
     draft.seal(
         "boundaries" if whole else "emphasis",
         duplicates,
@@ -67,6 +74,16 @@ def freeze_corpus(draft: Draft, url: str) -> None:
         columns=[each._asdict() for each in carried],
         corrected_sentences=scalar(connection, "select count(*) from picked where corrected"),
         **left_out,
+    )
+
+
+def _note_clips(draft: Draft, plan: ClipPlan) -> None:
+    lengths = "{:g} to {:g} s".format(*draft.selection.clips or ())
+    if not plan.clips:
+        raise EmphoraError(f"no stretch of trusted words gives a clip of {lengths}; widen --clips")
+    draft.notes.append(
+        f"{sum(map(len, plan.clips.values())):,} clip(s) of {lengths}, {plan.length_s / 60:,.1f} minutes in "
+        f"all, hold {plan.kept_s / plan.aligned_s:.1%} of the aligned speech that was selected."
     )
 
 
@@ -86,7 +103,7 @@ def pick_sentences(draft: Draft, condition: str) -> dict[str, int]:
     if scalar(connection, "select exists (select from chosen where not labelled)"):
         raise EmphoraError("some of these passages have no labels; run `emphora label` first")
     whole, notes = draft.holds == "passages", []
-    keep_unusable = whole or draft.selection.include_unusable
+    keep_unusable = whole or draft.selection.include_unusable or draft.selection.clips
     if excluded := 0 if whole else connection.execute("delete from chosen where excluded").rowcount:
         notes.append(f"Left out {excluded:,} sentence(s) that a correction excludes.")
     if unusable := 0 if keep_unusable else connection.execute("delete from chosen where not usable").rowcount:
@@ -94,6 +111,8 @@ def pick_sentences(draft: Draft, condition: str) -> dict[str, int]:
             f"Left out {unusable:,} sentence(s) that are not wholly aligned or hold other speech; "
             "--include-unusable keeps them."
         )
+    if draft.selection.clips:
+        connection.execute("delete from chosen where not spoken")
     if not scalar(connection, "select exists (select from chosen)"):
         reason = (
             "the corpus is empty; `ingest` or `import` first"

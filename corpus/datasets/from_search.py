@@ -23,6 +23,7 @@ class SavableSearch(Search):
         shares: Sequence[float] | None = None,
         include_unusable: bool | None = None,
         columns: str | Sequence[str] | None = None,
+        clips: Sequence[float] | None = None,
         version: int | None = None,
     ) -> "Dataset":
         """Freeze the sentences that have a hit. Options are those of `Corpus.create_dataset`."""
@@ -31,7 +32,13 @@ class SavableSearch(Search):
 
         query = search_query(self._text, asdict(self._filters))
         given = Selection(
-            query, self.run or "", include_unusable, shares, self._seconds, columns=column_names(columns)
+            query,
+            self.run or "",
+            include_unusable,
+            shares,
+            self._seconds,
+            columns=column_names(columns),
+            clips=clips,
         )
         return create_from_corpus(self._connection, self._url, name, given, of, split_by, False, version)
 

@@ -24,7 +24,8 @@ class Selection:
     `query` is SQL, or a search written as its command; empty, it selects everything. An empty `run` means
     the current runs. Given `restricted_s`, SQL runs as the role that can only read the views, and any query
     has that time limit. `erased` is true where the query was deleted because it named erased material.
-    `columns` are those of the view `words` that the examples carry beyond the usual ones.
+    `columns` are those of the view `words` that the examples carry beyond the usual ones. `clips` has
+    the shortest and the longest length of a clip in seconds; empty, it asks for whole sentences.
     """
 
     query: str | None = None
@@ -34,6 +35,7 @@ class Selection:
     restricted_s: float | None = None
     erased: bool | None = None
     columns: Sequence[str] | None = None
+    clips: Sequence[float] | None = None
 
 
 def column_names(given: str | Sequence[str] | None) -> list[str] | None:

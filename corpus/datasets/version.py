@@ -51,6 +51,12 @@ class Version:
         return {each["name"]: each["asked"] for each in self.details.get("columns", ())}
 
     @property
+    def clips(self) -> tuple[float, float] | None:
+        """The shortest and longest length of an example in seconds, if the examples were cut as clips."""
+        lengths = self.details.get("selection", {}).get("clips")
+        return (lengths[0], lengths[1]) if lengths else None
+
+    @property
     def layout(self) -> int:
         """The layout of exports that was current when the version was frozen, which it keeps."""
         return int(self.details.get("layout", 1))
@@ -78,10 +84,14 @@ class Version:
             return (json_line(example).encode() + b"\n" for example in self.examples(split))
         return content_blocks(self.connection, self.id, *self.span(split))
 
-    def parts(self, *, audio: bool = False, phones: bool = False) -> Iterator[Part]:
+    def parts(
+        self, *, audio: bool = False, phones: bool = False, stress: bool = False, padding_s: float = 0
+    ) -> Iterator[Part]:
         from corpus.datasets.parts import read_parts
 
-        return read_parts(self, audio, phones)
+        return read_parts(
+            self, audio, ("stressed phone" if stress else "phone") if phones else None, padding_s
+        )
 
     def to_arrow(self, split: str | None = None) -> "pyarrow.Table":
         """Return the examples of a split, or of all splits, as an Arrow table."""

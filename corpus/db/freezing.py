@@ -45,6 +45,18 @@ class PickedSentence(NamedTuple):
     is_word: str
 
 
+class SentenceToCut(NamedTuple):
+    """A picked sentence from which clips are cut. `number` counts within its passage."""
+
+    split: str
+    repeated: bool
+    text_key: UUID
+    number: int
+    text: str
+    tokens: list[str]
+    is_word: list[bool]
+
+
 def insert_dataset(connection: Connection, name: str, holds: str, unit: str) -> int:
     query = "insert into store.dataset (name, holds, unit) values (%s, %s, %s) returning id"
     return int(scalar(connection, query, name, holds, unit))
@@ -80,6 +92,7 @@ def choose_sentences(connection: Connection, condition: str) -> None:
         create temp table chosen on commit drop as
         select
             sentence_id, passage_id, sentence.speaker_id, words, usable, corrected, excluded,
+            start_s is not null as spoken,
             label_run_id is not null as labelled,
             store.text_key(sentence.tokens, sentence.is_word)
         from (select * from sentences where {condition}) as each
@@ -282,6 +295,36 @@ def read_picked_sentences(connection: Connection, block_ids: Sequence[int]) -> l
         prepare=False,
     )
     return list(map(PickedSentence._make, rows.fetchall()))
+
+
+def index_picked(connection: Connection) -> list[int]:
+    """Let `picked` be read a passage at a time. Returns the ids of its passages."""
+    connection.execute("create index on picked (passage_id); analyze picked")
+    return [passage for (passage,) in connection.execute("select distinct passage_id from picked")]
+
+
+def read_sentences_to_cut(connection: Connection, passages: Sequence[int]) -> dict[int, SentenceToCut]:
+    query = """
+        select sentence_id, split::text, repeated, text_key, number, text, tokens, is_word
+        from picked, lateral (select * from store.sentence where id = sentence_id offset 0) as sentence
+        where passage_id = any(%b::int[])
+    """
+    rows = connection.execute(query, [list(passages)], binary=True, prepare=False)
+    return {sentence_id: SentenceToCut(*rest) for sentence_id, *rest in rows}
+
+
+def keep_picked(connection: Connection, passages: Sequence[int]) -> None:
+    query = "delete from picked where not exists (select from unnest(%b::int[]) as id where id = passage_id)"
+    connection.execute(query, [list(passages)])
+
+
+def read_source_keys(connection: Connection, version_id: int | None) -> dict[int, tuple[int, str]]:
+    """Read the number and key of each passage of a version, by the passage's id."""
+    query = """
+        select passage_id, number, key from store.dataset_source
+        join store.alignment on alignment.id = alignment_id where version_id = %s
+    """
+    return {passage: (number, key) for passage, number, key in connection.execute(query, [version_id])}
 
 
 def write_examples(

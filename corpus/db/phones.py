@@ -20,6 +20,19 @@ _ARRAYS = {
 }
 _SYMBOLS = {
     "phone": "symbols",
+    "stressed phone": """array(
+        select case
+            when stress is null or symbol ~ '[0-9ˈˌ]' then symbol
+            when symbol ~ '^[A-Z]+$' then symbol || stress
+            else case stress when 1 then 'ˈ' when 2 then 'ˌ' else '' end || symbol
+        end
+        from unnest(symbols, (
+            select phone_types from store.sentence_syllables as divided
+            where (divided.block_id, divided.sentence_id) = (own.block_id, own.sentence_id)
+        )) with ordinality as each (symbol, type, nth)
+        left join store.phone_type on phone_type.id = type
+        order by nth
+    )""",
     "syllable": """array(
         select (
             select case stress when 1 then 'ˈ' when 2 then 'ˌ' else '' end || coalesce(ipa, phones)
@@ -50,11 +63,11 @@ def read_sentence_phones(
     """Read each sentence's id and block, and its phones' word positions, symbols and uncorrected times.
 
     With the `unit` "syllable", read those of its syllables. A symbol is then the syllable's sounds after its
-    mark of stress, or None if they are unknown.
+    mark of stress, or None if they are unknown. A "stressed phone" has ARPAbet's digit or IPA's mark.
     """
     query = f"""
         select sentence_id, block_id, positions, {_SYMBOLS[unit]}, starts, ends
-        from store.sentence_{unit}s join store.block on block.id = block_id
+        from store.sentence_{unit.split()[-1]}s as own join store.block on block.id = block_id
         where alignment_id = %s and sentence_id = any(%b::int[])
     """
     return connection.execute(query, [alignment_id, ids], binary=True).fetchall()

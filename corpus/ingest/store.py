@@ -17,6 +17,7 @@ from corpus.db.upkeep import refresh_statistics
 from corpus.records.passages import Passage, Quality, Recording, quality_of
 from corpus.runs.label import complete_labels, extend_labels, measure_for_labels
 from corpus.runs.measure import store_measures
+from corpus.runs.quality import extend_quality
 from corpus.runs.tag import extend_tags
 
 if TYPE_CHECKING:
@@ -151,3 +152,4 @@ def complete_layers(connection: Connection, alignments: list[int], jobs: "Jobs" 
         extend_labels(connection, alignments)
         complete_labels(connection)
     extend_tags(connection, alignments, jobs)
+    extend_quality(connection, alignments, jobs)

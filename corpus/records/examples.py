@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from corpus.records.timing import Phone
+from corpus.records.timing import Phone, Span
 
 SPLITS = ("train", "dev", "test")
 # A version always exports the same bytes, so a change to an export or a card raises this number, and
@@ -51,11 +51,20 @@ class Audio(NamedTuple):
     delay_s: float = 0.0  # in a video, the silence before the sound starts
 
 
+class Sound(NamedTuple):
+    """How clips are written: the rate in Hz, the padding in seconds and the loudness in LUFS, where set."""
+
+    sample_rate: int | None = None
+    padding: float | None = None
+    loudness: float | None = None
+
+
 @dataclass(frozen=True)
 class Part:
     """The sentences of one passage that are in one split, each with its phones if they were asked for.
 
-    `origin` is enough to make the same part again. `columns` is as in `Examples`.
+    `origin` is enough to make the same part again. `columns` is as in `Examples`. `padded` has the spans
+    of the spoken sentences, by index, with any padding that was asked for.
     """
 
     split: str
@@ -67,6 +76,7 @@ class Part:
     phones: list[list[Phone]]
     columns: Mapping[str, bool] = field(default_factory=dict)
     syllables: list[list[Phone]] = field(default_factory=list)
+    padded: Mapping[int, Span] = field(default_factory=dict)
 
 
 class Examples(Protocol):
@@ -85,7 +95,9 @@ class Examples(Protocol):
 
     def examples(self, split: str) -> Iterator[Example]: ...
 
-    def parts(self, *, audio: bool = False, phones: bool = False) -> Iterator[Part]: ...
+    def parts(
+        self, *, audio: bool = False, phones: bool = False, stress: bool = False, padding_s: float = 0
+    ) -> Iterator[Part]: ...
 
 
 class ExampleWord(NamedTuple):

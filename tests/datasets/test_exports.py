@@ -142,8 +142,11 @@ def test_the_same_bytes_whatever_happened_since(db, story, frozen, tmp_path):
         for to in FORMATS:
             notes = db.dataset("story@1").export(tmp_path / "after" / to, to)
             assert all("a WAV file beside them" in note for note in notes)
-        for to in set(FORMATS) - {"lhotse"}:
+        for to in set(FORMATS) - {"lhotse", "synthesis"}:
             assert contents(tmp_path / "before" / to) == contents(tmp_path / "after" / to)
+        before, after = (contents(tmp_path / each / "synthesis") for each in ("before", "after"))
+        naming_the_folder = {path.name.split("_")[0] for path in before if before[path] != after[path]}
+        assert naming_the_folder == {"cuts", "recordings", "manifest.json"}
         # Lhotse's manifests differ in nothing but the paths, which lead to the recordings.
         named = named_recordings(tmp_path / "after/lhotse").values()
         assert set(named) == {str(folder / "1-the-ferry.opus"), str(moved / "2-the-lighthouse.opus")}

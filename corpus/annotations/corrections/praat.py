@@ -28,6 +28,7 @@ from corpus.formats.alignments.textgrid import TextGrid, parse_textgrid
 from corpus.formats.annotations.tiers import added_tiers
 from corpus.formats.exports.dataset_grids import ORIGIN_TIER, format_part
 from corpus.formats.exports.grid_edits import GridEdits, read_edits
+from corpus.records.examples import timed_values
 from corpus.records.report import Report
 from corpus.support.paths import Paths
 from corpus.text.decoding import clean, read_text
@@ -183,11 +184,15 @@ def _of_dataset(connection: Connection, reference: str, split: str, key: str) ->
 
 def _edits(export: Export, found: GridEdits) -> list[Edit]:
     words, timed = export.aligned.words, timed_indexes(export.aligned)
+    # A clip is not one whole sentence, and names its words' positions.
+    held = [
+        [position - 1 for position in timed_values(example, "position")]
+        if "position" in example
+        else timed.get(sentence_id, [])
+        for sentence_id, example in zip(export.sentence_ids, export.part.sentences, strict=True)
+    ]
     labels, starts, ends = (
-        {
-            timed[export.sentence_ids[sentence]][number]: change
-            for (sentence, number), change in changes.items()
-        }
+        {held[sentence][number]: change for (sentence, number), change in changes.items()}
         for changes in (found.labels, found.starts, found.ends)
     )
     edits = [
@@ -198,9 +203,14 @@ def _edits(export: Export, found: GridEdits) -> list[Edit]:
     positions = defaultdict(list)
     for position, word in enumerate(words, 1):
         positions[word.sentence_id].append(position)
-    for sentence in found.excluded:
-        first, *_, last = positions[export.sentence_ids[sentence]] * 2
-        edits.append(Edit("exclude", first, last, export.part.sentences[sentence]["text"]))
+    excluded = {
+        words[index].sentence_id: export.part.sentences[sentence]["text"]
+        for sentence in found.excluded
+        for index in held[sentence]
+    }
+    for sentence_id, text in excluded.items():
+        first, *_, last = positions[sentence_id] * 2
+        edits.append(Edit("exclude", first, last, text))
     return edits
 
 

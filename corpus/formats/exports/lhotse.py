@@ -2,8 +2,9 @@
 
 import gzip
 import json
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -26,17 +27,54 @@ ADDED_IN_LAYOUT_2 = (
 def write_dataset(folder: Path, data: Examples, as_frozen: bool = False) -> list[str]:
     """Name each recording where it is now or, `as_frozen`, where it was when the version was frozen."""
     silent = set()
-    with ExitStack() as stack:
-        files: dict[str, gzip.GzipFile] = {}
+    with manifests(folder) as add:
         for part in data.parts(audio=True, phones=True):
             if part.audio is None:
                 silent.add(part.key)
             for kind, entry in _entries(part, data.layout, as_frozen):
-                if (name := f"{kind}_{part.split}.jsonl.gz") not in files:
-                    # No time in the header, so that the bytes are always the same.
-                    files[name] = stack.enter_context(gzip.GzipFile(folder / name, "wb", 4, mtime=0))
-                files[name].write(json.dumps(entry).encode() + b"\n")
+                add(kind, part.split, entry)
     return [f"{len(silent):,} passage(s) have no audio, and so only supervisions."] if silent else []
+
+
+@contextmanager
+def manifests(folder: Path) -> Iterator[Callable[[str, str, dict[str, Any]], None]]:
+    """Give a function that adds an entry to the manifest of its kind and split."""
+    files: dict[str, gzip.GzipFile] = {}
+
+    def add(kind: str, split: str, entry: dict[str, Any]) -> None:
+        if (name := f"{kind}_{split}.jsonl.gz") not in files:
+            # No time in the header, so that the bytes are always the same.
+            files[name] = stack.enter_context(gzip.GzipFile(folder / name, "wb", 4, mtime=0))
+        files[name].write(json.dumps(entry).encode() + b"\n")
+
+    with ExitStack() as stack:
+        yield add
+
+
+def clip_entries(
+    row: Mapping[str, Any], folder: Path, columns: Iterable[str]
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Describe a row of a synthesis export, whose file in `folder` is a recording of its own."""
+    rate, samples = row["sample_rate"], row["phone_samples"]
+    recording = _described(row["id"], str(folder / row["file"]), rate, row["samples"], 1)
+    words = zip(row["words"], row["word_starts"], row["word_ends"], strict=True)
+    phones = zip(row["phones"], accumulate(samples, initial=0), samples, strict=False)
+    lists = ("emphatic", "prominence", "word_index", "phone_samples", "phone_word_index", *columns)
+    custom = {name: row[name] for name in ("spoken_text", *lists)}
+    span = {"id": row["id"], "start": 0.0, "duration": row["duration_s"], "channel": 0}
+    supervision = {
+        **span,
+        "recording_id": row["id"],
+        **_about(row),
+        "custom": custom | {"normalized_text": " ".join(row["spoken_words"])},
+        "alignment": {
+            "word": [_item(*word, 0) for word in words],
+            "phone": [[symbol, start / rate, length / rate, None] for symbol, start, length in phones],
+        },
+    }
+    yield "recordings", recording
+    yield "supervisions", supervision
+    yield "cuts", span | {"supervisions": [supervision], "recording": recording, "type": "MonoCut"}
 
 
 def named_recordings(folder: Path) -> dict[str, str]:
@@ -79,12 +117,15 @@ def _recording(part: Part, audio: Audio, as_frozen: bool) -> dict[str, Any]:
     # Lhotse reads with libsndfile where it can, which decodes Opus at its original rate and not at 48 kHz.
     with suppress(soundfile.LibsndfileError):
         rate = soundfile.info(audio.path).samplerate
-    samples, channels = round((part.duration_s - audio.delay_s) * rate), list(range(audio.channels))
+    samples = round((part.duration_s - audio.delay_s) * rate)
+    return _described(part.key, audio.named if as_frozen else str(audio.path), rate, samples, audio.channels)
+
+
+def _described(name: str, path: str, rate: int, samples: int, channel_count: int) -> dict[str, Any]:
+    channels = list(range(channel_count))
     return {
-        "id": part.key,
-        "sources": [
-            {"type": "file", "channels": channels, "source": audio.named if as_frozen else str(audio.path)}
-        ],
+        "id": name,
+        "sources": [{"type": "file", "channels": channels, "source": path}],
         "sampling_rate": rate,
         "num_samples": samples,
         "duration": samples / rate,
@@ -112,9 +153,12 @@ def _annotations(
         custom[name] = [values[n] for n in places]
     if layout > 1:
         custom["word_index"] = places
-    about = {name: sentence[name] for name in ("text", "language", "speaker") if sentence[name] is not None}
     spoken = " ".join(word.spoken for word in words)
-    return {**about, "custom": {**custom, "normalized_text": spoken}, "alignment": alignment}
+    return {**_about(sentence), "custom": {**custom, "normalized_text": spoken}, "alignment": alignment}
+
+
+def _about(sentence: Mapping[str, Any]) -> dict[str, str]:
+    return {name: sentence[name] for name in ("text", "language", "speaker") if sentence[name] is not None}
 
 
 def _item(symbol: str, start_s: float, end_s: float, delay_s: float) -> list[Any]:

@@ -18,7 +18,7 @@ _LONGEST_LINE = 900_000  # bytes; Arrow's JSON parser refuses a line of a millio
 
 def to_table(blocks: Iterable[bytes], fields: Mapping[str, str]) -> pyarrow.Table:
     """Make one table from blocks of JSON Lines."""
-    return pyarrow.concat_tables([_schema(fields).empty_table(), *_tables(blocks, fields)])
+    return pyarrow.concat_tables([schema_of(fields).empty_table(), *_tables(blocks, fields)])
 
 
 def write_dataset(folder: Path, data: Examples) -> None:
@@ -47,10 +47,10 @@ def read_parquet(path: Path) -> Iterator[Example]:
 
 
 def _tables(blocks: Iterable[bytes], fields: Mapping[str, str]) -> Iterator[pyarrow.Table]:
-    parsing = pyarrow.json.ParseOptions(explicit_schema=_schema(fields), unexpected_field_behavior="error")
+    parsing = pyarrow.json.ParseOptions(explicit_schema=schema_of(fields), unexpected_field_behavior="error")
     for block in _gathered(blocks):
         if max(map(len, lines := block.splitlines())) > _LONGEST_LINE:
-            yield pyarrow.Table.from_pylist(list(map(json.loads, lines)), _schema(fields))
+            yield pyarrow.Table.from_pylist(list(map(json.loads, lines)), schema_of(fields))
             continue
         reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(block) + 1)
         yield pyarrow.json.read_json(pyarrow.BufferReader(block), reading, parsing)
@@ -67,6 +67,7 @@ def _gathered(blocks: Iterable[bytes]) -> Iterator[bytearray]:
         yield held
 
 
-def _schema(fields: Mapping[str, str]) -> pyarrow.Schema:
-    types = {name: pyarrow.type_for_alias(kind.strip("[]")) for name, kind in fields.items()}
+def schema_of(fields: Mapping[str, str]) -> pyarrow.Schema:
+    audio = pyarrow.struct({"bytes": pyarrow.binary(), "path": pyarrow.string()})  # as Hugging Face has it
+    types = {n: audio if k == "audio" else pyarrow.type_for_alias(k.strip("[]")) for n, k in fields.items()}
     return pyarrow.schema({name: pyarrow.list_(t) if "[" in fields[name] else t for name, t in types.items()})
