@@ -83,9 +83,7 @@ def main():
     print(
         f"{len(rows):,} clips of {min(lengths):.2f} to {max(lengths):.2f} s, median {np.median(lengths):.1f}"
     )
-    print(
-        f"aligned speech kept: {kept / total:.1%}; by filtering sentences: {(filtered or 0) / total:.1%}"
-    )
+    print(f"aligned speech kept: {kept / total:.1%}; by filtering sentences: {(filtered or 0) / total:.1%}")
     print(f"words cut: {cut}; clips with a word that is not in their text: {strays}")
     print(f"edges at a pause: {1 - run_on / levels.size:.1%}; quiet: {np.mean(levels < -QUIET_DB):.1%}")
     print(f"Own CPU seconds: {frozen - began:.1f} to freeze, {exported - frozen:.1f} to export")

@@ -1,5 +1,6 @@
 """Freeze the picked sentences as clips: runs of their words that last between two lengths."""
 
+import math
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -25,7 +26,7 @@ from corpus.records.pieces import Piece, pieces
 _READ = ("passage_id", "sentence_id", "start_s", "end_s", "status", "speaker_label", "punctuation")
 
 
-class Clip(NamedTuple):
+class PlannedClip(NamedTuple):
     """Words of a passage, counted from 0. `main` is the sentence that gives it the most of them."""
 
     words: range
@@ -38,7 +39,7 @@ class Clip(NamedTuple):
 class ClipPlan:
     """The clips by passage. They hold `kept_s` of the `aligned_s` seconds of picked, aligned words."""
 
-    clips: dict[int, list[Clip]] = field(default_factory=dict)
+    clips: dict[int, list[PlannedClip]] = field(default_factory=dict)
     aligned_s: float = 0.0
     kept_s: float = 0.0
     length_s: float = 0.0
@@ -63,11 +64,13 @@ def plan_clips(connection: Connection, schema: pa.Schema, shortest_s: float, lon
             breaks = {place for place in range(len(words)) if (passage, place) in noted}
             found = cut_clips(words, unmatched[alignments[passage]], breaks, shortest_s, longest_s)
             seconds = [(word.end_s or 0) - (word.start_s or 0) for word in words]
-            plan.aligned_s += sum(s for s, w in zip(seconds, words, strict=True) if w.aligned and w.group)
+            plan.aligned_s += math.fsum(
+                s for s, w in zip(seconds, words, strict=True) if w.aligned and w.group
+            )
             for clip in found:
                 [(main, _)] = Counter(words[index].sentence for index in clip).most_common(1)
                 where = picked[main].split, picked[main].repeated
-                plan.clips.setdefault(passage, []).append(Clip(clip, main, *where))
+                plan.clips.setdefault(passage, []).append(PlannedClip(clip, main, *where))
                 plan.kept_s += sum(seconds[index] for index in clip)
                 plan.length_s += (words[clip[-1]].end_s or 0) - (words[clip[0]].start_s or 0)
     freezing.keep_picked(connection, list(plan.clips))
@@ -129,7 +132,7 @@ def copy_clips(
 
 
 def _example(
-    clip: Clip,
+    clip: PlannedClip,
     number: int,
     source: int,
     key: str,

@@ -38,7 +38,7 @@ class CutWord(NamedTuple):
 
 
 class _Word(NamedTuple):
-    index: int
+    place: int
     start_s: float
     end_s: float
 
@@ -56,12 +56,12 @@ def cut_clips(
     for stretch in _stretches(words, _Sounds([*trusted, *untrusted]), breaks):
         edges = _edge_prices(words, stretch, trusted, untrusted)
         joins = [0.0] + [
-            (words[a.index].sentence != words[b.index].sentence)
+            (words[a.place].sentence != words[b.place].sentence)
             * (_JOIN + _JOIN_A_SECOND * (b.start_s - a.end_s))
             for a, b in pairwise(stretch)
         ]
         for first, last in _best_clips(stretch, edges, joins, shortest_s, longest_s):
-            clips.append(range(stretch[first].index, stretch[last].index + 1))
+            clips.append(range(stretch[first].place, stretch[last].place + 1))
     return clips
 
 
@@ -97,9 +97,9 @@ def _stretches(words: Sequence[CutWord], sounds: _Sounds, breaks: Collection[int
         if sounds.count(word.start_s, word.end_s) > 1:
             continue
         if stretch:
-            last, before = stretch[-1], words[stretch[-1].index]
+            last, before = stretch[-1], words[stretch[-1].place]
             if (
-                last.index + 1 != index
+                last.place + 1 != index
                 or index in breaks
                 or (before.speaker, before.group) != (word.speaker, word.group)
                 or not -_TOUCHING_S <= word.start_s - last.end_s <= LONGEST_PAUSE_S
@@ -128,9 +128,9 @@ def _edge_prices(
 
     first, last = stretch[0], stretch[-1]
     return [
-        outer(first.index, first.index - 1, first.start_s - PAUSE_S, first.start_s),
-        *(_price(words, b.index, b.start_s - a.end_s) for a, b in pairwise(stretch)),
-        outer(last.index + 1, last.index + 1, last.end_s, last.end_s + PAUSE_S),
+        outer(first.place, first.place - 1, first.start_s - PAUSE_S, first.start_s),
+        *(_price(words, b.place, b.start_s - a.end_s) for a, b in pairwise(stretch)),
+        outer(last.place + 1, last.place + 1, last.end_s, last.end_s + PAUSE_S),
     ]
 
 

@@ -94,7 +94,7 @@ def _holds(folder: Path, dataset: Version, kind: _Kind) -> bool:
     """Say whether the folder already holds this export, as it does if a command was killed at its end."""
     wanted = {"name": dataset.name, "version": dataset.version, "hash": dataset.hash, "format": kind.to}
     try:
-        found = {"sound": {}} | manifest.read_manifest(folder)
+        found: dict[str, Any] = {"sound": {}} | manifest.read_manifest(folder)
         return (wanted | {"sound": kind.options}).items() <= found.items() and bool(
             manifest.check_files(folder)
         )

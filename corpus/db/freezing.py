@@ -263,11 +263,12 @@ def number_picked(connection: Connection, version_id: int | None) -> set[int]:
 
 
 def keep_moved_phones(connection: Connection, version_id: int | None) -> None:
-    """Copy the moved phones of the `numbered` sentences' blocks, since examples hold no phones."""
+    """Copy the moved phones of the version's passages, since examples hold no phones."""
     query = """
         insert into store.dataset_phones
-        select %s, block_id, phone_positions, phone_run_times, phone_times from store.block_correction
-        where cardinality(phone_times) > 0 and block_id in (select block_id from numbered)
+        select version_id, block_id, phone_positions, phone_run_times, phone_times
+        from store.block_correction join store.dataset_source using (alignment_id)
+        where cardinality(phone_times) > 0 and version_id = %s
     """
     connection.execute(query, [version_id])
 

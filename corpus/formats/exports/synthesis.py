@@ -105,7 +105,7 @@ def _row(clip: SpeechClip, further: Mapping[str, str]) -> dict[str, Any]:
     def sample_at(time_s: float) -> int:
         return min(max(round((time_s - clip.start_s) * rate), 0), length)
 
-    timed = [(symbol, n, *map(sample_at, span)) for n, (symbol, *span) in _phones(words, clip.phones)]
+    timed = [(p.symbol, n, sample_at(p.start_s), sample_at(p.end_s)) for n, p in _phones(words, clip.phones)]
     symbols, owners, samples = zip(*_filled(timed, length), strict=True)
     flac = io.BytesIO()
     soundfile.write(flac, to_int16(clip.samples), rate, format="FLAC")
