@@ -3,12 +3,14 @@
 import io
 import re
 import shutil
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 import pyarrow.parquet
 import pytest
 import soundfile
+from made_up import recording, store
 from pyloudnorm import Meter
 
 import corpus
@@ -17,6 +19,7 @@ from corpus.datasets.clips import _cut_before
 from corpus.errors import EmphoraError, UsageError
 from corpus.ingest.demo import RECORDINGS
 from corpus.records.pieces import pieces
+from corpus.records.timing import Alignment, Span
 
 
 @pytest.fixture(scope="module")
@@ -253,3 +256,12 @@ def test_quality_is_measured_when_a_query_names_it_and_then_on_ingest(db, tmp_pa
     assert mean == pytest.approx(10 * np.log10(36 / heard_share), abs=1.5)
     assert db.create_dataset("clean").hash == before.hash
     assert "0 measured, 3 skipped" in emphora("measure", "--quality").err
+
+
+def test_the_clean_stretches_of_an_unusable_sentence_are_kept(new_database):
+    made = recording("One two, “three four” five six seven eight nine.", [1] * 9, statuses={4: "doubtful"})
+    words = [word._replace(end_s=word.end_s - 0.3, phones=()) for word in made.alignment.words]
+    with new_database() as url, corpus.open(url) as db:
+        store(db, replace(made, alignment=Alignment(words, [Span(6.75, 6.9)], 9)))
+        clips = db.create_dataset("clips", clips=(1, 2), shares=(1, 0, 0)).examples()
+        assert [each["text"] for each in clips] == ["One two,", "“three four”", "eight nine."]
