@@ -2,11 +2,12 @@
 
     python benchmarks/explorer.py DB
 
-An empty DB is filled first. Each page is timed at its first request after start-up, and then as the
-median of five more.
+An empty DB is filled first, and gets an annotation task. Each page is timed at its first request after
+start-up, and then as the median of five more.
 """
 
 import os
+import random
 import sys
 import time
 from statistics import median
@@ -38,11 +39,36 @@ def timed(address, repeats):
     return times[0], median(times[1:])
 
 
+def task_pages(opened):
+    """Make a task of 100 sentences, which three made-up authors answer, and list its pages."""
+    if "timed" not in [name for name, *_ in opened.tasks()]:
+        # A task takes only passages with a recording, so they have one while it is made.
+        with opened.connection.transaction():
+            opened.connection.execute("update store.revision set audio = '' where audio is null")
+            opened.create_task("timed")
+            opened.connection.execute("update store.revision set audio = null where audio = ''")
+    task, chance = opened.task("timed"), random.Random(0)
+    for author in "ABC":
+        while item := task.next(author=author):
+            marked = [token.position for token in item.tokens if token.asked and chance.random() < 0.15]
+            task.answer(item.number, dict.fromkeys(marked, "true"), author=author)
+    item = task.item(1)
+    return [
+        "/tasks",
+        "/tasks/timed",
+        "/answers?task=timed&author=D",
+        f"/parts/sentences/{item.sentence_id}",
+        f"/passages/{item.passage_id}/values?column=timed&last=2500",
+        f"/parts/passages/{item.passage_id}/mends",
+    ]
+
+
 def pages(db):
     with corpus.open(db) as opened:
         [(longest, name)] = opened.sql("select passage_id, passage from passages order by words desc limit 1")
         [(sentence,)] = opened.sql("select min(sentence_id) from words where passage_id = %s", [longest])
         [(aligned,)] = opened.sql("select alignment_run from passages where passage_id = %s", [longest])
+        of_tasks = task_pages(opened)
     shown = ["show", name]
     return {
         "/": ["stats"],
@@ -56,6 +82,7 @@ def pages(db):
         "/runs": ["runs", "list"],
         f"/passages/{longest}/runs": None,
         "/corrections": None,
+        **dict.fromkeys(of_tasks),
         "/models": None,
         "/search": None,
         "/search?sql=": None,

@@ -57,7 +57,7 @@ class Relocated(NamedTuple):
         return range(self.sentences[0].words[0].position, self.sentences[-1].words[-1].position + 1)
 
     def tokens(self) -> list[BlindToken]:
-        tokens = []
+        tokens: list[BlindToken] = []
         for sentence in self.sentences:
             for index, (space, text, number) in enumerate(sentence.pieces):
                 token = BlindToken(" " if tokens and not index else space, text)

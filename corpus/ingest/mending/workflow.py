@@ -7,7 +7,6 @@ same alignment run, so no row changes, and the content that the files have is al
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from corpus.annotations.authors import author_name
 from corpus.db import mends as stored
@@ -194,7 +193,7 @@ def _timed(
 
     assert present.passage.audio and shown.recording
     check_recording(present.passage.audio, Fingerprint(shown.recording, shown.sound))
-    recipe: dict[str, Any] = shown.recipe
+    recipe = shown.recipe
     lexicon = read_stored_lexicon(connection, recipe.get("lexicon") or "") or Lexicon()
     content = (
         read_model_content(connection, recipe["model"]) if "inputs" in recipe and "model" in recipe else None
