@@ -64,7 +64,8 @@ class Tab:
     def click(self, selector):
         place = self.wait(
             f"""((element) => {{
-                element.scrollIntoView({{ block: "nearest", inline: "nearest" }});
+                const {{ top, bottom }} = element.getBoundingClientRect();
+                scrollBy(0, (top + bottom - innerHeight) / 2);
                 const {{ x, y, width, height }} = element.getBoundingClientRect();
                 return width && `${{x + width / 2}} ${{y + height / 2}}`;
             }})(document.querySelector({json.dumps(selector)}))"""

@@ -115,7 +115,7 @@ def test_searching(sea, address, page):
     page.get_by_label("Dataset name").fill("grey")
     page.get_by_role("button", name="Save as dataset").click()
     page.get_by_role("button", name="Save", exact=True).click()
-    expect(page.get_by_role("heading")).to_have_text("Saved as grey@1")
+    expect(page.locator("h1")).to_have_text("Saved as grey@1")
     assert [example["text"] for example in sea.dataset("grey").examples()] == ["It was a grey morning."]
 
     page.get_by_role("link", name="Back to the search").click()

@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 from tones import pitch_of
 
 from corpus.experiments.trials import Trial
+from corpus.records.passages import Book
 
 pytestmark = pytest.mark.slow
 
@@ -111,7 +112,7 @@ def test_saving_shows_what_it_will_do_and_does_it_once(sea, address, sized_page)
     button(page, "Cancel").click()
     start.click()
     button(page, "Save a new version").dblclick()
-    expect(page.get_by_role("heading")).to_have_text("Saved as mine@3")
+    expect(page.locator("h1")).to_have_text("Saved as mine@3")
     page.reload()
     expect(page.locator("#count")).to_have_text("Rows 1 to 1")
     assert column(sea, "select max(version) from datasets") == [3]
@@ -159,6 +160,30 @@ def test_every_page_of_an_empty_corpus_says_what_to_do(db, address, sized_page):
         sized_page.goto(at(address, path))
         expect(sized_page.locator("#first-step")).to_contain_text("emphora ingest FOLDER")
         assert fits(sized_page), path
+
+
+def test_pages_filters_and_comparisons_count_truly(db, address, page):
+    page.set_viewport_size({"width": 390, "height": 720})
+    words = [f"w{number * 7 % 150}" for number in range(1500)]
+    text = " ".join(f"{word}{'.' * (number % 10 == 9)}" for number, word in enumerate(words)).title()
+    store(db, recording(text), recording("Facts.", book=Book("Facts", genre="nonfiction")))
+    store(db, recording(text, [0.3] * 1500), aligner="slow")
+    page.goto(at(address, "/search?sql=select lowercase, count(*) from words group by 1 order by 2 desc"))
+    shown = []
+    for first in (1, 51, 101):
+        expect(page.locator("#count")).to_contain_text(f"Rows {first} to")
+        page.wait_for_load_state()
+        shown += page.locator(".scrolls td:first-child").all_inner_texts()
+        page.get_by_role("link", name="Next").click()
+    assert sorted(shown) == sorted(set(words))
+
+    page.goto(at(address, "/?named=fiction"))
+    expect(page.locator("#listing a")).to_have_text(["Tales"])
+    expect(page.locator("#listing thead")).to_contain_text("Words spoken")
+    page.goto(at(address, "/passages/1/runs?a=first&b=slow"))
+    expect(page.locator("#differences")).to_contain_text(re.compile(r"On this page:\s*1,200 words"))
+    expect(page.locator("#all-differences")).to_contain_text("1,500 words")
+    assert fits(page)
 
 
 def test_experiments_and_comparisons_say_what_they_show(sea, address, page, tmp_path):
