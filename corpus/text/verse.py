@@ -7,7 +7,7 @@ _STANZA = re.compile(r"^.*\S.*(?:\n.*\S.*)+", re.MULTILINE)
 _LINE = re.compile(r"\S(?:.*\S)?")
 _LETTER = re.compile(r"[^\W\d_]")
 _MOST = 0.75  # of a stanza's breaks
-_FULL = 0.8  # of the longest line
+_FULL = 0.8  # of the width
 _TELLING_BREAKS = 3
 _USUAL_WIDTH = 72
 
@@ -18,7 +18,8 @@ def verse_breaks(text: str) -> list[int]:
     Lines are verse if most open with a capital, or if most end where the next word would still have fitted.
     A short stanza must show both signs.
     """
-    width = max((len(line[0]) for line in _LINE.finditer(text)), default=0)
+    lengths = sorted(len(line[0]) for line in _LINE.finditer(text)) or [0]
+    width = min(lengths[int(_MOST * len(lengths))], _USUAL_WIDTH)  # a few long lines do not move the margin
     found = []
     for stanza in _STANZA.finditer(text):
         lines = list(_LINE.finditer(text, *stanza.span()))
@@ -26,7 +27,7 @@ def verse_breaks(text: str) -> list[int]:
         capitals = sum(_opens_with_a_capital(after) for _, after in pairs)
         reaches = [len(before) + len(after.split()[0]) for before, after in pairs]
         if len(pairs) < _TELLING_BREAKS:
-            is_verse = capitals == len(pairs) and max(reaches) < _FULL * max(width, _USUAL_WIDTH)
+            is_verse = capitals == len(pairs) and max(reaches) < _FULL * _USUAL_WIDTH
         else:
             is_verse = max(capitals, sum(each < _FULL * width for each in reaches)) > _MOST * len(pairs)
         if is_verse:

@@ -12,6 +12,7 @@ from scipy.signal import lfilter
 from tones import with_audio
 
 from corpus.formats.texts import read_document
+from corpus.text.verse import verse_breaks
 
 PROSE = """It was a grey morning when we first saw the whale, and nobody on
 Shetland boats had the heart to speak of it. The captain, and
@@ -33,6 +34,10 @@ def test_verse_keeps_its_lines_and_prose_does_not(db, client, verse):
     ]
     prose = " ".join(PROSE.split())
     assert paragraphs == [[prose], [line.strip() for line in verse.splitlines()], [prose.upper()]]
+
+
+def test_one_long_line_does_not_make_verse_of_prose():
+    assert verse_breaks(f"{PROSE}\n{PROSE.lower()}\n\n{'and on ' * 20}") == []
 
 
 def test_the_spectrogram_puts_a_sound_at_its_time_and_frequency(db, client, tmp_path):
