@@ -22,7 +22,7 @@ _SYMBOLS = {
     "phone": "symbols",
     "stressed phone": """array(
         select case
-            when stress is null or symbol ~ '[0-9ˈˌ]' then symbol
+            when stress is null or not is_vowel or symbol ~ '[0-9ˈˌ]' then symbol
             when symbol ~ '^[A-Z]+$' then symbol || stress
             else case stress when 1 then 'ˈ' when 2 then 'ˌ' else '' end || symbol
         end
@@ -63,7 +63,8 @@ def read_sentence_phones(
     """Read each sentence's id and block, and its phones' word positions, symbols and uncorrected times.
 
     With the `unit` "syllable", read those of its syllables. A symbol is then the syllable's sounds after its
-    mark of stress, or None if they are unknown. A "stressed phone" has ARPAbet's digit or IPA's mark.
+    mark of stress, or None if they are unknown. A "stressed phone" that is a vowel has ARPAbet's digit or
+    IPA's mark.
     """
     query = f"""
         select sentence_id, block_id, positions, {_SYMBOLS[unit]}, starts, ends

@@ -153,12 +153,15 @@ def test_a_row_has_its_words_phones_and_audio(db, tmp_path, clips):
             row["emphatic"], row["prominence"], row["word_duration_s"], row["spoken_words"], strict=True
         )
         assert [each[:3] for each in spoken] == [words[n][1:] for n in row["word_index"]]
-        phones = heard(db, row, "concat(phone, stress), word, duration_s", "phones")
+        phones = heard(
+            db, row, "concat(phone, case when is_vowel then stress end), word, duration_s", "phones"
+        )
         own = zip(row["phones"], row["phone_word_index"], row["phone_durations"], strict=True)
         timed = [
             (phone, row["words"][n], pytest.approx(s, abs=2e-4)) for phone, n, s in own if phone != "sil"
         ]
-        assert timed == phones and any(phone.endswith("1") for phone in row["phones"])
+        assert timed == phones
+        assert all(re.fullmatch(r"sil|[AEIOU][A-Z][012]|[^AEIOU][A-Z]?", phone) for phone in row["phones"])
 
 
 def test_the_audio_is_that_of_the_stated_times(db, tmp_path):
