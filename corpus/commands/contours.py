@@ -84,6 +84,12 @@ def vowels(
         measured = opened.vowels(found, stress=stress)
     if plot:
         measured.plot(plot, by or ())
+    if measured.unmeasured:
+        say(
+            f"{measured.unmeasured:,} of these vowels have no formants yet"
+            f"{', and are left out of the figure' if plot else ''}. "
+            "`emphora measure --formants` measures those that have a recording."
+        )
     _print(measured.rows(), _OF_VOWELS, plot, output)
 
 

@@ -46,6 +46,27 @@ _EXTENSIBLE = """
         )
     order by name = %(name)s desc, id limit 1
 """
+# `label` made this run while some passages were in later generations of measures. It cannot take those that
+# it has from other measures, nor a generation that is new to it.
+_MIXED = """
+    select id, array(
+        select alignment_id from store.passage
+        where alignment_id = any(%(alignments)b::int[]) and (
+            label_run_id = run.id or not exists (
+                select from store.labelling where (run_id, alignment_id) = (run.id, passage.alignment_id)
+            )
+        )
+    )
+    from store.run
+    where kind = 'label' and name = %(name)s
+        and parameters ? 'measured_again' and parameters - 'measured_again' = %(parameters)s
+        and not exists (
+            select from store.run as measures
+            where measures.id = any(%(parents)s) and measures.parameters ? 'generation'
+                and measures.id not in (select parent_id from store.run_parent where run_id = run.id)
+        )
+"""
+_ADD_PARENTS = "insert into store.run_parent select %s, unnest(%s::int[]) on conflict do nothing"
 
 
 def choose(connection: Connection, run: int) -> None:
@@ -135,9 +156,22 @@ def extend_run(
     wanted = {"parameters": Jsonb(parameters), "name": name, "exactly": exactly, "parents": parents}
     if not (found := connection.execute(_EXTENSIBLE, wanted).fetchone()):
         return None
-    query = "insert into store.run_parent select %s, unnest(%s::int[]) on conflict do nothing"
-    connection.execute(query, [found[0], parents])
+    connection.execute(_ADD_PARENTS, [found[0], parents])
     return int(found[0])
+
+
+def extend_mixed_run(
+    connection: Connection, name: str, parameters: Mapping[str, Any], parents: list[int], due: list[int]
+) -> dict[int, list[int]]:
+    """Add parents to the run of this name, if it rests on several generations of measures.
+
+    Return those of the alignments that it can take, by its id.
+    """
+    wanted = {"parameters": Jsonb(parameters), "name": name, "parents": parents, "alignments": due}
+    found = {run: taken for run, taken in connection.execute(_MIXED, wanted) if taken}
+    for run in found:
+        connection.execute(_ADD_PARENTS, [run, parents])
+    return found
 
 
 def use_where_unlabelled(connection: Connection, run: int, alignments: list[int]) -> None:

@@ -15,11 +15,13 @@ _RANGES = """
 _SPEAKING = """
     select
         alignment.id, alignment.run_id, passage.id, passage.name, duration_s, speaker.label, speaker.name,
-        revision.digest || run.digest, alignment.id = passage.alignment_id, not superseded
+        revision.digest || run.digest, alignment.id = passage.alignment_id, not superseded,
+        book.reader is null and speaker.name = book.title
     from store.alignment
     join store.run on run.id = alignment.run_id
     join store.revision on revision.id = alignment.revision_id
     join store.passage on passage.id = alignment.passage_id
+    join store.book on book.id = passage.book_id
     join store.speaker on speaker.passage_id = passage.id
     where (duration_s <= %s or speaker.name = any(%b::text[])) and passage.alignment_id is not null
         and exists (
@@ -49,6 +51,7 @@ class Speaking(NamedTuple):
     content: str
     is_current: bool
     is_standing: bool
+    is_unnamed: bool  # the book lends its title
 
 
 def read_speaking(connection: Connection, longest_s: float, people: Sequence[str]) -> list[Speaking]:

@@ -38,6 +38,11 @@ class Vowels:
 
     _table: pa.Table
 
+    @property
+    def unmeasured(self) -> int:
+        """The number of vowels without formants, as in a passage that was added after those were measured."""
+        return int(self._table["formant_ceiling_hz"].null_count)
+
     def to_arrow(self) -> pa.Table:
         """Return the vowels, with all the columns of their phone and their word."""
         return self._table

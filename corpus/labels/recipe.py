@@ -125,7 +125,8 @@ class LabelRecipe:
     @classmethod
     def repeats(cls, parameters: dict[str, Any]) -> bool:
         """Tell whether this version can give a further passage the labels of a run with these parameters."""
-        return cls.from_parameters(parameters).parameters() == parameters
+        recipe = {name: value for name, value in parameters.items() if name != "measured_again"}
+        return cls.from_parameters(recipe).parameters() == recipe
 
     @classmethod
     def from_parameters(cls, parameters: dict[str, Any]) -> "LabelRecipe":

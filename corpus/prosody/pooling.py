@@ -11,7 +11,8 @@ import numpy as np
 
 from corpus.audio.pitch import PitchRange
 from corpus.audio.tracks import FRAME_RATE, Tracks
-from corpus.prosody.speech import Baselines, baseline_key
+from corpus.prosody.registers import dividing_pitch
+from corpus.prosody.speech import Baselines, Flags, Floats, baseline_key
 from corpus.prosody.voices import PITCH_RANGE, POWER
 from corpus.prosody.words import TimedWord, measure_words, own_channel
 
@@ -29,6 +30,20 @@ class PooledClip(NamedTuple):
     words: Sequence[TimedWord]
     tracks: Tracks | None
     speaker: Hashable
+
+
+class PoolBaselines(NamedTuple):
+    """The baselines of all of a pool's clips, and of its low and its high voice if a pitch divides two."""
+
+    of_all: Baselines
+    divide: float | None = None
+    of_voices: Sequence[Baselines] = ()
+
+    def for_clip(self, clip: PooledClip) -> Baselines:
+        """Choose the baselines of the voice in a clip, which need not be among the pooled ones."""
+        if self.divide is None or not len(semitones := _semitones(clip)):
+            return self.of_all
+        return self.of_voices[int(np.median(semitones) > self.divide)]
 
 
 def is_clip(duration_s: float) -> bool:
@@ -49,7 +64,22 @@ def choose_pool(clips: Iterable[tuple[float, str, _Key]]) -> list[_Key]:
     return chosen if len(chosen) > 1 else []
 
 
-def pool_baselines(clips: Sequence[PooledClip], pitch_range: PitchRange | None = None) -> Baselines:
+def pool_baselines(
+    clips: Sequence[PooledClip], pitch_range: PitchRange | None, is_one_person: bool
+) -> PoolBaselines:
+    """Pool clips. Unless they are known to be one person's, two voices that plainly differ are kept apart."""
+    of_all = _usual(clips, pitch_range)
+    pitches = [] if is_one_person else [_semitones(clip) for clip in clips]
+    if (divide := dividing_pitch(pitches)) is None:
+        return PoolBaselines(of_all)
+    voices: list[list[PooledClip]] = [[], []]
+    for clip, semitones in zip(clips, pitches, strict=True):
+        if len(semitones):
+            voices[int(np.median(semitones) > divide)].append(clip)
+    return PoolBaselines(of_all, divide, [_usual(own, pitch_range) for own in voices])
+
+
+def _usual(clips: Sequence[PooledClip], pitch_range: PitchRange | None) -> Baselines:
     """Return what is usual for the speaker of these clips: their pitch range, baseline and durations."""
     pooled = {baseline_key(PITCH_RANGE, _SPEAKER): pitch_range} if pitch_range else {}
     clips = [clip for clip in clips if any(word.speaker == clip.speaker for word in clip.words)]
@@ -82,12 +112,26 @@ def _levelled(clip: PooledClip) -> Tracks:
     """Return the speaker's channel, with the mean power of their words made 1."""
     assert clip.tracks is not None
     channel = own_channel(clip.words, clip.tracks, clip.speaker)
-    speaking = np.zeros(len(channel.power), bool)
+    speaking = _speaking(clip, len(channel.power))
+    level = channel.power[speaking].mean() if speaking.any() else 0
+    return channel._replace(power=channel.power / (level or 1))
+
+
+def _semitones(clip: PooledClip) -> Floats:
+    """Return the first pass's pitch in the voiced frames of the speaker's words, above 1 Hz."""
+    if clip.tracks is None or not any(word.speaker == clip.speaker for word in clip.words):
+        return np.zeros(0)
+    hertz = own_channel(clip.words, clip.tracks, clip.speaker).f0_hz
+    semitones: Floats = 12 * np.log2(hertz[_speaking(clip, len(hertz)) & ~np.isnan(hertz)], dtype=float)
+    return semitones
+
+
+def _speaking(clip: PooledClip, frames: int) -> Flags:
+    speaking = np.zeros(frames, bool)
     for word in clip.words:
         if word.speaker == clip.speaker and word.start_s is not None and word.end_s is not None:
             speaking[max(round(word.start_s * FRAME_RATE), 0) : max(round(word.end_s * FRAME_RATE), 0)] = True
-    level = channel.power[speaking].mean() if speaking.any() else 0
-    return channel._replace(power=channel.power / (level or 1))
+    return speaking
 
 
 def _joined_words(clips: Sequence[PooledClip], durations: Sequence[float]) -> list[TimedWord]:

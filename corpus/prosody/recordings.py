@@ -47,8 +47,9 @@ def with_pooled_measures(
             people[clip.passage.speaker_name(label)].append(
                 (source.duration_s, clip.passage.stem, (source, label))
             )
-    for members in people.values():
-        if (voice := PooledVoice(choose_pool(members))).pool:
+    titles = {clip.passage.book.title for clip in clips if not clip.passage.book.reader}
+    for name, members in people.items():
+        if (voice := PooledVoice(choose_pool(members), book=name if name in titles else None)).pool:
             for *_, (source, label) in members:
                 due[source][label] = voice
     with closing(measure_together(due, lambda _: words, jobs)) as results:

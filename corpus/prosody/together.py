@@ -1,5 +1,6 @@
 """Measure many recordings on all the workers, each with what its speakers' other clips show."""
 
+import logging
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from corpus.audio.fingerprint import Fingerprint, check_recording
 from corpus.audio.pitch import PitchRange
 from corpus.audio.tracks import Tracks, read_tracks
 from corpus.errors import EmphoraError
-from corpus.prosody.pooling import PooledClip, baselines_of, pool_baselines
+from corpus.prosody.pooling import PoolBaselines, PooledClip, baselines_of, pool_baselines
 from corpus.prosody.speech import Baselines
 from corpus.prosody.words import Measures, TimedWord, measure_with_syllables
 from corpus.support.jobs.pool import Jobs, attempt, in_batches, run_batches, worker_count
@@ -20,6 +21,11 @@ from corpus.support.jobs.pool import Jobs, attempt, in_batches, run_batches, wor
 _BATCH_S = 120  # short recordings go to a worker together
 # A round's words are in memory at once, and so are its pooled tracks: a second of those weighs this much.
 _ROUND_WORDS, _WORDS_PER_POOLED_S = 200_000, 30
+
+_TWO_VOICES = (
+    "the clips of %r hold a low voice and a high one, so each has its own pitch baseline. All else counts "
+    "them as one speaker: give each person a folder, or if it is one person, name the reader in book.toml."
+)
 
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
@@ -37,10 +43,14 @@ class Measurable(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class PooledVoice:
-    """A speaker's clips that are pooled, each with their label in it, and any range that a person has set."""
+    """A speaker's clips that are pooled, each with their label in it, and any range that a person has set.
+
+    If nobody has named the speaker, `book` has the title that stands for them, and may stand for several.
+    """
 
     pool: Sequence[tuple[Measurable, str]]
     pitch_range: PitchRange | None = None
+    book: str | None = None
 
 
 class Result(NamedTuple):
@@ -59,7 +69,7 @@ class Result(NamedTuple):
 
 
 class _Pooled(NamedTuple):
-    baselines: Baselines
+    baselines: PoolBaselines
     unheard: list[int]
     tracks: dict[int, Tracks]
 
@@ -67,7 +77,7 @@ class _Pooled(NamedTuple):
 class _Measuring(NamedTuple):
     source: Measurable
     words: Sequence[TimedWord]
-    baselines: Baselines
+    pools: Mapping[str, PoolBaselines]
     tracks: Tracks | None
 
 
@@ -106,14 +116,16 @@ def measure_together(
         for voice, found in _pool_all(voices, words, keys, jobs):
             pooled[voice] = found._replace(tracks={})
             tracks |= found.tracks
+            if found.baselines.divide is not None:
+                logging.getLogger(__name__).warning(_TWO_VOICES, voice.book)
         tasks = []
         for source in sources:
-            baselines = baselines_of({label: pooled[voice].baselines for label, voice in due[source].items()})
-            tasks.append(_Measuring(source, words[source.key], baselines, tracks.get(source.key)))
+            pools = {label: pooled[voice].baselines for label, voice in due[source].items()}
+            tasks.append(_Measuring(source, words[source.key], pools, tracks.get(source.key)))
         with closing(_measure_all(tasks, jobs)) as ended:
-            for task, (measures, of_syllables), trouble in ended:
+            for task, (baselines, measures, of_syllables), trouble in ended:
                 unheard = {key for voice in due[task.source].values() for key in pooled[voice].unheard}
-                yield Result(task.source, measures, task.baselines, trouble, sorted(unheard), of_syllables)
+                yield Result(task.source, measures, baselines, trouble, sorted(unheard), of_syllables)
 
 
 def tracks_of(source: Measurable, spare_core: bool = False) -> Tracks | None:
@@ -153,12 +165,12 @@ def _pool(task: _Pooling) -> _Pooled:
         elif tracks is not None and source.key in task.wanted:
             kept[source.key] = tracks
         clips.append(PooledClip(words, tracks, label))
-    return _Pooled(pool_baselines(clips, task.voice.pitch_range), unheard, kept)
+    return _Pooled(pool_baselines(clips, task.voice.pitch_range, task.voice.book is None), unheard, kept)
 
 
 def _measure_all(
     tasks: list[_Measuring], jobs: Jobs
-) -> Generator[tuple[_Measuring, tuple[Measures, Measures], str | None], None, None]:
+) -> Generator[tuple[_Measuring, tuple[Baselines, Measures, Measures], str | None], None, None]:
     batches = in_batches(tasks, lambda task: task.source.duration_s, _BATCH_S)
     spare_core = isinstance(jobs, int | None) and len(batches) < worker_count(jobs)
     reads_audio = any(task.source.audio and task.tracks is None for task in tasks)
@@ -168,13 +180,18 @@ def _measure_all(
                 yield task, result, None
                 continue
             audio, reason = str(task.source.audio), str(result)
-            measures = measure_with_syllables(task.words, baselines=dict(task.baselines))
-            yield task, measures, reason if reason.startswith(audio) else f"{audio}: {reason}"
+            yield task, _measure_on(task, None), reason if reason.startswith(audio) else f"{audio}: {reason}"
 
 
-def _measure(task: _Measuring, spare_core: bool) -> tuple[Measures, Measures]:
-    tracks = tracks_of(task.source, spare_core) if task.tracks is None else task.tracks
-    return measure_with_syllables(task.words, tracks, baselines=dict(task.baselines) or None)
+def _measure(task: _Measuring, spare_core: bool) -> tuple[Baselines, Measures, Measures]:
+    return _measure_on(task, tracks_of(task.source, spare_core) if task.tracks is None else task.tracks)
+
+
+def _measure_on(task: _Measuring, tracks: Tracks | None) -> tuple[Baselines, Measures, Measures]:
+    baselines = baselines_of(
+        {label: pool.for_clip(PooledClip(task.words, tracks, label)) for label, pool in task.pools.items()}
+    )
+    return baselines, *measure_with_syllables(task.words, tracks, baselines=dict(baselines) or None)
 
 
 def _run(

@@ -22,6 +22,7 @@ _NARROWEST_RANGE = 1.5
 class _Speaker(NamedTuple):
     pool: list[Speaking]
     pitch_range: PitchRange | None
+    book: str | None
     digest: str
 
 
@@ -41,8 +42,9 @@ class Inputs:
             key = person, run = row.person, row.alignment_run if is_clip(row.duration_s) else None
             if key not in known:
                 pool, within = _pool(clips[person], run) if run else [], ranges.get(person)
-                digest = digest_of([[(each.content, each.label) for each in pool], within])
-                known[key] = _Speaker(pool, within, digest)
+                is_unnamed = any(each.is_unnamed for each in pool)
+                digest = digest_of([[(each.content, each.label) for each in pool], within, is_unnamed])
+                known[key] = _Speaker(pool, within, person if is_unnamed else None, digest)
             if known[key].pool or known[key].pitch_range:
                 self._speakers[row.alignment][row.label] = known[key]
 
@@ -69,7 +71,7 @@ class Inputs:
         sources = {each.alignment: each.source for each in read_sources(self._connection, pooled)}
         voices = {
             digest: PooledVoice(
-                [(sources[clip.alignment], clip.label) for clip in each.pool], each.pitch_range
+                [(sources[clip.alignment], clip.label) for clip in each.pool], each.pitch_range, each.book
             )
             for digest, each in distinct.items()
         }

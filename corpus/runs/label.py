@@ -173,17 +173,28 @@ def _extend(connection: Connection, wanted: Mapping[_Target, set[int]], chosen: 
     groups, _ = _current(connection, list(set[int]().union(*wanted.values())))
     for parents, alignments in groups.items():
         work: dict[int, tuple[LabelRecipe, list[int]]] = {}
-        current = None
+        current: dict[int, list[int]] = {}
         for (name, recipe), covered in wanted.items():
             due = [each for each in alignments if each in covered]
             if due and (parents.measure_run or recipe.method == Method.PAPER):
-                run = _run_for(connection, name, recipe.parameters(), parents.runs(recipe))
-                work.setdefault(run, (recipe, []))[1].extend(due)
-                current = run if (name, recipe) == chosen else current
+                shares = _runs_for(connection, name, recipe.parameters(), parents.runs(recipe), due)
+                for run, own in shares.items():
+                    work.setdefault(run, (recipe, []))[1].extend(own)
+                current = shares if (name, recipe) == chosen else current
         _apply(connection, work, parents.measure_run)
-        if current:
-            label_runs.use_where_unlabelled(connection, current, alignments)
+        for run, own in current.items():
+            label_runs.use_where_unlabelled(connection, run, own)
         catch_up(connection, alignments, unheard=True)
+
+
+def _runs_for(
+    connection: Connection, name: str, parameters: Mapping[str, Any], parents: list[int], due: list[int]
+) -> dict[int, list[int]]:
+    """Share alignments between the run called `name` and, for those that it cannot take, the next one."""
+    shares = label_runs.extend_mixed_run(connection, name, parameters, parents, due)
+    if rest := sorted(set(due).difference(*shares.values())):
+        shares[_run_for(connection, name, parameters, parents)] = rest
+    return shares
 
 
 def _run_for(

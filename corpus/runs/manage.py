@@ -8,10 +8,11 @@ from psycopg.rows import dict_row
 from corpus.db import current
 from corpus.db.books import supersede_others
 from corpus.db.connection import Connection, reading, run_id, scalar, show_run, writing
-from corpus.db.label_runs import choose
+from corpus.db.label_runs import choose, read_recipes
 from corpus.db.removal import delete_runs, remove_unused
 from corpus.db.runs import count_measured_with_audio
 from corpus.errors import EmphoraError
+from corpus.labels.recipe import LabelRecipe
 from corpus.records.rows import Rows
 
 _LISTED = "name, kind, parent, passages, current_passages, created_at"
@@ -46,7 +47,7 @@ def describe_run(connection: Connection, name: str) -> dict[str, Any]:
 
 def use_run(connection: Connection, name: str) -> int:
     """Make a run current for the passages that it covers. Returns their number."""
-    from corpus.runs.label import complete_labels
+    from corpus.runs.label import complete_labels, measure_for_labels
 
     with writing(connection):
         run = run_id(connection, name)
@@ -56,6 +57,9 @@ def use_run(connection: Connection, name: str) -> int:
             choose(connection, run)
             # The run has these passages only with other content, so its recipe labels what they have now.
             covered += current.unlabel_other_content(connection, run)
+            if LabelRecipe.repeats(read_recipes(connection)[run][1]):
+                # What it keeps for a dataset may rest on fewer clips than the speaker's other passages do.
+                measure_for_labels(connection, [])
         complete_labels(connection)
     return covered
 

@@ -1,6 +1,7 @@
 """Measure the prosody of stored alignments, and make those measures current."""
 
-from collections import defaultdict
+import logging
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -47,6 +48,10 @@ Relabel = Callable[[Connection, Sequence[int], Mapping[int, Sequence[int]]], Non
 # Passages are stored together until they have this many words, which is what an interruption can lose.
 _BATCH_WORDS = 3000
 _OR_WITHOUT = "`emphora measure --allow-missing-audio` gives such passages pauses and durations only."
+_KEPT = (
+    "%d passage(s) were measured again with their speaker's present clips or range, as the run %s. Their "
+    "earlier runs keep the old values, for a dataset or for older labels, and show them under --run."
+)
 
 
 class MeasureFate(StrEnum):
@@ -145,6 +150,8 @@ def measure_alignments(
     if due:
         with writing(connection):
             analyze_measures(connection)
+    for run, passages in storing.in_later_runs.items():
+        logging.getLogger(__name__).warning(_KEPT, passages, run)
     return Measured([storing.outcomes[each] for each in sources if each in storing.outcomes])
 
 
@@ -177,6 +184,7 @@ class _Storing:
         self._connection, self._sources, self.inputs = connection, sources, inputs
         self._relabel, self._allow_missing_audio = relabel, allow_missing_audio
         self.outcomes: dict[int, MeasureOutcome] = {}
+        self.in_later_runs: Counter[str] = Counter()
 
     def take_up_measured(self) -> list[int]:
         """Make current the measures that are already there. Return the alignments that are still due."""
@@ -233,6 +241,8 @@ class _Storing:
             _write_syllables(connection, run, {each.source.key: each.syllable_measures for each in results})
             shown |= dict.fromkeys(tables, run)
             name = run_name(connection, run)
+            if generation > 1:
+                self.in_later_runs[name] += len(results)
             for each in results:
                 self._note(each.source.key, MeasureFate.MEASURED, name, each.trouble)
         self._show(shown, taken_out)

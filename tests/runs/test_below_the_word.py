@@ -107,7 +107,9 @@ def test_only_what_is_new_is_measured_and_a_lost_recording_is_named(db, emphora,
     assert emphora("measure", "--ceiling", "5500").code == 2
 
 
-def test_a_speakers_vowels_are_normalised_together_in_whatever_order_they_came(new_database, tmp_path):
+def test_a_speakers_vowels_are_normalised_together_in_whatever_order_they_came(
+    new_database, tmp_path, emphora
+):
     sounds, _ = vowels_of("women", "pulses")
     with new_database() as url, corpus.open(url) as db:
         (tmp_path / "book.toml").write_text('title = "Vowels"\nreader = "Ann"')
@@ -118,7 +120,10 @@ def test_a_speakers_vowels_are_normalised_together_in_whatever_order_they_came(n
             ]
             tiers = {"words": [(*phone[:2], name) for phone in phones], "phones": phones}
             (tmp_path / f"{name}.TextGrid").write_text(format_textgrid(tiers, end_s=phones[-1][1]))
-            assert db.import_alignments(tmp_path, jobs=1).ok and db.measure(formants=True, jobs=1).ok
+            assert db.import_alignments(tmp_path, jobs=1).ok
+            said = emphora("vowels", "--db", url).err
+            assert f"{len(own)} of these vowels have no formants yet" in said
+            assert db.measure(formants=True, jobs=1).ok and not db.vowels().unmeasured
         [row] = db.sql("select avg(f2_z), stddev(f2_z), count(distinct formant_ceiling_hz) from phones")
         assert row == pytest.approx((0, 1, 1), abs=1e-3)
         assert column(db, "select current_passages from runs where kind = 'formant' order by run_id") == [

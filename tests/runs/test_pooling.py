@@ -74,7 +74,7 @@ def test_the_order_of_arrival_changes_nothing_and_leaves_no_run_behind(db, clip,
     assert list(db.sql(VALUES)) == alone
 
 
-def test_what_a_dataset_was_made_from_stays_when_the_pool_grows(db, clip):
+def test_what_a_dataset_was_made_from_stays_when_the_pool_grows(db, clip, caplog):
     store(db, clip("a", 150), labels=None)
     alone = list(db.sql(VALUES))
     db.create_dataset("kept")
@@ -85,9 +85,48 @@ def test_what_a_dataset_was_made_from_stays_when_the_pool_grows(db, clip):
         "prominence-2",
         *["prominence"] * 2,
     ]
+    assert "as the run measures-first-2" in caplog.text
     shown = list(db.sql(VALUES))
+    db.use_run("paper")
+    db.use_run("prominence")
+    assert list(db.sql(VALUES)) == shown
     assert list(db.sql(VALUES, run=db.label())) == shown
     assert column(db, HEIGHTS) == pytest.approx([7.02, 3.16, 0], abs=0.1)
+
+
+def test_a_run_made_after_a_dataset_was_outgrown_takes_in_later_passages(db, clip):
+    store(db, clip("a", 150), labels=None)
+    db.create_dataset("kept")
+    store(db, clip("b", 120), labels=None)
+    db.label("low", cutoff=0.1)
+    store(db, clip("c", 100), clip("d", 200, reader="Bob"), labels=None)
+    assert column(db, "select label_run from passages") == ["low"] * 4
+    assert column(db, "select name from runs where name like 'low%'") == ["low"]
+    assert list(db.sql(VALUES, run="low")) == list(db.sql(VALUES))
+
+
+@pytest.mark.parametrize("pooled_s", [600, 11])
+def test_a_low_voice_and_a_high_one_in_one_folder_are_not_pooled(db, clip, monkeypatch, caplog, pooled_s):
+    monkeypatch.setattr(pooling, "POOLED_S", pooled_s)
+    pitches = [100, 200, 106, 212, 112, 224, 119, 238, 126, 252]
+    store(db, *(clip(f"{n}", hertz, 0.3, None) for n, hertz in enumerate(pitches)), labels=None)
+    assert column(db, HEIGHTS) == pytest.approx([0, 0, 1, 1, 2, 2, 3, 3, 4, 4], abs=0.1)
+    assert "a low voice and a high one" in caplog.text
+    found = measured_tracks(db.connection, column(db, "select alignment_id from store.passage"))
+    assert sorted(round(each[""].baseline_hz) for _, each in found) == [100] * 5 + [200] * 5
+
+
+@pytest.mark.parametrize(
+    ("reader", "pitches"),
+    [
+        ("Ann", [120, 124, 128, 200, 206, 212]),
+        (None, [120, 130, 140, 150, 162, 175, 190, 205]),
+        (None, [180, 185, 190, 280, 290, 300]),
+    ],
+)
+def test_one_speakers_high_trials_stay_high(db, clip, reader, pitches):
+    store(db, *(clip(f"{n}", hertz, 0.3, reader) for n, hertz in enumerate(pitches)), labels=None)
+    assert column(db, HEIGHTS) == pytest.approx(12 * np.log2(np.divide(pitches, pitches[0])), abs=0.1)
 
 
 def test_a_moved_boundary_is_measured_against_the_pool_even_when_that_grows(db, clip):
