@@ -224,7 +224,7 @@ class _Storing:
                     superseded[old.run, *old.label_runs].append(key)
                 with_audio = uses_audio and bool(result.source.audio)
                 new[self._sources[key].alignment_run, uses_audio, generation, with_audio].append(result)
-        taken_out = defaultdict(list)
+        taken_out: defaultdict[int, list[int]] = defaultdict(list)
         for runs, alignments in superseded.items():
             delete_results(connection, runs, alignments)
             for run in runs[1:]:
