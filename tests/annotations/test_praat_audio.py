@@ -190,6 +190,6 @@ def test_a_grid_gives_the_score_behind_its_labels(db, tmp_path, run, score):
     middles, scores = zip(*db.sql(f"select (start_s + end_s) / 2, {score} from words", run=run), strict=True)
     passage, of_dataset = map(Grid, tmp_path.rglob("*.TextGrid"))
     for grid in (passage, of_dataset):
-        assert grid.tiers() == ["sentences", "words", "emphatic", score, "phones", "emphora"]
+        assert grid.tiers() == ["sentences", "words", "emphatic", score, "phones", "syllables", "emphora"]
         assert [float(grid.text(score, middle)) for middle in middles] == list(scores)
     assert f"`{score}` and `phones`" in (tmp_path / "out/sea/README.md").read_text()

@@ -214,7 +214,8 @@ def test_a_stale_copy_does_not_bring_a_typo_back(db, tmp_path):
 
     def take_in(folder):
         reports = db.ingest(tmp_path / folder), db.import_alignments(tmp_path / folder)
-        return [fate for report in reports for fate in fates(report) if fate != "ignored"]
+        # To `ingest`, the TextGrid is a text without a recording.
+        return [fate for report in reports for fate in fates(report) if fate not in ("ignored", "unpaired")]
 
     take_in("book")
     talk(tmp_path / "book/01.wav"), grid(tmp_path / "book/02.TextGrid")

@@ -9,7 +9,6 @@ from typing import Any
 
 from corpus.db.column_sql import quoted
 from corpus.db.search.matching import Matcher
-from corpus.db.syllables import type_columns
 from corpus.text.patterns.parser import Combination, Condition, Holding, Test
 
 _NUMBER = {"phones": "phone_number", "syllables": "syllable"}
@@ -31,6 +30,8 @@ class InnerPattern:
     @property
     def is_lexical(self) -> bool:
         """True if the pattern tests only what a word's pronunciation decides, and no time or measure."""
+        from corpus.db.syllables import type_columns
+
         tested = {test.column for each in self._matcher.conditions for test in _tests(each)}
         return tested <= set(type_columns(self._view[:-1]))
 

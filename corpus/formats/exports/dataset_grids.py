@@ -65,7 +65,7 @@ def _tiers(part: Part) -> dict[str, list[Interval]]:
         tiers[voice + score] += [
             (w.start_s, w.end_s, f"{value:g}") for w, value in scored if value is not None
         ]
-        for name, own in (("syllables", syllables), ("phones", phones)):
+        for name, own in (("phones", phones), ("syllables", syllables)):
             if own:
                 # Rounded as the words' times are, so that their boundaries meet.
                 tiers[voice + name] += [(round(p.start_s, 6), round(p.end_s, 6), p.symbol) for p in own]

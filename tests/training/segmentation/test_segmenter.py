@@ -200,7 +200,8 @@ def test_a_recording_is_recognised_and_cut(talks, db, tmp_path):
     from corpus.audio.clips import write_clips
     from corpus.records.timing import Span
 
-    db.ingest(DEMO, jobs=1)
+    # One recording, since the corpus would pool the measures of two, and a recognised one is measured alone.
+    db.ingest(DEMO / "1-the-ferry.opus", jobs=1)
     dataset = db.create_dataset("demo", of="passages", shares=(1, 0, 0))
     passage = next(dataset.examples("train"))
     end = [end for end, label in zip(passage["ends"], passage["labels"], strict=True) if label][1]
