@@ -9,7 +9,7 @@ from corpus.books.pairing import Pair
 from corpus.errors import EmphoraError
 from corpus.ingest.aligning import Task
 from corpus.records.passages import Book
-from corpus.records.recogniser import Recogniser, Recognition
+from corpus.records.recogniser import Recogniser, RecogniserError, Recognition
 from corpus.records.report import Progress, Report
 from corpus.support.jobs.pool import attempt
 from corpus.text.forms import base_language
@@ -28,8 +28,17 @@ def with_recognised_texts(
     """Return the pairs that have a text, with what was heard in those that had none."""
     book_of = cache(lambda folder: read_book(folder, metadata).book)
     bare, heard = [pair for pair in pairs if not pair.has_text], {}
+
+    def listen(pair: Pair) -> Recognition | str | RecogniserError:
+        try:
+            return hear(pair, book_of(pair.audio.parent))
+        except RecogniserError as error:  # `attempt` would put it down to the recording
+            return error
+
     for done, pair in enumerate(bare, 1):
-        found = attempt(lambda each: hear(each, book_of(each.audio.parent)), pair)
+        found = attempt(listen, pair)
+        if isinstance(found, RecogniserError):
+            raise found
         if isinstance(found, EmphoraError):
             report.failed(pair.audio, found)
         elif isinstance(found, str):
@@ -49,8 +58,8 @@ def recognise(recogniser: Recogniser | None, pair: Pair, book: Book) -> Recognit
             f"no text; add {pair.audio.stem}.txt, keep just one whole-book text in its folder, "
             "or have --transcribe write one"
         )
-    language = base_language(book.language)
-    return Recognition(recogniser.transcribe(pair.audio, language), recogniser.name, language)
+    name, language = recogniser.name, base_language(book.language)
+    return Recognition(recogniser.transcribe(pair.audio, language), name, language)
 
 
 def explained(error: EmphoraError, task: Task, recogniser: Recogniser | None) -> EmphoraError:

@@ -4,6 +4,12 @@ import hashlib
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from corpus.errors import EmphoraError
+
+
+class RecogniserError(EmphoraError):
+    """The recogniser cannot be loaded. No recording is at fault, and the next would fail as well."""
+
 
 class Recognition(NamedTuple):
     """The text that a recogniser wrote for a recording, when it was told to expect this language."""

@@ -8,6 +8,7 @@ import soundfile
 from made_up import column
 
 import emphora as api
+from corpus.records.recogniser import RecogniserError
 
 DEMO = files("corpus.ingest") / "data"
 FERRY = (DEMO / "1-the-ferry.txt").read_text()
@@ -75,6 +76,26 @@ def test_only_a_named_recogniser_hears_again_and_erasing_forgets_the_texts(db, t
     assert column(db, "select recogniser from passages") == ["better"]
     db.remove("talks", erase=True)
     assert column(db, "select count(*) from store.recognition") == [0]
+
+
+def test_a_later_recording_is_recognised_in_its_books_language(db, talk):
+    told = []
+
+    class Linguist(Scribe):
+        def transcribe(self, audio, language):
+            told.append(language)
+            return (DEMO / audio.with_suffix(".txt").name.replace("talk", "1-the-ferry")).read_text()
+
+    db.ingest(talk.parent, recogniser=Linguist(""), language="mis", model="none")
+    shutil.copy(next(DEMO.glob("2-*.opus")), talk.parent)
+    assert sorted(fates(db.ingest(talk.parent, recogniser=Linguist("")))) == ["skipped", "stored"]
+    assert told == ["mis", "mis"]
+
+
+def test_a_recogniser_that_cannot_be_loaded_stops_the_command(talk, tmp_path):
+    absent = api.load_recogniser(str(talk.parent))
+    with pytest.raises(RecogniserError, match=r"has no \.safetensors file"):
+        api.align_files(talk.parent, tmp_path / "out", recogniser=absent)
 
 
 def test_a_translation_is_refused_and_the_language_named(talk, tmp_path):

@@ -9,6 +9,7 @@ from typing import Any
 from corpus.audio.decode import Samples, read_blocks
 from corpus.audio.pieces import RATE, cut_at_pauses, is_silent
 from corpus.errors import EmphoraError
+from corpus.records.recogniser import RecogniserError
 from corpus.support.hashing import digest
 from corpus.text.forms import base_language
 
@@ -40,7 +41,7 @@ class Whisper:
         if not folder.is_dir():
             return self._model
         if not (weights := sorted(folder.glob("*.safetensors"))):
-            raise EmphoraError(
+            raise RecogniserError(
                 f"{folder} has no .safetensors file; give a folder that `save_pretrained` wrote"
             )
         return f"{folder.resolve().name} {digest(weights[0]).hex()[:12]}"
@@ -104,16 +105,16 @@ class Whisper:
             if (
                 kind := transformers.AutoConfig.from_pretrained(source, trust_remote_code=False).model_type
             ) != "whisper":
-                raise EmphoraError(f"{self._model} is a {kind} model; give --recogniser a Whisper model")
+                raise RecogniserError(f"{self._model} is a {kind} model; give --recogniser a Whisper model")
             processor = transformers.WhisperProcessor.from_pretrained(source)
             network: Any = transformers.WhisperForConditionalGeneration.from_pretrained(
                 source, use_safetensors=True, dtype=torch.float16 if device.type == "cuda" else torch.float32
             )
         except (OSError, ValueError) as error:
             cause = str(error).strip().partition("\n")[0][:160]
-            raise EmphoraError(
+            raise RecogniserError(
                 f"the recogniser {self._model} could not be loaded ({cause})\n"
-                "Check the name and the network, or give --recogniser a folder."
+                f"Check the network and the name, which is like {DEFAULT}, or give --recogniser a folder."
             ) from None
         return processor, network.to(device).eval()
 
