@@ -18,7 +18,10 @@ def export_model(
         models = models_in_use(connection, run)
         if not models:
             whose = f"there is no alignment run {run!r} with a" if run else "no passage is aligned with a"
-            raise EmphoraError(f"{whose} learnt model; `ingest` learns one for languages other than English")
+            raise EmphoraError(
+                f"{whose} learnt model. `ingest` learns none for English, from a few seconds of speech, "
+                "or where the English model fits well; such recordings need no model file."
+            )
         chosen = language_code(language) if language else next(iter(models))
         if chosen not in models or (len(models) > 1 and not language):
             raise UsageError(f"there are models for {', '.join(models)}; choose one of them with --language")

@@ -39,6 +39,9 @@ _PHONE_ALIASES = {"AX": "AH", "AXR": "ER", "IX": "IH", "UX": "UW", "DX": "D"}
 _COMMENT = re.compile(r"^\s*(?:;;|#(?![0-9])).*|\s#.*")
 _PROBABILITY = re.compile(r"[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?")
 _SPREADSHEET = re.compile(r"[^\s,;]*[^\s,;0-9]([,;])[^\t]+$")  # a row of a CSV file
+_HEADING = re.compile(
+    r"(?i)(words?|spelling|orthography|graphemes?) (ipa|arpabet|phone(me)?s|pronunciations?|transcription)"
+)
 _EXAMPLES = "Write lines like `tomato T AH M EY T OW` or `tomate t ɔ m a t`."
 
 
@@ -67,12 +70,16 @@ class _Line(NamedTuple):
 def read_lexicon(path: Path) -> Lexicon:
     """Read lines of a word and its phones, as CMUdict, WikiPron and MFA write them."""
     lines = [line for each in enumerate(read_text(path).split("\n"), 1) if (line := _split(*each))]
+    if lines and _HEADING.fullmatch(" ".join([lines[0].word, *lines[0].symbols])):
+        del lines[0]
     said = [line.symbols for line in lines if line.symbols]
     arpabet = 2 * sum(map(_looks_like_arpabet, said)) >= len(said)
     spaced = any(len(symbols) > 1 and not symbols[0].endswith(",") for symbols in said)
     entries: dict[str, list[Phones]] = {}
     for line in sorted(lines, key=lambda line: -line.probability):
         where = f"{path}, line {line.number}"
+        if line.word[0] in ",;" and line.word[1:2].isalpha():
+            raise EmphoraError(f"{where}: the first column has no word. {_EXAMPLES}")
         if not line.symbols:
             raise EmphoraError(f"{where}: the word has no phones. {_EXAMPLES}")
         variants = entries.setdefault(line.word, [])

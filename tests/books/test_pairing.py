@@ -113,10 +113,14 @@ def test_a_corpus_among_the_recordings_is_not_searched(open_folder):
     ("code", "spellings"),
     [
         ("en", ["EN", "eng", "English", "english", "English (US)"]),
-        ("en-GB", ["en_GB", "eng-GB"]),
+        ("en-GB", ["en_GB", "eng-GB", "en-gb", "British English"]),
         ("cs", ["czech", "CZE", "ces"]),
         ("gd", ["Scottish Gaelic"]),
-        ("yue", ["yue"]),
+        ("yue", ["yue", "Cantonese"]),
+        ("el", ["Greek"]),
+        ("fa", ["Persian", "farsi"]),
+        ("pt-BR", ["pt_br", "Brazilian Portuguese"]),
+        ("zh-Hant", ["ZH-hant"]),
         ("und", ["und"]),
     ],
 )

@@ -173,6 +173,16 @@ def test_a_lexicon_from_a_spreadsheet_or_half_spaced_is_the_same(tmp_path, text)
     assert lexicon_of(tmp_path, text).entries == {"chat": (("ʃ", "a"),), "bon": (("b", "ɔ̃"),)}
 
 
+@pytest.mark.parametrize("heading", ["word,ipa", "Word,Pronunciation", "WORD\tIPA"])
+def test_a_lexicons_heading_is_no_entry(tmp_path, heading):
+    assert lexicon_of(tmp_path, f"{heading}\nchat,ʃ a").entries == {"chat": (("ʃ", "a"),)}
+
+
+def test_a_row_without_its_word_is_named(tmp_path):
+    with pytest.raises(EmphoraError, match="line 2: the first column has no word"):
+        lexicon_of(tmp_path, "chat,ʃ a\n,b ɔ̃")
+
+
 def test_a_symbol_that_is_not_ipa_is_named(tmp_path):
     with pytest.raises(EmphoraError, match="line 2: '@' is neither IPA nor ARPAbet"):
         lexicon_of(tmp_path, "ʃa ʃ a\nba b @\n")
