@@ -2,16 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
 from threading import Event, Thread
 from typing import Any
 
 import psycopg
 
 _POLL_S = 0.1
-
-# Set by a caller who can be left alone with a query, as a web server can. Queries with a time limit obey it.
-is_abandoned: ContextVar[Callable[[], bool] | None] = ContextVar("is_abandoned", default=None)
 
 
 @contextmanager

@@ -10,9 +10,10 @@ from typing import Any
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
-from corpus.db.cancelling import cancelling, is_abandoned
+from corpus.db.cancelling import cancelling
 from corpus.db.outages import connect_patiently, explain, first_line
 from corpus.errors import EmphoraError, UsageError, disk_full, says_disk_full
+from corpus.support.abandonment import is_abandoned
 from corpus.support.urls import PASSWORD_SETTING, SECRETS, is_garbled
 
 Connection = psycopg.Connection[tuple[Any, ...]]

@@ -6,9 +6,9 @@ from flask import Flask, Response, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
-from corpus.db.cancelling import is_abandoned
 from corpus.errors import EmphoraError, UsageError
 from corpus.limits import UPLOAD
+from corpus.support.abandonment import is_abandoned
 from corpus.web import (
     annotating,
     corrections,
