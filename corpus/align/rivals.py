@@ -91,7 +91,8 @@ def _slide(speech: Speech, script: Script, chain: list[Placed], at: int, shift: 
 def _doubt_carriers(script: Script, chain: list[Placed], at: int, period: int) -> None:
     """Doubt a phrase beside a mismatch if it has only words that every trial has: it may be any trial's."""
     for step in (-1, 1):
-        phrase, index = [], at - (step < 0)
+        phrase: list[int] = []
+        index = at - (step < 0)
         while 0 < index < len(chain) - 1 and len(phrase) < period:
             phrase.append(index)
             if _prior(chain, index + (step > 0)) == 0:

@@ -1,6 +1,6 @@
 """What the reader page asks for in order to show and change attached values, and to mend the text."""
 
-from flask import Blueprint, render_template, request
+from flask import Blueprint, Response, jsonify, render_template, request
 
 from corpus.annotations.attached.editing import Annotations
 from corpus.errors import UsageError
@@ -15,9 +15,9 @@ def annotations() -> Annotations:
 
 
 @pages.get("/passages/<int:passage_id>/values")
-def values(passage_id: int) -> dict[int, str]:
+def values(passage_id: int) -> Response:
     first, last = whole_number("first") or 1, whole_number("last") or 1
-    return annotations().shown(request.args.get("column", ""), passage_id, first, last)
+    return jsonify(annotations().shown(request.args.get("column", ""), passage_id, first, last))
 
 
 @pages.post("/values")

@@ -18,7 +18,7 @@ RATE = 16000
 FRAME_RATE = 100
 HOP, WINDOW, FFT_SIZE, BANDS = 160, 410, 512, 25
 FILTER_BINS = 48  # enough for the widest band
-BAND_EDGES = np.linspace(*np.log1p(np.array([130, 6800]) / 700), BANDS + 2)  # on the mel scale
+BAND_EDGES = np.linspace(np.log1p(130 / 700), np.log1p(6800 / 700), BANDS + 2)  # on the mel scale
 PRE_EMPHASIS = 0.97
 # Samples before a frame's own 10 ms, so that its window is centred on them; one more for pre-emphasis.
 LEAD_IN = (WINDOW - HOP) // 2 + 1

@@ -122,8 +122,18 @@ class AnnotationTask:
             rows = self._connection.execute(query, [list({each.passage_id for each in answers})])
             names = {passage_id: (book, passage) for passage_id, book, passage in rows}
         for passage_id, sentence_id, position, word, author, value in answers:
-            about = (position, word) if self.unit == "word" else (None, None)
-            ratings[Item(*names[passage_id], *about, None, sentence_id, passage_id)][author] = value
+            book, passage = names[passage_id]
+            is_word = self.unit == "word"
+            item = Item(
+                book,
+                passage,
+                position if is_word else None,
+                word if is_word else None,
+                None,
+                sentence_id,
+                passage_id,
+            )
+            ratings[item][author] = value
         return compare_authors(ratings)
 
     def add(
