@@ -25,6 +25,7 @@ LEAST_MATCH = 0.2
 # Much other speech holds a few words of any short list by chance, so more of such a text must be found.
 FEW_WORDS, MUCH_SPEECH_S, LEAST_OF_FEW = 15, 10.0, 0.5
 WORDS_PER_SECOND = 2.7
+_OR_UNLEARNT = " If that is its text, give more recordings of the language at once, to learn it from."
 
 
 @dataclass(frozen=True, slots=True)
@@ -216,5 +217,5 @@ def _why_not(take: Take, alignment: Alignment, model: AcousticModel, sounds_like
     return (
         "the text does not match the recording "
         f"({len(_aligned_lengths(alignment)):,} of its {len(alignment.words):,} words were found). "
-        "Pair it with the text that is read in it."
+        "Pair it with the text that is read in it." + ("" if take.language.base == "en" else _OR_UNLEARNT)
     )

@@ -56,7 +56,9 @@ def align(
     from corpus.standalone.folders import align_files
 
     whisper = intake.chosen_recogniser(context, transcribe, recogniser)
-    with intake.progress_bar("Aligning", resumes=False) as progress:
+    with intake.progress_bar(
+        "Recognising and aligning" if whisper else "Aligning", resumes=False
+    ) as progress:
         report = align_files(
             source,
             out,

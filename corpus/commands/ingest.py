@@ -53,7 +53,10 @@ def ingest(
     from corpus.commands.opening import open_for_ingest
 
     whisper = intake.chosen_recogniser(context, transcribe, recogniser)
-    with open_for_ingest(db, paths, say) as opened, intake.progress_bar("Aligning") as progress:
+    with (
+        open_for_ingest(db, paths, say) as opened,
+        intake.progress_bar("Recognising and aligning" if whisper else "Aligning") as progress,
+    ):
         report = opened.ingest(
             paths,
             jobs=jobs,

@@ -39,6 +39,7 @@ _PHONE_ALIASES = {"AX": "AH", "AXR": "ER", "IX": "IH", "UX": "UW", "DX": "D"}
 _COMMENT = re.compile(r"^\s*(?:;;|#(?![0-9])).*|\s#.*")
 _PROBABILITY = re.compile(r"[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?")
 _SPREADSHEET = re.compile(r"[^\s,;]*[^\s,;0-9]([,;])[^\t]+$")  # a row of a CSV file
+_PHONETIC = re.compile(r"[\u0250-\u02af\u02c8\u02d0]|(?<!\S)\S \S(?!\S)")
 _HEADING = re.compile(
     r"(?i)(words?|spelling|orthography|graphemes?) (ipa|arpabet|phone(me)?s|pronunciations?|transcription)"
 )
@@ -72,6 +73,10 @@ def read_lexicon(path: Path) -> Lexicon:
     lines = [line for each in enumerate(read_text(path).split("\n"), 1) if (line := _split(*each))]
     if lines and _HEADING.fullmatch(" ".join([lines[0].word, *lines[0].symbols])):
         del lines[0]
+    if 2 * sum(_is_reversed(line) for line in lines) > len(lines):
+        raise EmphoraError(
+            f"{path}: its first column seems to hold the phones; put the words first. {_EXAMPLES}"
+        )
     said = [line.symbols for line in lines if line.symbols]
     arpabet = 2 * sum(map(_looks_like_arpabet, said)) >= len(said)
     spaced = any(len(symbols) > 1 and not symbols[0].endswith(",") for symbols in said)
@@ -106,6 +111,13 @@ def _split(number: int, line: str) -> _Line | None:
         return None
     word = lowercase(re.sub(r"(?<=.)\([0-9]+\)$", "", word))
     return _Line(number, word, float(fields[0]) if numbers else 1.0, fields[numbers:])
+
+
+def _is_reversed(line: _Line) -> bool:
+    """Tell whether the first column is written as phones are, and the second as a word is."""
+    return (
+        len(line.symbols) == 1 and bool(_PHONETIC.search(line.word)) and not _PHONETIC.search(line.symbols[0])
+    )
 
 
 def _looks_like_arpabet(symbols: list[str]) -> bool:

@@ -187,7 +187,7 @@ class AnnotationTask:
             own,
         )
 
-    def _values(self, answer: Mapping[int, str] | str, place: Relocated) -> dict[int | None, str]:
+    def _values(self, answer: Mapping[int, str] | str, place: Relocated) -> dict[int, str]:
         """Check an answer, and give each word in question, or each sentence's first, its value."""
         if isinstance(answer, str) != (self.unit == "sentence"):
             wanted = "one choice" if self.unit == "sentence" else "a dictionary of choices by position"
@@ -201,7 +201,7 @@ class AnnotationTask:
                 raise UsageError(f"the word at position {strays[0]} is not one of those in question")
         if odd := [each for each in given.values() if each not in self.choices]:
             raise UsageError(f"{odd[0]!r} is not one of the choices: {', '.join(self.choices)}")
-        return dict(values.items())
+        return values
 
 
 def create_task(
