@@ -162,13 +162,8 @@ def test_a_large_corpus_is_sampled_from_end_to_end():
 
 @pytest.mark.slow
 def test_field_recordings_of_an_unknown_language_gain_from_learning(data, tmp_path):
-    (tmp_path / "in").mkdir()
-    for file in (data / "languages/griko").glob("0[6-9]?.*"):
-        shutil.copy(file, tmp_path / "in")
-    for model in ("none", "new"):
-        align_files(tmp_path / "in", tmp_path / model, to="json", language="mis", model=model)
-    printed = sum(len(file.read_text().split()) for file in tmp_path.glob("in/*.txt"))
-    before, after = (
-        [word["status"] for word in words_in(tmp_path / each)].count("aligned") for each in ("none", "new")
-    )
-    assert after > max(before, 0.7 * printed)  # forty clips teach less than all 330 do
+    griko = data / "languages/griko"
+    align_files(griko, tmp_path, to="json", language="mis")
+    printed = sum(len(file.read_text().split()) for file in griko.glob("*.txt"))
+    # The English model by itself aligns 69% of them.
+    assert [word["status"] for word in words_in(tmp_path)].count("aligned") > 0.88 * printed
