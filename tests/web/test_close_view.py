@@ -40,6 +40,20 @@ def test_one_long_line_does_not_make_verse_of_prose():
     assert verse_breaks(f"{PROSE}\n{PROSE.lower()}\n\n{'and on ' * 20}") == []
 
 
+@pytest.mark.parametrize(
+    ("lines", "breaks"),
+    [
+        ("These games are not for old\nMarlow, lad.", 0),
+        ("No, thanks;\nI would sooner walk.", 0),
+        ("We rowed to\nGrey Point, and Grey Point was bare.", 0),
+        ("The tide came in, the tide went out,\nAnd still the whale lay there.", 1),
+        ("The tide came in, the tide went out,\n  Marlow, and you not there.", 1),
+    ],
+)
+def test_a_name_after_a_short_line_makes_no_couplet(lines, breaks):
+    assert len(verse_breaks(f"{PROSE}\n\n{lines}")) == breaks
+
+
 def test_the_spectrogram_puts_a_sound_at_its_time_and_frequency(db, client, tmp_path):
     times = np.arange(2 * 44100) / 44100
     soundfile.write(tmp_path / "one.wav", 0.3 * np.sin(2 * np.pi * 3000 * times) * (times > 1.5), 44100)
