@@ -8,6 +8,9 @@ from corpus.web.context import chosen_run, db, settings, whole_number
 
 pages = Blueprint("annotating", __name__)
 
+# A `message` to show, and the fields that would `undo` the change if posted to the same address.
+Reversible = dict[str, str | dict[str, str]]
+
 
 @pages.app_template_global()
 def annotations() -> Annotations:
@@ -21,12 +24,15 @@ def values(passage_id: int) -> Response:
 
 
 @pages.post("/values")
-def set_value() -> dict[str, str]:
+def set_value() -> Reversible:
     """Set the author's value, which the page had `seen` as another."""
     form, editor = request.form, annotations()
     column = form.get("column", "")
     value = editor.set(column, *_word(), form.get("value"), seen=form.get("seen") or None)
-    return {"message": f"{editor.author}'s {column} is now {'empty' if value is None else f'“{value}”'}."}
+    return {
+        "message": f"{editor.author}'s {column} is now {'empty' if value is None else f'“{value}”'}.",
+        "undo": {**form.to_dict(), "value": form.get("seen", ""), "seen": value or ""},
+    }
 
 
 @pages.get("/parts/passages/<int:passage_id>/mends")
@@ -36,16 +42,14 @@ def mends(passage_id: int) -> str:
 
 
 @pages.post("/mends")
-def mend() -> dict[str, str]:
+def mend() -> Reversible:
     """Mend the text, or take back the mend that `undo` names."""
     if mend_id := whole_number("undo"):
         done = db().undo_mend(mend_id, author=settings().author)
-        said = f"Took back the mend of “{done.was}”."
-    else:
-        text, words = request.form.get("text", ""), whole_number("words") or 1
-        done = db().mend(*_word(), text, words=words, author=settings().author)
-        said = f"{done}."
-    return {"message": " ".join([said, *done.notes])}
+        return {"message": " ".join([f"Took back the mend of “{done.was}”.", *done.notes])}
+    text, words = request.form.get("text", ""), whole_number("words") or 1
+    done = db().mend(*_word(), text, words=words, author=settings().author)
+    return {"message": " ".join([f"{done}.", *done.notes]), "undo": {"undo": str(done.mend_id)}}
 
 
 def _word() -> tuple[int, int]:

@@ -95,6 +95,10 @@ def test_attached_values_are_shown_and_edited_in_the_reader(sea, address, page):
     expect(page.locator("#text [data-value]")).to_have_attribute("data-value", "L*")
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert list(sea.sql("select author, value from annotations order by 1")) == [("Ann", "L*"), ("Bob", "H*")]
+    for key, own in (("u", ""), ("r", "L*"), ("u", "")):
+        page.keyboard.press(key)
+        expect(page.locator("#word-fields [name=tone]")).to_have_attribute("value", own)
+    assert list(sea.sql("select author, value from annotations")) == [("Bob", "H*")]
 
 
 @pytest.mark.slow
@@ -107,6 +111,10 @@ def test_a_word_is_mended_in_the_reader_and_taken_back(db, address, page, tmp_pa
     for tab in (page, other):
         tab.goto(at(address, "/passages/1?word=5"))
         expect(tab.locator("#about-word")).to_contain_text("nine")
+    page.locator('#text [data-word="2"]').click()
+    page.keyboard.press("e")
+    expect(page.locator("#message")).to_contain_text("Marked")
+    page.locator('#text [data-word="5"]').click()
     for tab, said in ((page, "seven"), (other, "eight")):
         tab.keyboard.press("m")
         tab.keyboard.type(said)
@@ -114,6 +122,10 @@ def test_a_word_is_mended_in_the_reader_and_taken_back(db, address, page, tmp_pa
         expect(tab.locator("#text")).to_have_text(OPENING, timeout=90_000)
     expect(other.locator("#message")).to_contain_text("since it was mended")
     expect(page.locator("#about-word")).to_contain_text("seven prominence")
+    for key, word in (("u", "nine"), ("r", "seven"), ("u", "nine"), ("r", "seven")):
+        page.keyboard.press(key)
+        expect(page.locator('#text [data-word="5"]')).to_have_text(word, timeout=90_000)
+    assert list(db.sql("select state from corrections")) == [("applied",)]
     page.get_by_role("button", name="Mend", exact=True).click()
     page.get_by_role("button", name="Take back the mend of nine").click()
     expect(page.locator('#text [data-word="5"]')).to_have_text("nine")

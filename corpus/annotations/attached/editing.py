@@ -127,7 +127,9 @@ class Annotations:
         cursor = self._connection.cursor(row_factory=dict_row)
         if words := {word["position"]: word for word in cursor.execute(query, [sentence_id], prepare=False)}:
             return words
-        raise EmphoraError(f"the run shown has no sentence {sentence_id}; look the sentence up again")
+        raise EmphoraError(
+            f"the run shown has no sentence {sentence_id}, perhaps since a mend; look it up again"
+        )
 
     def _held(self, words: dict[int, dict[str, Any]]) -> list[HeldValue]:
         """Return everyone's values for these words of one sentence, and for all that they belong to."""

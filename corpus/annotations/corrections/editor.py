@@ -309,7 +309,9 @@ class Corrections:
     def _sentence(self, sentence_id: int) -> list[Any]:
         words = self._connection.cursor(row_factory=namedtuple_row).execute(_WORDS, [sentence_id]).fetchall()
         if not words:
-            raise EmphoraError(f"the run shown has no sentence {sentence_id}; look the sentence up again")
+            raise EmphoraError(
+                f"the run shown has no sentence {sentence_id}, perhaps since a mend; look it up again"
+            )
         return words
 
     def _word(self, sentence_id: int, position: int, known: Aligned | None = None) -> tuple[Aligned, Any]:

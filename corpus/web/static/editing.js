@@ -8,6 +8,7 @@ import { stop } from "./player.js";
 const STEPS_KEPT = 500;
 
 // A step holds the ids of the corrections that it `made`, and of those that it took back (`undone`).
+// A mend or an attached value holds its `address` instead, with the fields to post there to `undo` and `redo` it.
 // The address has the token, so that the ids of another corpus at the same port are never used.
 const steps = JSON.parse(ofThisTab[text.dataset.page] ?? null) ?? { undo: [], redo: [] };
 const refusals = new Map(); // counts, by subject
@@ -39,9 +40,9 @@ function inTurn(write, onRefusal) {
 }
 
 async function post(address, fields) {
-  const { message, made = [], undone = [] } = await (await ask(address, fields)).json();
+  const { message, made = [], undone = [], undo } = await (await ask(address, fields)).json();
   say(message);
-  return { made, undone };
+  return { made, undone, ...(undo && { address, undo, redo: fields }) };
 }
 
 /**
@@ -55,10 +56,10 @@ export function send(address, fields, subject) {
     async () => {
       if (refusals.get(subject) !== refusedBefore) return;
       const step = await post(address, fields());
-      if (step.made.length || step.undone.length) {
-        steps.undo = [...steps.undo, step].slice(-STEPS_KEPT);
-        steps.redo = [];
-      }
+      // Undo must never pass over a change to reach an older one.
+      const isReversible = step.address || step.made.length || step.undone.length;
+      steps.undo = isReversible ? [...steps.undo, step].slice(-STEPS_KEPT) : [];
+      steps.redo = [];
     },
     () => subject && refusals.set(subject, (refusals.get(subject) ?? 0) + 1),
   );
@@ -70,6 +71,11 @@ function reverse(from, to) {
     async () => {
       const step = steps[from].at(-1);
       if (!step) return say(`This tab has nothing to ${from} in this passage.`);
+      if (step.address) {
+        const outcome = await post(step.address, step[from]);
+        steps[from].pop();
+        return void steps[to].push(from === "redo" ? outcome : step);
+      }
       const fields = (ids) => ids.map((id) => ["correction", id]);
       const reversal = await (step.made.length
         ? post(text.dataset.undo, fields(step.made))
