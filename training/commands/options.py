@@ -9,8 +9,8 @@ Dataset = Annotated[str, typer.Argument(help="NAME, NAME@VERSION, or the folder 
 ModelFolder = Annotated[Path, typer.Argument(help="A folder that `emphora train` wrote.")]
 Out = Annotated[Path, typer.Option("--out", metavar="MODEL", help="The folder to save the model in.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the model that is at --out.")]
-Seed = Annotated[int, typer.Option(help="Fixes the result on the CPU.")]
+Seed = Annotated[int, typer.Option(help="Fixes the result on one kind of device.")]
 Device = Annotated[
     str | None,
-    typer.Option("--device", metavar="cpu|cuda|cuda:N", help="Default: CUDA where there is a GPU."),
+    typer.Option("--device", metavar="cpu|cuda|cuda:N|mps", help="Default: CUDA where there is a GPU."),
 ]

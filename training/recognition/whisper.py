@@ -50,7 +50,7 @@ class Whisper:
         """Return what is said in the recording, with punctuation."""
         import torch
 
-        from training.tagger.network import working_on
+        from training.tagger.devices import working_on
 
         processor, network = self._loaded
         options, pieces, texts = self._prompt(language), _sounding_pieces(audio), []
@@ -64,11 +64,14 @@ class Whisper:
 
     def language_of(self, audio: Path) -> str | None:
         """Return the code of the language that Whisper hears in the first half minute."""
+        from training.tagger.devices import working_on
+
         processor, network = self._loaded
         first = list(islice(_sounding_pieces(audio), 1))
         if not first or not self._languages:
             return None
-        [token] = network.detect_language(self._features(first)["input_features"])
+        with working_on(network.device):
+            [token] = network.detect_language(self._features(first)["input_features"])
         return str(processor.tokenizer.convert_ids_to_tokens(int(token))).strip("<|>")
 
     @property
@@ -96,7 +99,7 @@ class Whisper:
         import torch
         import transformers
 
-        from training.tagger.network import choose_device
+        from training.tagger.devices import choose_device, working_on
 
         transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
         transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
@@ -116,7 +119,8 @@ class Whisper:
                 f"the recogniser {self._model} could not be loaded ({cause})\n"
                 f"Check the network and the name, which is like {DEFAULT}, or give --recogniser a folder."
             ) from None
-        return processor, network.to(device).eval()
+        with working_on(device):
+            return processor, network.to(device).eval()
 
 
 def _sounding_pieces(audio: Path) -> Iterator[Samples]:

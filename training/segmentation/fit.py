@@ -58,6 +58,10 @@ def train(
     _check_options(kind, encoder=encoder, tagger=tagger, aux=aux, text=texts)
     check_free(out, overwrite)
     require("train")
+    if kind in NEURAL:
+        from training.tagger.devices import choose_device
+
+        choose_device(device)  # to refuse it before the data is read
     streams = {split: labelled_streams(source, split) for split in ("train", "dev")}
     report = report or (lambda _: None)
     if unpunctuated := [

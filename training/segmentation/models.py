@@ -144,11 +144,18 @@ class Segmenter:
             yield Segmented(name, words, self.labels(words, audio), self.english)
 
     def sentence_ends(self, words: Sequence[ImportedWord], audio: Path | None = None) -> list[int]:
-        """Return where `import` ends sentences: at the model's boundaries, and where a speaker breaks off."""
-        return with_breaks(words, self.labels(words, audio), self.english)
+        """Return where `import` ends sentences: at the model's boundaries, and where a speaker breaks off.
+
+        This runs on the CPU, because `import` has a worker on every core, and each would load the GPU.
+        """
+        scorer = _read(self.folder, self.about["model"], "cpu", self.identity["sha256"])
+        return with_breaks(words, self._labels(scorer, words, audio), self.english)
 
     def labels(self, words: Sequence[ImportedWord], audio: Path | None = None) -> list[int]:
         """Return a label for each entry of a recording, in the order given: 1 if a sentence ends with it."""
+        return self._labels(self._scorer(), words, audio)
+
+    def _labels(self, scorer: Scorer, words: Sequence[ImportedWord], audio: Path | None) -> list[int]:
         spoken, places = spoken_with_places(words, self.english)
         # An entry may hold several words, which share its times, as they do when they are imported.
         parts = [
@@ -165,9 +172,9 @@ class Segmenter:
             plain = with_phones(plain, audio)
         streams = streams_of("", plain, audio=audio)
         ends = [0] * len(words)
-        for stream, chances in zip(streams, self.posteriors(streams), strict=True):
+        for stream, chances in zip(streams, scorer.posteriors(streams), strict=True):
             for part, chance in zip(stream.places, chances, strict=True):
-                ends[parts[part][0]] = int(chance >= self.threshold)
+                ends[parts[part][0]] = int(chance >= scorer.threshold)
             ends[parts[stream.places[-1]][0]] = 1
         return ends
 

@@ -18,10 +18,11 @@ from training.data.batches import TaggerSentence, sentences, shuffled_batches
 from training.data.relabelled import Grades, graded, shuffled
 from training.data.sources import Source, check_split
 from training.tagger.checkpoints import History, restore_checkpoint, save_checkpoint
+from training.tagger.devices import choose_device, mixed_precision, repeatable, working_on
 from training.tagger.hub import hub_revision
 from training.tagger.lstm import LstmEncoder
 from training.tagger.model import Guess, Model
-from training.tagger.network import Tagger, choose_device, mixed_precision
+from training.tagger.network import Tagger
 from training.tagger.optimisers import Optimiser
 from training.tagger.scores import area_under_curve, best_threshold
 from training.tagger.settings import Settings
@@ -62,7 +63,19 @@ def fit(
     An existing `checkpoint` must come from a call with the same arguments; the result is then the same.
     """
     place = choose_device(device)
-    task = task or main.task
+    with working_on(place), repeatable(place):
+        return _fit(main, settings, aux, checkpoint, report, task or main.task, place)
+
+
+def _fit(
+    main: Source,
+    settings: Settings,
+    aux: Source | None,
+    checkpoint: Path | None,
+    report: Report | None,
+    task: str,
+    place: torch.device,
+) -> Model:
     tasks, grades = {"main": survey(main, task, settings)}, None
     if (classes := tasks["main"].classes) > 2 and task != "boundaries":
         if task != "emphasis":

@@ -22,8 +22,9 @@ from training.data.folders import check_whole, read_about, writing_model
 from training.data.relabelled import Grades
 from training.data.seen import Seen, load_seen
 from training.data.sources import Source
+from training.tagger.devices import choose_device, mixed_precision, working_on
 from training.tagger.lstm import LstmEncoder
-from training.tagger.network import Tagger, choose_device, mixed_precision
+from training.tagger.network import Tagger
 from training.tagger.scores import score, two_way
 from training.tagger.settings import Settings
 
@@ -107,7 +108,8 @@ class Model:
         windows.sort(key=lambda window: window[1].start - window[1].stop)
         rest = iter(windows)
         self.tagger.eval()
-        with torch.no_grad(), mixed_precision(self.tagger.device) if fast else nullcontext():
+        device = self.tagger.device
+        with working_on(device), torch.no_grad(), mixed_precision(device) if fast else nullcontext():
             for longest in rest:
                 batch = [longest, *islice(rest, _BATCH_TOKENS // (longest[1].stop - longest[1].start))]
                 found = self.tagger([_part(pool[number], read) for number, read, _ in batch])
@@ -122,18 +124,20 @@ def load(folder: str | Path, device: str | None = None) -> Model:
     check_whole(folder, about)
     try:
         settings = Settings(**about["settings"], cloze=bool(about.get("cloze")))
-        if settings.model == "transformer":
-            from training.tagger.cloze import ClozeEncoder
-            from training.tagger.transformer import TransformerEncoder
+        with working_on(place):  # so that a lack of memory is not taken for damage
+            if settings.model == "transformer":
+                from training.tagger.cloze import ClozeEncoder
+                from training.tagger.transformer import TransformerEncoder
 
-            kind = ClozeEncoder if settings.cloze else TransformerEncoder
-            tagger = Tagger(kind.saved(settings, folder), about["classes"], about["features"])
-        else:
-            tagger = Tagger(LstmEncoder.saved(settings, folder), about["classes"], about["features"])
-        tagger.load_state_dict(load_file(folder / WEIGHTS))
+                kind = ClozeEncoder if settings.cloze else TransformerEncoder
+                tagger = Tagger(kind.saved(settings, folder), about["classes"], about["features"])
+            else:
+                tagger = Tagger(LstmEncoder.saved(settings, folder), about["classes"], about["features"])
+            tagger.load_state_dict(load_file(folder / WEIGHTS))
     except (SafetensorError, RuntimeError, ValueError, LookupError, TypeError):
         raise EmphoraError(f"the model in {folder} is damaged; copy it again, or train it again") from None
-    return Model(tagger.to(place), settings, about, load_seen(folder, about))
+    with working_on(place):
+        return Model(tagger.to(place), settings, about, load_seen(folder, about))
 
 
 def save_tensors(

@@ -1,14 +1,12 @@
 """The one tagger: a shared encoder, and a softmax head for each task."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from corpus.errors import EmphoraError, UsageError
 from training.data.batches import UNLABELLED, TaggerSentence, padded
 
 if TYPE_CHECKING:
@@ -67,39 +65,6 @@ class Tagger(nn.Module):
     def _sent(self, tensor: Tensor) -> Tensor:
         """Copy a tensor to the device, through pinned memory so that a copy to a GPU does not block."""
         device = self.device
-        return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
-
-
-def choose_device(name: str | None = None) -> torch.device:
-    if name is None:
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    kind, _, number = name.lower().partition(":")
-    if kind not in ("cpu", "cuda") or not (number or "0").isdecimal():
-        raise UsageError(f"there is no device {name!r}; choose cpu, cuda or cuda:N")
-    if kind == "cuda" and int(number or 0) >= torch.cuda.device_count():
-        raise EmphoraError(f"PyTorch finds no device {name}; use --device cpu, or install its CUDA build")
-    return torch.device(kind, int(number or 0)) if kind == "cuda" else torch.device(kind)
-
-
-@contextmanager
-def working_on(device: torch.device) -> Iterator[None]:
-    """Make `device` the current GPU, so that optimisers and pinned memory do not start the first one."""
-    try:
-        with torch.cuda.device(device if device.type == "cuda" else -1):
-            yield
-    except torch.OutOfMemoryError:
-        raise EmphoraError(
-            f"{device} is out of memory; lower the batch size, or an experiment's --jobs"
-        ) from None
-
-
-def mixed_precision(device: torch.device) -> AbstractContextManager[Any]:
-    """Use bfloat16 where the hardware has it. Its range is float32's, so the loss needs no scaling.
-
-    cuDNN runs an LSTM in float16 all the same. The loss is a sum over words, which keeps gradients in range.
-    """
-    if device.type == "cuda":
-        native = torch.cuda.get_device_capability(device) >= (8, 0)
-    else:
-        native = torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(device.type, torch.bfloat16, enabled=native)
+        return (
+            tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
+        )

@@ -19,7 +19,6 @@ from training.data.sources import Source, check_split, open_source
 from training.tagger.fit import Report, fit
 from training.tagger.held_out import Separated, Subset, fingerprints, seen_in, separate, unseen
 from training.tagger.model import Model
-from training.tagger.network import choose_device, working_on
 from training.tagger.scores import LOOKUP, score_lookup
 from training.tagger.settings import NO_VECTORS, Settings
 
@@ -68,9 +67,8 @@ def train_from(
     main = data.main
     if settings.graded and task != "emphasis":
         raise UsageError("only emphasis has grades; leave out --graded")
-    with working_on(choose_device(device)):
-        model = fit(main, settings, data.aux, checkpoint, report, task=task, device=device)
-        dev = model.score(main, "dev")
+    model = fit(main, settings, data.aux, checkpoint, report, task=task, device=device)
+    dev = model.score(main, "dev")
     model.seen = data.seen
     model.about |= {
         "language": next(main.examples("train")).get("language"),

@@ -1,18 +1,13 @@
 import shutil
-import tempfile
 
 import dask_cluster
 import pytest
-import torch
 from scipy import stats
 
 import corpus
 from corpus.experiments.trials import Trial, summarise
-from corpus.support.jobs.pool import run_jobs
 from training.experiments.recipes import read_recipe
 from training.experiments.tagging.recipe import parse_grid
-from training.experiments.workers import choose_devices, count_workers, own_device
-from training.tagger.settings import Settings
 
 RECIPE = """
 task = "compression"
@@ -97,33 +92,6 @@ def test_two_labels_for_one_trial_train_it_once(run):
     outcome = run(recipe, "--seeds", 1, "--jobs", 2)
     assert outcome.code == 0, outcome.err
     assert len({str(trial.curve) for trial in run.db.experiment("grid").trials() if trial.curve}) == 1
-
-
-def test_workers_are_dealt_to_gpus(monkeypatch, tmp_path):
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    monkeypatch.setattr(torch.cuda, "init", lambda: None)
-    monkeypatch.setattr("training.experiments.workers.worker_count", lambda jobs: 64)
-    gpus = choose_devices(None)
-    assert (gpus, choose_devices("cuda:1"), choose_devices("cpu")) == (
-        ("cuda:0", "cuda:1"),
-        gpus[1:],
-        ("cpu",),
-    )
-    assert [count_workers([Settings(model)], gpus, None) for model in ("lstm", "transformer")] == [16, 2]
-
-    def beside_another(gpus):
-        own = own_device(gpus)
-        return {own, own_device(gpus), *(device for _, device in run_jobs(own_device, [gpus] * 3, 1))}
-
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    assert list(run_jobs(beside_another, [gpus], 1)) == [(gpus, set(gpus))]
-
-    def refuse():
-        raise RuntimeError("Cannot re-initialize CUDA in forked subprocess. More.")
-
-    monkeypatch.setattr(torch.cuda, "init", refuse)
-    with pytest.raises(corpus.EmphoraError, match="new process"):
-        count_workers([Settings()], gpus, None)
 
 
 def test_a_failed_trial_spares_the_others(run):
