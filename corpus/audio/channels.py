@@ -1,10 +1,14 @@
 """Tell whether a recording's channels carry different sounds, as when each speaker has a microphone."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from corpus.audio.decode import Samples, mix
+if TYPE_CHECKING:
+    from corpus.audio.decode import Samples
 
 _STRETCH = 1600  # samples, a tenth of a second at the trackers' rate
 _SAMPLE_STEP = 7  # powers and correlations need only some of the samples
@@ -35,6 +39,8 @@ class ChannelComparison:
 
     def mixing(self, blocks: Iterable[Samples]) -> Iterator[Samples]:
         """Take in blocks of [sample, channel], and pass them on in mono."""
+        from corpus.audio.decode import mix  # not above: training from an export must not need FFmpeg
+
         for block in blocks:
             self._add(block)
             yield mix(block)

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from corpus.audio import pitch
 from corpus.audio.channels import ChannelComparison
-from corpus.audio.decode import read_channels
 from corpus.audio.pitch import Floats
 from corpus.support.blas import one_blas_thread
 
@@ -61,6 +60,8 @@ class Tracks(NamedTuple):
 
 def read_tracks(audio: Path, spare_core: bool = False) -> Tracks:
     """Track a recording's pitch and energy. With `spare_core`, another thread decodes: half of the work."""
+    from corpus.audio.decode import read_channels  # not above: training from an export must not need FFmpeg
+
     return track_channels(
         lambda: _read_ahead(read_channels(audio, RATE)) if spare_core else read_channels(audio, RATE)
     )

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from corpus.audio import AUDIO_SUFFIXES
 from corpus.errors import EmphoraError, UsageError
 from corpus.formats.alignments.reading import read_alignments, unzipped
-from corpus.ingest.imports.reading import own_name
 from corpus.ingest.imports.sources import Folder, recording_name
 from corpus.records.timed import ImportedWord
 from corpus.text.forms import base_language
@@ -30,6 +29,8 @@ def read_input(
     report: Callable[[str], None],
 ) -> list[Input]:
     """Return the recordings in a file of timed words, or the words that are recognised in an audio file."""
+    from corpus.ingest.imports.reading import own_name  # it loads FFmpeg, which training does not need
+
     if path.suffix.lower() in AUDIO_SUFFIXES:
         if audio or recording or tiers:
             raise UsageError(f"--audio, --recording and --tier are for files of words, and {path} is audio")

@@ -3,6 +3,8 @@
 import json
 import random
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -70,6 +72,18 @@ def encoder(tmp_path_factory):
 
     torch.set_num_threads(1)
     return save_tiny_encoder(tmp_path_factory.mktemp("bert"), [*".,;", "so", "well", "be", "maybe"])
+
+
+@pytest.mark.slow
+def test_an_export_trains_with_no_audio_or_database_library(talks, tmp_path):
+    script = """
+import sys
+sys.modules.update(dict.fromkeys(["psycopg", "sqlalchemy", "alembic", "av", "soundfile", "pocketsphinx"]))
+import cli, training
+training.train_segmenter(*sys.argv[1:], model="bilstm", epochs=1)
+"""
+    subprocess.run([sys.executable, "-c", script, talks / "export", tmp_path / "model"], check=True)
+    assert training.load_segmenter(tmp_path / "model").about["model"] == "bilstm"
 
 
 def held_out(talks):

@@ -48,13 +48,13 @@ def test_the_database_and_both_exports_give_the_same_shuffled_batches(toy):
     assert lengths != sorted(lengths)
 
 
-def test_an_export_trains_the_same_model_with_no_database_library(toy, small, tmp_path):
+def test_an_export_trains_the_same_model_with_no_audio_or_database_library(toy, small, tmp_path):
     url, folder = toy
     settings = small | {"epochs": 1}
     training.train("compression", "short", tmp_path / "here", aux="stress", db=url, **settings)
     script = f"""
 import sys
-sys.modules.update(dict.fromkeys(["psycopg", "sqlalchemy", "alembic"]))
+sys.modules.update(dict.fromkeys(["psycopg", "sqlalchemy", "alembic", "av", "soundfile", "pocketsphinx"]))
 import cli, torch, training
 torch.set_num_threads(1)
 training.train("compression", "short", {str(tmp_path / "there")!r}, aux="stress", **{settings!r})
