@@ -160,6 +160,12 @@ READING = [
     _page("spectrogram", "/passages/$spoken_id/spectrogram.png?start=20&end=30"),
     _page("sound", "/passages/$spoken_id/audio.wav?start=20&end=30"),
     _page("two runs", "/passages/$passage_id/runs?a=paper&b=strict", PASSAGE),
+    _page("differences", "/parts/passages/$passage_id/differences?a=paper&b=strict", PASSAGE),
+    _page("ready", "/parts/ready", sizes=ONCE),
+    _page("names to pick", "/parts/names?kind=passage"),
+    _page("drawn contours", "/parts/contours?pattern=very"),
+    Job("what would be saved", "scan()", page=f"/parts/dataset?pattern={FIND}&name=found",
+        call="db.preview_dataset('found', 'select sentence_id from sentences where words = 5')"),
     _page("download", f"/search.csv?pattern={FIND}", "scan()"),
 ]  # fmt: skip
 
