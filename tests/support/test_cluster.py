@@ -68,8 +68,9 @@ def test_the_rows_equal_a_local_runs_though_a_worker_is_killed(cluster, new_data
     monkeypatch.chdir(tmp_path)
     book = Path(shutil.copytree(RECORDINGS, "book"))
     for number in range(2):
+        (book / str(number)).mkdir()  # the clips of one folder would be a single task
         for file in RECORDINGS.glob("*.opus"):
-            write_take(file, book / f"{number}-{file.stem}.wav", number)
+            write_take(file, book / f"{number}/{number}-{file.stem}.wav", number)
     (book / "broken.mp3").write_text("no sound here")
     (book / "broken.txt").write_text("Nothing is said.")
     Path("names.dict").write_text("alder AE L D ER\n")
@@ -84,8 +85,9 @@ def test_the_rows_equal_a_local_runs_though_a_worker_is_killed(cluster, new_data
             return report.rows().rows, measured.outcomes, stored
 
     def kill_after_the_first(done, total):
-        if done == 1:
+        if 0 < done < total and victim.poll() is None:
             victim.kill()
+            victim.wait()
             cluster.add_worker(threads=2)
 
     victim = cluster.add_worker()
