@@ -6,6 +6,7 @@ from threading import Thread
 
 import numpy as np
 import pytest
+import soundfile
 from browsing import HEARD_RATE, TAP, at, fall_silent, hear, place_of
 from made_up import column, recording, store
 from playwright.sync_api import expect
@@ -63,9 +64,11 @@ def test_reading(sea, address, page, chromium, tmp_path):
 
 def test_the_clicked_word_plays_in_a_long_mp3(db, address, page, tmp_path):
     rate, minutes = 8000, 20
-    samples = noise(minutes * 60, rate)
-    encode(tmp_path / "long.mp3", samples, rate, "libmp3lame", flags="+qscale", global_quality="700")
-    long = recording("Here is a word. " * 500, [minutes * 60 / 2000] * 2000)
+    quality = {"flags": "+qscale", "global_quality": "700"}
+    encode(tmp_path / "long.mp3", noise(minutes * 60, rate), rate, "libmp3lame", **quality)
+    # Another decoder says what the file holds, since encoders differ in the delay that they declare.
+    samples, _ = soundfile.read(tmp_path / "long.mp3", dtype="float32")
+    long = recording("Here is a word. " * 500, [len(samples) / rate / 2000] * 2000)
     store(db, with_audio(long, tmp_path / "long.mp3"))
     page.add_init_script(TAP)
     page.goto(at(address, "/passages/1"))
