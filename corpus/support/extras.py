@@ -15,7 +15,7 @@ EXTRAS = {
         "torch safetensors tokenizers huggingface_hub transformers lightgbm rapidfuzz",
     ),
     "transcribe": ("--transcribe", "torch transformers"),
-    "web": ("the explorer", "flask waitress"),
+    "web": ("the explorer", "flask waitress PIL"),
     "tags": ("tagging", "spacy wordfreq"),
     "languages": (
         "Chinese, Japanese or Thai text",

@@ -10,7 +10,6 @@ from made_up import column, recording, store
 
 from corpus import EmphoraError
 from corpus.annotations.corrections.placing import carry_over
-from corpus.datasets.parts import read_parts
 from corpus.db.connection import writing
 from corpus.formats.alignments.textgrid import parse_textgrid
 
@@ -87,7 +86,7 @@ def test_a_version_keeps_the_phones_that_it_was_frozen_with(db, ann):
     for time_s in (0.55, 0.65):
         ann.move_boundary(*VERY, "end", time_s, phone=2)
         versions.append(db.create_dataset("all", shares=(1, 0, 0)))
-    phones = [next(read_parts(each, False, True)).phones[0] for each in versions]
+    phones = [next(each.parts(phones=True)).phones[0] for each in versions]
     assert [each.end_s for version in phones for each in version if each.symbol == "EH"] == [0.55, 0.65]
 
 

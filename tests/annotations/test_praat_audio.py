@@ -15,7 +15,7 @@ from tones import with_audio
 
 from corpus.audio.decode import describe, read_blocks
 from corpus.audio.praat import delay_of_grid, praat_reads_alike
-from corpus.datasets.export import _write
+from corpus.datasets.export import _Kind, _write
 from corpus.formats.alignments.textgrid import format_textgrid
 
 CODECS = {".mp3": "libmp3lame", ".opus": "libopus", ".m4a": "aac", ".aac": "aac"}
@@ -124,7 +124,7 @@ def test_a_dataset_has_the_wavs_and_an_export_without_them_still_verifies(db, tm
     [grid] = tmp_path.rglob("*.TextGrid")
     assert delay_in_praat(grid.with_suffix(".wav"), mp3) == 0 and dataset.verify(tmp_path / "out")
     (tmp_path / "old").mkdir()
-    _write(dataset, tmp_path / "old", "textgrid", wavs=False)
+    _write(dataset, tmp_path / "old", _Kind("textgrid"), tmp_path / "old", wavs=False)
     assert dataset.verify(tmp_path / "old")
 
 
@@ -189,7 +189,7 @@ def test_a_grid_gives_the_score_behind_its_labels(db, tmp_path, run, score):
     db.create_dataset("sea", shares=(1, 0, 0), run=run).export(tmp_path / "out/sea", "textgrid")
     middles, scores = zip(*db.sql(f"select (start_s + end_s) / 2, {score} from words", run=run), strict=True)
     passage, of_dataset = map(Grid, tmp_path.rglob("*.TextGrid"))
-    for grid in (passage, of_dataset):
-        assert grid.tiers() == ["sentences", "words", "emphatic", score, "phones", "syllables", "emphora"]
+    for grid, further in ((passage, ["syllables"]), (of_dataset, [])):
+        assert grid.tiers() == ["sentences", "words", "emphatic", score, "phones", *further, "emphora"]
         assert [float(grid.text(score, middle)) for middle in middles] == list(scores)
     assert f"`{score}` and `phones`" in (tmp_path / "out/sea/README.md").read_text()

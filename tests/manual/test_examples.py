@@ -31,7 +31,9 @@ def test_the_cookbook_answers_its_questions(sea):
         (1, 0.2, 0.2),
     ]
     assert sorted(answers[7]) == [("", 40, 0), (".", 9, 0)]
-    assert answers[8:] == [[("AH", 40, pytest.approx(4.5))], [("00101", 10, "We saw very little whale.")]]
+    # The last `whale` has no known pause after it, so ten of `very` and nine of `whale` are emphatic.
+    assert answers[8] == [("AH", 39, pytest.approx((10 * 0.4 + 9 * 0.5) / 19 / 0.1))]
+    assert answers[9:] == [[("00101", 10, "We saw very little whale.")]]
 
 
 def test_the_python_example_runs(sea, capsys):
